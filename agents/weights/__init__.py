@@ -1,0 +1,1 @@
+"""The shipped checkpoints, named `<agent>-<sheet>-<players>p.safetensors`."""

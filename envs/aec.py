@@ -1,0 +1,146 @@
+"""One game as a PettingZoo AEC environment."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from pettingzoo import AECEnv
+
+from .deals import NO_SCRIPT, Stream, compile_script, draw_keys
+from .errors import InputError, one_of
+from .observation import SIZE, observe
+from .scoring import reward_code
+from .setting import Setting
+from .sheet import SheetLike
+from .state import ACTIONS, EXTRA, MARK, OVER, Array
+from .table import Table
+from .text import game_text
+
+ILLEGAL = ("raise", "replace")
+
+
+def binary_space(size: int) -> gymnasium.spaces.Box:
+    return gymnasium.spaces.Box(0, 1, (size,), np.int8)
+
+
+def masked_observation_space() -> gymnasium.spaces.Dict:
+    return gymnasium.spaces.Dict(observation=binary_space(SIZE), action_mask=binary_space(ACTIONS))
+
+
+class EchtSpitzeEnv(AECEnv):
+    """Echt Spitze for 1-4 players. docs/environment.md describes the arguments."""
+
+    metadata = {  # noqa: RUF012
+        "name": "echt_spitze_v0",
+        "render_modes": ["ansi"],
+        "is_parallelizable": False,
+        "render_fps": 2,
+    }
+
+    def __init__(
+        self,
+        players: int = 2,
+        sheet: SheetLike = "level1",
+        reward: str | None = None,
+        render_mode: str | None = None,
+        illegal: str = "raise",
+    ) -> None:
+        super().__init__()
+        self._setting = Setting(sheet, players)
+        self._reward = reward_code(reward, players)
+        self._replace = one_of("illegal", illegal, ILLEGAL) == "replace"
+        if render_mode is not None:
+            one_of("render_mode", render_mode, self.metadata["render_modes"])
+        self.render_mode = render_mode
+        self.possible_agents = [f"player_{seat}" for seat in range(players)]
+        agents = self.possible_agents
+        self.observation_spaces = {agent: masked_observation_space() for agent in agents}
+        self.action_spaces = {agent: gymnasium.spaces.Discrete(ACTIONS) for agent in agents}
+        self.state_space = binary_space(players * SIZE)
+        self._table: Table | None = None
+
+    def observation_space(self, agent: str) -> gymnasium.spaces.Space:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> gymnasium.spaces.Space:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Start a game. Without a seed, it takes the deal that follows the last one."""
+        rolls = (options or {}).get("rolls")
+        script = NO_SCRIPT if rolls is None else compile_script(rolls, self._setting.players)
+        if seed is None and self._table is not None:
+            self._table.script = script
+            self._table.restart(self._table.rows)
+        else:
+            self._table = Table(self._setting, draw_keys(seed, Stream.PLAY, 1), script)
+            self._choices = draw_keys(seed, Stream.CHOICES, 1)
+        self.agents = list(self.possible_agents)
+        self._earned = [0.0] * len(self.agents)
+        self._round = 0
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos = {agent: {"replaced": 0} for agent in self.agents}
+        self._publish()
+
+    def step(self, action: Any) -> None:
+        table = self._started()
+        if not self.agents:
+            raise InputError("the game is over; call reset()")
+        agent = self.agent_selection
+        if self.terminations[agent]:
+            self._was_dead_step(action)
+            return
+        replaced = table.play_one(0, action, self._choices if self._replace else None)
+        self._cumulative_rewards[agent] = 0.0
+        self._publish()
+        self.infos[agent]["replaced"] = int(replaced)
+
+    def observe(self, agent: str) -> dict[str, Array]:
+        seat = self.possible_agents.index(one_of("agent", agent, self.possible_agents))
+        return self._started().observe(0, seat)
+
+    def state(self) -> Array:
+        """Every seat's observation, one after another: the whole position, but no future dice."""
+        seats = np.arange(self._setting.players)
+        return observe(self._setting, self._started().states.repeat(len(seats)), seats)[0].ravel()
+
+    def render(self) -> str | None:
+        if self.render_mode is None:
+            gymnasium.logger.warn("render() needs a render_mode")
+            return None
+        return game_text(self._setting, self._started().states[0])
+
+    def close(self) -> None:
+        pass
+
+    def _started(self) -> Table:
+        if self._table is None:
+            raise InputError("call reset() before the first step")
+        return self._table
+
+    def _publish(self) -> None:
+        """Bring PettingZoo's attributes up to date with the game."""
+        table = self._started()
+        state = table.states[0]
+        round_, phase, mover = int(state["round"]), int(state["phase"]), int(state["seat"])
+        self.agent_selection = self.agents[mover]
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        if round_ != self._round or phase == OVER:
+            earned = table.earned(self._reward)[0].tolist()
+            for agent, now, before in zip(self.agents, earned, self._earned, strict=True):
+                self.rewards[agent] = now - before
+            self._earned, self._round = earned, round_
+            self._accumulate_rewards()
+            self.terminations = dict.fromkeys(self.agents, phase == OVER)
+        scores = state["scores"].tolist()
+        self.infos = {
+            agent: {
+                "scores": scores[: len(self.agents)],
+                "round": round_,
+                "phase": MARK if phase == EXTRA and seat != mover else phase,
+                "replaced": self.infos[agent]["replaced"],
+            }
+            for seat, agent in enumerate(self.agents)
+        }

@@ -1,0 +1,144 @@
+"""Many games at once."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .compiled import kernel
+from .deals import NO_SCRIPT, Stream, draw_keys, next_deal
+from .decoding import decode
+from .errors import InputError, whole_number
+from .observation import as_records, blank, encode_all
+from .rules import play, start
+from .scoring import earned, reward_code
+from .setting import Setting
+from .sheet import SheetLike
+from .state import OVER, STATE, Array
+from .table import MAX_GAMES, Table, random_actions, throw_dice
+
+
+class Step(NamedTuple):
+    """Who moves next in each game and what they see, and what the step just taken did."""
+
+    observation: Array  # int8 (games, size)
+    action_mask: Array  # int8 (games, 88)
+    seat: Array  # int64 (games,)
+    rewards: Array  # float32 (games, players)
+    terminated: Array  # bool (games,)
+    scores: Array  # int32 (games, players); the final ones where a game has just ended
+
+
+class GameBatch:
+    """Steps `games` games together. One that ends starts again in the same step.
+
+    With `copy=False`, every call returns the same arrays, which must not be written to.
+    """
+
+    def __init__(
+        self,
+        games: int,
+        players: int = 2,
+        sheet: SheetLike = "level1",
+        reward: str | None = None,
+        copy: bool = True,
+    ) -> None:
+        self.games = whole_number("games", games, 1, MAX_GAMES)
+        self._setting = Setting(sheet, players)
+        self.players = self._setting.players
+        self._reward = reward_code(reward, self.players)
+        self._kept = None if copy else self._arrays()
+        self._table: Table | None = None
+
+    def reset(self, seed: int | None = None, start: Any = None) -> Step:
+        """Start all games, on the dice of `seed`; without one, on the next deals.
+
+        With `start`, an observation, every game starts (and later starts again) from what that
+        observer knows. Rivals whose marks the observer could not see are asked for them again.
+        """
+        self._start = np.zeros(0, STATE) if start is None else self._view_of(start)
+        if seed is None and self._table is not None:
+            self._table.restart(self._table.rows)
+        else:
+            self._table = Table(self._setting, draw_keys(seed, Stream.PLAY, self.games))
+            self._choices = draw_keys(seed, Stream.CHOICES, self.games)
+        if start is not None:
+            self._table.states[:] = self._start
+        now = self._kept or self._arrays()
+        now.rewards[:], now.terminated[:] = 0, False
+        now.seat[:] = self._table.states["seat"]
+        now.scores[:] = self._table.states["scores"][:, : self.players]
+        return self._observed(now)
+
+    def step(self, actions: Any) -> Step:
+        """Play one action in each game. An illegal one raises before any game moves."""
+        table = self._started()
+        checked = table.check(table.rows, actions)
+        now = self._kept or self._arrays()
+        _step(
+            self._setting.rules, table.states, table.deals, self._start, self._reward, checked, now
+        )
+        return self._observed(now)
+
+    def sample(self) -> Array:
+        """One random legal action for each game."""
+        actions = np.empty(self.games, np.int64)
+        random_actions(self._setting.rules, self._started().states, self._choices, actions)
+        return actions
+
+    def _started(self) -> Table:
+        if self._table is None:
+            raise InputError("call reset() before the first step")
+        return self._table
+
+    def _view_of(self, observation: Any) -> Array:
+        views, _ = decode(self._setting, observation)
+        if len(views) != 1:
+            raise InputError(f"start must be one observation, not {len(views)}")
+        if views["phase"][0] == OVER:
+            raise InputError("start shows a game that is over")
+        return views
+
+    def _arrays(self) -> Step:
+        return Step(
+            *blank(self._setting, self.games),
+            seat=np.empty(self.games, np.int64),
+            rewards=np.empty((self.games, self.players), np.float32),
+            terminated=np.empty(self.games, np.bool_),
+            scores=np.empty((self.games, self.players), np.int32),
+        )
+
+    def _observed(self, now: Step) -> Step:
+        flat, states = now.observation, self._started().states
+        encode_all(self._setting.rules, states, now.seat, flat, as_records(flat), now.action_mask)
+        return now
+
+
+@kernel
+def _step(
+    all_rules: Array,
+    states: Array,
+    deals: Array,
+    origin: Array,
+    reward: int,
+    actions: Array,
+    now: Step,
+) -> None:
+    rules = all_rules[0]
+    for game in range(len(states)):
+        state = states[game]
+        for seat in range(rules.players):
+            now.rewards[game, seat] = -earned(rules, state, seat, reward)
+        play(rules, state, actions[game])
+        throw_dice(rules, state, deals[game], NO_SCRIPT)
+        for seat in range(rules.players):
+            now.rewards[game, seat] += earned(rules, state, seat, reward)
+            now.scores[game, seat] = state.scores[seat]
+        now.terminated[game] = state.phase == OVER
+        if state.phase == OVER:
+            deals[game] = next_deal(deals[game])
+            if len(origin):
+                states[game] = origin[0]
+            else:
+                start(rules, state)
+                throw_dice(rules, state, deals[game], NO_SCRIPT)
+        now.seat[game] = state.seat

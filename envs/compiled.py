@@ -1,0 +1,115 @@
+"""Numba for this project: two decorators, a cache that is never stale, and bit tricks.
+
+Kernels are serial, release the GIL, check no bounds and allocate nothing: callers pass in every
+array. That lets them run without reference counting, which would dominate their time.
+"""
+
+import hashlib
+import os
+import re
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.extending import intrinsic
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_REORDER = {"reassoc", "contract", "nsz"}  # lets sums use vector instructions; NaNs still spread
+_RELATIVE_IMPORT = re.compile(r"^from (\.+)([\w.]*) import (\w+(?:, \w+)*)?", re.MULTILINE)
+
+
+def kernel(function: F) -> F:
+    """Compile a function on first use, and keep the result on disk where that is possible."""
+    return _compile(function)
+
+
+def vectorised(function: F) -> F:
+    """Like `kernel`, for loops over floats whose sums may be taken in any order."""
+    return _compile(function, fastmath=_REORDER)
+
+
+def inline(function: F) -> F:
+    """Compile a small function into each kernel that calls it. Python can call it too."""
+    return _compile(function, forceinline=True)
+
+
+def _compile(function: F, **options: Any) -> F:
+    compiled = numba.njit(**_OPTIONS, **options)(function)
+    if (root := _cache_root()) is not None and not numba.config.DISABLE_JIT:
+        usual = numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = str(root / _stamp(Path(function.__code__.co_filename)))
+        try:
+            compiled.enable_caching()
+        finally:
+            numba.config.CACHE_DIR = usual
+    return cast(F, compiled)
+
+
+@cache
+def _cache_root() -> Path | None:
+    """The first writable of Numba's chosen folder, the user's cache and the package's own."""
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    for folder in filter(None, (numba.config.CACHE_DIR, home, Path(__file__).parent / "__pycache__")):
+        root = Path(folder, "echt-spitze")
+        try:
+            root.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=root).close()
+        except OSError:
+            continue
+        return root
+    return None
+
+
+@cache
+def _stamp(source: Path) -> str:
+    """Hash a module with all that it imports from this project. Numba watches one file only."""
+    files, digest = [source], hashlib.sha256()
+    for file in files:
+        text = file.read_text(encoding="utf-8")
+        digest.update(text.encode())
+        for dots, module, names in _RELATIVE_IMPORT.findall(text):
+            base = file.parents[len(dots) - 1].joinpath(*module.split("."))
+            for stem in (base, *(base / name for name in names.split(", ") if name)):
+                if (found := stem.with_name(stem.name + ".py")).is_file() and found not in files:
+                    files.append(found)
+    return digest.hexdigest()[:16]
+
+
+@intrinsic
+def _ctpop(_: Any, bits: Any) -> Any:
+    return numba.int64(numba.int64), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
+@inline
+def count(bits: int) -> int:
+    """How many bits are set."""
+    return _ctpop(bits)
+
+
+@inline
+def lowest(bits: int) -> int:
+    """The position of the lowest set bit."""
+    return _ctpop((bits & -bits) - 1)
+
+
+@inline
+def nth(bits: int, n: int) -> int:
+    """The position of set bit number `n`, counted from 0."""
+    for _ in range(n):
+        bits &= bits - 1
+    return lowest(bits)
+
+
+@inline
+def mix(key: int, salt: int) -> int:
+    """Hash two integers to a non-negative one, with the SplitMix64 finaliser."""
+    x = np.uint64(key) + (np.uint64(salt) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    x = (x ^ x >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ x >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return np.int64((x ^ x >> np.uint64(31)) >> np.uint64(1))  # type: ignore[return-value]

@@ -1,0 +1,44 @@
+"""The error for a user's mistake, and checks that several interfaces share."""
+
+import difflib
+import operator
+from collections.abc import Iterable
+from typing import Any
+
+
+class InputError(ValueError):
+    """A file, argument or action that cannot be used. The message says which, where and why."""
+
+
+def brief(value: object) -> str:
+    """Quote a user's value for a message, cut short and with control characters escaped."""
+    text = repr(value)
+    return text if len(text) <= 80 else text[:77] + "..."
+
+
+def suggest(word: object, choices: Iterable[str]) -> str:
+    """Offer the nearest right name for a wrong one, or all of them if none is near."""
+    names = list(choices)
+    nearest = difflib.get_close_matches(str(word)[:100].lower(), names, n=1)
+    return f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(names)}"
+
+
+def one_of(name: str, value: Any, choices: Iterable[str]) -> str:
+    """Return `value` if it is one of `choices`."""
+    names = list(choices)
+    if not isinstance(value, str) or value not in names:
+        raise InputError(f"unknown {name} {brief(value)}; {suggest(value, names)}")
+    return value
+
+
+def whole_number(name: str, value: Any, low: int, high: int) -> int:
+    """Return `value` as an int if it is a Python or NumPy integer from `low` to `high`."""
+    try:
+        number = None if isinstance(value, bool) else operator.index(value)
+    except TypeError:
+        number = None
+    if number is None or not low <= number <= high:
+        raise InputError(
+            f"{name} must be a whole number from {low} to {high:,}, not {brief(value)}"
+        )
+    return number

@@ -1,0 +1,58 @@
+"""Reading text as people save it, and writing files so that a crash leaves the old one."""
+
+import codecs
+import os
+from pathlib import Path
+
+from .errors import InputError
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def read_text(path: Path, limit: int) -> str:
+    """Read a text file of at most `limit` bytes."""
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path}: this is not a file")
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"{path}: cannot read it: {error.strerror}") from None
+    return decode_text(data, str(path), limit)
+
+
+def decode_text(data: bytes, source: str, limit: int) -> str:
+    """Decode UTF-8, UTF-16 or UTF-32, and make every line end a plain newline."""
+    if len(data) > limit:
+        raise InputError(f"{source}: larger than the limit of {limit // 1024} KiB")
+    unmarked = {0: "utf-16-be", 1: "utf-16-le"}.get(data[:2].find(0), "utf-8-sig")
+    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), unmarked)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{source}, line {line}: not UTF-8 or UTF-16 text; save the file as UTF-8"
+        ) from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_atomically(path: Path, data: bytes | str) -> None:
+    """Replace `path` in one step. If anything fails, it keeps its old content."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(data.encode() if isinstance(data, str) else data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write it: {error.strerror}") from None
+    finally:
+        if os.path.lexists(partial):
+            partial.unlink()

@@ -1,0 +1,108 @@
+"""Checks a document against a pydantic model, and words the errors for people."""
+
+import re
+from decimal import Decimal
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+
+from .documents import Document, Place, Unquoted
+from .errors import brief, suggest
+
+_NUMBER = re.compile(r"[+-]?(\d+(_\d+)*\.?\d*|\.\d+)([eE][+-]?\d{1,2})?")
+_GROUPED = re.compile(r"\d{1,3}([, '\u00a0\u202f])\d{3}(\1\d{3})+")  # 1,000,000
+_THOUSAND_OR_FRACTION = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # 1.000
+
+
+class FieldError(ValueError):
+    """Raised by a validator to point at a place inside the value that it checks."""
+
+    def __init__(self, cause: str, *place: str | int) -> None:
+        super().__init__(cause)
+        self.place: Place = place
+
+
+class Model(BaseModel):
+    """An immutable model that refuses unknown keys and offers the nearest right one."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, str_strip_whitespace=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        for key in data if isinstance(data, dict) else ():
+            if key not in cls.model_fields:
+                raise FieldError(f"unknown key; {suggest(key, cls.model_fields)}", str(key))
+        return data
+
+
+def _whole(value: Any) -> Any:
+    """Read a count as people type it: 1000000, 1e6, 1_000_000 or 1,000,000."""
+    if isinstance(value, bool):
+        raise ValueError(f"must be a whole number, not {value}")
+    if not isinstance(value, str):
+        return value
+    text = value.strip()
+    if _THOUSAND_OR_FRACTION.fullmatch(text):
+        raise ValueError(f"{brief(text)} could be thousands or a fraction; type the digits alone")
+    if _GROUPED.fullmatch(text):
+        text = re.sub(r"\D", "", text)
+    if len(text) > 40 or not _NUMBER.fullmatch(text) or Decimal(text) != int(Decimal(text)):
+        raise ValueError(f"must be a whole number, not {brief(value)}")
+    return int(Decimal(text))
+
+
+def _version(value: Any) -> int:
+    if _whole(value) != 1:
+        raise ValueError(f"this release reads format 1, not {brief(value)}; upgrade echt-spitze")
+    return 1
+
+
+Whole = Annotated[int, BeforeValidator(_whole)]
+Format = Annotated[int, BeforeValidator(_version)]
+M = TypeVar("M", bound=BaseModel)
+
+
+def guess_types(value: Any) -> Any:
+    """Give unquoted scalars their YAML 1.2 types, for settings that no model describes."""
+    if isinstance(value, dict):
+        return {key: guess_types(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [guess_types(item) for item in value]
+    if not isinstance(value, Unquoted):
+        return value
+    if len(value) <= 40 and _NUMBER.fullmatch(value):
+        number = Decimal(value)
+        return int(number) if "." not in value and number == int(number) else float(number)
+    return {"true": True, "false": False}.get(value.lower(), str(value))
+
+
+def validate(model: type[M], document: Document, place: Place = ()) -> M:
+    """Build `model` from the part of `document` at `place`, or raise an `InputError`."""
+    data = document.data
+    for key in place:
+        data = data.get(key, {})
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        inner = getattr(first.get("ctx", {}).get("error"), "place", ())
+        raise document.error((*place, *first["loc"], *inner), _cause(first)) from None
+
+
+def _cause(error: Any) -> str:
+    kind, value = error["type"], error["input"]
+    if kind == "missing":
+        return "this key is missing"
+    if kind == "value_error":
+        return str(error["ctx"]["error"])
+    if value is None:
+        return "there is nothing here"
+    if kind == "literal_error":
+        choices = re.findall(r"'([^']*)'", error["ctx"]["expected"])
+        return f"unknown value {brief(value)}; {suggest(value, choices)}"
+    if kind in ("model_type", "dict_type"):
+        return f"must be lines of `key: value`, not {brief(value)}"
+    return f"{re.sub(r'^[A-Za-z]+ should', 'must', error['msg'])}, not {brief(value)}"

@@ -1,0 +1,33 @@
+"""What several test files share."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from echt_spitze.envs import echt_spitze_v0
+from echt_spitze.envs.sheet import SHIPPED, parse_sheet
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT / "tests" / "data"
+REFERENCE_GAMES = [json.loads(line) for line in (DATA / "games.jsonl").read_text().splitlines()]
+EVERY_SETTING = [(sheet, players) for sheet in SHIPPED for players in (1, 2, 3, 4)]
+
+
+def sheet_of(game):
+    """The sheet of a reference game: a shipped name, or the sheet that its text describes."""
+    return game["sheet"] if game["sheet"] in SHIPPED else parse_sheet(game["sheet"])
+
+
+def legal(env):
+    return np.flatnonzero(env.last()[0]["action_mask"]).tolist()
+
+
+def positions(sheet="level1", players=2, seed=0, **options):
+    """Yield an environment before each move of one random game."""
+    env = echt_spitze_v0.env(players=players, sheet=sheet, **options)
+    env.reset(seed=seed)
+    rng = np.random.default_rng(seed)
+    while not env.last()[2]:
+        yield env
+        env.step(rng.choice(legal(env)))
