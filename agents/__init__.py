@@ -1,0 +1,8 @@
+"""Who plays: baselines, the round search, networks, the exact solver, and users' own agents."""
+
+from .base import Agent
+from .loading import load_agent
+from .plugins import Algorithm, Task
+from .solver import solve
+
+__all__ = ["Agent", "Algorithm", "Task", "load_agent", "solve"]

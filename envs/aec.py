@@ -9,12 +9,12 @@ from pettingzoo import AECEnv
 from .deals import NO_SCRIPT, Stream, compile_script, draw_keys
 from .errors import InputError, one_of
 from .observation import SIZE, observe
+from .rendering import RENDER_FPS, RENDER_MODES, Renderer
 from .scoring import reward_code
 from .setting import Setting
 from .sheet import SheetLike
 from .state import ACTIONS, EXTRA, MARK, OVER, Array
 from .table import Table
-from .text import game_text
 
 ILLEGAL = ("raise", "replace")
 
@@ -32,9 +32,9 @@ class EchtSpitzeEnv(AECEnv):
 
     metadata = {  # noqa: RUF012
         "name": "echt_spitze_v0",
-        "render_modes": ["ansi"],
+        "render_modes": RENDER_MODES,
         "is_parallelizable": False,
-        "render_fps": 2,
+        "render_fps": RENDER_FPS,
     }
 
     def __init__(
@@ -49,8 +49,7 @@ class EchtSpitzeEnv(AECEnv):
         self._setting = Setting(sheet, players)
         self._reward = reward_code(reward, players)
         self._replace = one_of("illegal", illegal, ILLEGAL) == "replace"
-        if render_mode is not None:
-            one_of("render_mode", render_mode, self.metadata["render_modes"])
+        self._renderer = Renderer(self._setting, render_mode)
         self.render_mode = render_mode
         self.possible_agents = [f"player_{seat}" for seat in range(players)]
         agents = self.possible_agents
@@ -106,14 +105,11 @@ class EchtSpitzeEnv(AECEnv):
         seats = np.arange(self._setting.players)
         return observe(self._setting, self._started().states.repeat(len(seats)), seats)[0].ravel()
 
-    def render(self) -> str | None:
-        if self.render_mode is None:
-            gymnasium.logger.warn("render() needs a render_mode")
-            return None
-        return game_text(self._setting, self._started().states[0])
+    def render(self) -> Any:
+        return self._renderer.render(self._started().states[0])
 
     def close(self) -> None:
-        pass
+        self._renderer.close()
 
     def _started(self) -> Table:
         if self._table is None:

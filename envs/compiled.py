@@ -1,4 +1,4 @@
-"""Numba for this project: two decorators, a cache that is never stale, and bit tricks.
+"""Numba for this project: decorators, a cache that is never stale, and bit tricks.
 
 Kernels are serial, release the GIL, check no bounds and allocate nothing: callers pass in every
 array. That lets them run without reference counting, which would dominate their time.
@@ -39,9 +39,16 @@ def inline(function: F) -> F:
     return _compile(function, forceinline=True)
 
 
+def spliced(function: F) -> F:
+    """Paste a function into its caller before compiling, which saves a pass over all it calls."""
+    return _compile(function, inline="always")
+
+
 def _compile(function: F, **options: Any) -> F:
     compiled = numba.njit(**_OPTIONS, **options)(function)
-    if (root := _cache_root()) is not None and not numba.config.DISABLE_JIT:
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda args, names: template(tuple(map(_widened, args)), names)
+    if (root := _cache_root()) is not None:
         usual = numba.config.CACHE_DIR
         numba.config.CACHE_DIR = str(root / _stamp(Path(function.__code__.co_filename)))
         try:
@@ -51,11 +58,19 @@ def _compile(function: F, **options: Any) -> F:
     return cast(F, compiled)
 
 
+def _widened(argument: Any) -> Any:
+    """Calls between kernels pass int64. Numba would compile anew for each width and constant."""
+    plain = numba.types.unliteral(argument)
+    return numba.int64 if isinstance(plain, numba.types.Integer) else plain
+
+
 @cache
 def _cache_root() -> Path | None:
     """The first writable of Numba's chosen folder, the user's cache and the package's own."""
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    for folder in filter(None, (numba.config.CACHE_DIR, home, Path(__file__).parent / "__pycache__")):
+    for folder in filter(
+        None, (numba.config.CACHE_DIR, home, Path(__file__).parent / "__pycache__")
+    ):
         root = Path(folder, "echt-spitze")
         try:
             root.mkdir(parents=True, exist_ok=True)

@@ -105,7 +105,7 @@ class _Builder:
         if event.tag not in (None, "!") and not event.tag.startswith("tag:yaml.org,2002:"):
             raise self.error(event, f"tags such as {brief(event.tag)} are not supported")
         if isinstance(event, events.ScalarEvent):
-            value = self.scalar(event, place)
+            value: Any = self.scalar(event, place)
         elif isinstance(event, events.SequenceStartEvent):
             items = enumerate(self.children())
             value = [self.value(item, (*place, index), depth + 1) for index, item in items]

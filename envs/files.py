@@ -1,8 +1,12 @@
 """Reading text as people save it, and writing files so that a crash leaves the old one."""
 
 import codecs
+import csv
+import io
 import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from .errors import InputError
 
@@ -56,3 +60,20 @@ def write_atomically(path: Path, data: bytes | str) -> None:
     finally:
         if os.path.lexists(partial):
             partial.unlink()
+
+
+def csv_text(rows: Iterable[Mapping[str, Any]]) -> str:
+    """Rows as CSV, with a column for every key. No text is left that a spreadsheet would run."""
+    safe = [{_inert(key): _inert(value) for key, value in row.items()} for row in rows]
+    text = io.StringIO()
+    writer = csv.DictWriter(
+        text, list({key: None for row in safe for key in row}), lineterminator="\n"
+    )
+    writer.writeheader()
+    writer.writerows(safe)
+    return text.getvalue()
+
+
+def _inert(value: Any) -> Any:
+    is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{value}" if is_formula else value

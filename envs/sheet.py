@@ -119,7 +119,9 @@ class Sheet(Model):
     front: Side
     back: Side
     icons: dict[Name, Icon]
-    shapes: Annotated[dict[Name, Shape], BeforeValidator(lambda shapes: shapes or {})] = {}
+    shapes: Annotated[dict[Name, Shape], BeforeValidator(lambda shapes: shapes or {})] = Field(
+        default_factory=dict
+    )
     dice: Annotated[tuple[Die, ...], BeforeValidator(_lines)]
     star: Points
     hive: Points = 0

@@ -44,7 +44,9 @@ def sheet_text(sheet: Sheet) -> str:
         if not goal.key:
             lines += ["    " + " ".join(row) for row in sheet.shapes[goal.name].grid]
     lines += ["", "Dice:", *("  " + " ".join(die) for die in sheet.dice), ""]
-    lines.append(f"A star scores {sheet.star}, a beehive {sheet.hive}. Extra marks: {sheet.extras}.")
+    lines.append(
+        f"A star scores {sheet.star}, a beehive {sheet.hive}. Extra marks: {sheet.extras}."
+    )
     lines.append(
         f"The game ends at {sheet.sets_to_end} sets, or after {sheet.round_limit} rounds "
         f"({sheet.solo_rounds} solo)."
@@ -62,7 +64,11 @@ def game_text(setting: Setting, state: State) -> str:
     anyone = geometry.board_of(s for m in state["marks"] for s in geometry.spaces_in(int(m)))
     for seat in seats:
         tokens = dict(sheet.tokens)
-        boards = {"#": anyone & sheet.board("H"), "X": state["marks"][seat], "x": state["fresh"][seat]}
+        boards = {
+            "#": anyone & sheet.board("H"),
+            "X": state["marks"][seat],
+            "x": state["fresh"][seat],
+        }
         for sign, board in boards.items():
             tokens.update(dict.fromkeys(geometry.spaces_in(int(board)), sign))
         lines += ["", _heading(sheet, state, seat), *_grids(sheet, tokens)]

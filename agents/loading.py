@@ -1,0 +1,135 @@
+"""From a name to an agent."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from ..envs.errors import InputError, suggest
+from ..envs.setting import Setting
+from ..envs.sheet import SheetLike
+from .base import Agent, RandomAgent
+from .checkpoint import Checkpoint, Weights, read_checkpoint
+from .plugins import Task, as_agent, import_code, names_code, require_named
+from .searchers import greedy_agent, optimal_agent, value_agent
+
+NEWEST = {"greedy": "greedy-v0", "ppo": "ppo-v0", "best": "best-v0"}
+TRAINED_BY = {"ppo-v0": "ppo", "best-v0": "td"}  # the shipped weights, and the config for others
+NAMES = ("random", "optimal", *NEWEST, *NEWEST.values())
+DEFAULT_SHEET, DEFAULT_PLAYERS = "level1", 2
+
+AgentLike = Any  # a name, a path, or an object with `act`
+
+
+def load_agent(
+    name: AgentLike,
+    sheet: SheetLike | None = None,
+    players: int | None = None,
+    seed: int | None = None,
+    *,
+    sample: bool = False,
+    code: Collection[str] = (),
+) -> Agent:
+    """Load a shipped agent, a checkpoint, a run folder's best checkpoint, or `module:attribute`.
+
+    A checkpoint supplies its own sheet and player count; otherwise they default to level 1 with
+    two players. A policy plays its most likely action unless `sample` is set. `code` names the
+    user's algorithms that a checkpoint may import.
+    """
+    setting = setting_for([name], sheet, players)
+    if not isinstance(name, str | os.PathLike):
+        return as_agent(name, type(name).__name__, setting)
+    full = NEWEST.get(name, name) if isinstance(name, str) else str(name)
+    if (path := checkpoint_path(name, setting)) is not None:
+        checkpoint = read_checkpoint(path)
+        checkpoint.require(setting)
+        if checkpoint.weights is None:
+            return _from_users_algorithm(checkpoint, full, setting, code)
+        return from_weights(checkpoint.weights, full, setting, sample, seed)
+    if full == "random":
+        return RandomAgent(setting, seed)
+    if full == "greedy-v0":
+        return greedy_agent(setting)
+    if full == "optimal":
+        return optimal_agent(setting)
+    made = import_code(full)(setting.shipped_name or setting.sheet, setting.players, seed)
+    return as_agent(made, full, setting)
+
+
+def setting_for(
+    agents: Collection[AgentLike], sheet: SheetLike | None = None, players: int | None = None
+) -> Setting:
+    """Fill in the sheet and the player count from the first agent that has its own."""
+    own = None
+    for agent in agents if sheet is None or players is None else ():
+        if isinstance(agent, Agent):
+            own = own or agent.setting
+        elif is_path(agent):
+            own = own or read_checkpoint(_existing(agent)).setting
+    if players is None:
+        solo = any(agent == "optimal" for agent in agents)
+        players = own.players if own else 1 if solo else DEFAULT_PLAYERS
+    return Setting((own.sheet if own else DEFAULT_SHEET) if sheet is None else sheet, players)
+
+
+def is_path(name: AgentLike) -> bool:
+    """Whether this names a user's checkpoint or run folder."""
+    if isinstance(name, str):
+        return name not in NAMES and (not names_code(name) or os.path.exists(name))  # noqa: PTH110
+    return isinstance(name, os.PathLike)
+
+
+def checkpoint_path(name: AgentLike, setting: Setting) -> Path | None:
+    """The file or folder that holds this agent; None for one that needs no weights."""
+    if is_path(name):
+        return _existing(name)
+    full = NEWEST.get(name, name)
+    if full not in TRAINED_BY:
+        return None
+    if (path := shipped_weights(full, setting)) is None:
+        sheet = setting.shipped_name or "SHEET_FILE"
+        raise InputError(
+            f"no '{name}' agent is shipped for {setting}. Train one, and name its folder instead: "
+            f"echt-spitze train {TRAINED_BY[full]} env.sheet={sheet} "
+            f"env.players={setting.players} --out runs/mine"
+        )
+    return path
+
+
+def shipped_weights(name: str, setting: Setting) -> Path | None:
+    stem = f"{NEWEST.get(name, name)}-{setting.shipped_name}-{setting.players}p"
+    path = Path(__file__).parent / "weights" / f"{stem}.safetensors"
+    return path if path.is_file() else None
+
+
+def from_weights(
+    weights: Weights, name: str, setting: Setting, sample: bool = False, seed: int | None = None
+) -> Agent:
+    if weights.kind == "values":
+        return value_agent(name, setting, weights)
+    from .policies import policy_agent  # only policies need torch, which is slow to import
+
+    return policy_agent(name, setting, weights, sample, seed)
+
+
+def _existing(name: AgentLike) -> Path:
+    path = os.path.expanduser(name)  # noqa: PTH111
+    if not os.path.exists(path):  # noqa: PTH110
+        raise InputError(f"{name}: no such agent, checkpoint or run folder; {suggest(name, NAMES)}")
+    return Path(path)
+
+
+def _from_users_algorithm(
+    checkpoint: Checkpoint, name: str, setting: Setting, code: Collection[str]
+) -> Agent:
+    state = checkpoint.state
+    if not (names_code(checkpoint.algorithm) and isinstance(state, dict) and "task" in state):
+        raise InputError(f"{checkpoint.source}: it holds no agent")
+    require_named(
+        checkpoint.algorithm, [code] if isinstance(code, str) else code, checkpoint.source
+    )
+    reward, seed, settings = (state["task"][key] for key in ("reward", "seed", "settings"))
+    task = Task(setting.sheet, setting.players, reward, seed, settings)
+    algorithm = import_code(checkpoint.algorithm)(task)
+    algorithm.load_state_dict(state["algorithm"])
+    return as_agent(algorithm.agent(), name, setting)

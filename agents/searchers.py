@@ -1,0 +1,76 @@
+"""The agents that play by the round search: `greedy`, `optimal`, and learnt values."""
+
+from typing import Any
+
+import numpy as np
+
+from ..envs.setting import Setting
+from ..envs.state import ACTIONS, Array
+from .base import Agent
+from .checkpoint import Weights
+from .foresight import measure_luck
+from .judges import Judge, learnt_judge, points_judge
+from .search import Rivals, search_all
+from .solver import perfect_judge
+from .turns import scratch
+
+RIVAL_NOISE = 2.0
+_NO_VALUES = np.zeros((0, ACTIONS))
+_IGNORED = Rivals()
+
+
+class SearchAgent(Agent):
+    """Plays the action that the round search finds best, by one judge of afterstates."""
+
+    def __init__(
+        self, name: str, setting: Setting, judge: Judge, rivals: Rivals = _IGNORED
+    ) -> None:
+        super().__init__(name, setting)
+        self.judge = judge
+        self.rivals = rivals
+
+    def choose(self, views: Array) -> Array:
+        return self._search(views, _NO_VALUES)
+
+    def values(self, views: Array) -> Array:
+        """What each action is worth to the mover: (views, 88), NaN where it is illegal."""
+        values = np.full((len(views), ACTIONS), np.nan)
+        self._search(views, values)
+        return values
+
+    def action_values(self, observation: Any) -> Array:
+        """What each action is worth after one observation: (88,), NaN where it is illegal.
+
+        Solo, this is the expected final score. With rivals it is the chance to win in percent,
+        plus half the expected margin. For `greedy` it is the score at the end of the round.
+        """
+        return self.values(self.views_of(observation))[0]
+
+    def luck(self, states: Array, actions: Array, deals: Array, replays: int) -> Array:
+        """What the dice of these moves gave each seat beyond their mean: (games, players)."""
+        luck = np.zeros((len(states), self.setting.players))
+        search = self.setting.rules, self.judge, self.rivals, scratch()
+        measure_luck(*search, states, actions, deals, replays, luck)
+        return luck
+
+    def _search(self, views: Array, values: Array) -> Array:
+        actions = np.empty(len(views), np.int64)
+        search_all(self.setting.rules, self.judge, self.rivals, scratch(), views, actions, values)
+        return actions
+
+
+def greedy_agent(setting: Setting) -> SearchAgent:
+    return SearchAgent("greedy-v0", setting, points_judge(setting))
+
+
+def optimal_agent(setting: Setting) -> SearchAgent:
+    return SearchAgent("optimal", setting, perfect_judge(setting))
+
+
+def value_agent(name: str, setting: Setting, weights: Weights) -> SearchAgent:
+    """Plays with the weights of a `ValueNetwork`. A rival's gain costs each other seat equally."""
+    weight = 1 / (setting.players - 1) if setting.players > 1 else 0.0
+    judge = learnt_judge(setting, weights.arrays, name)
+    agent = SearchAgent(name, setting, judge, Rivals(weight, RIVAL_NOISE))
+    agent.weights = weights
+    return agent

@@ -1,0 +1,39 @@
+"""Options and output that several commands share."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import typer
+
+SHEET_HELP = "level1, level2, level3, mini, or a sheet file."
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+Code = Annotated[
+    list[str] | None,
+    typer.Option(metavar="MODULE:ATTRIBUTE", help="Your own code, which a file may then import."),
+]
+Sheet = Annotated[str | None, typer.Option(help=f"{SHEET_HELP} A checkpoint supplies its own.")]
+Players = Annotated[int | None, typer.Option(help="1 to 4. A checkpoint supplies its own.")]
+Seed = Annotated[int, typer.Option(help="Chooses the deals.")]
+Overrides = Annotated[
+    list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Such as env.players=3.")
+]
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, allow_nan=False))
+
+
+@contextmanager
+def reporting_a_stop() -> Iterator[None]:
+    """Say how to carry on after Ctrl-C or SIGTERM, and exit as the signal would have."""
+    from ..training.signals import Stopped
+
+    try:
+        yield
+    except Stopped as stop:
+        print(stop, file=sys.stderr)
+        raise typer.Exit(128 + stop.signal_number) from None

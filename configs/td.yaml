@@ -1,0 +1,8 @@
+# Afterstate values by self-play: the strongest learner. It suits any sheet and player count.
+algorithm: td
+seed: 0
+steps: 20e6
+env:
+  sheet: level1
+  players: 2
+init: null

@@ -1,0 +1,98 @@
+"""The one match runner: chosen deals, played to their end by chosen agents."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..agents.base import Agent
+from ..envs.state import Array
+from ..envs.table import Table
+
+SHARD = 256  # games that move together. It is fixed, so threads don't change any result
+
+
+class Moves(NamedTuple):
+    """One move in each of some games."""
+
+    games: Array  # their numbers in the match
+    deals: Array
+    before: Array  # whole states, not views
+    actions: Array
+    after: Array
+
+
+Watcher = Callable[[Moves], None]
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def play_games(
+    agents: Sequence[Agent],
+    seating: Array,
+    deals: Array,
+    watchers: Sequence[Watcher] = (),
+    threads: int = 1,
+) -> Array:
+    """Play each deal with `agents[seating[game, seat]]` in each seat. Returns the final scores.
+
+    Watchers see every move, each game's in order; with threads, different games' at once.
+    """
+    scores = np.empty(seating.shape, np.int64)
+
+    def play_shard(first: int) -> None:
+        games = slice(first, first + SHARD)
+        table = Table(agents[0].setting, deals[games])
+        while len(rows := table.running()):
+            before = table.states.take(rows)
+            actions = _choose(agents, table, rows, seating[games][rows, before["seat"]])
+            table.play(rows, actions)
+            for watch in watchers:
+                after = table.states.take(rows)
+                watch(Moves(first + rows, table.deals[rows], before, actions, after))
+        scores[games] = table.states["scores"][:, : seating.shape[1]]
+
+    in_parallel = threads > 1 and all(agent.stateless for agent in agents)
+    run = thread_pool(threads).map if in_parallel else map
+    list(run(play_shard, range(0, len(deals), SHARD)))
+    return scores
+
+
+def in_every_seat(deals: Array, players: int) -> tuple[Array, Array]:
+    """Seating and deals for agent 0 against agent 1: each deal once with agent 0 in each seat."""
+    return np.tile(1 - np.eye(players, dtype=np.int8), (len(deals), 1)), deals.repeat(players)
+
+
+def win_shares(scores: Array) -> Array:
+    """Each seat's share of the win, from (games, players) final scores."""
+    winners = scores == scores.max(axis=1, keepdims=True)
+    return winners / winners.sum(axis=1, keepdims=True)
+
+
+def margins(scores: Array) -> Array:
+    """Each seat's score less the best other score."""
+    others = (np.delete(scores, seat, axis=1) for seat in range(scores.shape[1]))
+    return scores - np.stack([other.max(axis=1, initial=0) for other in others], axis=1)
+
+
+@cache
+def thread_pool(threads: int) -> ThreadPoolExecutor:
+    """Threads that live on, so that each keeps the search's working memory."""
+    return ThreadPoolExecutor(threads, thread_name_prefix="match")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=thread_pool.cache_clear)  # a fork copies no threads
+
+
+def _choose(agents: Sequence[Agent], table: Table, rows: Array, movers: Array) -> Array:
+    actions = np.empty(len(rows), np.int64)
+    for index, agent in enumerate(agents):
+        if (moves := movers == index).any():
+            actions[moves] = agent.choose(table.views(rows[moves]))
+    return actions

@@ -1,0 +1,125 @@
+"""`train`: a run from its config to its folder, with a progress bar."""
+
+import os
+import shlex
+import sys
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from ..agents.checkpoint import BEST, LATEST
+from ..agents.plugins import names_code
+from ..envs.errors import InputError
+from . import folder as folders
+from .config import load_config
+from .metrics import Row
+from .overrides import ConfigLike, Overrides
+from .run import Run
+from .signals import Stopped
+
+
+@dataclass(frozen=True)
+class TrainResult:
+    folder: Path
+    best: Path  # the checkpoint that did best in the run's checks
+    latest: Path
+    steps: int
+    seconds: float  # spent learning, without compiling or checking
+    metrics: list[Row]
+
+
+def train(
+    config: ConfigLike | None = None,
+    overrides: Overrides = (),
+    *,
+    out: str | os.PathLike[str] | None = None,
+    resume: str | os.PathLike[str] | None = None,
+    code: Collection[str] = (),
+    progress: bool = True,
+) -> TrainResult:
+    """Train from `config` (a shipped name, a file or a dict) into the new folder `out`.
+
+    `overrides` are `"key=value"` strings, or a dict with dotted keys. With `resume` in place of
+    all three, it carries on the stopped run in that folder. `code` names the user's code that a
+    file may ask for. Ctrl-C saves, and then raises a `KeyboardInterrupt`.
+    """
+    if resume is not None:
+        if config is not None or overrides or out is not None:
+            raise InputError("a resumed run keeps its own config and folder; give nothing else")
+        return _resume(Path(resume), code, progress)
+    if config is None:
+        raise InputError("name a config, such as 'quick', or a run to resume")
+    checked = load_config(config, overrides, code)
+    folder = _free_folder(checked.algorithm) if out is None else Path(out)
+    folders.require_unused(folder, _resume_command(folder))
+    run = Run(checked, code)
+    with folders.locked(folder):
+        folders.require_unused(folder, _resume_command(folder))
+        folders.create(folder, checked, run.task.device, run.task.threads)
+        return _finish(run, folder, progress)
+
+
+def _resume(folder: Path, code: Collection[str], progress: bool) -> TrainResult:
+    if not (folder / folders.CONFIG).is_file():
+        raise InputError(f"{folder}: there is no run to resume here (it has no {folders.CONFIG})")
+    with folders.locked(folder):
+        run = Run(load_config(folder / folders.CONFIG, (), code), code)
+        if (folder / LATEST).exists():
+            run.restore(folder / LATEST)
+        if progress:
+            print(f"resuming at step {run.ledger.step}", flush=True)
+        return _finish(run, folder, progress)
+
+
+def _finish(run: Run, folder: Path, progress: bool) -> TrainResult:
+    try:
+        with _progress_bar(progress) as show:
+            run.finish(folder, show)
+    except Stopped as stop:
+        names = run.config.algorithm, run.config.opponent, run.config.checks.opponent
+        command = _resume_command(folder) + "".join(f" --code {n}" for n in names if names_code(n))
+        raise Stopped(f"{stop}; carry on with: {command}", stop.signal_number) from None
+    ledger = run.ledger
+    return TrainResult(
+        folder, folder / BEST, folder / LATEST, ledger.step, ledger.seconds, ledger.rows
+    )
+
+
+def _resume_command(folder: Path) -> str:
+    return f"echt-spitze train --resume {shlex.quote(str(folder))}"
+
+
+def _free_folder(algorithm: str) -> Path:
+    stem = algorithm.rpartition(":")[2].lower()
+    return next(p for n in range(1, sys.maxsize) if not (p := Path("runs", f"{stem}-{n}")).exists())
+
+
+@contextmanager
+def _progress_bar(enabled: bool) -> Iterator[Callable[[Run], None]]:
+    """A bar with the strength so far. Where there is no terminal, a line for each check."""
+    console, shown = Console(stderr=True, quiet=not enabled, markup=False, highlight=False), ""
+    columns = BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    text = TextColumn("{task.description}", markup=False)
+    with Progress(
+        *columns, text, console=console, disable=not (enabled and console.is_terminal)
+    ) as bar:
+        task = bar.add_task("starting; the first run also compiles the game", total=1)
+
+        def show(run: Run) -> None:
+            nonlocal shown
+            row = next(row for row in reversed(run.ledger.rows) if run.figure in row)
+            strength = f"score {row['score']:.1f}"
+            if run.rivals:
+                strength = f"wins {row['win_rate']:.1%} against {run.rivals[0].name}, {strength}"
+            bar.update(
+                task, completed=run.progress, description=f"step {run.ledger.step:,}: {strength}"
+            )
+            if not console.is_terminal and shown != (line := f"step {row['step']:,}: {strength}"):
+                console.print(f"{run.progress:4.0%}  {line}", soft_wrap=True)
+                shown = line
+
+        yield show

@@ -1,0 +1,78 @@
+"""Finding a config, and laying `key=value` overrides over it."""
+
+import os
+from collections.abc import Iterable, Mapping
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+from ..envs.documents import MAX_BYTES, Document, Unquoted, parse_yaml
+from ..envs.errors import InputError, brief, suggest
+from ..envs.files import read_text
+
+SHIPPED = Path(__file__).parent.parent / "configs"
+
+ConfigLike = str | os.PathLike[str] | Mapping[str, Any]
+Overrides = Iterable[str] | Mapping[str, Any]
+
+
+def read_config(config: ConfigLike, shipped: Path = SHIPPED) -> tuple[Document, Path | None]:
+    """Read a dict, a file, or a name in the `shipped` folder. Returns the file's folder too."""
+    if isinstance(config, Mapping):
+        return Document(_plain(config), "config"), None
+    names = {path.stem: path for path in sorted(shipped.glob("*.yaml"))}
+    path = names.get(str(config)) or Path(os.path.expanduser(config))  # noqa: PTH111
+    if not os.path.exists(path):  # noqa: PTH110
+        raise InputError(
+            f"{config}: no such config file or shipped config; {suggest(config, names)}"
+        )
+    document = parse_yaml(read_text(path, MAX_BYTES), str(config))
+    if not isinstance(document.data, dict):
+        raise document.error((), "a config must be lines of `key: value`")
+    return document, path.parent
+
+
+def override(document: Document, overrides: Overrides) -> None:
+    """Apply `"a.b=value"` strings, or a dict with such dotted keys."""
+    if isinstance(overrides, Mapping):
+        changes = [(key, _plain(value), f"override {key}") for key, value in overrides.items()]
+    else:
+        changes = [
+            _parse(text) for text in ([overrides] if isinstance(overrides, str) else overrides)
+        ]
+    for key, value, origin in changes:
+        *parents, last = place = tuple(key.split("."))
+        section = document.data
+        for depth, parent in enumerate(parents, 1):
+            if section.get(parent) is None:
+                section[parent], document.origins[place[:depth]] = {}, origin
+            if not isinstance(section := section[parent], dict):
+                raise InputError(f"{origin}: {parent} has no keys inside it")
+        section[last] = value
+        kept = {p: o for p, o in document.origins.items() if p[: len(place)] != place}
+        document.origins = kept | {place: origin}
+
+
+def is_from_file(document: Document, *place: str) -> bool:
+    """Whether a value was read from the file, and not given by the caller."""
+    return document.origins.get(place, "").startswith(f"{document.source}, line ")
+
+
+def _parse(text: str) -> tuple[str, Any, str]:
+    key, equals, value = (part.strip() for part in text.partition("="))
+    origin = f"override {brief(text)}"
+    if not (key and equals):
+        raise InputError(f"{origin}: write it as key=value, such as env.players=3")
+    if value[:1] in ("[", "{", '"', "'") or value in ("", "null", "~"):
+        return key, parse_yaml(value, origin).data, origin
+    return key, Unquoted(value), origin  # as it stands, so that a path may hold `#` or `: `
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else deepcopy(value)
