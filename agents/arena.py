@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..envs.deals import Stream, draw_keys
+from ..envs.deals import NO_SCRIPT, Stream, draw_keys
 from ..envs.observation import observe
 from ..envs.setting import Setting
 from ..envs.state import OVER, Array
@@ -19,6 +19,7 @@ class Arena:
     """In the first `shared` games the learner plays every seat. In each other game it plays one,
     drawn anew for each deal unless `seat` fixes it, against one of `opponents`.
 
+    `seed` is one for all games, or one for each.
     Methods take `rows`, an int64 array of game numbers. Ended games wait for `restart`.
     """
 
@@ -28,14 +29,19 @@ class Arena:
         games: int,
         reward: int,
         opponents: Sequence[Agent],
-        seed: int | None,
+        seed: int | Sequence[int | None] | None,
         *,
         stream: Stream = Stream.TRAINING,
         seat: int | None = None,
         shared: int = 0,
+        script: Array = NO_SCRIPT,
     ) -> None:
         self.setting, self.reward, self.opponents = setting, reward, opponents
-        self.table = Table(setting, draw_keys(seed, stream, games))
+        if isinstance(seed, Sequence):
+            deals = np.concatenate([draw_keys(own, stream, 1) for own in seed])
+        else:
+            deals = draw_keys(seed, stream, games)
+        self.table = Table(setting, deals, script)
         self.rows = self.table.rows
         self.seats = np.full(games, EVERY_SEAT)
         self._seat, self._shared = seat, shared

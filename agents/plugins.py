@@ -90,6 +90,10 @@ class UserAgent(Agent):
         super().__init__(name, setting)
         self.inner = inner
 
+    def reseed(self, seed: int | None) -> None:
+        if hasattr(self.inner, "reseed"):
+            self.inner.reseed(seed)
+
     def choose(self, views: Array) -> Array:
         observations, masks = observe(self.setting, views)
         allowed = masks.astype(bool)

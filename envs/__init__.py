@@ -1,5 +1,6 @@
 """The game: sheets, rules, observations and environments. Nothing here imports torch."""
 
+import gymnasium
 import pettingzoo
 
 from . import echt_spitze_v0
@@ -10,3 +11,9 @@ from .observation import OBSERVATION_PARTS
 __all__ = ["OBSERVATION_PARTS", "GameBatch", "InputError", "echt_spitze_v0"]
 
 pettingzoo.register("aec", "EchtSpitze-v0", entry_point=f"{__name__}.echt_spitze_v0:env")
+# This view has opponents, so it lives with the agents. They are imported only when it is made.
+gymnasium.register(
+    "EchtSpitze-v0",
+    entry_point="echt_spitze.agents.gymnasium_view:SeatEnv",
+    vector_entry_point="echt_spitze.agents.gymnasium_view:SeatVectorEnv",
+)
