@@ -19,7 +19,7 @@ from .checkpoint import Weights
 
 ILLEGAL = -1e9  # the logit of an illegal action: finite, so that entropies and gradients are too
 MAX_LAYERS, MAX_WIDTH = 8, 2048
-NETWORKS = {"spaces": "space_network.SpaceNetwork"}
+NETWORKS = {"spaces": "space_network.SpaceNetwork", "plain": "plain_network.PlainNetwork"}
 
 
 class PolicyNetwork(nn.Module):

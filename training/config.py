@@ -18,7 +18,7 @@ from ..envs.sheet import SHIPPED, load_sheet
 from .overrides import ConfigLike, Overrides, is_from_file, override, read_config
 
 # Our algorithms, as `module.Class` in this package. Each has a `Settings` model.
-ALGORITHMS = {"ppo": "ppo.PPO", "td": "td.TD"}
+ALGORITHMS = {"ppo": "ppo.PPO", "td": "td.TD", "dqn": "dqn.DQN", "sb3": "sb3.SB3"}
 SELF_PLAY = ("self", "pool")
 
 _AGENTS: tuple[Place, ...] = (("init",), ("opponent",), ("checks", "opponent"))

@@ -1,0 +1,8 @@
+# Masked double DQN on the plain network. It suits any sheet and player count.
+algorithm: dqn
+seed: 0
+steps: 5e6
+env:
+  sheet: level1
+  players: 2
+init: null
