@@ -153,6 +153,42 @@ def _finish_draft(
     return left, chance
 
 
+@inline
+def _answer(
+    rules: Rules, work: Scratch, state: State, slot: int, line: int, taken: int
+) -> tuple[float, float]:
+    """The value, and own value, of an opening if the rival makes the most of the die `taken`."""
+    me, rival, common = state.seat, 1 - state.seat, 0b1111 & ~(1 << slot | 1 << taken)
+    keep, again = prospects(rules, work, state, me, slot, line, common)
+    value, own, lines = np.inf, 0.0, lines_for(rules, state, rival, taken)
+    while lines:
+        lost_kept, lost_again = prospects(rules, work, state, rival, taken, lowest(lines), common)
+        if max(keep - lost_kept, again - lost_again) < value:
+            value, own = max((keep - lost_kept, keep), (again - lost_again, again))
+        lines &= lines - 1
+    return value, own
+
+
+@spliced
+def _opening_values(rules: Rules, rivals: Rivals, work: Scratch, state: State) -> None:
+    """The first draft of two players, by minimax: the rival answers to hurt as well as to gain."""
+    _, actions = legal_actions(rules, state)
+    answers = work.answers
+    while actions:
+        action, actions = lowest(actions), actions & actions - 1
+        slot, line = divmod(action, LINES)
+        worst = np.inf
+        for index in range(3):
+            value, own = _answer(rules, work, state, slot, line, (slot + 1 + index) % 4)
+            answers[index, 0], answers[index, 1], worst = value, own, min(worst, value)
+        total = value = own = 0.0
+        for index in range(3):
+            chance = np.exp((worst - answers[index, 0]) / rivals.noise)
+            total += chance
+            value, own = value + chance * answers[index, 0], own + chance * answers[index, 1]
+        work.values[action], work.own_values[action] = value / total, own / total
+
+
 @spliced
 def _draft_values(rules: Rules, rivals: Rivals, work: Scratch, state: State) -> None:
     me, left = state.seat, dice_left(rules, state)
@@ -189,8 +225,8 @@ def _slot_values(
             gain = (again - lost_again) - (keep - lost_kept)
             if me == active_seat(rules, trial):
                 rerolls = 1.0 if gain > 0 else 0.0
-            else:  # a rival cares for itself first, and half as much for hurting the mover
-                urge = (active_gain - rivals.weight * (again - keep) / 2) / rivals.noise
+            else:
+                urge = (active_gain - rivals.weight * (again - keep)) / rivals.noise
                 rerolls = 0.5 + 0.5 * urge / np.sqrt(urge**2 + 2)
             values[line] += chance * (keep - lost_kept + rerolls * gain)
             own[line] += chance * (keep + rerolls * (again - keep))
@@ -226,7 +262,10 @@ def best_action(rules: Rules, rivals: Rivals, work: Scratch, state: State) -> in
     It leaves each legal action's worth in `work.own_values`, and that less the rivals' share in
     `work.values`.
     """
-    if state.phase == DRAFT:
+    opens_round = state.phase == DRAFT and state.seat == active_seat(rules, state)
+    if opens_round and rules.players == 2 and rivals.weight:
+        _opening_values(rules, rivals, work, state)
+    elif state.phase == DRAFT:
         _draft_values(rules, rivals, work, state)
     elif state.phase == REROLL:
         _reroll_values(rules, rivals, work, state)

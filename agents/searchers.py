@@ -14,7 +14,7 @@ from .search import Rivals, search_all
 from .solver import perfect_judge
 from .turns import scratch
 
-RIVAL_NOISE = 2.0
+RIVAL_NOISE = 1.5
 _NO_VALUES = np.zeros((0, ACTIONS))
 _IGNORED = Rivals()
 

@@ -39,6 +39,7 @@ SCRATCH = np.dtype(
         ("ready", np.int64, (SEATS, LINES, 2)),  # bits of what those two hold so far
         ("pick_chance", np.float64, (1 << DICE, DICE)),  # dice left, slot -> how likely
         ("pick_line", np.int64, (1 << DICE, DICE)),
+        ("answers", np.float64, (3, 2)),  # two players: the value and own value after each die
         ("pairs", np.float64, (3, 6, 3, 6)),  # solo: own slot and face, common slot and face
         ("values", np.float64, ACTIONS),
         ("own_values", np.float64, ACTIONS),

@@ -82,3 +82,8 @@ class Learner:
         self.optimiser.load_state_dict(state["optimiser"])
         self.rng.bit_generator.state = state["rng"]
         self.opponents.load_state_dict(state["opponents"])
+
+
+def reward_scale(reward: str) -> float:
+    """What to multiply rewards by, so that values stay near 1 in size."""
+    return 1.0 if reward == "win" else 0.1

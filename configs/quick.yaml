@@ -1,0 +1,11 @@
+# A first run: PPO self-play that beats `greedy` within three minutes on two cores.
+algorithm: ppo
+seed: 0
+steps: 3e6
+env:
+  sheet: level1
+  players: 2
+init: null
+opponent: self
+checks:
+  count: 6
