@@ -163,8 +163,9 @@ def _answer(
     value, own, lines = np.inf, 0.0, lines_for(rules, state, rival, taken)
     while lines:
         lost_kept, lost_again = prospects(rules, work, state, rival, taken, lowest(lines), common)
-        if max(keep - lost_kept, again - lost_again) < value:
-            value, own = max((keep - lost_kept, keep), (again - lost_again, again))
+        kept, rerolled = keep - lost_kept, again - lost_again
+        if max(kept, rerolled) < value:
+            value, own = (kept, keep) if kept >= rerolled else (rerolled, again)
         lines &= lines - 1
     return value, own
 

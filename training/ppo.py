@@ -40,9 +40,9 @@ class PPO(Learner):
     class Settings(Model):
         network: Literal["spaces", "plain"] = "spaces"
         layers: Layers = (128, 128)
-        games: Annotated[Whole, Field(ge=1, le=65_536)] = 512
+        games: Annotated[Whole, Field(ge=1, le=65_536)] = 256
         horizon: Annotated[Whole, Field(ge=8, le=4096)] = 32
-        minibatch: Count = 1024
+        minibatch: Count = 512
         epochs: Annotated[Whole, Field(ge=1, le=100)] = 1
         learning_rate: Positive = 2e-3
         gae_lambda: Share = 0.8
