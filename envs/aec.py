@@ -82,6 +82,7 @@ class EchtSpitzeEnv(AECEnv):
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos = {agent: {"replaced": 0} for agent in self.agents}
         self._publish()
+        self._show()
 
     def step(self, action: Any) -> None:
         table = self._started()
@@ -95,6 +96,7 @@ class EchtSpitzeEnv(AECEnv):
         self._cumulative_rewards[agent] = 0.0
         self._publish()
         self.infos[agent]["replaced"] = int(replaced)
+        self._show()
 
     def observe(self, agent: str) -> dict[str, Array]:
         seat = self.possible_agents.index(one_of("agent", agent, self.possible_agents))
@@ -110,6 +112,13 @@ class EchtSpitzeEnv(AECEnv):
 
     def close(self) -> None:
         self._renderer.close()
+
+    def _repr_svg_(self) -> str:
+        return self._renderer.svg(None if self._table is None else self._table.states[0])
+
+    def _show(self) -> None:
+        if self.render_mode == "human":
+            self.render()
 
     def _started(self) -> Table:
         if self._table is None:

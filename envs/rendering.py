@@ -1,28 +1,60 @@
-"""The render modes, for every environment that has them."""
+"""The render modes, for every environment that has them.
+
+Matplotlib and pygame are slow to import, so they wait until a mode needs them.
+"""
 
 from typing import Any
 
 import gymnasium
 
+from .drawing import svg
 from .errors import one_of
+from .pictures import game_picture, sheet_picture
 from .setting import Setting
 from .state import State
 from .text import game_text
 
-RENDER_MODES = ["ansi"]
+RENDER_MODES = ["human", "rgb_array", "ansi"]
 RENDER_FPS = 2
 
 
 class Renderer:
+    """It holds no window or canvas itself, so an environment that renders can be copied."""
+
     def __init__(self, setting: Setting, mode: str | None) -> None:
         self.setting = setting
         self.mode = None if mode is None else one_of("render_mode", mode, RENDER_MODES)
+        self._showing = self._dismissed = False
 
     def render(self, state: State) -> Any:
         if self.mode is None:
             gymnasium.logger.warn("render() needs a render_mode")
             return None
-        return game_text(self.setting, state)
+        if self.mode == "ansi":
+            return game_text(self.setting, state)
+        if self._dismissed:
+            return None
+        from .painting import pixels
+
+        frame = pixels(game_picture(self.setting, state))
+        if self.mode == "rgb_array":
+            return frame
+        from . import window
+
+        self._showing = window.show(frame, RENDER_FPS)
+        self._dismissed = not self._showing
+        return None
+
+    def svg(self, state: State | None) -> str:
+        """What a notebook shows, in any mode: the game, or before a reset the blank sheet."""
+        blank = state is None
+        return svg(
+            sheet_picture(self.setting.sheet) if blank else game_picture(self.setting, state)
+        )
 
     def close(self) -> None:
-        pass
+        if self._showing:
+            from . import window
+
+            window.close()
+        self._showing = self._dismissed = False

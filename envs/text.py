@@ -4,9 +4,14 @@ from . import geometry
 from .geometry import LINES, WIDTH
 from .setting import Setting, face_text
 from .sheet import Sheet
+from .standing import pencil_of, slots_on_table
 from .state import EXTRA, FIRST_MARK, KEEP, NOTHING, OVER, PASS, PHASE_NAMES, ROLL_AGAIN, State
 
 SIDE_NAMES = ("front", "back")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def line_text(sheet: Sheet, side: int, line: int) -> str:
@@ -47,35 +52,32 @@ def sheet_text(sheet: Sheet) -> str:
     lines.append(
         f"A star scores {sheet.star}, a beehive {sheet.hive}. Extra marks: {sheet.extras}."
     )
-    lines.append(
-        f"The game ends at {sheet.sets_to_end} sets, or after {sheet.round_limit} rounds "
-        f"({sheet.solo_rounds} solo)."
+    return "\n".join([*lines, ending_text(sheet)])
+
+
+def ending_text(sheet: Sheet) -> str:
+    return (
+        f"The game ends at {counted(sheet.sets_to_end, 'set')}, or after "
+        f"{counted(sheet.round_limit, 'round')} ({sheet.solo_rounds} solo)."
     )
-    return "\n".join(lines)
 
 
 def game_text(setting: Setting, state: State) -> str:
     """The whole table. X is a mark, x one of this round, and # a blocked beehive."""
     sheet, seats = setting.sheet, range(setting.players)
-    lines = [f"{sheet.name}: round {state['round'] + 1}, {_prompt(state)}"]
+    lines = [f"{sheet.name}: round {state['round'] + 1}, {prompt_text(state)}"]
     if state["phase"] != OVER:
-        left = (slot for slot in range(setting.players + 2) if slot not in state["slots"])
+        left = slots_on_table(setting, state)
         lines.append("Dice: " + "  ".join(f"[{s}] {face_text(state['dice'][s])}" for s in left))
-    anyone = geometry.board_of(s for m in state["marks"] for s in geometry.spaces_in(int(m)))
     for seat in seats:
-        tokens = dict(sheet.tokens)
-        boards = {
-            "#": anyone & sheet.board("H"),
-            "X": state["marks"][seat],
-            "x": state["fresh"][seat],
-        }
-        for sign, board in boards.items():
-            tokens.update(dict.fromkeys(geometry.spaces_in(int(board)), sign))
+        tokens, pencil = dict(sheet.tokens), pencil_of(setting, state, seat)
+        for sign, board in {"#": pencil.blocked, "X": pencil.marks, "x": pencil.fresh}.items():
+            tokens.update(dict.fromkeys(geometry.spaces_in(board), sign))
         lines += ["", _heading(sheet, state, seat), *_grids(sheet, tokens)]
     return "\n".join(lines)
 
 
-def _prompt(state: State) -> str:
+def prompt_text(state: State) -> str:
     if state["phase"] == OVER:
         return "game over"
     left = f" ({state['xs']} left)" if state["phase"] == EXTRA else ""

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -5,12 +6,24 @@ import typer
 from ..options import SHEET_HELP, Json, print_json
 
 
-def command(sheet: Annotated[str, typer.Argument(help=SHEET_HELP)], as_json: Json = False) -> None:
+def command(
+    sheet: Annotated[str, typer.Argument(help=SHEET_HELP)],
+    picture: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also draw a blank sheet to print: .pdf, .png or .svg."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
     """Check a sheet and show it, with what lies behind each bubble."""
     from ...envs.sheet import load_sheet
     from ...envs.text import sheet_text
 
     checked = load_sheet(sheet)
+    if picture is not None:
+        from ...envs.painting import save_picture
+        from ...envs.pictures import sheet_picture
+
+        save_picture(sheet_picture(checked), picture.expanduser())
     if as_json:
         print_json(checked.model_dump(mode="json", exclude_none=True))
     else:

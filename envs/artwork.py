@@ -1,0 +1,167 @@
+"""The game's pieces as drawings: a side of the sheet, a die, and the emblem of each way to score.
+
+Pictures, printed sheets and the browser game are all put together from these.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from . import geometry
+from .drawing import INK, Figure, Group, Label, Part, Parts, Picture, box, circle, star
+from .geometry import WIDTH
+from .icons import WHITE, icons_for
+from .setting import face_text
+from .sheet import HIVE, Shape, Sheet
+from .standing import Pencil
+from .state import WITH_X
+from .text import SIDE_NAMES
+
+CELL, RIM = 100, 68  # the rim holds the numbers on two edges, and the stars on the other two
+PAPER = ("#fdf3dc", "#e2f1ec")  # by side
+FAINT, SOFT, GOLD, ACCENT = "#c3c7cf", "#5d6880", "#ffc933", "#d9480f"
+BLANK = Pencil()
+
+Box = tuple[int, int, int, int]  # left, top, width, height
+
+_CROSS = "M-29 -30Q-2 -4 30 29M29 -30Q0 -2 -30 30"
+_SHADE = Figure(box(-47, -47, 94, 94, 12), "#d5dae6", None, opacity=0.55)
+_MARK = (_SHADE, Figure(_CROSS, None, WHITE, 14, 0.8), Figure(_CROSS, width=8))
+_FRESH_MARK = (Figure(_CROSS, None, ACCENT, 15), Figure(_CROSS, None, WHITE, 6))
+_PADLOCK = (
+    _SHADE._replace(opacity=0.8),
+    Figure("M-13 0L-13 -10C-13 -29 13 -29 13 -10L13 0", width=7),
+    Figure(box(-21, -3, 42, 32, 6), INK),
+    Figure("M0 8L0 18", None, WHITE, 6),
+)
+_BUBBLE = (
+    Figure(circle(0, 0, 43), "#d4ecfb", "#3f86b8", 3),
+    Figure("M-34 -12Q-29 -27 -15 -33", None, WHITE, 4.5),
+)
+_BEEHIVE = (
+    *(
+        Figure(box(-half, top, 2 * half, 19, 9.5), "#f6bd45", width=3.5)
+        for half, top in ((15, -37), (28, -21), (36, -3), (34, 15))
+    ),
+    Figure("M-9 34L-9 24C-9 11 9 11 9 24L9 34Z", INK),
+)
+_STAR = Figure(star(5, 46, 22), GOLD, width=6)
+
+
+class Source(NamedTuple):
+    """A way to score, in the order of `standing.tallies`."""
+
+    name: str
+    emblem: Parts  # 100 wide, about the origin
+    worth: str  # such as "8 / 4" or "5 each"
+    spaces: int = 0  # of a set
+
+
+def sources(sheet: Sheet) -> list[Source]:
+    icons, found = icons_for(sheet), []
+    for goal in sheet.goals:
+        emblem = icons[goal.key] if goal.key else _polyomino(sheet.shapes[goal.name])
+        spaces = goal.boards[0].bit_count() if goal.key else 0
+        found.append(Source(goal.name, emblem, f"{goal.large} / {goal.small}", spaces))
+    found.append(Source("stars", (_STAR,), f"{sheet.star} each"))
+    hives = Source("beehives", (Group(_BEEHIVE, scale=1.2),), f"{sheet.hive} each")
+    return [*found, hives] if sheet.board(HIVE) else found
+
+
+def die(face: int) -> Parts:
+    """A die, 100 wide, about the origin."""
+    body = (
+        Figure(box(-44, -40, 88, 88, 18), INK),
+        Figure(box(-44, -46, 88, 88, 18), WHITE),
+    )
+    number = face_text(face)[0]
+    if face < WITH_X:
+        return (*body, Label(number, 0, 20, 60, "middle", bold=True))
+    cross = Group((Figure(_CROSS, None, ACCENT, 22),), 25, -23, 0.3)
+    return (*body, Label(number, -10, 24, 60, "middle", bold=True), cross)
+
+
+def alone(parts: Parts, title: str) -> Picture:
+    """A die or an emblem as a picture of its own."""
+    return Picture(104, 104, title, (Group(parts, 52, 52),))
+
+
+def side_length(sheet: Sheet) -> int:
+    return CELL * sheet.size + 2 * RIM
+
+
+def space_box(space: int) -> Box:
+    _, row, column = geometry.position_of(space)
+    return RIM + CELL * column, RIM + CELL * row, CELL, CELL
+
+
+def line_box(line: int, length: int = RIM) -> Box:
+    """A line from the edge of the paper onward: by default, just its printed number."""
+    axis, index = divmod(line, WIDTH)
+    across = RIM + CELL * index
+    return (across, 0, CELL, length) if axis else (0, across, length, CELL)
+
+
+def side_picture(sheet: Sheet, side: int, pencil: Pencil = BLANK) -> Picture:
+    length, icons = side_length(sheet), icons_for(sheet)
+    edge = (INK, 7) if side == pencil.side else (SOFT, 2)  # heavy for the side that faces up
+    parts: list[Part] = [
+        Figure(box(4, 4, length - 8, length - 8, 26), PAPER[side], *edge),
+        Label(SIDE_NAMES[side], 40, 45, 17, "middle", SOFT, bold=True),
+    ]
+    for axis in range(2):
+        for index, number in enumerate(sheet.sides[side].numbers(axis)):
+            parts += _line(sheet, side, WIDTH * axis + index, number, pencil)
+    for space in sheet.tokens:
+        if space // geometry.SIDE == side:
+            parts.append(
+                Group(tuple(_space(sheet, space, icons, pencil)), *_centre(space_box(space)))
+            )
+    return Picture(length, length, f"the {SIDE_NAMES[side]} of the sheet", tuple(parts))
+
+
+def _centre(area: Box) -> tuple[float, float]:
+    left, top, width, height = area
+    return left + width / 2, top + height / 2
+
+
+def _line(sheet: Sheet, side: int, line: int, number: int, pencil: Pencil) -> Iterator[Part]:
+    """A line's number, or the die that lies on it, and its star."""
+    x, y = _centre(line_box(line))
+    far = side_length(sheet) - RIM / 2 - 3
+    if (pencil.side, pencil.line) == (side, line):
+        left, top, width, height = line_box(line, side_length(sheet) - 12)
+        left, top = (left, top + 6) if line >= WIDTH else (left + 6, top)
+        yield Figure(box(left, top, width, height, 10), "#7f95c9", None)
+        yield Group(die(pencil.face), x + 3, y + 3, 0.58)
+    else:
+        yield Label(str(number), x + 2, y + 15, 38, "middle", bold=True)
+    earned = not geometry.line_board(side, line, sheet.size) & ~pencil.marks
+    drawn = _STAR if earned else _STAR._replace(fill=WHITE, stroke="#a4abb9")
+    yield Group((drawn,), *((x, far) if line >= WIDTH else (far, y)), 0.56 if earned else 0.38)
+
+
+def _space(sheet: Sheet, space: int, icons: dict[str, Parts], pencil: Pencil) -> Iterator[Part]:
+    token, behind = sheet.tokens[space], sheet.tokens[geometry.behind(space, sheet.size)]
+    yield Figure(box(-47, -47, 94, 94, 12), WHITE, FAINT, 2)
+    if token == HIVE:
+        yield from _BEEHIVE
+    elif token.startswith("("):
+        yield from _BUBBLE
+        yield Group(icons.get(token[1:-1], ()), scale=0.7)
+    if behind.startswith("("):  # small and dashed: this bubble is on the other side
+        ghost = Figure(circle(0, 0, 66), WHITE, SOFT, 6, dashed=True)
+        yield Group((ghost, *icons.get(behind[1:-1], ())), 26, 26, 0.27)
+    layers = (pencil.marks, _MARK), (pencil.fresh, _FRESH_MARK), (pencil.blocked, _PADLOCK)
+    for board, drawing in layers:
+        if board >> space & 1:
+            yield from drawing
+
+
+def _polyomino(shape: Shape) -> Parts:
+    rows, columns = zip(*shape.cells, strict=True)
+    step = 90 / max(3, max(rows) - min(rows) + 1, max(columns) - min(columns) + 1)
+    top, left = ((min(each) + max(each) + 1) / 2 for each in (rows, columns))
+    return tuple(
+        Figure(box(step * (c - left), step * (r - top), step, step, 3), "#9db8f0")
+        for r, c in sorted(shape.cells)
+    )
