@@ -20,8 +20,7 @@ MAX_VALUES = 20_000  # counted with every alias expanded
 
 Place = tuple[str | int, ...]
 
-# A shape's row in a list, such as `- . # .`, which YAML would cut at the `#`.
-_SHAPE_ROW = re.compile(r"^( *- +)([.#][.# ]*)$", re.MULTILINE)
+_STANDARD_TAG = re.compile(r"!|tag:yaml.org,2002:(str|int|float|bool|null|seq|map)")
 
 
 class Unquoted(str):
@@ -47,7 +46,7 @@ class Document:
 
 def parse_yaml(text: str, source: str) -> Document:
     """Parse one YAML document. `source` names it in errors."""
-    text = _SHAPE_ROW.sub(r'\1"\2"', text.expandtabs())
+    text = text.expandtabs()
     try:
         return _Builder(text, source).document()
     except MarkedYAMLError as error:
@@ -102,7 +101,7 @@ class _Builder:
             if event.anchor not in self.anchors:
                 raise self.error(event, f"no anchor is named {brief(event.anchor)}")
             return self.copy(self.anchors[event.anchor], event, depth)
-        if event.tag not in (None, "!") and not event.tag.startswith("tag:yaml.org,2002:"):
+        if event.tag and not _STANDARD_TAG.fullmatch(event.tag):
             raise self.error(event, f"tags such as {brief(event.tag)} are not supported")
         if isinstance(event, events.ScalarEvent):
             value: Any = self.scalar(event, place)

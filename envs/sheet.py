@@ -8,12 +8,20 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from . import geometry
 from .documents import MAX_BYTES, parse_yaml
 from .errors import InputError, brief, suggest
 from .files import read_text
+from .grids import protect_grids, split_cells, split_lines, split_tokens
 from .schema import FieldError, Format, Model, Whole, validate
 
 SHIPPED = ("level1", "level2", "level3", "mini")
@@ -21,21 +29,6 @@ PLAIN, HIVE, EMPTY_BUBBLE, JOKER = ".", "H", "()", "?"
 MAX_ICONS = MAX_SHAPES = 8
 MAX_ROUNDS = 100
 DICE = FACES = 6
-
-
-def _tokens(line: Any) -> list[str]:
-    """Split a line, typed as text or as a list, at spaces and commas. `( a )` is one token."""
-    if isinstance(line, list | tuple) and all(isinstance(item, str | int) for item in line):
-        line = " ".join(map(str, line))
-    if not isinstance(line, str):
-        raise ValueError(f"must be a line of tokens with spaces between, not {brief(line)}")
-    text = re.sub(r"\(\s*([^\s()]*)\s*\)", r" (\1) ", unicodedata.normalize("NFC", line))
-    return text.replace(",", " ").split()
-
-
-def _lines(grid: Any) -> Any:
-    """A grid may be one block of text or a list of lines. Blank lines don't count."""
-    return [line for line in grid.split("\n") if line.strip()] if isinstance(grid, str) else grid
 
 
 def _printable(name: str) -> str:
@@ -52,23 +45,19 @@ def _hive_in_capitals(token: str) -> str:
     return HIVE if token == "h" else token
 
 
-def _shape_cells(line: Any) -> list[str]:
-    return list("".join(_tokens(line)))
-
-
 Name = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_printable)]
 Points = Annotated[Whole, Field(ge=0, le=100)]
 Rounds = Annotated[Whole, Field(ge=1, le=MAX_ROUNDS)]
-Numbers = Annotated[tuple[Whole, ...], BeforeValidator(_tokens)]
+Numbers = Annotated[tuple[Whole, ...], BeforeValidator(split_tokens)]
 Row = Annotated[
-    tuple[Annotated[str, AfterValidator(_hive_in_capitals)], ...], BeforeValidator(_tokens)
+    tuple[Annotated[str, AfterValidator(_hive_in_capitals)], ...], BeforeValidator(split_tokens)
 ]
-Die = Annotated[tuple[Annotated[str, BeforeValidator(_lower)], ...], BeforeValidator(_tokens)]
-ShapeRow = Annotated[tuple[Literal["#", "."], ...], BeforeValidator(_shape_cells)]
+Die = Annotated[tuple[Annotated[str, BeforeValidator(_lower)], ...], BeforeValidator(split_tokens)]
+ShapeRow = Annotated[tuple[Literal["#", "."], ...], BeforeValidator(split_cells)]
 
 
 class Side(Model):
-    grid: Annotated[tuple[Row, ...], BeforeValidator(_lines)]
+    grid: Annotated[tuple[Row, ...], BeforeValidator(split_lines)]
     rows: Numbers | None = None
     columns: Numbers | None = None
 
@@ -93,7 +82,7 @@ class Icon(Bonus):
 
 
 class Shape(Bonus):
-    grid: Annotated[tuple[ShapeRow, ...], BeforeValidator(_lines), Field(max_length=10)]
+    grid: Annotated[tuple[ShapeRow, ...], BeforeValidator(split_lines), Field(max_length=10)]
 
     @property
     def cells(self) -> set[geometry.Cell]:
@@ -116,13 +105,13 @@ class Sheet(Model):
 
     format: Format = 1
     name: Name
+    icons: dict[Name, Icon]
     front: Side
     back: Side
-    icons: dict[Name, Icon]
     shapes: Annotated[dict[Name, Shape], BeforeValidator(lambda shapes: shapes or {})] = Field(
         default_factory=dict
     )
-    dice: Annotated[tuple[Die, ...], BeforeValidator(_lines)]
+    dice: Annotated[tuple[Die, ...], BeforeValidator(split_lines)]
     star: Points
     hive: Points = 0
     extras: Annotated[Literal["around", "chain"], BeforeValidator(_lower)] = "around"
@@ -169,6 +158,17 @@ class Sheet(Model):
     def board(self, start: str) -> int:
         """The spaces whose token starts with `start`, so that "(" gives all bubbles."""
         return geometry.board_of(s for s, token in self.tokens.items() if token.startswith(start))
+
+    @field_validator("front", "back")
+    @classmethod
+    def _icons_in_any_case(cls, side: Side, info: ValidationInfo) -> Side:
+        """Read `(A)` as `(a)`, unless the keys themselves differ only in case."""
+        known = [f"({key})" for key in info.data.get("icons", ())]
+        folded = {token.casefold(): token for token in known}
+        if len(folded) < len(known):
+            return side
+        grid = tuple(tuple(folded.get(t.casefold(), t) for t in row) for row in side.grid)
+        return side.model_copy(update={"grid": grid})
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -243,7 +243,7 @@ SheetLike = str | os.PathLike[str] | Sheet
 
 def parse_sheet(text: str, source: str = "sheet") -> Sheet:
     """Check the text of a sheet file. `source` names it in errors."""
-    return validate(Sheet, parse_yaml(text, source))
+    return validate(Sheet, parse_yaml(protect_grids(text), source))
 
 
 def load_sheet(sheet: SheetLike) -> Sheet:

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+from hypothesis import strategies as st
 
 from echt_spitze.envs import echt_spitze_v0
 from echt_spitze.envs.sheet import SHIPPED, parse_sheet
@@ -31,3 +32,17 @@ def positions(sheet="level1", players=2, seed=0, **options):
     while not env.last()[2]:
         yield env
         env.step(rng.choice(legal(env)))
+
+
+@st.composite
+def edited(draw, text):
+    """`text` with a few stretches replaced by things that upset parsers."""
+    awkward = st.sampled_from([*"\n\t :-?#&*!|>[]{},'\"%@()0159xH.\0é", "1e9", "null", "\n  ", ""])
+    for _ in range(draw(st.integers(1, 3))):
+        start = draw(st.integers(0, len(text)))
+        text = (
+            text[:start]
+            + draw(awkward | st.text(max_size=3))
+            + text[start + draw(st.integers(0, 4)) :]
+        )
+    return text
