@@ -1,5 +1,6 @@
 """How strong one agent is against an opponent: `evaluate`."""
 
+import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
@@ -11,13 +12,19 @@ from ..agents.loading import AgentLike, load_agent, setting_for
 from ..agents.solver import why_unsolvable
 from ..envs.deals import MAX_SEED, Stream, draw_keys
 from ..envs.errors import whole_number
+from ..envs.setting import Setting
 from ..envs.sheet import SheetLike
 from ..envs.state import Array
+from .game_rows import checked_path, write_games
 from .intervals import Estimate, mean_interval, share_interval
+from .luck import Adjustment, Gain, LuckWatcher, fit_coefficient, load_values, variance_ratio
 from .match import Watcher, available_cores, in_every_seat, margins, play_games, win_shares
 from .regret import Regret, RegretWatcher
 
 MAX_GAMES = 10_000_000
+FITTING_DEALS = 200, 1000  # at least and at most; between those, a quarter of the reported deals
+
+Figures = dict[str, Array]  # `score`, and with rivals `margin` and `win_rate`: (deals, seats)
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,7 @@ class Evaluation:
     margin: Estimate | None = None
     win_rate: Estimate | None = None
     perfect_play: Regret | None = None
+    adjustment: Adjustment | None = None
 
     def as_dict(self) -> dict[str, Any]:
         """The object that `eval --json` prints."""
@@ -60,41 +68,70 @@ def evaluate(
     games: int = 4000,
     seed: int = 0,
     sample: bool = False,
+    adjust: bool = False,
+    values: AgentLike | None = None,
+    csv: str | os.PathLike[str] | None = None,
     code: Collection[str] = (),
 ) -> Evaluation:
     """Play `agent` in one seat against `opponent` in the others, each deal once in every seat.
 
-    Agents are names for `load_agent`, or objects. `games` is rounded up to whole deals.
+    Agents are names for `load_agent`, or objects. `games` is rounded up to whole deals. `adjust`
+    takes the luck of the dice out of the figures, as judged by `values`; naming those implies it.
+    `csv` is a file to write, with one row a game.
     """
-    games, seed = (
-        whole_number("games", games, 1, MAX_GAMES),
-        whole_number("seed", seed, 0, MAX_SEED),
-    )
     setting = setting_for([agent, opponent], sheet, players)
-    own_seeds = draw_keys(seed, Stream.CHOICES, 2) % 2**31
-    agents = [
-        load_agent(name, setting.sheet, setting.players, int(own), sample=sample, code=code)
-        for name, own in zip((agent, opponent)[: setting.players], own_seeds, strict=False)
-    ]
-    deals = draw_keys(seed, Stream.PLAY, -(-games // setting.players))
+    deals = deals_for(games, setting.players, seed, Stream.PLAY)
+    path = None if csv is None else checked_path(csv)
+    agents = load_agents([agent, opponent][: setting.players], setting, seed, sample, code)
+    adjusting = adjust or values is not None
+    luck = LuckWatcher(load_values(values, setting), len(deals)) if adjusting else None
     regret = None if why_unsolvable(setting) else RegretWatcher(setting, len(deals))
-    figures = play_deals(agents, deals, [regret] if regret else [], available_cores())
+
+    figures = play_deals(agents, deals, [w for w in (regret, luck) if w], available_cores())
+    adjusted, adjustment = _adjust(agents, figures, luck, seed) if luck else ({}, None)
+    about: dict[str, Any] = {
+        "agent": agents[0].name,
+        "opponent": agents[1].name if setting.players > 1 else None,
+        "sheet": setting.sheet.name,
+        "players": setting.players,
+        "seed": int(seed),
+    }
+    if path:
+        write_games(path, about, figures | {f"{name}_adjusted": x for name, x in adjusted.items()})
     return Evaluation(
-        agent=agents[0].name,
-        opponent=agents[1].name if setting.players > 1 else None,
-        sheet=setting.sheet.name,
-        players=setting.players,
-        seed=seed,
+        **about,
         games=len(deals) * setting.players,
         perfect_play=regret.result() if regret else None,
-        **estimates(figures),
+        adjustment=adjustment,
+        **(_adjusted_estimates(adjusted, figures) if luck else estimates(figures)),
     )
+
+
+def deals_for(games: int, players: int, seed: int, stream: Stream) -> Array:
+    """Enough deals for `games`, when each is played once in every seat."""
+    count = -(-whole_number("games", games, 1, MAX_GAMES) // players)
+    return draw_keys(whole_number("seed", seed, 0, MAX_SEED), stream, count)
+
+
+def load_agents(
+    names: Sequence[AgentLike],
+    setting: Setting,
+    seed: int,
+    sample: bool = False,
+    code: Collection[str] = (),
+) -> list[Agent]:
+    """Load agents whose random choices follow from `seed`, and differ from one another's."""
+    own_seeds = draw_keys(seed, Stream.CHOICES, len(names)) % 2**31
+    return [
+        load_agent(name, setting.sheet, setting.players, int(own), sample=sample, code=code)
+        for name, own in zip(names, own_seeds, strict=True)
+    ]
 
 
 def play_deals(
     agents: Sequence[Agent], deals: Array, watchers: Sequence[Watcher] = (), threads: int = 1
-) -> dict[str, Array]:
-    """The first agent's `score`, and with rivals its `margin` and `win_rate`: (deals, seats)."""
+) -> Figures:
+    """How the first agent does on each deal in each seat, with the second in the others."""
     players = agents[0].setting.players
     scores = play_games(agents, *in_every_seat(deals, players), watchers, threads)
     by_seat = {"score": scores}
@@ -104,9 +141,37 @@ def play_deals(
     return {name: np.diagonal(x.reshape(shape), axis1=1, axis2=2) for name, x in by_seat.items()}
 
 
-def estimates(figures: dict[str, Array]) -> dict[str, Estimate]:
+def estimates(figures: Figures) -> dict[str, Estimate]:
     """The interval of each figure from `play_deals`."""
     return {
         name: (share_interval if name == "win_rate" else mean_interval)(samples.mean(axis=1))
         for name, samples in figures.items()
     }
+
+
+def _adjust(
+    agents: Sequence[Agent], figures: Figures, luck: LuckWatcher, seed: int
+) -> tuple[Figures, Adjustment]:
+    """Subtract the luck, times a coefficient from other deals: these would bias the means."""
+    count = int(np.clip(len(figures["score"]) // 4, *FITTING_DEALS))
+    other_luck, other_deals = (
+        LuckWatcher(luck.values, count),
+        draw_keys(seed, Stream.FITTING, count),
+    )
+    others = play_deals(agents, other_deals, [other_luck], available_cores())
+    adjusted, gains = {}, {}
+    for name, plain in estimates(figures).items():
+        coefficient = fit_coefficient(others[name], other_luck.term())
+        adjusted[name] = figures[name] - coefficient * luck.term()
+        gains[name] = Gain(plain, coefficient, variance_ratio(figures[name], adjusted[name]))
+    return adjusted, Adjustment(luck.values.name, others["score"].size, gains)
+
+
+def _adjusted_estimates(adjusted: Figures, plain: Figures) -> dict[str, Any]:
+    """A clean sweep shows none of the win rate's variance, so it keeps its plain interval."""
+    found = estimates(adjusted)
+    if "win_rate" in plain and np.ptp(plain["win_rate"]) == 0:
+        mean, (_, low, high) = found["win_rate"].mean, estimates(plain)["win_rate"]
+        if low is not None and high is not None:
+            found["win_rate"] = Estimate(mean, min(low, mean), max(high, mean))
+    return found

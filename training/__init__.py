@@ -1,5 +1,6 @@
-"""Configs, the run loop, and the algorithms."""
+"""Configs, the run loop, the algorithms, and the benchmark that compares them."""
 
 from .api import TrainResult, train
+from .bench_api import BenchmarkResult, benchmark
 
-__all__ = ["TrainResult", "train"]
+__all__ = ["BenchmarkResult", "TrainResult", "benchmark", "train"]

@@ -1,5 +1,6 @@
 import sys
 from contextlib import redirect_stdout
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,6 +11,9 @@ if TYPE_CHECKING:
     from ...evaluation import Estimate, Evaluation
 
 AGENT_HELP = "random, greedy, ppo, best, optimal, a checkpoint, a run folder or module:attribute."
+_FORMS = {"score": ".2f", "margin": "+.2f", "win_rate": ".1%"}
+
+Sample = Annotated[bool, typer.Option("--sample", help="Draw a policy's actions.")]
 
 
 def command(
@@ -19,7 +23,17 @@ def command(
     players: Players = None,
     games: Annotated[int, typer.Option(help="Rounded up to whole deals.")] = 4000,
     seed: Seed = 0,
-    sample: Annotated[bool, typer.Option("--sample", help="Draw a policy's actions.")] = False,
+    sample: Sample = False,
+    adjust: Annotated[
+        bool, typer.Option("--adjust", help="Take the luck of the dice out of the figures.")
+    ] = False,
+    values: Annotated[
+        str | None,
+        typer.Option(metavar="CHECKPOINT", help="Adjust by this td run's values, not by best's."),
+    ] = None,
+    csv: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write one row a game.")
+    ] = None,
     code: Code = None,
     as_json: Json = False,
 ) -> None:
@@ -35,6 +49,9 @@ def command(
             games=games,
             seed=seed,
             sample=sample,
+            adjust=adjust,
+            values=values,
+            csv=csv,
             code=code or (),
         )
     if as_json:
@@ -46,22 +63,30 @@ def command(
 def _lines(result: "Evaluation") -> list[str]:
     against = f"against {result.opponent}, {result.players} players" if result.opponent else "solo"
     lines = [f"{result.agent} {against}, on {result.sheet}: {result.games:,} games"]
-    lines += _line("score", result.score) + _line("margin", result.margin, "+.2f")
-    lines += _line("win rate", result.win_rate, ".1%")
+    lines += _line("score", result.score) + _line("margin", result.margin)
+    lines += _line("win_rate", result.win_rate)
+    if luck := result.adjustment:
+        lines.append(
+            f"Adjusted for luck by the values of {luck.values}, "
+            f"fitted on {luck.fitting_games:,} other games. Without that:"
+        )
+        for name, figure in luck.figures.items():
+            gain = f"   needs {figure.gain:,.1f} times the games" if figure.gain else ""
+            lines.append(_line(name, figure.plain)[0] + gain)
     if regret := result.perfect_play:
         lines.append(f"Against perfect play, which averages {regret.optimum:.6f}:")
         lines += _line("share", regret.share_of_optimum, ".3%")
         lines += _line("given away", regret.given_away, ".4f")
         for name, points in regret.by_decision.items():
-            lines += _line("  " + name.replace("_", " "), points, ".4f")
+            lines += _line("  " + name, points, ".4f")
     return lines
 
 
-def _line(label: str, estimate: "Estimate | None", form: str = ".2f") -> list[str]:
+def _line(label: str, estimate: "Estimate | None", form: str | None = None) -> list[str]:
     if estimate is None:
         return []
-    mean, low, high = estimate
+    (mean, low, high), form = estimate, form or _FORMS[label]
     interval = (
         "too few deals for an interval" if low is None else f"95%: {low:{form}} to {high:{form}}"
     )
-    return [f"  {label:<13}{format(mean, form):>8}   ({interval})"]
+    return [f"  {label.replace('_', ' '):<13}{format(mean, form):>8}   ({interval})"]

@@ -1,0 +1,41 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..options import Code, reporting_a_stop
+from ..tables import print_table
+
+
+def command(
+    config: Annotated[str | None, typer.Argument(help="smoke, standard, or a YAML file.")] = None,
+    overrides: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[KEY=VALUE]...", help="Such as seeds=10 or scheduler=tcp://..."),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="A new folder. By default, one in runs/.")
+    ] = None,
+    resume: Annotated[
+        Path | None, typer.Option(help="Carry on the benchmark in this folder.")
+    ] = None,
+    code: Code = None,
+) -> None:
+    """Compare algorithms at an equal budget, and write a report."""
+    from ...evaluation import Estimate
+    from ...training import benchmark
+
+    if resume and config and "=" in config:
+        config, overrides = None, [config, *(overrides or ())]
+    with reporting_a_stop():
+        result = benchmark(config, overrides or (), out=out, resume=resume, code=code or ())
+    rows = []
+    for row in result.summary:
+        iqm = Estimate(row["iqm"], row["iqm_low"], row["iqm_high"])
+        rows.append([row["label"], str(row["runs"]), "-" if iqm.mean is None else iqm.text(".3f")])
+    print_table(["algorithm", "runs", "interquartile mean"], rows)
+    print(f"See {result.report}")
+    if result.failures:
+        print(f"{len(result.failures)} failed; the report says why", file=sys.stderr)
+        raise typer.Exit(1)

@@ -1,0 +1,9 @@
+# Shows in a few minutes that all five learners work. It is too short to compare them.
+format: 1
+algorithms: [ppo, ppo-plain, dqn, sb3, td]
+tasks:
+  - {sheet: mini, players: 1}
+seeds: [100, 101]
+steps: 100_000
+games: 1000
+checks: {count: 5, games: 200}

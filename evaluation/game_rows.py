@@ -1,0 +1,40 @@
+"""The file of `eval --csv`: one row a game."""
+
+import os
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..envs.errors import InputError
+from ..envs.files import csv_text, write_atomically
+from ..envs.state import Array
+
+_CHUNK = 10_000  # rows held as dicts at once
+
+
+def checked_path(name: str | os.PathLike[str]) -> Path:
+    """Refuse a place that cannot take the file before the games are played, not after."""
+    path = Path(os.path.realpath(os.path.expanduser(name)))  # noqa: PTH111
+    if path.exists() and not path.is_file():
+        raise InputError(f"{name}: this is not a file")
+    if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+        raise InputError(f"{name}: cannot write it: its folder is missing or read-only")
+    return path
+
+
+def write_games(path: Path, about: dict[str, Any], figures: dict[str, Array]) -> None:
+    """Write `about` on every row, and then each of `figures`, which are (deals, seats)."""
+    rows, parts = _rows(about, figures), list[bytes]()
+    while chunk := list(islice(rows, _CHUNK)):
+        text = csv_text(chunk)
+        parts.append((text.partition("\n")[2] if parts else text).encode())
+    write_atomically(path, b"".join(parts))
+
+
+def _rows(about: dict[str, Any], figures: dict[str, Array]) -> Iterator[dict[str, Any]]:
+    for deal, seat in np.ndindex(figures["score"].shape):
+        own = {name: values[deal, seat].item() for name, values in figures.items()}
+        yield {"format": 1} | about | {"deal": deal, "seat": seat} | own

@@ -1,0 +1,99 @@
+"""Agents rated against each other: `tournament`."""
+
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import combinations, permutations
+from typing import Any
+
+import numpy as np
+
+from ..agents.loading import AgentLike, setting_for
+from ..envs.deals import Stream
+from ..envs.errors import InputError
+from ..envs.sheet import SheetLike
+from .intervals import Estimate
+from .match import available_cores
+from .ratings import rate
+from .strength import as_json, deals_for, estimates, load_agents, play_deals
+
+MAX_AGENTS = 32
+MAX_GAMES = 100_000_000  # in all matches together
+
+
+@dataclass(frozen=True)
+class Pair:
+    """How `agent` did in one seat, with `opponent` in the others."""
+
+    agent: str
+    opponent: str
+    win_rate: Estimate
+    margin: Estimate
+
+
+@dataclass(frozen=True)
+class Tournament:
+    """What `tournament` found."""
+
+    sheet: str
+    players: int
+    seed: int
+    games: int  # in each match
+    ratings: dict[str, Estimate]  # the strongest first
+    pairs: list[Pair]
+
+    def as_dict(self) -> dict[str, Any]:
+        """The object that `tournament --json` prints."""
+        return as_json(self)
+
+
+def tournament(
+    agents: Sequence[AgentLike],
+    *,
+    sheet: SheetLike | None = None,
+    players: int | None = None,
+    games: int = 1000,
+    seed: int = 0,
+    sample: bool = False,
+    code: Collection[str] = (),
+) -> Tournament:
+    """Play every agent against every other as `evaluate` would, all on the same deals."""
+    if isinstance(agents, str | os.PathLike) or not 2 <= len(agents) <= MAX_AGENTS:
+        raise InputError(f"a tournament takes 2 to {MAX_AGENTS} agents")
+    setting = setting_for(agents, sheet, players)
+    if setting.players == 1:
+        raise InputError("a tournament needs 2 to 4 players; compare solo scores with eval")
+    deals = deals_for(games, setting.players, seed, Stream.PLAY)
+    duel = setting.players == 2  # then one match shows both sides
+    matches = list((combinations if duel else permutations)(range(len(agents)), 2))
+    if len(matches) * games > MAX_GAMES:
+        raise InputError(f"{len(matches)} matches of {games:,} games: the limit is {MAX_GAMES:,}")
+    loaded = load_agents(agents, setting, seed, sample, code)
+    names = _distinct([agent.name for agent in loaded])
+
+    shares, pairs = [], {}
+    for one, other in matches:
+        played = play_deals([loaded[one], loaded[other]], deals, threads=available_cores())
+        win_rate, margin = played["win_rate"], played["margin"]
+        shares.append(win_rate.mean(axis=1))
+        pairs[one, other] = estimates({"win_rate": win_rate, "margin": margin})
+        if duel:
+            pairs[other, one] = estimates({"win_rate": 1 - win_rate, "margin": -margin})
+
+    ratings = rate(np.array(matches), np.array(shares), setting.players, seed)
+    order = sorted(range(len(agents)), key=lambda index: -ratings[index].mean)
+    return Tournament(
+        sheet=setting.sheet.name,
+        players=setting.players,
+        seed=int(seed),
+        games=len(deals) * setting.players,
+        ratings={names[index]: ratings[index] for index in order},
+        pairs=[Pair(names[a], names[b], **pairs[a, b]) for a, b in permutations(order, 2)],
+    )
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """Number the names by their place in the list, if any is there twice."""
+    if len(set(names)) == len(names):
+        return names
+    return [f"{name} ({place})" for place, name in enumerate(names, 1)]

@@ -1,0 +1,172 @@
+"""`benchmark`: from a config to a report, doing only the jobs that are not done yet."""
+
+import os
+import shlex
+import sys
+from collections.abc import Collection
+from concurrent.futures import Future
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from ..agents.plugins import require_named
+from ..envs.documents import Document
+from ..envs.errors import InputError
+from ..envs.schema import validate
+from ..evaluation.match import available_cores
+from .api import _free_folder
+from .bench_cluster import ClusterPool
+from .bench_config import Where, load_benchmark
+from .bench_job import Order, Outcome
+from .bench_plan import PLAN, Job, Plan, make_plan, read_json, require_room, store_plan, write_json
+from .bench_results import Results
+from .bench_workers import LocalPool
+from .folder import locked
+from .overrides import ConfigLike, Overrides, override
+from .signals import Stopped, held_signals
+
+OUTCOME = "result.json"
+
+
+@dataclass(frozen=True)
+class BenchmarkResult:
+    folder: Path
+    report: Path
+    runs: list[dict[str, Any]]  # the rows of results.csv
+    summary: list[dict[str, Any]]  # the rows of summary.csv
+    failures: list[str]
+
+
+def benchmark(
+    config: ConfigLike | None = None,
+    overrides: Overrides = (),
+    *,
+    out: str | os.PathLike[str] | None = None,
+    resume: str | os.PathLike[str] | None = None,
+    code: Collection[str] = (),
+    progress: bool = True,
+) -> BenchmarkResult:
+    """Train and score each algorithm of `config` on each task with each seed, and write a report.
+
+    The arguments are those of `train`. If `out` holds this same benchmark, it is resumed. With
+    `resume`, `overrides` may set `workers` or `scheduler`. A run that fails is listed in the
+    result's `failures`, and is tried again on resuming.
+    """
+    code = [code] if isinstance(code, str) else list(code)
+    if resume is not None:
+        if config is not None or out is not None:
+            raise InputError("a resumed benchmark keeps its own config and folder")
+        return _resume(Path(resume), overrides, code, progress)
+    if config is None:
+        raise InputError("name a config, such as 'smoke', or a benchmark to resume")
+    request = load_benchmark(config, overrides, code)
+    plan, folder = make_plan(request), _free_folder("benchmark") if out is None else Path(out)
+    require_room(folder)
+    with locked(folder):
+        require_room(folder)
+        if not (folder / PLAN).exists():
+            store_plan(folder, plan, request)
+        elif (stored := read_json(folder / PLAN, Plan)).digest == plan.digest:
+            plan = stored.model_copy(update={"entries": plan.entries, "code": plan.code})
+        else:
+            raise InputError(
+                f"{folder}: it holds a different benchmark. Choose another folder, or carry that "
+                f"one on with: {_resume_command(folder, stored)}"
+            )
+        return _finish(folder, plan, request.config, progress)
+
+
+def _resume(folder: Path, overrides: Overrides, code: list[str], progress: bool) -> BenchmarkResult:
+    if not (folder / PLAN).is_file():
+        raise InputError(f"{folder}: there is no benchmark to resume here (it has no {PLAN})")
+    document = Document({}, "overrides")
+    override(document, overrides)
+    if document.data.keys() - Where.model_fields.keys():
+        raise InputError(
+            "a resumed benchmark keeps its config; only workers or scheduler may be set"
+        )
+    where, plan = validate(Where, document), read_json(folder / PLAN, Plan)
+    for name in plan.code:
+        require_named(name, code, str(folder))
+    with locked(folder):
+        return _finish(folder, plan, where, progress)
+
+
+def _finish(folder: Path, plan: Plan, where: Where, progress: bool) -> BenchmarkResult:
+    from .bench_report import write_report  # Matplotlib is slow to import
+
+    jobs = list(plan.jobs())
+    stored = {j: read_json(p, Outcome) for j in jobs if (p := folder / j.place / OUTCOME).exists()}
+    session = _Session(folder, plan, progress)
+    session.outcomes = {job: o for job, o in stored.items() if o.status == "finished"}
+    with held_signals() as signals:
+        if left := [job for job in jobs if job not in session.outcomes]:
+            session.work(left, where, signals)
+        results = Results(plan, session.outcomes)
+        report = write_report(folder, results)
+    if len(session.outcomes) < len(jobs):
+        command = _resume_command(folder, plan)
+        raise Stopped(f"stopped with {session.tally()}; carry on with: {command}", signals[0])
+    return BenchmarkResult(folder, report, results.runs, results.summary, results.failures)
+
+
+class _Session:
+    """Hands out jobs, and stores each outcome as it comes."""
+
+    def __init__(self, folder: Path, plan: Plan, progress: bool) -> None:
+        self.folder, self.plan, self.progress = folder.absolute(), plan, progress
+        self.outcomes: dict[Job, Outcome] = {}
+
+    def work(self, jobs: list[Job], where: Where, signals: list[int]) -> None:
+        workers = min(where.workers or available_cores(), len(jobs))
+        pool: Any = ClusterPool(where.scheduler) if where.scheduler else LocalPool(workers)
+        place = where.scheduler or f"{workers} process{'es' * (workers > 1)}"
+        self._say(f"{'resuming' if self.outcomes else 'starting'} on {place}, with {self.tally()}")
+        done: SimpleQueue[Future[Any]] = SimpleQueue()
+        with closing(pool):
+            pending = {pool.submit(self._order(job)): job for job in jobs}
+            for future in pending:
+                future.add_done_callback(done.put)
+            while pending and not signals:
+                with suppress(Empty):
+                    job = pending.pop(future := done.get(timeout=0.2))
+                    outcome = pool.collect(self._order(job), future)
+                    if outcome.status == "finished" or not signals:
+                        self._store(job, outcome)
+
+    def tally(self) -> str:
+        plan, done = self.plan, sum(job.entry is not None for job in self.outcomes)
+        return f"{done} of {len(plan.entries) * len(plan.tasks) * len(plan.seeds)} runs done"
+
+    def _order(self, job: Job) -> Order:
+        return Order(
+            template=str(self.folder / job.template),
+            folder=str(self.folder / job.place),
+            name=job.name,
+            opponents=list(self.plan.tasks[job.task].opponents),
+            games=self.plan.games,
+            code=self.plan.code,
+        )
+
+    def _store(self, job: Job, outcome: Outcome) -> None:
+        (self.folder / job.place).mkdir(parents=True, exist_ok=True)
+        write_json(self.folder / job.place / OUTCOME, outcome)
+        self.outcomes[job] = outcome
+        task = self.plan.tasks[job.task]
+        if outcome.status == "failed":
+            found = f"failed: {outcome.error}"
+        else:
+            form = "score {:.2f}" if task.players == 1 else "wins {:.1%} against greedy"
+            found = form.format(outcome.figures[task.figure].mean)
+        self._say(f"[{self.tally()}] {self.plan.title(job)}: {found}")
+
+    def _say(self, line: str) -> None:
+        if self.progress:
+            print(line, file=sys.stderr, flush=True)
+
+
+def _resume_command(folder: Path, plan: Plan) -> str:
+    allowed = [word for name in plan.code for word in ("--code", name)]
+    return shlex.join(["echt-spitze", "benchmark", "--resume", str(folder), *allowed])

@@ -1,0 +1,260 @@
+"""What a benchmark config may say, and the training configs that it stands for."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from ..agents.plugins import names_code
+from ..envs.deals import MAX_SEED
+from ..envs.documents import Document, Place
+from ..envs.errors import InputError, brief
+from ..envs.schema import FieldError, Format, Model, Whole, validate
+from ..envs.setting import Setting
+from . import overrides as files
+from .config import Config, _resolve, check_config
+from .overrides import ConfigLike, Overrides, is_from_file, override, read_config
+
+SHIPPED = files.SHIPPED / "benchmarks"
+FIRST_SEED = 100  # of a count of seeds; lower ones are left for tuning
+MAX_ENTRIES, MAX_TASKS, MAX_SEEDS, MAX_RUNS = 100, 16, 100, 10_000
+
+_NAMES = ("algorithm", "init", "opponent")  # the keys of an entry that may name code or a file
+_SHARED = ("seed", "steps", "seconds", "threads", "checks", "env.sheet", "env.players")
+
+
+def _seed_list(value: Any) -> Any:
+    if isinstance(value, list):
+        return value
+    if not (str(value).isdecimal() and len(str(value)) < 9 and 1 <= int(value) <= MAX_SEEDS):
+        raise ValueError(f"must be a count from 1 to {MAX_SEEDS}, or a list, not {brief(value)}")
+    return list(range(FIRST_SEED, FIRST_SEED + int(value)))
+
+
+Seeds = Annotated[
+    list[Annotated[Whole, Field(ge=0, le=MAX_SEED)]],
+    Field(min_length=1, max_length=MAX_SEEDS),
+    BeforeValidator(_seed_list),
+]
+
+
+class Task(Model):
+    sheet: str = "level1"
+    players: Annotated[Whole, Field(ge=1, le=4)] = 2
+
+
+class Entry(Model):
+    config: str
+    label: Annotated[str, Field(min_length=1, max_length=60)] | None = None
+    overrides: dict[str, Any] = Field(default_factory=dict)
+    grid: dict[str, Any] = Field(default_factory=dict)
+    looks_ahead: bool | None = None  # for the report, where it cannot tell by itself
+    game_network: bool | None = None
+
+
+class Curve(Model):
+    count: Annotated[Whole, Field(ge=1, le=100)] = 10
+    games: Annotated[Whole, Field(ge=1, le=1_000_000)] = 500
+
+
+class Where(Model):
+    """Where the runs go. It changes no result, so a resumed benchmark may choose again."""
+
+    workers: Annotated[Whole, Field(ge=1, le=256)] | None = None
+    scheduler: str | None = None
+
+
+class BenchmarkConfig(Where):
+    format: Format = 1
+    algorithms: Annotated[
+        list[
+            Annotated[Entry, BeforeValidator(lambda e: {"config": e} if isinstance(e, str) else e)]
+        ],
+        Field(min_length=1, max_length=MAX_ENTRIES),
+    ]
+    tasks: Annotated[list[Task], Field(min_length=1, max_length=MAX_TASKS)]
+    seeds: Seeds = _seed_list(5)
+    steps: Annotated[Whole, Field(ge=1, le=10**15)] | None = None
+    seconds: Annotated[float, Field(gt=0)] | None = None
+    games: Annotated[Whole, Field(ge=1, le=1_000_000)] = 4000
+    checks: Curve = Curve()
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> "BenchmarkConfig":
+        if (self.steps is None) == (self.seconds is None):
+            raise FieldError("give the budget of a run as either steps or seconds", "steps")
+        if len(set(self.seeds)) < len(self.seeds):
+            raise FieldError("a seed is repeated", "seeds")
+        return self
+
+
+@dataclass(frozen=True)
+class Variant:
+    """An entry, or one point of its grid."""
+
+    label: str
+    entry: Entry
+    configs: list[Config]  # one for each task; the seed is still to be set
+
+
+@dataclass(frozen=True)
+class Request:
+    """A checked benchmark config, with its grids spelt out."""
+
+    config: BenchmarkConfig
+    tasks: list[Task]  # with paths that work from here
+    variants: list[Variant]
+
+
+def load_benchmark(
+    config: ConfigLike, overrides: Overrides = (), code: Collection[str] = ()
+) -> Request:
+    """Read a benchmark config, and check every training config in it. It imports no user's code."""
+    document, folder = read_config(config, SHIPPED)
+    override(document, overrides)
+    _prefer_the_callers_budget(document)
+    if is_from_file(document, "scheduler") and document.data["scheduler"] is not None:
+        raise document.error(
+            ("scheduler",),
+            "a scheduler can run code on this machine, so a file may not name one; "
+            "add scheduler=tcp://... to the command",
+        )
+    checked = validate(BenchmarkConfig, document)
+    reader = _Reader(document, folder, checked, code)
+    reader.check_size()
+    return Request(checked, reader.tasks, reader.variants())
+
+
+def _prefer_the_callers_budget(document: Document) -> None:
+    """Let `steps=...` replace a budget in seconds, and the other way round."""
+    for given, other in (("steps", "seconds"), ("seconds", "steps")):
+        overridden = [
+            document.origins.get((k,), "").startswith("override ") for k in (given, other)
+        ]
+        if overridden == [True, False] and document.data[given] is not None:
+            document.data.pop(other, None)
+
+
+Change = tuple[str, Any, Place]  # a dotted key, its value, and its place in the benchmark config
+
+
+class _Reader:
+    """Turns entries into training configs, whose errors point into the benchmark config."""
+
+    def __init__(
+        self,
+        document: Document,
+        folder: Path | None,
+        config: BenchmarkConfig,
+        code: Collection[str],
+    ) -> None:
+        self.document, self.folder, self.config, self.code = document, folder, config, code
+        self.tasks = self._tasks()
+
+    def check_size(self) -> None:
+        entries = sum(
+            prod(map(len, self._axes(index))) for index in range(len(self.config.algorithms))
+        )
+        runs = entries * len(self.tasks) * len(self.config.seeds)
+        for count, limit, what in ((entries, MAX_ENTRIES, "entries"), (runs, MAX_RUNS, "runs")):
+            if count > limit:
+                cause = f"with their grids they come to more than the limit of {limit:,} {what}"
+                raise self.document.error(("algorithms",), cause)
+
+    def variants(self) -> list[Variant]:
+        found: dict[str, Variant] = {}
+        for index, entry in enumerate(self.config.algorithms):
+            place = ("algorithms", index)
+            fixed = list(self._changes(entry.overrides, (*place, "overrides")))
+            for point in product(*self._axes(index)):
+                varied = (f"{key.removeprefix('settings.')}={_text(v)}" for key, v, _ in point)
+                label = " ".join([entry.label or _default_label(entry.config), *varied])
+                if label in found:
+                    cause = f"two entries are called {brief(label)}; give each its own `label`"
+                    raise self.document.error(place, cause)
+                if not label.isprintable() or len(label) > 200:
+                    cause = f"the label {brief(label)} must be one line of at most 200 characters"
+                    raise self.document.error(place, cause)
+                found[label] = Variant(label, entry, self._configs(index, [*fixed, *point]))
+        return list(found.values())
+
+    def _tasks(self) -> list[Task]:
+        found: dict[Setting, Task] = {}
+        for index, task in enumerate(self.config.tasks):
+            sheet = self._vetted(task.sheet, ("tasks", index, "sheet"))
+            try:
+                setting = Setting(sheet, task.players)
+            except InputError as error:
+                raise self.document.error(("tasks", index, "sheet"), str(error)) from None
+            if setting in found:
+                raise self.document.error(("tasks", index), f"{setting} is there twice")
+            found[setting] = Task(sheet=sheet, players=task.players)
+        return list(found.values())
+
+    def _axes(self, index: int) -> list[list[Change]]:
+        axes = []
+        grid = self.config.algorithms[index].grid
+        for key, values, place in self._changes(grid, ("algorithms", index, "grid")):
+            if not (isinstance(values, list) and values):
+                raise self.document.error(place, "must be a list of the values to try")
+            axes.append([(key, value, place) for value in values])
+        return axes
+
+    def _changes(self, section: dict[str, Any], place: Place, path: str = "") -> Iterator[Change]:
+        """Nested keys as dotted ones, so that they change a section and don't replace it."""
+        for key, value in section.items():
+            dotted = path + key
+            if isinstance(value, dict):
+                yield from self._changes(value, (*place, key), f"{dotted}.")
+            elif any(f"{dotted}.".startswith(f"{shared}.") for shared in _SHARED):
+                cause = "the benchmark sets this, so that it is the same for every entry"
+                raise self.document.error((*place, key), cause)
+            else:
+                yield dotted, value, (*place, key)
+
+    def _configs(self, index: int, changes: list[Change]) -> list[Config]:
+        base, folder = self._base(index)
+        for key, value, place in changes:
+            override(base, {key: self._vetted(value, place) if key in _NAMES else value})
+            if place in self.document.origins:
+                base.origins[tuple(key.split("."))] = self.document.origins[place]
+        shared = {"seed": 0, "threads": 1, "seconds": self.config.seconds}
+        override(base, shared | {"steps": self.config.steps or Config().steps})
+        override(base, {"checks": self.config.checks.model_dump()})
+        configs = []
+        for task in self.tasks:
+            override(base, {"env.sheet": task.sheet, "env.players": task.players})
+            configs.append(check_config(base, folder, self.code))
+        return configs
+
+    def _base(self, index: int) -> tuple[Document, Path | None]:
+        """An entry's training config: shipped, a file, or the defaults with a user's algorithm."""
+        name, place = self.config.algorithms[index].config, ("algorithms", index, "config")
+        is_shipped = name in (path.stem for path in files.SHIPPED.glob("*.yaml"))
+        name = name if is_shipped else self._vetted(name, place)
+        try:
+            return read_config({"algorithm": name} if names_code(name) else name)
+        except InputError as error:
+            raise self.document.error(place, str(error)) from None
+
+    def _vetted(self, name: Any, place: Place) -> Any:
+        """Treat a name from the file as a training config does: beside it first, and no code."""
+        if not is_from_file(self.document, str(place[0])):
+            return name
+        known = (place[:length] for length in range(len(place), 0, -1))
+        origin = next(self.document.origins[p] for p in known if p in self.document.origins)
+        alone = Document({"name": name}, self.document.source, {("name",): origin})
+        _resolve(alone, ("name",), self.folder, self.code)
+        return alone.data["name"]
+
+
+def _default_label(config: str) -> str:
+    return config if names_code(config) else Path(config).stem
+
+
+def _text(value: Any) -> str:
+    return f"[{', '.join(map(_text, value))}]" if isinstance(value, list) else str(value)

@@ -1,0 +1,127 @@
+"""Processes that do a benchmark's jobs, so that a crash costs one run and no more.
+
+A worker reads orders and writes outcomes as lines of JSON. It is a new interpreter, never a
+fork, and unlike those of `multiprocessing` it does not run the caller's script again.
+"""
+
+import os
+import subprocess
+import sys
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import TextIO
+
+from .bench_job import Order, Outcome, perform
+
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+
+
+class Worker:
+    """A process that does one job at a time. It is started when needed, and again after a crash."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[str] | None = None
+        self._stopped, self._starting = False, threading.Lock()
+
+    def run(self, order: Order) -> Outcome:
+        with self._starting:
+            if self._stopped:
+                return Outcome.failure("it was stopped")
+            if self._process is None or self._process.poll() is not None:
+                self.close()
+                self._process = _spawn()
+            process = self._process
+        assert process.stdin and process.stdout
+        with suppress(BrokenPipeError):
+            print(order.model_dump_json(), file=process.stdin, flush=True)
+        if (line := process.stdout.readline()).endswith("\n"):
+            return Outcome.model_validate_json(line)
+        status = process.wait()
+        how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+        return Outcome.failure(f"its process {how}")
+
+    def stop(self) -> None:
+        """Ask a run in progress to save and end. This worker takes no more."""
+        with self._starting:
+            self._stopped = True
+            if self._process:
+                self._process.terminate()
+
+    def close(self) -> None:
+        """End the process at once."""
+        if process := self._process:
+            process.kill()
+            with suppress(BrokenPipeError), process:
+                pass  # leaving the block closes its pipes and waits for it
+
+
+class LocalPool:
+    """Workers on this machine, which work in the benchmark's own folder."""
+
+    def __init__(self, workers: int) -> None:
+        self._workers = [Worker() for _ in range(workers)]
+        self._idle: SimpleQueue[Worker] = SimpleQueue()
+        self._threads = ThreadPoolExecutor(workers)
+        for worker in self._workers:
+            self._idle.put(worker)
+
+    def submit(self, order: Order) -> Future[Outcome]:
+        return self._threads.submit(self._run, order)
+
+    def collect(self, order: Order, done: Future[Outcome]) -> Outcome:
+        return done.result()
+
+    def close(self) -> None:
+        """Let the runs in progress save, unless that is interrupted too."""
+        try:
+            self._threads.shutdown(wait=False, cancel_futures=True)
+            for worker in self._workers:
+                worker.stop()
+            self._threads.shutdown()
+        finally:
+            for worker in self._workers:
+                worker.close()
+
+    def _run(self, order: Order) -> Outcome:
+        worker = self._idle.get()
+        try:
+            return worker.run(order)
+        finally:
+            self._idle.put(worker)
+
+
+def _spawn() -> subprocess.Popen[str]:
+    """Start a worker that imports what we can. In its own session, Ctrl-C reaches it through us."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        encoding="utf-8",
+        env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+        start_new_session=True,
+    )
+
+
+def serve() -> None:
+    """A worker's life. Users' code may print and read, so the pipes are moved out of its way."""
+    incoming = os.fdopen(os.dup(0), encoding="utf-8")
+    outgoing = os.fdopen(os.dup(1), "w", encoding="utf-8")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    orders: SimpleQueue[str] = SimpleQueue()
+    threading.Thread(target=_listen, args=(incoming, orders), daemon=True).start()
+    try:
+        while True:
+            outcome = perform(Order.model_validate_json(orders.get()))
+            sys.stdout.flush()
+            print(outcome.model_dump_json(), file=outgoing, flush=True)
+    finally:
+        os._exit(1)  # stopped and saved; a normal exit would wait for `_listen`
+
+
+def _listen(incoming: TextIO, orders: SimpleQueue[str]) -> None:
+    for line in incoming:
+        orders.put(line)
+    os._exit(1)  # the benchmark has died: free the run's folder now, for whoever resumes it
