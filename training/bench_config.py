@@ -115,6 +115,8 @@ def load_benchmark(
 ) -> Request:
     """Read a benchmark config, and check every training config in it. It imports no user's code."""
     document, folder = read_config(config, SHIPPED)
+    for key in document.data if folder else ():  # keys merged in with `<<` have no line yet
+        document.origins.setdefault((key,), f"{document.source}, line 1")
     override(document, overrides)
     _prefer_the_callers_budget(document)
     if is_from_file(document, "scheduler") and document.data["scheduler"] is not None:

@@ -13,7 +13,6 @@ from ..agents.searchers import SearchAgent
 from ..envs.deals import Stream
 from ..envs.errors import InputError
 from ..envs.schema import Format, Model, Whole
-from ..envs.setting import Setting
 from ..evaluation.intervals import Estimate
 from ..evaluation.strength import deals_for, estimates, play_deals
 from .api import train
@@ -91,7 +90,7 @@ def _train_and_score(order: Order) -> Outcome:
 
 def _score(agent: Agent, order: Order) -> dict[str, Estimate]:
     """The score, solo or against the first opponent, and the win rate against each."""
-    setting: Setting = agent.setting
+    setting = agent.setting
     deals = deals_for(order.games, setting.players, 0, Stream.BENCHMARK)
     if not order.opponents:
         return estimates(play_deals([agent], deals))

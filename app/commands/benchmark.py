@@ -27,7 +27,8 @@ def command(
     from ...training import benchmark
 
     if resume and config and "=" in config:
-        config, overrides = None, [config, *(overrides or ())]
+        overrides = [config, *(overrides or ())]
+        config = None
     with reporting_a_stop():
         result = benchmark(config, overrides or (), out=out, resume=resume, code=code or ())
     rows = []
