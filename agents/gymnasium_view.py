@@ -55,6 +55,9 @@ class SeatEnv(gymnasium.Env):
     def close(self) -> None:
         self._games.renderer.close()
 
+    def _repr_svg_(self) -> str:
+        return self._games.svg()
+
     def _look(self, replaced: Array | None = None) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
@@ -137,7 +140,7 @@ class SeatVectorEnv(VectorEnv):
     def _final(self, ended: Array, replaced: Array) -> dict[str, Any]:
         observations, info = self._games.look(replaced)
         last = np.full(self.num_envs, None, object)
-        for row in np.flatnonzero(ended):
+        for row in np.flatnonzero(ended).tolist():
             last[row] = one_game(observations, row)
         return _flagged({"final_obs": last, "final_info": _flagged(info, ended)}, ended)
 

@@ -1,11 +1,12 @@
 """A user's own code, named as `module:attribute`: the contracts, and importing it."""
 
 import importlib
+import inspect
 import re
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -65,8 +66,8 @@ def require_named(name: str, code: Collection[str], source: str) -> None:
         )
 
 
-def import_code(name: str) -> Any:
-    """Import `module:attribute`. The module may be installed, or in the current folder."""
+def import_code(name: str) -> Callable[..., Any]:
+    """Import `module:attribute`, to call it. The module is installed, or in the current folder."""
     module, _, attribute = name.partition(":")
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
@@ -76,7 +77,21 @@ def import_code(name: str) -> Any:
         raise InputError(f"cannot import {name}: {error}") from None
     if not callable(found):
         raise InputError(f"{name} must be a class or a function, not {type(found).__name__}")
-    return found
+    return partial(_call, name, found)
+
+
+def _call(name: str, code: Callable[..., Any], *arguments: Any) -> Any:
+    """Call a user's code. Its own errors keep their tracebacks; a wrong signature needs none."""
+    try:
+        inspect.signature(code).bind(*arguments)
+    except TypeError as error:
+        raise InputError(
+            f"cannot call {name}: {error}. An agent is made from (sheet, players, seed), "
+            "and an algorithm from (task)"
+        ) from None
+    except ValueError:  # compiled code may not show its signature
+        pass
+    return code(*arguments)
 
 
 class UserAgent(Agent):

@@ -29,7 +29,7 @@ class SeatVecEnv(VecEnv):
     def __init__(self, games: SeatedGames) -> None:
         self.games, self.render_mode = games, games.renderer.mode
         super().__init__(games.games, *games.spaces())
-        self.metadata["render_fps"] = RENDER_FPS
+        self.metadata: dict[str, Any] = {**self.metadata, "render_fps": RENDER_FPS}
 
     def reset(self) -> Any:
         # Only the first seed: SB3 counts up from it, so seeds 0 and 1 would share most games.
@@ -50,7 +50,7 @@ class SeatVecEnv(VecEnv):
             last = observations
             self.games.arena.restart(rows)
             observations, fresh = self.look()
-            for row in rows:
+            for row in rows.tolist():
                 infos[row]["terminal_observation"] = one_game(last, row)
                 infos[row]["TimeLimit.truncated"] = False
                 self.reset_infos[row] = fresh[row]

@@ -128,6 +128,10 @@ class SeatedGames:
     def render(self, row: int) -> Any:
         return self.renderer.render(self.arena.table.states[row])
 
+    def svg(self) -> str:
+        """The first game, or before a reset the blank sheet."""
+        return self.renderer.svg(self._arena.table.states[0] if self._arena else None)
+
     def _seed_opponents(self, seed: int) -> None:
         if self._opponents and self._made_from_seed:
             self._opponents = [self._load(seed)]

@@ -16,4 +16,6 @@ gymnasium.register(
     "EchtSpitze-v0",
     entry_point="echt_spitze.agents.gymnasium_view:SeatEnv",
     vector_entry_point="echt_spitze.agents.gymnasium_view:SeatVectorEnv",
+    order_enforce=False,  # it checks for itself, and wrappers would hide it from notebooks
+    disable_env_checker=True,
 )

@@ -9,9 +9,7 @@ from ..agents.plugins import Task
 from ..agents.policies import build_network
 from ..envs.scoring import reward_code
 from ..envs.setting import Setting
-from .learner import Learner
-
-POINTS_PER_UNIT = 10  # of reward, so that values are near 1 whether points or wins are paid
+from .learner import Learner, reward_scale
 
 
 class OneSeatLearner(Learner):
@@ -25,7 +23,7 @@ class OneSeatLearner(Learner):
     def __init__(self, task: Task) -> None:
         setting = Setting(task.sheet, task.players)
         super().__init__(task, build_network("plain", setting, task.settings.layers, task.seed))
-        self.reward_scale = 1 if task.reward == "win" else 1 / POINTS_PER_UNIT
+        self.reward_scale = reward_scale(task.reward)
         reward = reward_code(task.reward, task.players)
         self.arena = Arena(setting, self.settings.games, reward, self._rivals(), task.seed)
 

@@ -22,7 +22,7 @@ class Replay:
 
     def __init__(self, length: int, games: int) -> None:
         self.length, self.games, self.added = length, games, 0
-        self.arrays = {
+        self.arrays: dict[str, Array] = {
             "states": np.zeros((length, games, STATE.itemsize), np.uint8),
             "actions": np.zeros((length, games), np.int8),
             "rewards": np.zeros((length, games), np.float32),
