@@ -1,0 +1,63 @@
+"""Each example, as its docstring runs it, on a small budget."""
+
+import re
+import runpy
+import shutil
+import sys
+
+import pytest
+
+from echt_spitze.evaluation import evaluate
+from echt_spitze.training import train
+from helpers import ROOT
+
+
+@pytest.fixture(autouse=True)
+def script(tmp_path, monkeypatch, capsys):
+    """Work beside a copy of the examples. Gives a function that runs one and returns its output."""
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+    def run(name, *arguments):
+        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
+        runpy.run_path(f"examples/{name}.py", run_name="__main__")
+        return capsys.readouterr().out
+
+    yield run
+    for name in [name for name in sys.modules if name.partition(".")[0] == "examples"]:
+        del sys.modules[name]
+
+
+def test_stock_maskable_ppo_learns_and_its_model_enters_eval(script):
+    assert "ep_rew_mean" in script("maskable_ppo", 4096)
+    result = evaluate("examples.maskable_ppo:Model", sheet="mini", players=1, games=400)
+    assert result.score.low > 5  # `random` scores 4.2
+
+
+def test_the_self_play_script_learns(script):
+    wins = re.search(r"wins ([\d.]+)% against random", script("self_play", 50_000))
+    assert float(wins[1]) > 80
+
+
+def test_the_self_play_script_plugs_in_as_an_algorithm():
+    code, small = ["examples.self_play:SelfPlay"], ["steps=3e4", "checks.count=1", "threads=1"]
+    run = train("examples/self_play.yaml", [*small, "env.players=3"], out="run", code=code)
+    assert evaluate(run.folder, "random", games=300, code=code).win_rate.low > 0.5
+    assert train(resume="run", code=code).steps == run.steps
+
+
+@pytest.mark.parametrize("players", [1, 3])
+def test_monte_carlo_search_beats_random_play(players):
+    search, chance = (
+        evaluate(agent, "random", sheet="mini", players=players, games=6).score.mean
+        for agent in ("examples.monte_carlo:MonteCarlo", "random")
+    )
+    assert search > chance + 8
+
+
+def test_the_hyperparameter_search_reports_its_best_trial(script):
+    *trials, last = script("tune", 2, 1000).splitlines()
+    scores = [float(line.split()[0]) for line in trials]
+    assert len(scores) == 2
+    assert last.startswith(f"runs/tune/{scores.index(max(scores))}/best.safetensors scores")
