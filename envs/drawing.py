@@ -7,6 +7,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from html import escape
 from itertools import accumulate
 from typing import Literal, NamedTuple
@@ -72,6 +73,7 @@ def star(points: int, outer: float, inner: float) -> str:
     return polygon(*corners)
 
 
+@lru_cache(maxsize=1024)
 def box(x: float, y: float, width: float, height: float, radius: float) -> str:
     """A rectangle with round corners."""
     right, low, near = x + width, y + height, radius * (1 - _ARC)
@@ -140,6 +142,11 @@ def _element(part: Part) -> str:
             f'<text x="{part.x:g}" y="{part.y:g}" font-size="{part.size:g}" fill="{part.colour}" '
             f'text-anchor="{part.anchor}"{weight}>{_text(part.text)}</text>'
         )
+    return _path(part)
+
+
+@lru_cache(maxsize=1024)
+def _path(part: Figure) -> str:
     style = f'fill="{part.fill or "none"}"'
     if part.stroke:
         style += f' stroke="{part.stroke}" stroke-width="{part.width:g}"'

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from .rules import blocked, claimed, dice_left
+import numpy as np
+
+from .rules import blocked, claimed, crossed, dice_left, play
 from .scoring import goal_points, stars
 from .setting import Setting
 from .state import NOTHING, OVER, State
@@ -59,3 +61,15 @@ def tallies(setting: Setting, state: State, seat: int) -> list[Tally]:
     lines, hives = stars(rules, marks), (marks & int(rules["hives"])).bit_count()
     found.append(Tally(sheet.star * lines, lines))
     return [*found, Tally(sheet.hive * hives, hives)] if rules["hives"] else found
+
+
+def within_reach(setting: Setting, state: State, seat: int) -> int:
+    """The board that the seat's drafted die reaches with the dice now on the table."""
+    return crossed(setting.rules[0], state, seat, False) if state["slots"][seat] != NOTHING else 0
+
+
+def after(setting: Setting, view: State, action: int) -> State:
+    """A copy of a view with one legal action played, and no dice rolled."""
+    trial = np.array([view])[0]
+    play(setting.rules[0], trial, action)
+    return trial

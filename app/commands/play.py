@@ -1,0 +1,33 @@
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from ..options import Code
+
+
+def command(
+    port: Annotated[int, typer.Option(help="0 takes any free port.")] = 8000,
+    sheet: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help="Add a sheet of your own.")
+    ] = None,
+    agent: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CHECKPOINT", help="Add a checkpoint, a run folder or module:attribute."
+        ),
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="Makes the dice repeatable.")] = None,
+    code: Code = None,
+) -> None:
+    """Play against the agents in your browser, and review games."""
+    from ...evaluation.lobby import Lobby
+    from ..serving import address, listen, warm_up, web_server
+
+    with listen(port) as listener:
+        lobby = Lobby(sheet or (), agent or (), code or (), seed)
+        typer.echo("Getting the agents ready. The first time, this takes a minute.", err=True)
+        warm_up(lobby)
+        typer.echo(f"Open {address(listener)} to play. Ctrl-C stops it.")
+        with suppress(KeyboardInterrupt):
+            web_server(lobby).run([listener])

@@ -1,0 +1,42 @@
+"""Keeps the server to its own page: other sites can neither read it nor move in it."""
+
+import re
+from collections.abc import Awaitable, Callable
+
+from fastapi import Request, Response
+from fastapi.responses import JSONResponse
+
+_OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")  # any port, for the sake of SSH tunnels
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def refusal(status: int, message: str) -> Response:
+    return JSONResponse({"error": message.encode(errors="replace").decode()}, status)
+
+
+async def only_own_page(
+    request: Request, serve: Callable[[Request], Awaitable[Response]]
+) -> Response:
+    host = request.headers.get("host", "").lower()
+    if not _OWN_HOST.fullmatch(host):
+        return refusal(403, "this server answers only to 127.0.0.1 and localhost")
+    if request.headers.get("origin", f"http://{host}").lower() != f"http://{host}":
+        return refusal(403, "requests from other sites are refused")
+    response = await serve(request)
+    response.headers.update(_HEADERS)
+    return response
+
+
+async def limited_body(request: Request, limit: int) -> bytes:
+    """The body, or just enough of a longer one to show that it is past the limit."""
+    data = bytearray()
+    async for chunk in request.stream():
+        data += chunk
+        if len(data) > limit:
+            break
+    return bytes(data)

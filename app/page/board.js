@@ -1,0 +1,80 @@
+// The mover's dice and sheet, with a button for each legal move that the server listed.
+
+import { $, counted, element, fill, picture, placed } from "./dom.js";
+
+let paperOf = null; // whose sheet is on the board. While that stays, the paper can be seen to turn
+
+/**
+ * `slot` is the die picked up, `values` the hints by action, `tags` words to pin on some actions.
+ * Without `onMove`, the moves are only shown.
+ */
+export function drawBoard(position, { owner, slot, values, tags = {}, onDie, onMove }) {
+  const best = values && Math.max(...Object.values(values));
+  const labels = (moves) => {
+    const top = values && Math.max(...moves.map(({ action }) => values[action]));
+    const words = moves.map(({ action }) => tags[action]).filter(Boolean);
+    return [
+      values && element("span", { class: top === best ? "value best" : "value" }, top.toFixed(1)),
+      words.length > 0 && element("span", { class: "tags" }, words.map((word) => element("span", { class: word }, word))),
+    ];
+  };
+  const button = (move, kind, ...children) => {
+    const worth = values ? `, worth ${values[move.action].toFixed(1)}` : "";
+    const attributes = {
+      class: `move ${kind}`,
+      "data-action": move.action,
+      "aria-label": move.text + worth,
+      disabled: onMove ? null : "",
+      onclick: (event) => onMove(move, event),
+    };
+    return element("button", attributes, ...children, ...labels([move]));
+  };
+
+  fill($("#dice"), position.dice.map((die) => {
+    const moves = position.moves.filter((move) => move.slot === die.slot);
+    if (!moves.length) return element("span", { class: "die" }, picture(die.picture));
+    const attributes = {
+      class: "die",
+      "data-slot": die.slot,
+      "aria-label": `take the die ${die.text}`,
+      "aria-pressed": die.slot === slot,
+      disabled: onMove ? null : "",
+      onclick: () => onDie(die.slot),
+    };
+    return element("button", attributes, picture(die.picture), ...labels(moves));
+  }));
+
+  const plain = position.moves.filter((move) => !move.box);
+  fill($("#choices"), plain.map((move) => button(move, "choice", element("span", {}, move.text))));
+
+  const preview = element("div", {}, rings(position.reach));
+  const shown = (move) => (onMove ? move.slot === undefined || move.slot === slot : move.slot === undefined || tags[move.action]);
+  const spots = position.moves.filter((move) => move.box && shown(move)).map((move) => {
+    const extras = move.extras > 0 && element("span", { class: "extras", title: counted(move.extras, "extra mark") }, `+${move.extras}`);
+    const spot = placed(button(move, move.line ? "spot number" : "spot", extras), move.box);
+    if (move.line) previewLine(spot, move, preview);
+    return spot;
+  });
+  drawPaper(position.seats[position.viewer], `${owner}/${position.viewer}`, [preview, ...spots]);
+}
+
+function rings(boxes) {
+  return boxes.map((box) => placed(element("div", { class: "reach" }), box));
+}
+
+function previewLine(spot, move, preview) {
+  const show = () => fill(preview, placed(element("div", { class: "line" }), move.line), rings(move.reach));
+  spot.onpointerenter = spot.onfocus = show;
+  spot.onpointerleave = spot.onblur = () => fill(preview);
+}
+
+function drawPaper(seat, whose, overlay) {
+  if (whose !== paperOf) fill($("#board"), element("div", { class: "paper" }));
+  paperOf = whose;
+  const face = (markup, side) => {
+    const up = side === seat.side;
+    return element("div", { class: "face", "aria-hidden": !up }, picture(markup), ...(up ? overlay : []));
+  };
+  $(".paper").dataset.side = seat.side;
+  fill($(".paper"), seat.sides.map(face));
+}

@@ -1,0 +1,32 @@
+// Building the page. Strings always become text nodes, so a name can never become markup.
+
+export const $ = (selector) => document.querySelector(selector);
+
+export function element(tag, attributes = {}, ...children) {
+  const node = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (value != null) node.setAttribute(name, value);
+  }
+  fill(node, ...children);
+  return node;
+}
+
+export function fill(node, ...children) {
+  node.replaceChildren(...children.flat().filter((child) => child != null && child !== false));
+}
+
+/** One of the server's SVG drawings. */
+export function picture(markup) {
+  return new DOMParser().parseFromString(markup, "image/svg+xml").documentElement;
+}
+
+/** Put a node over a part of a drawing, given in percent. */
+export function placed(node, box) {
+  const [left, top, width, height] = box.map((length) => `${length}%`);
+  Object.assign(node.style, { left, top, width, height });
+  return node;
+}
+
+export const press = (button, pressed) => button.setAttribute("aria-pressed", pressed);
+export const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
