@@ -59,6 +59,7 @@ def position(record: Record, step: int, viewer: int | None = None, news_from: in
     setting, view, names = record.setting, record.replay.views[step], seat_names(record.names)
     sheet, over = setting.sheet, bool(view["phase"] == OVER)
     viewer = int(view["seat"]) if viewer is None else viewer
+    sets, rounds = counted(sheet.sets_to_end, "icon set"), int(setting.rules[0]["rounds"])
     log = [
         {"round": e.round, "who": names[e.seat], "text": e.text, "points": e.points}
         | {"new": e.step >= news_from}
@@ -67,8 +68,8 @@ def position(record: Record, step: int, viewer: int | None = None, news_from: in
     return {
         "sheet": sheet.name,
         "round": int(view["round"]) + 1,
-        "rounds": int(setting.rules[0]["rounds"]),
-        "ending": f"The game ends when someone completes {counted(sheet.sets_to_end, 'icon set')}.",
+        "rounds": rounds,
+        "ending": f"The game ends when someone completes {sets}, or after round {rounds}.",
         "phase": PHASE_NAMES[view["phase"]],
         "xs": int(view["xs"]),
         "chain": sheet.extras == "chain",

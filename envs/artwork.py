@@ -131,7 +131,7 @@ def _line(sheet: Sheet, side: int, line: int, number: int, pencil: Pencil) -> It
     if (pencil.side, pencil.line) == (side, line):
         left, top, width, height = line_box(line, side_length(sheet) - 12)
         left, top = (left, top + 6) if line >= WIDTH else (left + 6, top)
-        yield Figure(box(left, top, width, height, 10), "#7f95c9", None)
+        yield Figure(box(left, top, width, height, 10), "#a3adc6", None)
         yield Group(die(pencil.face), x + 3, y + 3, 0.58)
     else:
         yield Label(str(number), x + 2, y + 15, 38, "middle", bold=True)

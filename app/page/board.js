@@ -2,6 +2,7 @@
 
 import { $, counted, element, fill, picture, placed } from "./dom.js";
 
+let lastDice = []; // to tell which dice have just been rolled
 let paperOf = null; // whose sheet is on the board. While that stays, the paper can be seen to turn
 
 /**
@@ -30,11 +31,13 @@ export function drawBoard(position, { owner, slot, values, tags = {}, onDie, onM
     return element("button", attributes, ...children, ...labels([move]));
   };
 
-  fill($("#dice"), position.dice.map((die) => {
+  const thrown = position.dice.map((die) => [owner, position.round, die.slot, die.text].join());
+  fill($("#dice"), position.dice.map((die, index) => {
+    const kind = lastDice.includes(thrown[index]) ? "die" : "die rolled";
     const moves = position.moves.filter((move) => move.slot === die.slot);
-    if (!moves.length) return element("span", { class: "die" }, picture(die.picture));
+    if (!moves.length) return element("span", { class: kind }, picture(die.picture));
     const attributes = {
-      class: "die",
+      class: kind,
       "data-slot": die.slot,
       "aria-label": `take the die ${die.text}`,
       "aria-pressed": die.slot === slot,
@@ -43,15 +46,16 @@ export function drawBoard(position, { owner, slot, values, tags = {}, onDie, onM
     };
     return element("button", attributes, picture(die.picture), ...labels(moves));
   }));
+  lastDice = thrown;
 
   const plain = position.moves.filter((move) => !move.box);
   fill($("#choices"), plain.map((move) => button(move, "choice", element("span", {}, move.text))));
 
   const preview = element("div", {}, rings(position.reach));
-  const shown = (move) => (onMove ? move.slot === undefined || move.slot === slot : move.slot === undefined || tags[move.action]);
+  const shown = (move) => move.slot === undefined || move.slot === slot || tags[move.action];
   const spots = position.moves.filter((move) => move.box && shown(move)).map((move) => {
     const extras = move.extras > 0 && element("span", { class: "extras", title: counted(move.extras, "extra mark") }, `+${move.extras}`);
-    const spot = placed(button(move, move.line ? "spot number" : "spot", extras), move.box);
+    const spot = placed(button(move, move.box[1] === 0 ? "spot column-number" : "spot", extras), move.box);
     if (move.line) previewLine(spot, move, preview);
     return spot;
   });

@@ -4,7 +4,9 @@ import { $, counted, element, fill, picture } from "./dom.js";
 
 export function drawPanels(position) {
   const over = position.phase === "over";
-  $("#where").textContent = `${position.sheet} · round ${position.round}` + (over ? "" : ` of at most ${position.rounds}`);
+  const { round, rounds, seats, viewer, sheet } = position;
+  const limit = seats.length === 1 ? ` of ${rounds}` : ""; // with rivals, a game seldom gets that far
+  $("#where").textContent = `Round ${round}${limit} · ${counted(seats[viewer].score, "point")} · ${sheet}`;
   $("#game").dataset.phase = position.phase;
   drawLog(position.log);
   drawScores(position, over);
@@ -23,7 +25,7 @@ export function instruction(position, slot) {
   const [prompt, advice] = {
     draft: slot === null
       ? ["Take a die", "It chooses a row or a column for you. A ? goes anywhere, and an X gives an extra mark."]
-      : ["Put it on a row or a column", "Choose a lit number. The two dice left over will decide where on that line you can mark."],
+      : ["Put it on a row or a column", "Choose a lit number. Two of the other dice will decide where on that line you can mark."],
     "re-roll": ["Keep these two dice, or re-roll?", position.reach.length
       ? "Everyone marks with one of them. They would let you mark a ringed space."
       : "Everyone marks with one of them. They reach no open space on your line."],
@@ -66,7 +68,7 @@ function drawScores({ seats, sources, winners, ending }, over) {
   };
   const row = (source, index) => {
     const name = element("span", { title: source.name }, source.name);
-    const heading = element("div", {}, picture(source.picture), name, element("small", {}, source.worth));
+    const heading = element("div", {}, picture(source.picture), element("p", {}, name, element("small", {}, source.worth)));
     return element("tr", {}, element("th", { scope: "row" }, heading), seats.map((seat) => cell(source, seat.tallies[index])));
   };
   const total = ({ score }, seat) => element("td", { class: winners.includes(seat) ? "total done" : "total" }, String(score));

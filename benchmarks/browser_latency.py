@@ -1,0 +1,56 @@
+"""How long the browser game's server takes to answer, once it has started.
+
+python benchmarks/browser_latency.py
+"""
+
+import json
+import statistics
+import time
+from typing import Any
+from urllib.request import ProxyHandler, build_opener
+
+from echt_spitze.app.serving import in_background, warm_up
+from echt_spitze.evaluation.lobby import Lobby
+
+_open = build_opener(ProxyHandler({})).open  # the server is local, whatever proxy is set
+
+
+def browser_latency(sheet: str = "level3", players: int = 4, games: int = 3) -> dict[str, float]:
+    """The median and worst milliseconds of a move and of a hint, over whole games against `best`.
+
+    A move's time covers the person's move, every agent's move that follows it, and drawing the
+    sheets. The defaults are the slowest shipped setting.
+    """
+    lobby = Lobby(seed=0)
+    warm_up(lobby)
+    times: dict[str, list[float]] = {"move": [], "hint": []}
+    with in_background(lobby) as address:
+        for _ in range(games):
+            seats = ["person"] + ["best"] * (players - 1)
+            screen, _ = _ask(f"{address}/api/games", {"sheet": sheet, "seats": seats})
+            game = f"{address}/api/games/{screen['id']}"
+            while screen["moves"]:
+                hints, taken = _ask(f"{game}/hints?version={screen['version']}")
+                times["hint"].append(taken)
+                action = int(max(hints["values"], key=hints["values"].get))
+                screen, taken = _ask(
+                    f"{game}/move", {"version": screen["version"], "action": action}
+                )
+                times["move"].append(taken)
+    return {
+        f"{kind}_{name}_ms": summary(taken)
+        for kind, taken in times.items()
+        for name, summary in (("median", statistics.median), ("worst", max))
+    }
+
+
+def _ask(url: str, body: Any = None) -> tuple[Any, float]:
+    start = time.perf_counter()
+    with _open(url, body and json.dumps(body).encode()) as response:
+        data = response.read()
+    return json.loads(data), 1000 * (time.perf_counter() - start)
+
+
+if __name__ == "__main__":
+    for figure, milliseconds in browser_latency().items():
+        print(f"{figure}: {milliseconds:.1f}")
