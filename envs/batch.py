@@ -108,8 +108,8 @@ class GameBatch:
         )
 
     def _observed(self, now: Step) -> Step:
-        flat, states = now.observation, self._started().states
-        encode_all(self._setting.rules, states, now.seat, flat, as_records(flat), now.action_mask)
+        records, states = as_records(now.observation), self._started().states
+        encode_all(self._setting.rules, states, now.seat, records, now.action_mask)
         return now
 
 

@@ -15,6 +15,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -99,6 +100,27 @@ def _stamp(source: Path) -> str:
 @intrinsic
 def _ctpop(_: Any, bits: Any) -> Any:
     return numba.int64(numba.int64), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
+@intrinsic(prefer_literal=True)
+def spread(_: Any, array: Any, start: Any, bits: Any, length: Any) -> Any:
+    """`array[start + i] = bits >> i & 1` for each `i` below a constant `length`, without a loop.
+
+    The array must be contiguous int8.
+    """
+    total = length.literal_value
+    width = min(32, 1 << total.bit_length() - 1)
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> None:
+        data = context.make_array(array)(context, builder, args[0]).data
+        for offset in (*range(0, total - width, width), total - width):
+            some = builder.trunc(builder.lshr(args[2], args[2].type(offset)), ir.IntType(width))
+            flags = builder.bitcast(some, ir.VectorType(ir.IntType(1), width))
+            flags = builder.zext(flags, ir.VectorType(ir.IntType(8), width))
+            address = builder.gep(data, [builder.add(args[1], args[1].type(offset))])
+            builder.store(flags, builder.bitcast(address, flags.type.as_pointer()), align=1)
+
+    return numba.void(array, numba.int64, numba.int64, length), build
 
 
 @inline

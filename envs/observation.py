@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import geometry
-from .compiled import inline, kernel, lowest
+from .compiled import inline, kernel, spread
 from .geometry import LINES, SPACES, WIDTH
 from .rules import active_seat, blocked, crossed, dice_left, legal_actions, side_after
 from .setting import Setting
@@ -22,6 +22,7 @@ from .state import (
     DICE,
     EXTRA,
     GOALS,
+    KEEP,
     MARK,
     NOTHING,
     OVER,
@@ -35,6 +36,7 @@ from .state import (
 PLANE = (2, WIDTH, WIDTH)
 ROUND_BITS = 7
 ROUNDS_LEFT = 20
+_PHASES, _NUMBERS, _LATER_ACTIONS = OVER + 1, DICE * WITH_X, ACTIONS - KEEP
 
 _CHANGING = {
     "marks": (SEATS, *PLANE),
@@ -52,7 +54,7 @@ _CHANGING = {
     "seat": (SEATS,),
     "active": (SEATS,),
     "to_move": (SEATS,),
-    "phase": (OVER + 1,),
+    "phase": (_PHASES,),
     "waiting": (1,),
     "xs_left": (2,),
     "round": (ROUND_BITS,),
@@ -129,86 +131,86 @@ def observe(setting: Setting, states: Array, seats: Array | None = None) -> tupl
     """Observations and masks of states or views: each mover's, unless `seats` says whose."""
     observations, masks = blank(setting, len(states))
     seats = np.ascontiguousarray(states["seat"] if seats is None else seats, np.int64)
-    encode_all(setting.rules, states, seats, observations, as_records(observations), masks)
+    encode_all(setting.rules, states, seats, as_records(observations), masks)
     return observations, masks
 
 
 @kernel
-def encode_all(
-    rules: Array, states: Array, seats: Array, flat: Array, records: Array, masks: Array
-) -> None:
-    """Fill `flat` and `masks`. `records` is `as_records(flat)`."""
+def encode_all(rules: Array, states: Array, seats: Array, records: Array, masks: Array) -> None:
     for game in range(len(states)):
-        for index in range(CHANGING):
-            flat[game, index] = 0
         encode(rules[0], states[game], seats[game], records[game])
         encode_mask(rules[0], states[game], seats[game], masks[game])
 
 
 @inline
-def _put(part: Array, start: int, bits: int) -> None:
-    while bits:
-        part[start + lowest(bits)] = 1
-        bits &= bits - 1
+def encode_mask(rules: Rules, state: State, seat: int, mask: Array) -> None:
+    first, bits = legal_actions(rules, state) if seat == state.seat else (0, 0)
+    spread(mask, 0, 0 if first else bits, KEEP)
+    spread(mask, KEEP, bits << first - KEEP if first else 0, _LATER_ACTIONS)
 
 
 @inline
-def encode_mask(rules: Rules, state: State, seat: int, mask: Array) -> None:
-    for action in range(ACTIONS):
-        mask[action] = 0
-    if seat == state.seat:
-        first, bits = legal_actions(rules, state)
-        _put(mask, first, bits)
-
-
-@kernel
 def encode(rules: Rules, state: State, seat: int, out: Any) -> None:
-    """Write what `seat` knows into a record whose changing parts are zero."""
+    """Write what `seat` knows into a record that began as a copy of `printed`."""
     _encode_players(rules, state, seat, out)
+    _encode_dice(rules, state, out)
     _encode_turn(rules, state, seat, out)
-    _put(out.fresh, 0, state.fresh[seat])
-    _put(out.blocked, 0, blocked(rules, state, seat))
-    left = 0 if state.phase == OVER else dice_left(rules, state)
-    for slot in range(0 if state.phase == OVER else rules.players + 2):
-        has_x = state.dice[slot] >= WITH_X
-        out.numbers[WITH_X * (slot - has_x) + state.dice[slot]] = 1
-        out.xs[slot] = has_x
-        out.on_table[slot] = left >> slot & 1
-    for bit in range(ROUND_BITS):
-        out.round[bit] = state.round >> bit & 1
-    for index in range(ROUNDS_LEFT):
-        out.rounds_left[index] = state.round + 1 + index < rules.rounds
+    spread(out.fresh, 0, state.fresh[seat], SPACES)
+    spread(out.blocked, 0, blocked(rules, state, seat), SPACES)
+    spread(out.round, 0, state.round, ROUND_BITS)
+    rounds_left = min(rules.rounds - state.round - 1, ROUNDS_LEFT)
+    spread(out.rounds_left, 0, (1 << rounds_left) - 1, ROUNDS_LEFT)
+
+
+@inline
+def _one_hot(index: int) -> int:
+    """No bit at all for NOTHING."""
+    return 1 << index + 1 >> 1
+
+
+@inline
+def _turns_after(rules: Rules, seat: int, other: int) -> int:
+    return other - seat + rules.players * (other < seat)
 
 
 @inline
 def _encode_players(rules: Rules, state: State, seat: int, out: Any) -> None:
-    other = seat
-    for index in range(rules.players):
-        fresh = state.fresh[seat] if index == 0 else 0
-        _put(out.marks, SPACES * index, state.marks[other] | fresh)
-        _put(out.large, GOALS * index, state.firsts[other])
-        _put(out.small, GOALS * index, state.goals[other] & ~state.firsts[other])
-        out.sides[2 * index + side_after(rules, state.sides[other], fresh)] = 1
-        if state.slots[other] != NOTHING:
-            out.drafted[DICE * index + state.slots[other]] = 1
-            out.lines[LINES * index + state.lines[other]] = 1
-        out.active[index] = other == active_seat(rules, state)
-        other = other + 1 if other + 1 < rules.players else 0
+    for other in range(rules.players):
+        index, fresh = _turns_after(rules, seat, other), state.fresh[seat] * (other == seat)
+        spread(out.marks, SPACES * index, state.marks[other] | fresh, SPACES)
+        spread(out.large, GOALS * index, state.firsts[other], GOALS)
+        spread(out.small, GOALS * index, state.goals[other] & ~state.firsts[other], GOALS)
+        spread(out.sides, 2 * index, 1 << side_after(rules, state.sides[other], fresh), 2)
+        spread(out.drafted, DICE * index, _one_hot(state.slots[other]), DICE)
+        spread(out.lines, LINES * index, _one_hot(state.lines[other]), LINES)
+    spread(out.seat, 0, 1 << seat, SEATS)
+    spread(out.active, 0, 1 << _turns_after(rules, seat, active_seat(rules, state)), SEATS)
+
+
+@inline
+def _encode_dice(rules: Rules, state: State, out: Any) -> None:
+    numbers = xs = 0
+    for slot in range(0 if state.phase == OVER else rules.players + 2):
+        has_x = state.dice[slot] >= WITH_X
+        numbers |= 1 << WITH_X * (slot - has_x) + state.dice[slot]
+        xs |= has_x << slot
+    spread(out.numbers, 0, numbers, _NUMBERS)
+    spread(out.xs, 0, xs, DICE)
+    spread(out.on_table, 0, 0 if state.phase == OVER else dice_left(rules, state), DICE)
 
 
 @inline
 def _encode_turn(rules: Rules, state: State, seat: int, out: Any) -> None:
-    marking = state.phase == MARK or state.phase == EXTRA
-    waiting = state.waiting >> seat & 1
-    out.seat[seat] = 1
-    out.waiting[0] = waiting
-    if marking and seat != state.seat:  # who is asked, and what for, would give their marks away
-        out.phase[MARK] = 1
-    else:
-        out.phase[state.phase] = 1
-        out.to_move[(state.seat - seat) % rules.players] = state.phase != OVER
-    if state.phase == EXTRA and seat == state.seat:
-        _put(out.targets, 0, state.reach)
-        out.xs_left[state.xs - 1] = 1
+    marking, waiting = state.phase == MARK or state.phase == EXTRA, state.waiting >> seat & 1
+    secret = marking and seat != state.seat  # who is asked, and for what, gives their marks away
+    mover = NOTHING if secret or state.phase == OVER else _turns_after(rules, seat, state.seat)
+    targets = xs = 0
+    if state.phase == EXTRA and not secret:
+        targets, xs = state.reach, state.xs
     elif state.lines[seat] != NOTHING and (waiting or not marking):
-        _put(out.targets, 0, crossed(rules, state, seat, False))
+        targets = crossed(rules, state, seat, False)
+    out.waiting[0] = waiting
+    spread(out.phase, 0, 1 << (MARK if secret else state.phase), _PHASES)
+    spread(out.to_move, 0, _one_hot(mover), SEATS)
+    spread(out.targets, 0, targets, SPACES)
+    spread(out.xs_left, 0, _one_hot(xs - 1), 2)

@@ -36,19 +36,28 @@ def active_seat(rules: Rules, state: State) -> int:
 
 
 @inline
+def next_seat(rules: Rules, seat: int) -> int:
+    return seat + 1 if seat + 1 < rules.players else 0
+
+
+@inline
+def number_on(face: int) -> int:
+    return face - WITH_X if face >= WITH_X else face
+
+
+@inline
 def dice_left(rules: Rules, state: State) -> int:
     """Bits of the slots that nobody has drafted. After the draft, these are the common dice."""
-    left = (1 << rules.players + 2) - 1
-    for seat in range(rules.players):
-        if state.slots[seat] != NOTHING:
-            left &= ~(1 << state.slots[seat])
-    return left
+    taken = 0
+    for seat in range(SEATS):
+        taken |= 1 << state.slots[seat] + 1  # NOTHING lands on the bit that is dropped
+    return (1 << rules.players + 2) - 1 & ~(taken >> 1)
 
 
 @inline
 def lines_for(rules: Rules, state: State, seat: int, slot: int) -> int:
     """Bits of the lines on which `seat` may place the die in `slot`."""
-    return rules.lines_for[state.sides[seat], state.dice[slot] % WITH_X]
+    return rules.lines_for[state.sides[seat], number_on(state.dice[slot])]
 
 
 @inline
@@ -66,14 +75,14 @@ def open_spaces(rules: Rules, state: State, seat: int) -> int:
     return rules.spaces & ~state.marks[seat] & ~blocked(rules, state, seat)
 
 
-@kernel
+@inline
 def crossed(rules: Rules, state: State, seat: int, only_x: bool) -> int:
     """The open spaces where the seat's line meets a die left on the table, or one with an X."""
     board, left = 0, dice_left(rules, state)
     while left:
         face = state.dice[lowest(left)]
-        if face >= WITH_X or not only_x:
-            board |= rules.crossings[state.sides[seat], state.lines[seat], face % WITH_X]
+        crossing = rules.crossings[state.sides[seat], state.lines[seat], number_on(face)]
+        board |= crossing if face >= WITH_X or not only_x else 0
         left &= left - 1
     return board & open_spaces(rules, state, seat)
 
@@ -111,9 +120,8 @@ def legal_actions(rules: Rules, state: State) -> tuple[int, int]:
     seat = state.seat
     if state.phase == DRAFT:
         bits, left = 0, dice_left(rules, state)
-        for slot in range(DICE):
-            if left >> slot & 1:
-                bits |= lines_for(rules, state, seat, slot) << LINES * slot
+        for slot in range(rules.players + 2):
+            bits |= (left >> slot & 1) * lines_for(rules, state, seat, slot) << LINES * slot
         return 0, bits
     if state.phase == REROLL:
         return KEEP, 0b11
@@ -186,7 +194,7 @@ def play(rules: Rules, state: State, action: int) -> None:
 @inline
 def draft(rules: Rules, state: State, slot: int, line: int) -> None:
     state.slots[state.seat], state.lines[state.seat] = slot, line
-    state.seat = (state.seat + 1) % rules.players
+    state.seat = next_seat(rules, state.seat)
     if state.seat == active_seat(rules, state):
         state.phase = REROLL
 
@@ -213,7 +221,7 @@ def ask_next(rules: Rules, state: State) -> None:
         return
     seat = active_seat(rules, state)
     while not state.waiting >> seat & 1:
-        seat = (seat + 1) % rules.players
+        seat = next_seat(rules, seat)
     state.phase, state.seat = MARK, seat
 
 

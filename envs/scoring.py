@@ -1,6 +1,6 @@
 """What marks are worth: goals, stars, scores, and the three rewards."""
 
-from .compiled import count, inline, kernel
+from .compiled import count, inline
 from .errors import InputError, one_of
 from .geometry import WIDTH
 from .state import OVER, Rules, State
@@ -77,7 +77,7 @@ def win_share(rules: Rules, state: State, seat: int) -> float:
     return 1.0 / winners
 
 
-@kernel
+@inline
 def earned(rules: Rules, state: State, seat: int, reward: int) -> float:
     """The sum of the seat's rewards so far. A step's reward is the change in this."""
     if reward == SCORE:

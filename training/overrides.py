@@ -21,6 +21,7 @@ def read_config(config: ConfigLike, shipped: Path = SHIPPED) -> tuple[Document, 
     if isinstance(config, Mapping):
         return Document(_plain(config), "config"), None
     names = {path.stem: path for path in sorted(shipped.glob("*.yaml"))}
+    names |= {path.stem: path for path in sorted(shipped.glob("weights/*.yaml"))}
     path = names.get(str(config)) or Path(os.path.expanduser(config))  # noqa: PTH111
     if not os.path.exists(path):  # noqa: PTH110
         raise InputError(

@@ -30,8 +30,8 @@ class TD(Learner):
         games: Annotated[Whole, Field(ge=1, le=8192)] = 512
         minibatch: Count = 512
         epochs: Annotated[Whole, Field(ge=1, le=100)] = 1
-        learning_rate: Positive = 2e-3
-        td_lambda: Share = 0.5
+        learning_rate: Positive = 2.5e-3
+        td_lambda: Share = 0.25
         replays: Annotated[Whole, Field(ge=1, le=256)] = 4
 
     def __init__(self, task: Task) -> None:

@@ -1,0 +1,18 @@
+# Made the shipped agent `best-v0` for this sheet and player count.
+algorithm: td
+seed: 0
+steps: 20e6
+env:
+  sheet: level1
+  players: 1
+init: null
+threads: 1
+checks:
+  count: 1
+settings:
+  width: 192
+  games: 512
+  minibatch: 512
+  epochs: 1
+  learning_rate: 2.5e-3
+  td_lambda: 0.25
