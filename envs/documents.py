@@ -35,10 +35,14 @@ class Document:
     source: str
     origins: dict[Place, str] = field(default_factory=dict)
 
+    def origin(self, place: Place) -> str:
+        """Where the value at `place` came from, or else the nearest value around it."""
+        around = (place[:length] for length in range(len(place), 0, -1))
+        return next((self.origins[p] for p in around if p in self.origins), self.source)
+
     def error(self, place: Place, cause: str) -> InputError:
         """Make the error for the value at `place`, naming its file, line and key."""
-        known = (place[:length] for length in range(len(place), 0, -1))
-        origin = next((self.origins[p] for p in known if p in self.origins), self.source)
+        origin = self.origin(place)
         key = ".".join(part for part in place if isinstance(part, str))
         key = key if key.isprintable() else brief(key)
         return InputError(f"{origin}: {key}: {cause}" if key else f"{origin}: {cause}")
@@ -145,6 +149,8 @@ class _Builder:
             self.result.origins[(*place, key)] = self.origin(event)
             own[key] = self.value(next(self.events), (*place, key), depth + 1)
         merged = own.pop("<<") if isinstance(own.get("<<"), dict) else {}
+        for key in merged.keys() - own.keys():
+            self.result.origins[(*place, key)] = self.result.origins[(*place, "<<")]
         return merged | own
 
     def copy(self, value: Any, event: Any, depth: int) -> Any:

@@ -32,6 +32,8 @@ class Model(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
+        if isinstance(data, dict) and "format" in cls.model_fields:
+            _check_format(data.get("format", 1))  # first, as a newer file may have newer keys
         for key in data if isinstance(data, dict) else ():
             if key not in cls.model_fields:
                 raise FieldError(f"unknown key; {suggest(key, cls.model_fields)}", str(key))
@@ -54,14 +56,15 @@ def _whole(value: Any) -> Any:
     return int(Decimal(text))
 
 
-def _version(value: Any) -> int:
-    if _whole(value) != 1:
-        raise ValueError(f"this release reads format 1, not {brief(value)}; upgrade echt-spitze")
+def _check_format(value: Any) -> int:
+    if str(value) != "1":
+        cause = f"this release reads format 1, not {brief(value)}; upgrade echt-spitze"
+        raise FieldError(cause, "format")
     return 1
 
 
 Whole = Annotated[int, BeforeValidator(_whole)]
-Format = Annotated[int, BeforeValidator(_version)]
+Format = Annotated[int, BeforeValidator(_check_format)]
 M = TypeVar("M", bound=BaseModel)
 
 

@@ -1,11 +1,13 @@
 """What several test files share."""
 
+import csv
 import json
 from pathlib import Path
 
 import numpy as np
 from hypothesis import strategies as st
 
+from echt_spitze.agents.checkpoint import BEST, LATEST, read_checkpoint
 from echt_spitze.envs import echt_spitze_v0
 from echt_spitze.envs.sheet import SHIPPED, parse_sheet
 
@@ -46,3 +48,10 @@ def edited(draw, text):
             + text[start + draw(st.integers(0, 4)) :]
         )
     return text
+
+
+def outcome_of(folder):
+    """What must be the same after any stop: both checkpoints' weights, and the metrics but times."""
+    weights = [read_checkpoint(folder / name).weights.arrays for name in (LATEST, BEST)]
+    rows = csv.DictReader((folder / "metrics.csv").read_text().splitlines())
+    return weights, [row | {"seconds": None} for row in rows]

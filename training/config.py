@@ -101,7 +101,7 @@ def _resolve(document: Document, place: Place, folder: Path | None, code: Collec
     if not isinstance(name, str):
         return
     name = name.strip()
-    require_named(name, code, document.origins[place])
+    require_named(name, code, document.origin(place))
     is_shipped = name in (*SHIPPED, *NAMES, *SELF_PLAY) or place == ("algorithm",)
     if folder and name and not is_shipped and len(name) < 256 and (folder / name).exists():
         section[place[-1]] = str((folder / name).absolute())

@@ -55,8 +55,12 @@ def override(document: Document, overrides: Overrides) -> None:
 
 
 def is_from_file(document: Document, *place: str) -> bool:
-    """Whether a value was read from the file, and not given by the caller."""
-    return document.origins.get(place, "").startswith(f"{document.source}, line ")
+    """Whether there is a value at `place` that was read from a file, not given by the caller."""
+    value = document.data
+    for key in place:
+        value = value.get(key) if isinstance(value, dict) else None
+    origin = document.origin(place)
+    return value is not None and ", line " in origin and not origin.startswith("override ")
 
 
 def _parse(text: str) -> tuple[str, Any, str]:
