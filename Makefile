@@ -1,0 +1,31 @@
+PYTHON ?= python3
+VENV ?= .venv
+RUN := runs/quick-$(shell date +%Y%m%d-%H%M%S)
+INSTALL = test -d $(VENV) || $(PYTHON) -m venv $(VENV); $(VENV)/bin/pip install -c constraints.txt -e
+
+.PHONY: train install test lint speed
+
+train: install  ## Train a policy by self-play, and measure it against `greedy`
+	$(VENV)/bin/echt-spitze train quick --out $(RUN)
+	$(VENV)/bin/echt-spitze eval $(RUN) greedy --games 4000
+
+install: $(VENV)/.plain
+
+test: $(VENV)/.dev
+	$(VENV)/bin/pytest -n 2
+
+lint: $(VENV)/.dev
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	.ci/typecheck $(abspath $(VENV))
+
+speed: $(VENV)/.peers  ## Time this project beside its peers; run it on a quiet machine
+	$(VENV)/bin/python benchmarks/speed.py
+
+$(VENV)/.plain: pyproject.toml constraints.txt
+	$(INSTALL) .
+	touch $@
+
+$(VENV)/.dev $(VENV)/.peers: $(VENV)/.%: pyproject.toml constraints.txt
+	$(INSTALL) '.[$*]'
+	touch $@
