@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from ..envs.display.rendering import RENDER_FPS, RENDER_MODES
 from ..envs.errors import InputError, one_of
-from ..envs.rendering import RENDER_FPS, RENDER_MODES
 from ..envs.state import NOTHING, OVER, PASS, Array
 from ..envs.table import as_action
 from .seated import Batch, SeatedGames, one_game, split_info

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..envs.errors import InputError, suggest
+from ..envs.files import exists, user_path
 from ..envs.setting import Setting
 from ..envs.sheet import SheetLike
 from .base import Agent, RandomAgent
@@ -75,7 +76,7 @@ def setting_for(
 def is_path(name: AgentLike) -> bool:
     """Whether this names a user's checkpoint or run folder."""
     if isinstance(name, str):
-        return name not in NAMES and (not names_code(name) or os.path.exists(name))  # noqa: PTH110
+        return name not in NAMES and (not names_code(name) or exists(name))
     return isinstance(name, os.PathLike)
 
 
@@ -113,10 +114,9 @@ def from_weights(
 
 
 def _existing(name: AgentLike) -> Path:
-    path = os.path.expanduser(name)  # noqa: PTH111
-    if not os.path.exists(path):  # noqa: PTH110
+    if not exists(path := user_path(name)):
         raise InputError(f"{name}: no such agent, checkpoint or run folder; {suggest(name, NAMES)}")
-    return Path(path)
+    return path
 
 
 def _from_users_algorithm(

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 
-from ..envs.rendering import RENDER_FPS
+from ..envs.display.rendering import RENDER_FPS
 from ..envs.state import Array
 from .seated import SeatedGames, one_game, split_info
 

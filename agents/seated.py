@@ -9,9 +9,9 @@ import numpy as np
 
 from ..envs.aec import ILLEGAL, binary_space, masked_observation_space
 from ..envs.deals import NO_SCRIPT, Stream, compile_script, draw_keys
+from ..envs.display.rendering import Renderer
 from ..envs.errors import InputError, one_of, whole_number
 from ..envs.observation import SIZE
-from ..envs.rendering import Renderer
 from ..envs.scoring import reward_code
 from ..envs.sheet import SheetLike
 from ..envs.state import ACTIONS, Array

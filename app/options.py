@@ -4,11 +4,13 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 SHEET_HELP = "level1, level2, level3, mini, or a sheet file."
+AGENT_HELP = "random, greedy, ppo, best, optimal, a checkpoint, a run folder or module:attribute."
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Code = Annotated[
@@ -18,6 +20,8 @@ Code = Annotated[
 Sheet = Annotated[str | None, typer.Option(help=f"{SHEET_HELP} A checkpoint supplies its own.")]
 Players = Annotated[int | None, typer.Option(help="1 to 4. A checkpoint supplies its own.")]
 Seed = Annotated[int, typer.Option(help="Chooses the deals.")]
+Sample = Annotated[bool, typer.Option("--sample", help="Draw a policy's actions.")]
+Out = Annotated[Path | None, typer.Option(help="A new folder. By default, one in runs/.")]
 Overrides = Annotated[
     list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Such as env.players=3.")
 ]

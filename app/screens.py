@@ -7,15 +7,16 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from ..envs import artwork, geometry
-from ..envs.commentary import events
-from ..envs.drawing import svg
+from ..envs import geometry
+from ..envs.display import artwork
+from ..envs.display.commentary import events
+from ..envs.display.drawing import svg
+from ..envs.display.standing import Pencil, after, pencil_of, slots_on_table, tallies, within_reach
+from ..envs.display.text import action_text, counted
 from ..envs.records import PERSON, Record
 from ..envs.setting import Setting, face_code, face_text
 from ..envs.sheet import Sheet
-from ..envs.standing import Pencil, after, pencil_of, slots_on_table, tallies, within_reach
 from ..envs.state import DRAFT, EXTRA, FIRST_MARK, OVER, PASS, PHASE_NAMES, REROLL, SEATS, State
-from ..envs.text import action_text, counted
 from ..evaluation import advice
 from ..evaluation.live_game import LiveGame
 from ..evaluation.lobby import Lobby

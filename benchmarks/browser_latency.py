@@ -1,7 +1,4 @@
-"""How long the browser game's server takes to answer, once it has started.
-
-python benchmarks/browser_latency.py
-"""
+"""How long the browser game's server takes to answer, once it has started."""
 
 import json
 import statistics
@@ -49,8 +46,3 @@ def _ask(url: str, body: Any = None) -> tuple[Any, float]:
     with _open(url, body and json.dumps(body).encode()) as response:
         data = response.read()
     return json.loads(data), 1000 * (time.perf_counter() - start)
-
-
-if __name__ == "__main__":
-    for figure, milliseconds in browser_latency().items():
-        print(f"{figure}: {milliseconds:.1f}")

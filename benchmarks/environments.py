@@ -1,30 +1,13 @@
 """Steps a second with random legal play, observations and masks: ours, and the peers'."""
 
-import time
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from timing import Stepper
 
 from echt_spitze.envs import GameBatch, echt_spitze_v0
 
 GAMES = 1024
-
-Stepper = Callable[[], int]  # plays for a moment, and returns the steps taken
-
-
-def rates(steppers: dict[str, Stepper], seconds: float) -> dict[str, float]:
-    """The median rate of each stepper. They take turns, so that all meet the same machine."""
-    samples: dict[str, list[float]] = {name: [] for name in steppers}
-    for step in steppers.values():
-        step()  # compiles
-    for _ in range(7):
-        for name, step in steppers.items():
-            steps, started = 0, time.perf_counter()
-            while (spent := time.perf_counter() - started) < seconds / 7:
-                steps += step()
-            samples[name].append(steps / spent)
-    return {name: float(np.median(values)) for name, values in samples.items()}
 
 
 def our_batch(sheet: str, players: int) -> Stepper:

@@ -1,4 +1,4 @@
-"""Print the tables of docs/agents.md: each agent's strength on every sheet and player count."""
+"""Print the table of docs/agents.md: each agent's strength on every sheet and player count."""
 
 from echt_spitze.agents.loading import shipped_weights
 from echt_spitze.envs.setting import Setting
@@ -6,6 +6,7 @@ from echt_spitze.envs.sheet import SHIPPED
 from echt_spitze.evaluation import evaluate
 
 GAMES = 20_000
+PLAYER_COUNTS = [("random", [1]), ("greedy", [1]), ("best", [1, 2, 3, 4]), ("ppo", [2])]
 
 
 def cell(agent: str, sheet: str, players: int) -> str:
@@ -19,7 +20,7 @@ def cell(agent: str, sheet: str, players: int) -> str:
 
 print("| agent | players |", " | ".join(f"`{sheet}`" for sheet in SHIPPED), "|")
 print("| --- " * (2 + len(SHIPPED)) + "|")
-rows = [("random", 1), ("greedy", 1), ("best", 1), ("ppo", 2), ("best", 2), ("best", 3), ("best", 4)]
-for agent, players in rows:
-    cells = " | ".join(cell(agent, sheet, players) for sheet in SHIPPED)
-    print(f"| `{agent}` | {players} | {cells} |", flush=True)
+for agent, counts in PLAYER_COUNTS:
+    for players in counts:
+        cells = " | ".join(cell(agent, sheet, players) for sheet in SHIPPED)
+        print(f"| `{agent}` | {players} | {cells} |", flush=True)

@@ -1,10 +1,9 @@
 """Training speed: `ppo-plain` beside MaskablePPO on 8 copies of the single Gymnasium environment.
 
 Both play level 1 against the same opponent, with the layers, batch, minibatch and epochs of the
-shipped `ppo-plain` config, on the same number of threads.
+shipped `ppo-plain` config.
 """
 
-import time
 from collections.abc import Callable
 
 import torch
@@ -17,35 +16,17 @@ from echt_spitze.training.run import Run
 COPIES = 8
 
 
-def training_speeds(
-    batches: int = 4,
-    opponent: str = "greedy",
-    threads: int = 1,
-    clock: Callable[[], float] = time.perf_counter,
-    overrides: tuple[str, ...] = (),
-) -> dict[str, float]:
-    """Each one's steps a second over `batches` batches, after one that warms it up."""
-    config = load_config("ppo-plain", [f"opponent={opponent}", "device=cpu", *overrides])
-    usual_threads, speeds = torch.get_num_threads(), {}
-    torch.set_num_threads(threads)
-    try:
-        for name, learner in (("ppo-plain", _ours), ("MaskablePPO", _stock)):
-            learn_batch = learner(config)
-            learn_batch()
-            started = clock()
-            steps = sum(learn_batch() for _ in range(batches))
-            speeds[name] = steps / (clock() - started)
-    finally:
-        torch.set_num_threads(usual_threads)
-    return speeds
+def _config() -> Config:
+    return load_config("ppo-plain", ["opponent=greedy", "device=cpu"])
 
 
-def _ours(config: Config) -> Callable[[], float]:
-    algorithm = Run(config).algorithm
-    return lambda: algorithm.learn(0.0)["steps"]
+def our_learner() -> Callable[[], int]:
+    algorithm = Run(_config()).algorithm
+    return lambda: int(algorithm.learn(0.0)["steps"])
 
 
-def _stock(config: Config) -> Callable[[], float]:
+def stock_learner() -> Callable[[], int]:
+    config = _config()
     ours = Run(config).task.settings
     options = config.env.model_dump() | {"reward": config.reward, "opponent": config.opponent}
     model = MaskablePPO(
@@ -59,8 +40,3 @@ def _stock(config: Config) -> Callable[[], float]:
         device="cpu",
     )
     return lambda: model.learn(COPIES * model.n_steps).num_timesteps
-
-
-if __name__ == "__main__":
-    for name, speed in training_speeds().items():
-        print(f"{name:<12}{speed:>10,.0f} steps/s")

@@ -7,9 +7,9 @@ import numpy as np
 from pettingzoo import AECEnv
 
 from .deals import NO_SCRIPT, Stream, compile_script, draw_keys
+from .display.rendering import RENDER_FPS, RENDER_MODES, Renderer
 from .errors import InputError, one_of
 from .observation import SIZE, observe
-from .rendering import RENDER_FPS, RENDER_MODES, Renderer
 from .scoring import reward_code
 from .setting import Setting
 from .sheet import SheetLike

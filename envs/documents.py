@@ -5,7 +5,7 @@ Every scalar is read as text, and the pydantic model decides what it means. So `
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +20,7 @@ MAX_VALUES = 20_000  # counted with every alias expanded
 
 Place = tuple[str | int, ...]
 
+_WIDE_OR_FIXED_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")  # as web pages have them
 _STANDARD_TAG = re.compile(r"!|tag:yaml.org,2002:(str|int|float|bool|null|seq|map)")
 
 
@@ -34,6 +35,7 @@ class Document:
     data: Any
     source: str
     origins: dict[Place, str] = field(default_factory=dict)
+    doubt: str = ""  # about the whole file; it is added to every error
 
     def origin(self, place: Place) -> str:
         """Where the value at `place` came from, or else the nearest value around it."""
@@ -45,34 +47,42 @@ class Document:
         origin = self.origin(place)
         key = ".".join(part for part in place if isinstance(part, str))
         key = key if key.isprintable() else brief(key)
-        return InputError(f"{origin}: {key}: {cause}" if key else f"{origin}: {cause}")
+        return InputError(": ".join(filter(None, (origin, key, cause))) + self.doubt)
 
 
-def parse_yaml(text: str, source: str) -> Document:
-    """Parse one YAML document. `source` names it in errors."""
-    text = text.expandtabs()
+def parse_yaml(text: str, source: str, repair: Callable[[str], str] = str) -> Document:
+    """Parse one YAML document. `source` names it in errors. `repair` must move no line."""
+    empty = Document(None, source, doubt=_mixed_indentation(text))
+    text = repair(_WIDE_OR_FIXED_SPACE.sub(" ", text).expandtabs())
     try:
-        return _Builder(text, source).document()
+        return _Builder(text, empty).document()
     except MarkedYAMLError as error:
-        mark = error.problem_mark or error.context_mark
-        raise InputError(
-            f"{source}, line {mark.line + 1}: not valid YAML: {error.problem or error.context}"
-        ) from None
+        line = (error.problem_mark or error.context_mark).line + 1
+        cause = error.problem or error.context
     except InputError:
         raise
     except (YAMLError, ValueError, AssertionError, OverflowError) as error:
         line = text.count("\n", 0, getattr(error, "position", 0)) + 1
         cause = str(error).partition("\n")[0]
-        raise InputError(f"{source}, line {line}: not valid YAML: {cause}") from None
+    raise InputError(f"{source}, line {line}: not valid YAML: {cause}{empty.doubt}")
+
+
+def _mixed_indentation(text: str) -> str:
+    """How far a tab indents depends on the editor, so beside spaces it may not nest as it looks."""
+    tabbed = re.search(r"^ *\t[ \t]*+[^\s:]++:", text, re.MULTILINE)
+    if not (tabbed and re.search(r"^ ++\S", text, re.MULTILINE)):
+        return ""
+    line = text.count("\n", 0, tabbed.start()) + 1
+    return f" (line {line} is indented with a tab and others with spaces; use only one of the two)"
 
 
 class _Builder:
     """Builds a document from the parser's events, within the limits."""
 
-    def __init__(self, text: str, source: str) -> None:
+    def __init__(self, text: str, result: Document) -> None:
         self.text = text
         self.events: Iterator[Any] = YAML(typ="safe", pure=True).parse(text)
-        self.result = Document(None, source)
+        self.result = result
         self.anchors: dict[str, Any] = {}
         self.values = 0
 

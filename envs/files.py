@@ -18,10 +18,19 @@ _MARKS = (
 )
 
 
+def user_path(name: str | os.PathLike[str]) -> Path:
+    """A path as a user gave it, perhaps with `~`."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111 (Path's own raises on an unknown user)
+
+
+def exists(path: str | Path) -> bool:
+    return os.path.exists(path)  # noqa: PTH110 (Path's own raises on an overlong name)
+
+
 def read_text(path: Path, limit: int) -> str:
     """Read a text file of at most `limit` bytes."""
     try:
-        if path.exists() and not path.is_file():
+        if exists(path) and not path.is_file():
             raise InputError(f"{path}: this is not a file")
         with path.open("rb") as file:
             data = file.read(limit + 1)

@@ -26,7 +26,7 @@ def protect_grids(text: str) -> str:
             return match[0]
         return f"{indent}{key}: |" + "".join(f"\n{indent}  {line}" for line in lines[1:])
 
-    return _SHAPE_ROW.sub(r'\1"\2"', _BLOCK.sub(as_block, text.expandtabs()))
+    return _SHAPE_ROW.sub(r'\1"\2"', _BLOCK.sub(as_block, text))
 
 
 def split_lines(grid: Any) -> Any:

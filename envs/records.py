@@ -116,11 +116,8 @@ def _shipped_or_spelt_out(sheet: Any) -> Any:
     return load_sheet(one_of("sheet", sheet, SHIPPED)) if isinstance(sheet, str) else sheet
 
 
-class _Version(Model):
+class _File(Model):
     format: Format
-
-
-class _File(_Version):
     environment: Literal["EchtSpitze-v0"]
     players: Annotated[Whole, Field(ge=1, le=SEATS)]
     names: tuple[Name, ...] | None = None
@@ -164,8 +161,6 @@ def parse_record(data: bytes, source: str = "record") -> Record:
 
 def _parse(text: str, source: str) -> Record:
     document = parse_json(text, source)
-    if "format" in document.data:  # first, since a newer format may have other keys
-        validate(_Version, replace(document, data={"format": document.data["format"]}))
     file = validate(_File, document)
     names = (PERSON,) * file.players if file.names is None else file.names
     if len(names) != file.players:

@@ -57,7 +57,7 @@ def _whole(value: Any) -> Any:
 
 
 def _check_format(value: Any) -> int:
-    if str(value) != "1":
+    if str(value).strip() not in ("1", "1.0"):
         cause = f"this release reads format 1, not {brief(value)}; upgrade echt-spitze"
         raise FieldError(cause, "format")
     return 1

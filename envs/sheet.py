@@ -20,7 +20,7 @@ from pydantic import (
 from . import geometry
 from .documents import MAX_BYTES, parse_yaml
 from .errors import InputError, brief, suggest
-from .files import read_text
+from .files import exists, read_text, user_path
 from .grids import protect_grids, split_cells, split_lines, split_tokens
 from .schema import FieldError, Format, Model, Whole, validate
 
@@ -243,7 +243,7 @@ SheetLike = str | os.PathLike[str] | Sheet
 
 def parse_sheet(text: str, source: str = "sheet") -> Sheet:
     """Check the text of a sheet file. `source` names it in errors."""
-    return validate(Sheet, parse_yaml(protect_grids(text), source))
+    return validate(Sheet, parse_yaml(text, source, protect_grids))
 
 
 def load_sheet(sheet: SheetLike) -> Sheet:
@@ -254,8 +254,7 @@ def load_sheet(sheet: SheetLike) -> Sheet:
         raise InputError(f"sheet must be a shipped name or a path, not {brief(sheet)}")
     if sheet in SHIPPED:
         return _shipped(str(sheet))
-    path = Path(os.path.expanduser(sheet))  # noqa: PTH111 (Path's own raises on an unknown user)
-    if not os.path.exists(path):  # noqa: PTH110 (Path's own raises on an overlong name)
+    if not exists(path := user_path(sheet)):
         raise InputError(f"{path}: no such sheet file or shipped sheet; {suggest(sheet, SHIPPED)}")
     return parse_sheet(read_text(path, MAX_BYTES), str(path))
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..envs.errors import InputError
-from ..envs.files import csv_text, write_atomically
+from ..envs.files import csv_text, exists, user_path, write_atomically
 from ..envs.state import Array
 
 _CHUNK = 10_000  # rows held as dicts at once
@@ -17,8 +17,8 @@ _CHUNK = 10_000  # rows held as dicts at once
 
 def checked_path(name: str | os.PathLike[str]) -> Path:
     """Refuse a place that cannot take the file before the games are played, not after."""
-    path = Path(os.path.realpath(os.path.expanduser(name)))  # noqa: PTH111
-    if path.exists() and not path.is_file():
+    path = Path(os.path.realpath(user_path(name)))
+    if exists(path) and not path.is_file():
         raise InputError(f"{name}: this is not a file")
     if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
         raise InputError(f"{name}: cannot write it: its folder is missing or read-only")

@@ -12,6 +12,7 @@ from ..agents.loading import AgentLike, load_agent, setting_for
 from ..agents.solver import why_unsolvable
 from ..envs.deals import MAX_SEED, Stream, draw_keys
 from ..envs.errors import whole_number
+from ..envs.files import user_path
 from ..envs.setting import Setting
 from ..envs.sheet import SheetLike
 from ..envs.state import Array
@@ -19,6 +20,7 @@ from .game_rows import checked_path, write_games
 from .intervals import Estimate, mean_interval, share_interval
 from .luck import Adjustment, Gain, LuckWatcher, fit_coefficient, load_values, variance_ratio
 from .match import Watcher, available_cores, in_every_seat, margins, play_games, win_shares
+from .recording import RecordWatcher
 from .regret import Regret, RegretWatcher
 
 MAX_GAMES = 10_000_000
@@ -71,13 +73,14 @@ def evaluate(
     adjust: bool = False,
     values: AgentLike | None = None,
     csv: str | os.PathLike[str] | None = None,
+    record: str | os.PathLike[str] | None = None,
     code: Collection[str] = (),
 ) -> Evaluation:
     """Play `agent` in one seat against `opponent` in the others, each deal once in every seat.
 
     Agents are names for `load_agent`, or objects. `games` is rounded up to whole deals. `adjust`
     takes the luck of the dice out of the figures, as judged by `values`; naming those implies it.
-    `csv` is a file to write, with one row a game.
+    `csv` is a file to write, with one row a game, and `record` a folder for a record of each.
     """
     setting = setting_for([agent, opponent], sheet, players)
     deals = deals_for(games, setting.players, seed, Stream.PLAY)
@@ -86,8 +89,12 @@ def evaluate(
     adjusting = adjust or values is not None
     luck = LuckWatcher(load_values(values, setting), len(deals)) if adjusting else None
     regret = None if why_unsolvable(setting) else RegretWatcher(setting, len(deals))
+    watchers: list[Watcher] = [watcher for watcher in (regret, luck) if watcher]
+    if record is not None:
+        seating, _ = in_every_seat(deals, setting.players)
+        watchers.append(RecordWatcher(user_path(record), agents, seating))
 
-    figures = play_deals(agents, deals, [w for w in (regret, luck) if w], available_cores())
+    figures = play_deals(agents, deals, watchers, available_cores())
     adjusted, adjustment = _adjust(agents, figures, luck, seed) if luck else ({}, None)
     about: dict[str, Any] = {
         "agent": agents[0].name,

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import time
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,18 @@ ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
 REFERENCE_GAMES = [json.loads(line) for line in (DATA / "games.jsonl").read_text().splitlines()]
 EVERY_SETTING = [(sheet, players) for sheet in SHIPPED for players in (1, 2, 3, 4)]
+TINY_BENCHMARK = {
+    "algorithms": [
+        {"config": "ppo-plain", "overrides": {"settings": {"games": 8, "layers": [8]}}},
+        {"config": "td", "overrides": {"settings": {"games": 8, "width": 8}}},
+    ],
+    "tasks": [{"sheet": "mini", "players": 2}],
+    "seeds": 2,
+    "steps": 1000,
+    "games": 100,
+    "checks": {"count": 2, "games": 8},
+    "workers": 1,
+}
 
 
 def sheet_of(game):
@@ -51,7 +64,22 @@ def edited(draw, text):
 
 
 def outcome_of(folder):
-    """What must be the same after any stop: both checkpoints' weights, and the metrics but times."""
+    """What no stop may change: both checkpoints' weights, and the metrics without their times."""
     weights = [read_checkpoint(folder / name).weights.arrays for name in (LATEST, BEST)]
-    rows = csv.DictReader((folder / "metrics.csv").read_text().splitlines())
-    return weights, [row | {"seconds": None} for row in rows]
+    return weights, [row | {"seconds": None} for row in csv_rows(folder / "metrics.csv")]
+
+
+def without_times(benchmark_result):
+    return [run | {"seconds": None} for run in benchmark_result.runs]
+
+
+def csv_rows(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 300
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found

@@ -47,14 +47,14 @@ def test_a_checkpoint_goes_by_its_sheets_rules_not_its_name():
     assert load_agent(FILES[0], mini.model_copy(update={"name": "Mine"})).setting == MINI
     with pytest.raises(InputError, match="whose rules differ"):
         load_agent(FILES[0], mini.model_copy(update={"star": 4}))
-    with pytest.raises(InputError, match="with 2 players, not for .* with 3 players"):
+    with pytest.raises(InputError, match=r"with 2 players, not for .* with 3 players"):
         load_agent(FILES[0], players=3)
 
 
 @pytest.mark.parametrize("size", [0, 7, 100, -1])
 def test_a_checkpoint_that_is_cut_short(tmp_path, size):
     (tmp_path / "cut").write_bytes(FILES[0].read_bytes()[:size])
-    with pytest.raises(InputError, match="cut: .*cut short"):
+    with pytest.raises(InputError, match=r"cut: .*cut short"):
         load_agent(tmp_path / "cut")
 
 

@@ -4,21 +4,8 @@ import sys
 
 import pytest
 
-from echt_spitze.app.cli import main
 from echt_spitze.envs.sheet import load_sheet, parse_sheet
-
-
-@pytest.fixture
-def command(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["echt-spitze", *line.split()])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return run
+from helpers import csv_rows
 
 
 def test_train_then_eval(command):
@@ -36,6 +23,19 @@ def test_eval_solo_has_no_win_rate_and_compares_with_perfect_play(command):
     line = "eval greedy --sheet mini --players 1 --games 50"
     assert not {"margin", "win_rate"} & json.loads(command(f"{line} --json")[1]).keys()
     assert "Against perfect play, which averages 29.898096" in command(line)[1]
+
+
+def test_eval_adjusts_and_writes_its_files(command, tmp_path):
+    status, out, _ = command("eval best --sheet mini --games 4 --adjust --csv a.csv --record games")
+    assert status == 0
+    assert "Adjusted for luck by the values of best-v0" in out
+    assert len(csv_rows(tmp_path / "a.csv")) == len(list(tmp_path.glob("games/*.json"))) == 4
+
+
+def test_tournament(command):
+    line = "tournament random greedy --sheet mini --games 20"
+    assert list(json.loads(command(f"{line} --json")[1])["ratings"]) == ["greedy-v0", "random"]
+    assert "win rate (95%)" in command(line)[1]
 
 
 def test_solve(command):

@@ -10,7 +10,7 @@ from echt_spitze.agents.checkpoint import Checkpoint, Weights, write_checkpoint
 from echt_spitze.agents.patterns import STAGES, layout_for
 from echt_spitze.app import screens
 from echt_spitze.envs import InputError
-from echt_spitze.envs.commentary import events
+from echt_spitze.envs.display.commentary import events
 from echt_spitze.envs.records import PERSON, record_text
 from echt_spitze.envs.setting import Setting
 from echt_spitze.envs.state import DRAFT, EXTRA, MARK, PASS, REROLL, ROLL_AGAIN

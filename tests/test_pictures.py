@@ -12,13 +12,14 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from echt_spitze.app.cli import app
-from echt_spitze.envs import InputError, artwork, echt_spitze_v0, icons
-from echt_spitze.envs.drawing import svg
-from echt_spitze.envs.painting import pixels
-from echt_spitze.envs.pictures import sheet_picture
+from echt_spitze.envs import InputError, echt_spitze_v0
+from echt_spitze.envs.display import artwork, icons
+from echt_spitze.envs.display.drawing import svg
+from echt_spitze.envs.display.painting import pixels
+from echt_spitze.envs.display.pictures import sheet_picture
+from echt_spitze.envs.display.standing import Pencil, tallies
 from echt_spitze.envs.setting import Setting
 from echt_spitze.envs.sheet import SHIPPED, load_sheet, parse_sheet
-from echt_spitze.envs.standing import Pencil, tallies
 from helpers import DATA, REFERENCE_GAMES, positions, sheet_of
 
 CROWDED = DATA / "crowded.yaml"

@@ -26,6 +26,9 @@ def changed(old, new, text=TEXT):
         TEXT.replace("\n", "  \n\n").encode(),
         TEXT.replace(".   ", ".\t").encode(),
         TEXT.replace(".   ", ".\u00a0").encode(),
+        TEXT.replace(" ", "\u00a0").encode(),
+        TEXT.replace("  ", "\t").encode(),
+        f"format: 1.0\n{TEXT}".encode(),
         TEXT.replace("x ", "X ").encode(),
         f"# mine\n---\n{TEXT}...\n".encode(),
         changed("(r) (s)", "( r )(S)").encode(),
@@ -46,6 +49,13 @@ def test_the_same_sheet_typed_another_way(tmp_path, data):
     path = tmp_path / "mein Blatt é.yaml"
     path.write_bytes(data)
     assert Setting(path, 2) == Setting("level3", 2)
+
+
+@pytest.mark.parametrize("line", ["    large:", "  d: {"])
+def test_a_tab_among_spaces_is_named_when_it_changes_the_nesting(line):
+    number = TEXT.count("\n", 0, TEXT.index(line)) + 1
+    with pytest.raises(InputError, match=f"line {number} is indented with a tab"):
+        parse_sheet(changed(line, "\t" + line.lstrip()))
 
 
 def test_a_beehive_may_be_in_lower_case():

@@ -1,4 +1,3 @@
-import csv
 import errno
 import os
 import shutil
@@ -16,7 +15,7 @@ from echt_spitze.evaluation import evaluate
 from echt_spitze.training import run, train
 from echt_spitze.training.folder import locked
 from echt_spitze.training.ppo import Rollout, seat_advantages
-from helpers import ROOT, outcome_of
+from helpers import ROOT, csv_rows, outcome_of
 
 SMALL = {
     "ppo": ["settings.games=16", "settings.horizon=16", "settings.layers=[16]", "steps=2000"],
@@ -56,7 +55,7 @@ def test_a_run_leaves_a_complete_folder_and_no_trace_elsewhere(tmp_path):
     assert before[1] == torch.get_num_threads()
     names = {"config.yaml", "versions.json", "metrics.csv", "curve.png", "best.safetensors"}
     assert names < {path.name for path in result.folder.iterdir()}
-    rows = list(csv.DictReader((result.folder / "metrics.csv").read_text().splitlines()))
+    rows = csv_rows(result.folder / "metrics.csv")
     assert int(rows[-1]["step"]) == result.steps == read_checkpoint(result.latest).step >= 2000
     logged = EventAccumulator(str(result.folder)).Reload().Scalars("score")
     scores = [float(row["score"]) for row in rows if row["score"]]
@@ -143,7 +142,7 @@ def test_a_loss_that_is_not_finite_leaves_the_last_good_checkpoint(
         run.algorithm.network.state_dict().popitem()[1].fill_(np.nan)
 
     before_batch(monkeypatch, 2, poison)
-    with pytest.raises(InputError, match="not finite.*last good checkpoint"):
+    with pytest.raises(InputError, match=r"not finite.*last good checkpoint"):
         small(algorithm, tmp_path / "run")
     assert train(resume=tmp_path / "run", progress=False).steps >= 2000
 

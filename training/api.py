@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from ..agents.checkpoint import BEST, LATEST
 from ..agents.plugins import names_code
 from ..envs.errors import InputError
+from ..envs.files import user_path
 from . import folder as folders
 from .config import load_config
 from .metrics import Row
@@ -50,11 +50,11 @@ def train(
     if resume is not None:
         if config is not None or overrides or out is not None:
             raise InputError("a resumed run keeps its own config and folder; give nothing else")
-        return _resume(Path(resume), code, progress)
+        return _resume(user_path(resume), code, progress)
     if config is None:
         raise InputError("name a config, such as 'quick', or a run to resume")
     checked = load_config(config, overrides, code)
-    folder = _free_folder(checked.algorithm) if out is None else Path(out)
+    folder = folders.chosen(out, checked.algorithm.rpartition(":")[2].lower())
     folders.require_unused(folder, _resume_command(folder))
     run = Run(checked, code)
     with folders.locked(folder):
@@ -91,11 +91,6 @@ def _finish(run: Run, folder: Path, progress: bool) -> TrainResult:
 
 def _resume_command(folder: Path) -> str:
     return f"echt-spitze train --resume {shlex.quote(str(folder))}"
-
-
-def _free_folder(algorithm: str) -> Path:
-    stem = algorithm.rpartition(":")[2].lower()
-    return next(p for n in range(1, sys.maxsize) if not (p := Path("runs", f"{stem}-{n}")).exists())
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,6 +13,7 @@ from ..agents.plugins import import_code, names_code, require_named
 from ..envs.deals import MAX_SEED
 from ..envs.documents import Document, Place
 from ..envs.errors import InputError, brief, suggest
+from ..envs.files import exists
 from ..envs.schema import Format, Model, Whole, guess_types, validate
 from ..envs.scoring import reward_code
 from ..envs.sheet import SHIPPED, load_sheet
@@ -71,11 +73,10 @@ def check_config(document: Document, folder: Path | None, code: Collection[str])
     """Check a config whose paths may be relative to `folder`, and whose file may name `code`."""
     for place in (("env", "sheet"), ("algorithm",), *_AGENTS):
         if is_from_file(document, *map(str, place)):
-            _resolve(document, place, folder, [code] if isinstance(code, str) else code)
+            resolve_name(document, place, folder, [code] if isinstance(code, str) else code)
     document.data["settings"] = document.data.get("settings") or {}
     given = document.data["settings"]
-    typed = Document(document.data | {"settings": guess_types(given)}, document.source)
-    typed.origins = document.origins
+    typed = replace(document, data=document.data | {"settings": guess_types(given)})
     config = validate(Config, typed)
     if config.algorithm not in ALGORITHMS and not names_code(config.algorithm):
         hint = suggest(config.algorithm, [*ALGORITHMS, "module:attribute"])
@@ -94,7 +95,9 @@ def algorithm_class(name: str) -> Any:
     return getattr(importlib.import_module(f".{module}", __package__), attribute)
 
 
-def _resolve(document: Document, place: Place, folder: Path | None, code: Collection[str]) -> None:
+def resolve_name(
+    document: Document, place: Place, folder: Path | None, code: Collection[str]
+) -> None:
     """Vet a name that came from a file, and look for a path beside that file first."""
     section = document.data[place[0]] if len(place) > 1 else document.data
     name = section[place[-1]]
@@ -103,7 +106,7 @@ def _resolve(document: Document, place: Place, folder: Path | None, code: Collec
     name = name.strip()
     require_named(name, code, document.origin(place))
     is_shipped = name in (*SHIPPED, *NAMES, *SELF_PLAY) or place == ("algorithm",)
-    if folder and name and not is_shipped and len(name) < 256 and (folder / name).exists():
+    if folder and name and not is_shipped and exists(folder / name):
         section[place[-1]] = str((folder / name).absolute())
 
 

@@ -1,7 +1,9 @@
 """A run folder: creating it, locking it, and the files that make it self-contained."""
 
 import io
+import itertools
 import json
+import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,13 +17,20 @@ from ruamel.yaml import YAML
 from ..agents.checkpoint import read_checkpoint, write_checkpoint
 from ..agents.loading import NEWEST, is_path
 from ..envs.errors import InputError
-from ..envs.files import write_atomically
+from ..envs.files import user_path, write_atomically
 from ..envs.sheet import SHIPPED, load_sheet
 from .config import SELF_PLAY, Config
 
 CONFIG = "config.yaml"
 _CREATING = ".creating"  # here until the config is, so that a start cut short can be made again
 _PACKAGES = ("echt-spitze", "torch", "numpy", "numba", "gymnasium", "stable-baselines3")
+
+
+def chosen(out: str | os.PathLike[str] | None, stem: str) -> Path:
+    """The folder that the caller named, or else the first free `runs/stem-N`."""
+    if out is not None:
+        return user_path(out)
+    return next(path for n in itertools.count(1) if not (path := Path(f"runs/{stem}-{n}")).exists())
 
 
 @contextmanager
@@ -80,6 +89,6 @@ def _kept(agent: str, folder: Path, stem: str) -> str:
     """A name for this agent that will always mean the same: its version, or a copy of it."""
     if agent in SELF_PLAY or not is_path(agent):
         return NEWEST.get(agent, agent)
-    checkpoint = read_checkpoint(Path(agent).expanduser())
+    checkpoint = read_checkpoint(user_path(agent))
     write_checkpoint(folder / f"{stem}.safetensors", checkpoint)
     return f"{stem}.safetensors"

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..envs.documents import MAX_BYTES, Document, Unquoted, parse_yaml
 from ..envs.errors import InputError, brief, suggest
-from ..envs.files import read_text
+from ..envs.files import exists, read_text, user_path
 
 SHIPPED = Path(__file__).parent.parent / "configs"
 
@@ -22,8 +22,8 @@ def read_config(config: ConfigLike, shipped: Path = SHIPPED) -> tuple[Document, 
         return Document(_plain(config), "config"), None
     names = {path.stem: path for path in sorted(shipped.glob("*.yaml"))}
     names |= {path.stem: path for path in sorted(shipped.glob("weights/*.yaml"))}
-    path = names.get(str(config)) or Path(os.path.expanduser(config))  # noqa: PTH111
-    if not os.path.exists(path):  # noqa: PTH110
+    path = names.get(str(config)) or user_path(config)
+    if not exists(path):
         raise InputError(
             f"{config}: no such config file or shipped config; {suggest(config, names)}"
         )

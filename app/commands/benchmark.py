@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ..options import Code, reporting_a_stop
+from ..options import Code, Out, reporting_a_stop
 from ..tables import print_table
 
 
@@ -14,9 +14,7 @@ def command(
         list[str] | None,
         typer.Argument(metavar="[KEY=VALUE]...", help="Such as seeds=10 or scheduler=tcp://..."),
     ] = None,
-    out: Annotated[
-        Path | None, typer.Option(help="A new folder. By default, one in runs/.")
-    ] = None,
+    out: Out = None,
     resume: Annotated[
         Path | None, typer.Option(help="Carry on the benchmark in this folder.")
     ] = None,

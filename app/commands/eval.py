@@ -5,15 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..options import Code, Json, Players, Seed, Sheet, print_json
+from ..options import AGENT_HELP, Code, Json, Players, Sample, Seed, Sheet, print_json
 
 if TYPE_CHECKING:
     from ...evaluation import Estimate, Evaluation
 
-AGENT_HELP = "random, greedy, ppo, best, optimal, a checkpoint, a run folder or module:attribute."
 _FORMS = {"score": ".2f", "margin": "+.2f", "win_rate": ".1%"}
-
-Sample = Annotated[bool, typer.Option("--sample", help="Draw a policy's actions.")]
 
 
 def command(
@@ -34,6 +31,9 @@ def command(
     csv: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write one row a game.")
     ] = None,
+    record: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also save each game, for `play` to open.")
+    ] = None,
     code: Code = None,
     as_json: Json = False,
 ) -> None:
@@ -52,6 +52,7 @@ def command(
             adjust=adjust,
             values=values,
             csv=csv,
+            record=record,
             code=code or (),
         )
     if as_json:

@@ -15,15 +15,16 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Check a sheet and show it, with what lies behind each bubble."""
+    from ...envs.display.text import sheet_text
+    from ...envs.files import user_path
     from ...envs.sheet import load_sheet
-    from ...envs.text import sheet_text
 
     checked = load_sheet(sheet)
     if picture is not None:
-        from ...envs.painting import save_picture
-        from ...envs.pictures import sheet_picture
+        from ...envs.display.painting import save_picture
+        from ...envs.display.pictures import sheet_picture
 
-        save_picture(sheet_picture(checked), picture.expanduser())
+        save_picture(sheet_picture(checked), user_path(picture))
     if as_json:
         print_json(checked.model_dump(mode="json", exclude_none=True))
     else:

@@ -4,9 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..options import Code, Json, Seed, Sheet, print_json
+from ..options import AGENT_HELP, Code, Json, Sample, Seed, Sheet, print_json
 from ..tables import print_table
-from .eval import AGENT_HELP, Sample
 
 if TYPE_CHECKING:
     from ...evaluation import Tournament

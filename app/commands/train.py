@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ..options import Code, Overrides, reporting_a_stop
+from ..options import Code, Out, Overrides, reporting_a_stop
 
 
 def command(
@@ -11,9 +11,7 @@ def command(
         str | None, typer.Argument(help="quick, ppo, td, another shipped name, or a YAML file.")
     ] = None,
     overrides: Overrides = None,
-    out: Annotated[
-        Path | None, typer.Option(help="A new folder. By default, one in runs/.")
-    ] = None,
+    out: Out = None,
     resume: Annotated[Path | None, typer.Option(help="Carry on the run in this folder.")] = None,
     code: Code = None,
 ) -> None:

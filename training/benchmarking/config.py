@@ -9,15 +9,15 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from ..agents.plugins import names_code
-from ..envs.deals import MAX_SEED
-from ..envs.documents import Document, Place
-from ..envs.errors import InputError, brief
-from ..envs.schema import FieldError, Format, Model, Whole, validate
-from ..envs.setting import Setting
-from . import overrides as files
-from .config import Config, _resolve, check_config
-from .overrides import ConfigLike, Overrides, is_from_file, override, read_config
+from ...agents.plugins import names_code
+from ...envs.deals import MAX_SEED
+from ...envs.documents import Document, Place
+from ...envs.errors import InputError, brief
+from ...envs.schema import FieldError, Format, Model, Whole, validate
+from ...envs.setting import Setting
+from .. import overrides as files
+from ..config import Config, check_config, resolve_name
+from ..overrides import ConfigLike, Overrides, is_from_file, override, read_config
 
 SHIPPED = files.SHIPPED / "benchmarks"
 FIRST_SEED = 100  # of a count of seeds; lower ones are left for tuning
@@ -42,7 +42,7 @@ Seeds = Annotated[
 ]
 
 
-class Task(Model):
+class TaskConfig(Model):
     sheet: str = "level1"
     players: Annotated[Whole, Field(ge=1, le=4)] = 2
 
@@ -76,7 +76,7 @@ class BenchmarkConfig(Where):
         ],
         Field(min_length=1, max_length=MAX_ENTRIES),
     ]
-    tasks: Annotated[list[Task], Field(min_length=1, max_length=MAX_TASKS)]
+    tasks: Annotated[list[TaskConfig], Field(min_length=1, max_length=MAX_TASKS)]
     seeds: Seeds = _seed_list(5)
     steps: Annotated[Whole, Field(ge=1, le=10**15)] | None = None
     seconds: Annotated[float, Field(gt=0)] | None = None
@@ -106,7 +106,7 @@ class Request:
     """A checked benchmark config, with its grids spelt out."""
 
     config: BenchmarkConfig
-    tasks: list[Task]  # with paths that work from here
+    tasks: list[TaskConfig]  # with paths that work from here
     variants: list[Variant]
 
 
@@ -115,8 +115,6 @@ def load_benchmark(
 ) -> Request:
     """Read a benchmark config, and check every training config in it. It imports no user's code."""
     document, folder = read_config(config, SHIPPED)
-    for key in document.data if folder else ():  # keys merged in with `<<` have no line yet
-        document.origins.setdefault((key,), f"{document.source}, line 1")
     override(document, overrides)
     _prefer_the_callers_budget(document)
     if is_from_file(document, "scheduler") and document.data["scheduler"] is not None:
@@ -184,8 +182,8 @@ class _Reader:
                 found[label] = Variant(label, entry, self._configs(index, [*fixed, *point]))
         return list(found.values())
 
-    def _tasks(self) -> list[Task]:
-        found: dict[Setting, Task] = {}
+    def _tasks(self) -> list[TaskConfig]:
+        found: dict[Setting, TaskConfig] = {}
         for index, task in enumerate(self.config.tasks):
             sheet = self._vetted(task.sheet, ("tasks", index, "sheet"))
             try:
@@ -194,7 +192,7 @@ class _Reader:
                 raise self.document.error(("tasks", index, "sheet"), str(error)) from None
             if setting in found:
                 raise self.document.error(("tasks", index), f"{setting} is there twice")
-            found[setting] = Task(sheet=sheet, players=task.players)
+            found[setting] = TaskConfig(sheet=sheet, players=task.players)
         return list(found.values())
 
     def _axes(self, index: int) -> list[list[Change]]:
@@ -247,10 +245,9 @@ class _Reader:
         """Treat a name from the file as a training config does: beside it first, and no code."""
         if not is_from_file(self.document, str(place[0])):
             return name
-        known = (place[:length] for length in range(len(place), 0, -1))
-        origin = next(self.document.origins[p] for p in known if p in self.document.origins)
+        origin = self.document.origin(place)
         alone = Document({"name": name}, self.document.source, {("name",): origin})
-        _resolve(alone, ("name",), self.folder, self.code)
+        resolve_name(alone, ("name",), self.folder, self.code)
         return alone.data["name"]
 
 

@@ -16,10 +16,10 @@ from matplotlib.path import Path as Outline
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D
 
+from ..errors import InputError
+from ..files import write_atomically
+from ..state import Array
 from .drawing import DASHES, Figure, Group, Label, Parts, Picture, svg
-from .errors import InputError
-from .files import write_atomically
-from .state import Array
 
 UNITS_PER_INCH = 101.6  # four to the millimetre
 PRINT_DPI = 300

@@ -6,14 +6,14 @@ Pictures, printed sheets and the browser game are all put together from these.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from . import geometry
+from .. import geometry
+from ..geometry import WIDTH
+from ..setting import face_text
+from ..sheet import HIVE, Shape, Sheet
+from ..state import WITH_X
 from .drawing import INK, Figure, Group, Label, Part, Parts, Picture, box, circle, star
-from .geometry import WIDTH
 from .icons import WHITE, icons_for
-from .setting import face_text
-from .sheet import HIVE, Shape, Sheet
 from .standing import Pencil
-from .state import WITH_X
 from .text import SIDE_NAMES
 
 CELL, RIM = 100, 68  # the rim holds the numbers on two edges, and the stars on the other two

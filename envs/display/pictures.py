@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from ..setting import Setting, face_code
+from ..sheet import Sheet
+from ..state import DRAFT, OVER, State
 from .artwork import BLANK, FAINT, SOFT, Source, die, side_picture, sources
 from .drawing import INK, Figure, Group, Label, Part, Picture, box, fitted
 from .icons import WHITE
-from .setting import Setting, face_code
-from .sheet import Sheet
 from .standing import Pencil, Tally, pencil_of, slots_on_table, tallies
-from .state import DRAFT, OVER, State
 from .text import counted, ending_text, prompt_text
 
 A4 = 1188, 840

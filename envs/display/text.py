@@ -1,11 +1,11 @@
 """Sheets, games and actions as text."""
 
-from . import geometry
-from .geometry import LINES, WIDTH
-from .setting import Setting, face_text
-from .sheet import Sheet
+from .. import geometry
+from ..geometry import LINES, WIDTH
+from ..setting import Setting, face_text
+from ..sheet import Sheet
+from ..state import EXTRA, FIRST_MARK, KEEP, NOTHING, OVER, PASS, PHASE_NAMES, ROLL_AGAIN, State
 from .standing import pencil_of, slots_on_table
-from .state import EXTRA, FIRST_MARK, KEEP, NOTHING, OVER, PASS, PHASE_NAMES, ROLL_AGAIN, State
 
 SIDE_NAMES = ("front", "back")
 

@@ -6,12 +6,12 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
 from pathlib import Path
 
-from ..agents.checkpoint import LATEST
-from ..envs.errors import InputError, brief
-from ..envs.files import write_atomically
-from .bench_job import Order, Outcome
-from .bench_workers import Worker
-from .folder import CONFIG
+from ...agents.checkpoint import LATEST
+from ...envs.errors import InputError, brief
+from ...envs.files import write_atomically
+from ..folder import CONFIG
+from .job import Order, Outcome
+from .workers import Worker
 
 Files = dict[str, bytes]
 Reply = tuple[Outcome, Files]

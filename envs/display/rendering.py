@@ -7,11 +7,11 @@ from typing import Any
 
 import gymnasium
 
+from ..errors import one_of
+from ..setting import Setting
+from ..state import State
 from .drawing import svg
-from .errors import one_of
 from .pictures import game_picture, sheet_picture
-from .setting import Setting
-from .state import State
 from .text import game_text
 
 RENDER_MODES = ["human", "rgb_array", "ansi"]

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .rules import blocked, claimed, crossed, dice_left, play
-from .scoring import goal_points, stars
-from .setting import Setting
-from .state import NOTHING, OVER, State
+from ..rules import blocked, claimed, crossed, dice_left, play
+from ..scoring import goal_points, stars
+from ..setting import Setting
+from ..state import NOTHING, OVER, State
 
 
 class Pencil(NamedTuple):

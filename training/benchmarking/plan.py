@@ -6,27 +6,25 @@ import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple, TypeVar
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
-from ..agents.loading import NEWEST, shipped_weights
-from ..agents.plugins import names_code
-from ..agents.solver import why_unsolvable
-from ..envs.documents import Document
-from ..envs.errors import InputError
-from ..envs.files import read_text, write_atomically
-from ..envs.schema import Format, Model, Whole, validate
-from ..envs.setting import Setting
-from ..envs.sheet import SHIPPED, load_sheet
-from . import folder as folders
-from .bench_config import MAX_ENTRIES, MAX_TASKS, Request, Seeds, Task
+from ...agents.loading import NEWEST, shipped_weights
+from ...agents.plugins import names_code
+from ...agents.solver import why_unsolvable
+from ...envs.errors import InputError
+from ...envs.files import read_text, write_atomically
+from ...envs.json_documents import parse_json
+from ...envs.schema import Format, M, Model, Whole, validate
+from ...envs.setting import Setting
+from ...envs.sheet import SHIPPED, load_sheet
+from .. import folder as folders
+from .config import MAX_ENTRIES, MAX_TASKS, Request, Seeds, TaskConfig
 
 PLAN = "benchmark.json"
 _PLANNING = ".planning"  # here until the plan is, so that a start cut short can be made again
 _MAX_BYTES = 1 << 20
-
-M = TypeVar("M", bound=Model)
 
 
 class PlannedTask(Model):
@@ -149,19 +147,14 @@ def store_plan(folder: Path, plan: Plan, request: Request) -> None:
 
 
 def read_json(path: Path, model: type[M]) -> M:
-    text = read_text(path, _MAX_BYTES)
-    try:
-        data = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: cut short or damaged ({error})") from None
-    return validate(model, Document(data, str(path)))
+    return validate(model, parse_json(read_text(path, _MAX_BYTES), str(path)))
 
 
 def write_json(path: Path, model: Model) -> None:
     write_atomically(path, model.model_dump_json(indent=1) + "\n")
 
 
-def _plan_task(task: Task) -> PlannedTask:
+def _plan_task(task: TaskConfig) -> PlannedTask:
     setting = Setting(task.sheet, task.players)
     yardsticks = [NEWEST["greedy"], *([NEWEST["best"]] if shipped_weights("best", setting) else [])]
     return PlannedTask.model_validate(

@@ -4,8 +4,8 @@ so that none needs its colour to be told from the others.
 
 # ruff: noqa: E501 (a path reads best on one line)
 
+from ..sheet import Sheet
 from .drawing import INK, Figure, Group, Parts, around, box, circle, polygon, star
-from .sheet import Sheet
 
 RED, WINE, PINK, ORANGE = "#e5484d", "#b3234a", "#f58fb4", "#f59a3c"
 YELLOW, LIME, GREEN, TEAL = "#ffd84d", "#bcd94e", "#4caf62", "#3cc2b0"

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from . import geometry
-from .records import Record
-from .setting import Setting, face_text
-from .sheet import HIVE
+from .. import geometry
+from ..records import Record
+from ..setting import Setting, face_text
+from ..sheet import HIVE
+from ..state import DRAFT, KEEP, MARK, OVER, REROLL, State
 from .standing import slots_on_table, tallies
-from .state import DRAFT, KEEP, MARK, OVER, REROLL, State
 from .text import SIDE_NAMES, action_text, counted, space_text
 
 

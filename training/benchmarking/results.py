@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ..envs.state import Array
-from ..evaluation.aggregates import chance_to_beat, interquartile_mean, mean_over_seeds
-from ..evaluation.intervals import Estimate
-from .bench_job import Outcome
-from .bench_plan import Job, Plan
+from ...envs.state import Array
+from ...evaluation.aggregates import chance_to_beat, interquartile_mean, mean_over_seeds
+from ...evaluation.intervals import Estimate
+from .job import Outcome
+from .plan import Job, Plan
 
 FIGURES = ("score", "win_rate_greedy", "win_rate_best")
 TRAITS = ("looks_ahead", "game_network")

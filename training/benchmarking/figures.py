@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from ..envs.state import Array
-from ..evaluation.aggregates import MIN_SEEDS, mean_over_seeds
-from ..evaluation.intervals import Estimate
-from .bench_results import Results
+from ...envs.state import Array
+from ...evaluation.aggregates import MIN_SEEDS, mean_over_seeds
+from ...evaluation.intervals import Estimate
+from .results import Results
 
 WIDTH, COLUMNS = 7.0, 3  # inches, and panels side by side
 # Okabe and Ito's colours, and some of Tol's: they stay apart for colour-blind readers.

@@ -7,17 +7,17 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..agents.base import Agent
-from ..agents.loading import load_agent
-from ..agents.searchers import SearchAgent
-from ..envs.deals import Stream
-from ..envs.errors import InputError
-from ..envs.schema import Format, Model, Whole
-from ..evaluation.intervals import Estimate
-from ..evaluation.strength import deals_for, estimates, play_deals
-from .api import train
-from .config import load_config
-from .folder import CONFIG
+from ...agents.base import Agent
+from ...agents.loading import load_agent
+from ...agents.searchers import SearchAgent
+from ...envs.deals import Stream
+from ...envs.errors import InputError
+from ...envs.schema import Format, Model, Whole
+from ...evaluation.intervals import Estimate
+from ...evaluation.strength import deals_for, estimates, play_deals
+from ..api import train
+from ..config import load_config
+from ..folder import CONFIG
 
 GAME_NETWORKS = ("spaces", "values")  # the kinds of network that were built for this game
 

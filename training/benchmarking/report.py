@@ -5,10 +5,10 @@ from pathlib import Path
 
 import jinja2
 
-from ..envs.files import csv_text, write_atomically
-from ..evaluation.aggregates import MIN_SEEDS
-from .bench_figures import MAX_SHOWN, draw_figures
-from .bench_results import Results
+from ...envs.files import csv_text, write_atomically
+from ...evaluation.aggregates import MIN_SEEDS
+from .figures import MAX_SHOWN, draw_figures
+from .results import Results
 
 
 def write_report(folder: Path, results: Results) -> Path:

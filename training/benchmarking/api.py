@@ -11,21 +11,21 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from ..agents.plugins import require_named
-from ..envs.documents import Document
-from ..envs.errors import InputError
-from ..envs.schema import validate
-from ..evaluation.match import available_cores
-from .api import _free_folder
-from .bench_cluster import ClusterPool
-from .bench_config import Where, load_benchmark
-from .bench_job import Order, Outcome
-from .bench_plan import PLAN, Job, Plan, make_plan, read_json, require_room, store_plan, write_json
-from .bench_results import Results
-from .bench_workers import LocalPool
-from .folder import locked
-from .overrides import ConfigLike, Overrides, override
-from .signals import Stopped, held_signals
+from ...agents.plugins import require_named
+from ...envs.documents import Document
+from ...envs.errors import InputError
+from ...envs.files import user_path
+from ...envs.schema import validate
+from ...evaluation.match import available_cores
+from ..folder import chosen, locked
+from ..overrides import ConfigLike, Overrides, override
+from ..signals import Stopped, held_signals
+from .cluster import ClusterPool
+from .config import Where, load_benchmark
+from .job import Order, Outcome
+from .plan import PLAN, Job, Plan, make_plan, read_json, require_room, store_plan, write_json
+from .results import Results
+from .workers import LocalPool
 
 OUTCOME = "result.json"
 
@@ -58,11 +58,11 @@ def benchmark(
     if resume is not None:
         if config is not None or out is not None:
             raise InputError("a resumed benchmark keeps its own config and folder")
-        return _resume(Path(resume), overrides, code, progress)
+        return _resume(user_path(resume), overrides, code, progress)
     if config is None:
         raise InputError("name a config, such as 'smoke', or a benchmark to resume")
     request = load_benchmark(config, overrides, code)
-    plan, folder = make_plan(request), _free_folder("benchmark") if out is None else Path(out)
+    plan, folder = make_plan(request), chosen(out, "benchmark")
     require_room(folder)
     with locked(folder):
         require_room(folder)
@@ -95,24 +95,24 @@ def _resume(folder: Path, overrides: Overrides, code: list[str], progress: bool)
 
 
 def _finish(folder: Path, plan: Plan, where: Where, progress: bool) -> BenchmarkResult:
-    from .bench_report import write_report  # Matplotlib is slow to import
+    from .report import write_report  # Matplotlib is slow to import
 
     jobs = list(plan.jobs())
     stored = {j: read_json(p, Outcome) for j in jobs if (p := folder / j.place / OUTCOME).exists()}
-    session = _Session(folder, plan, progress)
-    session.outcomes = {job: o for job, o in stored.items() if o.status == "finished"}
+    dispatcher = _Dispatcher(folder, plan, progress)
+    dispatcher.outcomes = {job: o for job, o in stored.items() if o.status == "finished"}
     with held_signals() as signals:
-        if left := [job for job in jobs if job not in session.outcomes]:
-            session.work(left, where, signals)
-        results = Results(plan, session.outcomes)
+        if left := [job for job in jobs if job not in dispatcher.outcomes]:
+            dispatcher.work(left, where, signals)
+        results = Results(plan, dispatcher.outcomes)
         report = write_report(folder, results)
-    if len(session.outcomes) < len(jobs):
+    if len(dispatcher.outcomes) < len(jobs):
         command = _resume_command(folder, plan)
-        raise Stopped(f"stopped with {session.tally()}; carry on with: {command}", signals[0])
+        raise Stopped(f"stopped with {dispatcher.tally()}; carry on with: {command}", signals[0])
     return BenchmarkResult(folder, report, results.runs, results.summary, results.failures)
 
 
-class _Session:
+class _Dispatcher:
     """Hands out jobs, and stores each outcome as it comes."""
 
     def __init__(self, folder: Path, plan: Plan, progress: bool) -> None:

@@ -1,0 +1,153 @@
+"""`benchmark`: its config, its report, and runs that fail or stop."""
+
+import re
+import shutil
+import signal
+
+import pytest
+
+from echt_spitze.envs import InputError
+from echt_spitze.evaluation import evaluate
+from echt_spitze.training import benchmark
+from echt_spitze.training.benchmarking import api
+from echt_spitze.training.benchmarking.config import load_benchmark
+from helpers import TINY_BENCHMARK, csv_rows, without_times
+
+LABEL = "=<script>td</script> $x$"
+FAULTY = """
+import os
+
+def Raises(task):
+    raise RuntimeError("no <b>luck</b>")
+
+def Crashes(task):
+    os._exit(3)
+"""
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    grid = {"config": "td", "label": LABEL, "grid": {"settings.width": [4, 8]}}
+    grid["overrides"] = {"settings.games": 8}
+    config = TINY_BENCHMARK | {"algorithms": [TINY_BENCHMARK["algorithms"][0], grid], "seeds": 5}
+    config["tasks"] = [{"sheet": "mini", "players": players} for players in (1, 2)]
+    return benchmark(config, out=tmp_path_factory.mktemp("benchmark"), progress=False)
+
+
+def test_there_is_a_row_for_each_run_scaled_between_the_yardsticks(finished):
+    rows = csv_rows(finished.folder / "results.csv")
+    assert len(rows) == 3 * 2 * 5
+    assert {row["status"] for row in rows} == {"finished"}
+    assert {row["label"] for row in rows} == {"ppo-plain", *(f"'{LABEL} width={w}" for w in (4, 8))}
+    solo = [run for run in finished.runs if run["players"] == 1]
+    low, high = (extreme(solo, key=lambda run: run["score"]) for extreme in (min, max))
+    span = (high["score"] - low["score"]) / (high["scaled"] - low["scaled"])
+    assert low["scaled_to"] == "optimal"
+    assert span == pytest.approx(29.9 - 4.2, abs=3)
+    assert all(run["win_rate_best"] is not None for run in finished.runs if run["players"] == 2)
+
+
+def test_a_runs_folder_is_an_ordinary_one_but_its_deals_are_not_those_of_eval(finished):
+    run = finished.runs[0]
+    latest = finished.folder / run["folder"] / "latest.safetensors"
+    assert 0 < evaluate(latest, games=TINY_BENCHMARK["games"]).score.mean != run["score"]
+
+
+def test_the_report_stands_alone_and_keeps_labels_as_text(finished):
+    page = finished.report.read_text()
+    assert "&lt;script&gt;td" in page
+    assert "<script" not in page
+    assert re.findall(r'(?:src|href)="(\w+)', page) == ["data"] * 5
+    figures = [path.read_text() for path in finished.folder.glob("figures/*.svg")]
+    assert len(figures) == 5
+    assert all("$x$" in figure and "<script" not in figure for figure in figures)
+
+
+def test_the_summary_has_intervals_and_says_who_knows_the_game(finished):
+    for row in finished.summary:
+        assert row["iqm_low"] <= row["iqm"] <= row["iqm_high"]
+        assert row["looks_ahead"] == row["game_network"] == (row["label"] != "ppo-plain")
+    chances = [float(row["probability"]) for row in csv_rows(finished.folder / "pairs.csv")]
+    assert sum(chances) == pytest.approx(3)
+
+
+def test_a_moved_benchmark_redoes_only_what_is_missing(finished, tmp_path):
+    moved = shutil.copytree(finished.folder, tmp_path / "déjà vu")
+    shutil.rmtree(moved / finished.runs[3]["folder"])
+    kept = {path: path.stat().st_mtime_ns for path in moved.rglob("*.safetensors")}
+    assert without_times(benchmark(resume=moved, progress=False)) == without_times(finished)
+    assert kept == {path: path.stat().st_mtime_ns for path in kept}
+
+
+def test_a_folder_is_never_given_to_another_benchmark(finished):
+    with pytest.raises(InputError, match="holds a different benchmark"):
+        benchmark(TINY_BENCHMARK, out=finished.folder)
+    with pytest.raises(InputError, match="only workers or scheduler"):
+        benchmark(None, ["seeds=9"], resume=finished.folder)
+
+
+def test_a_stop_leaves_a_report_and_the_same_command_carries_on(tmp_path, monkeypatch):
+    store = api._Dispatcher._store
+
+    def store_and_stop(self, job, outcome):
+        store(self, job, outcome)
+        if job.entry is not None:
+            signal.raise_signal(signal.SIGTERM)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt, match="1 of 4 runs"):
+        patch.setattr(api._Dispatcher, "_store", store_and_stop)
+        benchmark(TINY_BENCHMARK, out=tmp_path, progress=False)
+    assert "3 runs still to do" in (tmp_path / "report.html").read_text()
+    result = benchmark(TINY_BENCHMARK, out=tmp_path, progress=False)
+    assert [run["status"] for run in result.runs] == ["finished"] * 4
+    assert [row["iqm_low"] for row in result.summary] == [None, None]  # too few seeds
+
+
+def test_a_failed_run_is_shown_and_the_rest_go_on(tmp_path, monkeypatch):
+    (tmp_path / "faulty.py").write_text(FAULTY)
+    monkeypatch.syspath_prepend(tmp_path)
+    entries = ["faulty:Raises", "faulty:Crashes", TINY_BENCHMARK["algorithms"][1]]
+    config = TINY_BENCHMARK | {"algorithms": entries, "seeds": 1}
+    result = benchmark(config, out=tmp_path / "out", progress=False)
+    assert [(run["status"], run["error"]) for run in result.runs] == [
+        ("failed", "RuntimeError: no <b>luck</b>"),
+        ("failed", "its process exited with status 3"),
+        ("finished", None),
+    ]
+    assert "no &lt;b&gt;luck" in result.report.read_text()
+    with pytest.raises(InputError, match="add --code faulty:"):
+        benchmark(resume=result.folder)
+
+
+@pytest.mark.parametrize("name", ["smoke", "standard"])
+def test_the_shipped_benchmarks_hold_all_five_learners(name):
+    labels = [variant.label for variant in load_benchmark(name).variants]
+    assert labels == ["ppo", "ppo-plain", "dqn", "sb3", "td"]
+
+
+def test_the_callers_budget_replaces_the_files():
+    assert load_benchmark("standard", ["steps=1e3"]).variants[0].configs[0].seconds is None
+
+
+@pytest.mark.parametrize(
+    "lines, cause",
+    [
+        ("algorithms: [dqm]", "line 3.*did you mean 'dqn'"),
+        ("algorithms: [td, td]", "line 3.*two entries are called 'td'"),
+        ("algorithms: [{config: td, overrides: {seed: 3}}]", "line 3.*the benchmark sets this"),
+        ("algorithms: [{config: td, grid: {settings.widht: [3]}}]", "line 3.*mean 'width'"),
+        ("algorithms: [{config: td, grid: {settings.width: 3}}]", "line 3.*must be a list"),
+        (f"algorithms: [{{config: td, grid: {{a: &n {[*range(99)]}, b: *n}}}}]", "limit of 100"),
+        ("algorithms: [os:getcwd]", "line 3 needs the code os:getcwd"),
+        ("<<: {algorithms: [os:getcwd]}", "line 3 needs the code os:getcwd"),
+        ("algorithms: [{config: td, overrides: {opponent: os:getcwd}}]", "needs the code"),
+        ("algorithms: [td]\nseeds: [1, 1]", "line 4.*a seed is repeated"),
+        ("algorithms: [td]\nseconds: 3", "either steps or seconds"),
+        ("algorithms: [td]\nscheduler: tcp://127.0.0.1:1", "line 4.*a file may not name one"),
+    ],
+)
+def test_a_fault_is_named_with_its_place_and_leaves_no_folder(tmp_path, lines, cause):
+    (tmp_path / "mine.yaml").write_text(f"tasks: [{{sheet: mini}}]\nsteps: 10\n{lines}\n")
+    with pytest.raises(InputError, match=f"mine.yaml.*{cause}"):
+        benchmark(tmp_path / "mine.yaml", out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()

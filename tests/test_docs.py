@@ -1,0 +1,64 @@
+"""The commands and snippets of the README and the docs run, on small budgets."""
+
+import re
+import shlex
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+import uvicorn
+
+from helpers import ROOT
+
+PAGES = ["README.md", *(f"docs/{path.name}" for path in sorted(ROOT.glob("docs/*.md")))]
+BLOCK = re.compile(r"^( *)```(\w+)\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
+SMALL = {
+    "train": "steps=2000 checks.count=1 checks.games=8 threads=1",
+    "eval": "--games 8",
+    "tournament": "--games 8",
+    "benchmark": "steps=500 seeds=1 games=8 checks.games=4 checks.count=1 tasks=[{sheet:\\ mini}]",
+    "play": "--port 0",
+}
+
+
+def run_command(command, line):
+    """Other programs, and the cluster, have tests of their own."""
+    program, *words = shlex.split(line, comments=True) or [""]
+    if Path(program).name == "echt-spitze" and "scheduler=" not in line:
+        status, _, errors = command(f"{shlex.join(words)} {SMALL.get(words[0], '')}")
+        assert status == 0, f"{line}\n{errors}"
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if "```" in (ROOT / page).read_text()])
+def test_a_page_runs_from_top_to_bottom(page, command, monkeypatch):
+    monkeypatch.setattr(uvicorn.Server, "run", lambda *_: None)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    for _, language, block in BLOCK.findall((ROOT / page).read_text()):
+        text = textwrap.dedent(block)
+        if file := re.match(r"# (\w+\.(py|yaml))\n", text):
+            Path(file[1]).write_text(text)
+        elif language == "python":
+            exec(text, {})
+        elif language == "sh":
+            for line in text.splitlines():
+                run_command(command, line)
+
+
+def test_make_train_trains_and_then_evaluates(command):
+    script = subprocess.check_output(["make", "--dry-run", "train"], cwd=ROOT, text=True)
+    lines = [line for line in script.splitlines() if "/echt-spitze " in line]
+    assert [line.split()[1] for line in lines] == ["train", "eval"]
+    for line in lines:
+        run_command(command, line)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", (ROOT / page).read_text()):
+        path = (ROOT / page).parent / target if target else ROOT / page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
