@@ -1,7 +1,7 @@
 # sb3-contrib's MaskablePPO on the plain network. It suits any sheet and player count.
 algorithm: sb3
 seed: 0
-steps: 10e6
+steps: 5e6
 env:
   sheet: level1
   players: 2

@@ -25,15 +25,15 @@ class DQN(OneSeatLearner):
         games: Annotated[Whole, Field(ge=1, le=16_384)] = 256
         horizon: Annotated[Whole, Field(ge=1, le=1024)] = 16
         buffer: Count = 131_072
-        minibatch: Annotated[Whole, Field(ge=1, le=65_536)] = 512
-        replay_ratio: Annotated[float, Field(gt=0, le=256)] = 2.0
-        learning_rate: Positive = 2e-3
-        gamma: Share = 1.0
-        n_step: Annotated[Whole, Field(ge=1, le=100)] = 3
-        target_every: Count = 50
+        minibatch: Annotated[Whole, Field(ge=1, le=65_536)] = 256
+        replay_ratio: Annotated[float, Field(gt=0, le=256)] = 1.0
+        learning_rate: Positive = 1e-3
+        gamma: Share = 0.95
+        n_step: Annotated[Whole, Field(ge=1, le=100)] = 2
+        target_every: Count = 20
         epsilon_start: Share = 1.0
         epsilon_end: Share = 0.02
-        exploration: Annotated[float, Field(gt=0, le=1)] = 0.2
+        exploration: Annotated[float, Field(gt=0, le=1)] = 0.05
 
         @model_validator(mode="after")
         def _buffer_holds_a_transition(self) -> Self:

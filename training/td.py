@@ -2,6 +2,7 @@
 
 Each batch plays whole games with frozen weights, then fits the network to their returns. The
 search knows what each roll was worth beyond its mean, so that luck is taken out of the returns.
+The cost of a random move counts as bad luck, so the values stay those of play without such moves.
 """
 
 from typing import Annotated
@@ -14,13 +15,14 @@ from ..agents.judges import MAX_WIDTH, PER_POINT, PER_WIN, POINT_SCALE
 from ..agents.patterns import describe, layout_for
 from ..agents.plugins import Task
 from ..agents.policies import seeded
-from ..agents.searchers import SearchAgent, value_agent
+from ..agents.searchers import value_agent
 from ..agents.value_network import ValueNetwork
 from ..envs.compiled import kernel
 from ..envs.schema import Model, Whole
 from ..envs.setting import Setting
 from ..envs.state import OVER, STATE, Array
 from ..evaluation.match import Moves, margins, play_games, win_shares
+from .exploration import Explorer
 from .learner import Count, Learner, Positive, Share
 
 
@@ -33,6 +35,7 @@ class TD(Learner):
         learning_rate: Positive = 2.5e-3
         td_lambda: Share = 0.25
         replays: Annotated[Whole, Field(ge=1, le=256)] = 4
+        exploration: Share = 0.1
 
     def __init__(self, task: Task) -> None:
         with seeded(task.seed):
@@ -42,10 +45,11 @@ class TD(Learner):
     def learn(self, progress: float) -> dict[str, float]:
         self.begin_batch(progress)
         agent = value_agent("learner", self.setting, self.network.weights())
-        games = History(agent, self._seating(), self.settings.replays)
-        deals = self.rng.integers(2**63, size=self.settings.games)
-        agents = [agent, *self.opponents.agents]
-        scores = play_games(agents, games.seating, deals, [games], self.task.threads)
+        seating, deals = self._seating(), self.rng.integers(2**63, size=self.settings.games)
+        explorer = Explorer(agent, self.settings.exploration * (1 - progress), int(deals[0]))
+        games = History(explorer, seating, self.settings.replays)
+        agents = [explorer, *self.opponents.agents]
+        scores = play_games(agents, seating, deals, [games], self.task.threads)
 
         inputs = [torch.from_numpy(part).to(self.task.device) for part in games.afterstates()]
         with torch.no_grad():
@@ -59,7 +63,7 @@ class TD(Learner):
         return {
             "steps": games.steps.sum(),
             "value_error": np.sqrt(np.mean((values - returns) ** 2)),
-            "training_score": scores[games.seating == 0].mean(),
+            "training_score": scores[seating == 0].mean(),
             "rounds": games.rounds.mean(),
         }
 
@@ -83,16 +87,18 @@ def _final_worth(scores: Array) -> Array:
 class History:
     """Watches a batch of games, and turns them into afterstates and their returns."""
 
-    def __init__(self, agent: SearchAgent, seating: Array, replays: int) -> None:
-        self.agent, self.seating, self.replays = agent, seating, replays
-        (games, players), limit = seating.shape, agent.setting.rules["rounds"][0]
+    def __init__(self, explorer: Explorer, seating: Array, replays: int) -> None:
+        self.explorer, self.agent = explorer, explorer.agent
+        self.seating, self.replays = seating, replays
+        (games, players), limit = seating.shape, explorer.setting.rules["rounds"][0]
         self.starts = np.zeros((games, limit + 1), STATE)  # of each round, and then the end
         self.luck = np.zeros((games, limit + 1, players))
         self.rounds, self.steps = np.zeros(games, np.int64), np.zeros(games, np.int64)
 
     def __call__(self, moves: Moves) -> None:
         luck = self.agent.luck(moves.before, moves.actions, moves.deals, self.replays)
-        _note(moves, luck, self.seating, self.starts, self.luck, self.rounds, self.steps)
+        costs = self.explorer.costs(moves.before, moves.actions)
+        _note(moves, luck, costs, self.seating, self.starts, self.luck, self.rounds, self.steps)
 
     def afterstates(self) -> tuple[Array, Array, Array]:
         """The network's inputs for each round of each of the learner's seats, game by game."""
@@ -116,6 +122,7 @@ class History:
 def _note(
     moves: Moves,
     new_luck: Array,
+    costs: Array,
     seating: Array,
     starts: Array,
     luck: Array,
@@ -124,7 +131,9 @@ def _note(
 ) -> None:
     for index, game in enumerate(moves.games):
         before, after = moves.before[index], moves.after[index]
-        steps[game] += seating[game, before.seat] == 0
+        if seating[game, before.seat] == 0:
+            steps[game] += 1
+            luck[game, before.round, before.seat] -= costs[index]
         for seat in range(seating.shape[1]):
             luck[game, before.round, seat] += new_luck[index, seat]
         if after.round != before.round or after.phase == OVER:

@@ -1,7 +1,7 @@
 # Made the shipped agent `best-v0` for this sheet and player count.
 algorithm: td
 seed: 0
-steps: 16e6
+steps: 20e6
 env:
   sheet: level3
   players: 1
@@ -10,9 +10,10 @@ threads: 1
 checks:
   count: 1
 settings:
-  width: 192
+  width: 256
   games: 512
   minibatch: 512
   epochs: 1
-  learning_rate: 2.5e-3
+  learning_rate: 5e-3
   td_lambda: 0.25
+  exploration: 0.1

@@ -1,7 +1,7 @@
 # Made the shipped agent `best-v0` for this sheet and player count.
 algorithm: td
 seed: 0
-steps: 10e6
+steps: 16e6
 env:
   sheet: level3
   players: 2
@@ -17,3 +17,4 @@ settings:
   learning_rate: 2.5e-3
   td_lambda: 0.25
   replays: 4
+  exploration: 0.1

@@ -17,3 +17,4 @@ settings:
   learning_rate: 2.5e-3
   td_lambda: 0.25
   replays: 2
+  exploration: 0.1
