@@ -14,7 +14,7 @@ from echt_spitze.evaluation.lobby import Lobby
 from helpers import DATA, ROOT
 
 CROWDED = DATA / "crowded.yaml"
-RECORD = ROOT / "tests" / "fixtures" / "record-format-1.json"
+RECORD = ROOT / "tests/fixtures/format-1/record.json"
 PHONE = {"width": 360, "height": 740}
 
 expect.set_options(timeout=60_000)  # only a failing test waits this long

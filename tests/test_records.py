@@ -26,7 +26,7 @@ from echt_spitze.evaluation.match import in_every_seat, play_games
 from echt_spitze.evaluation.recording import RecordWatcher
 from helpers import REFERENCE_GAMES, ROOT, sheet_of
 
-FIXTURE = ROOT / "tests" / "fixtures" / "record-format-1.json"
+FIXTURE = ROOT / "tests/fixtures/format-1/record.json"
 TEXT = FIXTURE.read_text()
 FIELDS = json.loads(TEXT)
 FUZZ = settings(derandomize=True, max_examples=200, deadline=None, database=None)

@@ -1,0 +1,94 @@
+"""What a release promised: its names, its stored files, its observations and its yardsticks.
+
+Never rewrite a file in `fixtures/` to make these pass. Add the new version beside it.
+"""
+
+import importlib
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from echt_spitze.agents import load_agent, solve
+from echt_spitze.envs import echt_spitze_v0
+from echt_spitze.training import benchmark, train
+from helpers import ROOT, csv_rows
+
+FIXTURES = ROOT / "tests" / "fixtures"
+STORED = FIXTURES / "format-1"
+GAMES = json.loads((FIXTURES / "games-of-agents.json").read_text())
+PUBLIC = {
+    "envs": "GameBatch InputError OBSERVATION_PARTS echt_spitze_v0",
+    "agents": "Agent Algorithm Task load_agent solve",
+    "agents.sb3": "make_vec_env",
+    "evaluation": "Estimate Evaluation Tournament evaluate tournament",
+    "training": "BenchmarkResult TrainResult benchmark train",
+}
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_the_public_names_are_those_that_the_docs_list(name):
+    module, page = importlib.import_module(f"echt_spitze.{name}"), ROOT / "docs/stability.md"
+    assert sorted(module.__all__) == PUBLIC[name].split()
+    assert all(hasattr(module, each) and f"`{each}`" in page.read_text() for each in module.__all__)
+
+
+def test_the_recorded_game_gives_every_seat_the_same_observations():
+    record = json.loads((STORED / "record.json").read_text())
+    stored = np.load(FIXTURES / "record-observations-v0.npz")
+    env = echt_spitze_v0.env(players=2, sheet="mini", reward="margin")
+    env.reset(options={"rolls": record["rolls"]})
+    for step, action in enumerate([*record["actions"], None]):
+        for seat, agent in enumerate(env.possible_agents):
+            seen = env.observe(agent) | {"reward": env.rewards[agent]}
+            np.testing.assert_equal(seen, {key: stored[key][step, seat] for key in seen})
+        env.step(action)
+
+
+@pytest.mark.parametrize("name", GAMES)
+def test_an_agent_still_plays_the_game_that_it_played(name, monkeypatch):
+    monkeypatch.chdir(FIXTURES)
+    agent, sheet, players = name.split()
+    env, agent = echt_spitze_v0.env(int(players), sheet), load_agent(agent, sheet, int(players))
+    env.reset(seed=0)
+    changed = 0
+    for action in map(int, GAMES[name].split()):
+        changed += agent.act(env.last()[0]) != action
+        env.step(action)
+    assert env.last()[2]
+    assert changed <= (2 if agent.weights else 0)  # another CPU may round a near tie the other way
+
+
+def test_the_sheet_has_the_same_rules():
+    assert solve(STORED / "sheet.yaml") == pytest.approx(10.504573)
+
+
+def test_the_configs_run(tmp_path):
+    assert train(STORED / "config.yaml", out=tmp_path / "run", progress=False).steps >= 2000
+    result = benchmark(STORED / "benchmark.yaml", out=tmp_path / "benchmark", progress=False)
+    assert [(run["label"], run["status"]) for run in result.runs] == [
+        ("narrow width=1", "finished")
+    ] * 2
+
+
+@pytest.mark.parametrize("algorithm", ["ppo", "td", "dqn", "sb3"])
+def test_a_stopped_run_carries_on_with_its_metrics(algorithm, tmp_path):
+    folder = shutil.copytree(STORED / f"run-{algorithm}", tmp_path / "run")
+    before = csv_rows(folder / "metrics.csv")
+    assert 0 < int(before[-1]["step"]) < 2000 <= train(resume=folder, progress=False).steps
+    assert csv_rows(folder / "metrics.csv")[: len(before)] == before
+
+
+def test_a_stopped_benchmark_carries_on_with_its_results(tmp_path):
+    folder = shutil.copytree(STORED / "benchmark", tmp_path / "benchmark")
+    finished, pending = csv_rows(folder / "results.csv")
+    assert pending["status"] == "pending"
+    assert not benchmark(resume=folder, progress=False).failures
+    assert finished.items() <= csv_rows(folder / "results.csv")[0].items()
+
+
+def test_the_games_of_eval_keep_their_columns(command, tmp_path):
+    command("eval greedy-v0 random --sheet mini --games 2 --csv games.csv")
+    pairs = zip(csv_rows(STORED / "games.csv"), csv_rows(tmp_path / "games.csv"), strict=True)
+    assert all(old.items() <= new.items() for old, new in pairs)
