@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..envs.compiled import count, inline, lowest, spliced, vectorised
+from ..envs.compiled import count, inline, kernel, lowest, spliced, vectorised
 from ..envs.errors import InputError
 from ..envs.geometry import SIDE, WIDTH
 from ..envs.rules import claimed, ends_game, outcome, side_after
@@ -39,6 +39,8 @@ MAX_WIDTH = 1024
 PER_WIN = 100.0
 PER_POINT = 0.5
 POINT_SCALE = 10.0  # the network reads and writes points in tens
+DRAGGING = 5.0  # the least that it costs to pass up a safe win
+NEVER = 1 << 30
 
 # Hidden layers for the afterstates on one path of marks. Each is its parent's plus a few rows.
 PATH = np.dtype(
@@ -61,6 +63,7 @@ class Judge(NamedTuple):
     rows: Array  # float32 (features, width): the first layer
     lead: Array  # float32 (width,): its row for the lead in points
     heads: Array  # float32 (stages, 2, width + 1): the last layer and its bias
+    safe_lead: int = NEVER  # it ends the game when it can do so this far ahead
 
 
 def points_judge(setting: Setting) -> Judge:
@@ -126,7 +129,7 @@ def _judge_by_network(
     """`ValueNetwork.forward`, mark by mark. It is fastest if each board extends a recent one."""
     layout, taken, marks = judge.layout[0], claimed(state), state.marks[seat]
     to_beat, to_go = best_other(rules, state, seat), rivals_sets_to_go(rules, state, seat)
-    side, depth = NOTHING, 0
+    side, depth, safe_win = NOTHING, 0, np.inf
     for index, fresh in enumerate(freshes):
         if side != side_after(rules, state.sides[seat], fresh):
             side, depth = side_after(rules, state.sides[seat], fresh), 0
@@ -140,6 +143,27 @@ def _judge_by_network(
         goals, _, points = outcome(rules, state, seat, fresh, taken)
         stage = stage_of(rules, state, goals, to_go)
         out[index] = worth(rules, judge, path.hidden[depth], points - to_beat, stage)
+        if stage == LAST_STAGE and points - to_beat >= judge.safe_lead:
+            safe_win = min(safe_win, out[index])
+    if safe_win < np.inf:
+        _prefer_safe_wins(rules, judge, state, seat, freshes, out, safe_win)
+
+
+@kernel
+def _prefer_safe_wins(
+    rules: Rules, judge: Judge, state: State, seat: int, freshes: Array, out: Array, least: float
+) -> None:
+    """Move all other afterstates below the `least` worth of a safe win, keeping their order.
+
+    Left to its values, an agent would drag a won game out to the round limit for the margin.
+    """
+    needed, top = best_other(rules, state, seat) + judge.safe_lead, -np.inf
+    for lowering in (False, True):
+        for index, fresh in enumerate(freshes):
+            goals, _, points = outcome(rules, state, seat, fresh, claimed(state))
+            if points < needed or not ends_game(rules, state, goals):
+                top = max(top, out[index])
+                out[index] -= lowering * max(top - least + DRAGGING, 0.0)
 
 
 @inline

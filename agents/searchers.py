@@ -67,10 +67,17 @@ def optimal_agent(setting: Setting) -> SearchAgent:
     return SearchAgent("optimal", setting, perfect_judge(setting))
 
 
-def value_agent(name: str, setting: Setting, weights: Weights) -> SearchAgent:
-    """Plays with the weights of a `ValueNetwork`. A rival's gain costs each other seat equally."""
+def value_agent(name: str, setting: Setting, weights: Weights, closes: bool = True) -> SearchAgent:
+    """Plays with the weights of a `ValueNetwork`. A rival's gain costs each other seat equally.
+
+    If it `closes`, it takes any chance to end the game further ahead than a rival would gain from
+    the largest bonus and two stars.
+    """
     weight = 1 / (setting.players - 1) if setting.players > 1 else 0.0
     judge = learnt_judge(setting, weights.arrays, name)
+    if closes and setting.players > 1:
+        largest = max(goal.large for goal in setting.sheet.goals)
+        judge = judge._replace(safe_lead=largest + 2 * setting.sheet.star + 1)
     agent = SearchAgent(name, setting, judge, Rivals(weight, RIVAL_NOISE))
     agent.weights = weights
     return agent

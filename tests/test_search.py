@@ -107,7 +107,7 @@ def test_compiled_code_computes_what_the_torch_network_does(sheet, players):
     rules, work = setting.rules[0], scratch()[0]
     for env in itertools.islice(positions(sheet, players), 0, None, 7):
         view = env._table.views(env._table.rows)
-        agent = value_agent("untrained", setting, agent.weights)  # it remembers nothing yet
+        agent = value_agent("untrained", setting, agent.weights, closes=False)  # with no memory
         agent.choose(view)
         if view["phase"][0] < MARK:
             continue

@@ -3,6 +3,7 @@ import pytest
 
 from echt_spitze.agents import load_agent
 from echt_spitze.envs import GameBatch, InputError
+from echt_spitze.envs.records import read_record
 from echt_spitze.envs.sheet import load_sheet
 from echt_spitze.evaluation import evaluate
 from helpers import EVERY_SETTING, ROOT, legal, positions
@@ -25,6 +26,12 @@ def test_ppo_beats_greedy(sheet):
 
 def test_best_is_nearly_perfect_on_mini():
     assert evaluate("best", sheet="mini", players=1).perfect_play.share_of_optimum.low > 0.998
+
+
+def test_best_ends_a_game_that_it_has_won(tmp_path):
+    evaluate("best", "random", games=40, record=tmp_path)
+    rounds = [len(read_record(path).rolls) for path in tmp_path.iterdir()]
+    assert np.mean(rounds) < 27  # the limit is 40, and each round would add to its margin
 
 
 def test_each_comes_with_its_config_and_together_they_are_small():
