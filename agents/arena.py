@@ -9,6 +9,7 @@ from ..envs.deals import NO_SCRIPT, Stream, draw_keys
 from ..envs.observation import observe
 from ..envs.setting import Setting
 from ..envs.state import OVER, Array
+from ..envs.stored_states import stored_states
 from ..envs.table import Table
 from .base import Agent
 
@@ -72,16 +73,13 @@ class Arena:
         return observe(self.setting, self.table.states, self.movers())
 
     def state_dict(self) -> dict[str, Array]:
-        states = self.table.states.view(np.uint8)
-        return {
-            "states": states.copy(),
-            "deals": self.table.deals.copy(),
-            "seats": self.seats.copy(),
-        }
+        """Call it between steps, when every game is waiting for the learner."""
+        return {"states": self.table.states.view(np.uint8).copy(), "deals": self.table.deals.copy()}
 
     def load_state_dict(self, state: dict[str, Array]) -> None:
-        self.table.states.view(np.uint8)[:] = state["states"]
-        self.table.deals[:], self.seats[:] = state["deals"], state["seats"]
+        self.table.states[:] = stored_states(self.setting, state["states"])
+        self.table.deals[:] = state["deals"]
+        self.seats[self._shared :] = self.table.states["seat"][self._shared :]
 
     def _take_seats(self, rows: Array) -> None:
         rows = rows[rows >= self._shared]

@@ -121,7 +121,8 @@ class SeatVectorEnv(VectorEnv):
         return tuple(self._games.render(row) for row in range(self.num_envs))
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._games.renderer.close()
+        if hasattr(self, "_games"):  # older Gymnasium also closes one whose arguments were refused
+            self._games.renderer.close()
 
     def _look(self, replaced: Array | None = None) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":

@@ -67,8 +67,8 @@ class Judge(NamedTuple):
 
 
 def points_judge(setting: Setting) -> Judge:
-    nothing = (np.zeros((0,) * dimensions, np.float32) for dimensions in (2, 1, 3))
-    return Judge(POINTS, secrets.randbits(62), np.zeros(0), layout_for(setting), *nothing)
+    rows, lead, heads = (np.zeros((0,) * dimensions, np.float32) for dimensions in (2, 1, 3))
+    return Judge(POINTS, secrets.randbits(62), np.zeros(0), layout_for(setting), rows, lead, heads)
 
 
 def exact_judge(setting: Setting, values: Array) -> Judge:

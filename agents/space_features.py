@@ -39,7 +39,8 @@ def plane(board: int) -> np.ndarray:
 
 def current_side(planes: Tensor, on_back: Tensor) -> Tensor:
     """(P, 50, B) -> (P, 25, B)"""
-    return torch.lerp(*planes.split(SIDE, 1), on_back)
+    front, back = planes.split(SIDE, 1)
+    return torch.lerp(front, back, on_back)
 
 
 class SpaceFeatures(nn.Module):

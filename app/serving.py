@@ -37,7 +37,7 @@ def listen(port: int) -> socket.socket:
 
 def warm_up(lobby: Lobby) -> None:
     """Let each agent play once, so that no click has to wait for a compiler or an import."""
-    warm = set()
+    warm: set[str] = set()
     for key, sheet in lobby.sheets.items():
         players = lobby.usual_players()
         for name in set(lobby.agent_names(Setting(sheet, players))) - warm:

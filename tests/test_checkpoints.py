@@ -8,13 +8,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from echt_spitze.agents import load_agent
-from echt_spitze.agents.checkpoint import HEADER, Checkpoint, read_checkpoint, write_checkpoint
+from echt_spitze.agents.checkpoint import (
+    HEADER,
+    LATEST,
+    Checkpoint,
+    read_checkpoint,
+    write_checkpoint,
+)
 from echt_spitze.agents.loading import shipped_weights
 from echt_spitze.envs import InputError
 from echt_spitze.envs.setting import Setting
 from echt_spitze.envs.sheet import load_sheet
+from echt_spitze.envs.state import STATE
 from echt_spitze.evaluation import evaluate
-from helpers import edited
+from echt_spitze.training.config import load_config
+from echt_spitze.training.run import Run
+from helpers import ROOT, edited
 
 MINI = Setting("mini", 2)
 FILES = [shipped_weights("best", MINI), shipped_weights("ppo", Setting("level1", 2))]
@@ -80,3 +89,21 @@ def test_any_header_is_refused_or_plays(tmp_path_factory, source, data):
         assert evaluate(path, "random", games=2).score.mean >= 0
     except InputError as error:
         assert "fuzzed" in str(error)
+
+
+@given(st.sampled_from(["ppo", "dqn"]), st.data())
+def test_damaged_games_in_progress_are_refused_or_carry_on(tmp_path_factory, algorithm, data):
+    def damage(_, arrays):
+        games = [array.reshape(-1) for array in arrays.values() if array.dtype == np.uint8]
+        array = games[data.draw(st.integers(0, len(games) - 1))]
+        array[data.draw(st.integers(0, 2 * STATE.itemsize))] = data.draw(st.integers(0, 255))
+
+    folder = ROOT / f"tests/fixtures/format-1/run-{algorithm}"
+    path = rewritten(folder / LATEST, tmp_path_factory.getbasetemp() / "damaged", damage)
+    run = Run(load_config(folder / "config.yaml", ["opponent=greedy"]))
+    try:
+        run.restore(path)
+    except InputError as error:
+        assert str(error).startswith(f"{path}: damaged")
+    else:
+        assert run.algorithm.learn(0.5)["steps"] > 0

@@ -12,6 +12,7 @@ from ..agents.plugins import Task
 from ..envs.observation import observe
 from ..envs.schema import FieldError, Model, Whole
 from ..envs.state import Array
+from ..envs.stored_states import stored_states
 from .learner import Count, Layers, Positive, Share
 from .one_seat import OneSeatLearner
 from .replay import Replay, Transitions
@@ -74,6 +75,7 @@ class DQN(OneSeatLearner):
     def load_state_dict(self, state: dict[str, Any]) -> None:
         super().load_state_dict(state)
         self.target.load_state_dict(state["target"])
+        stored_states(self.setting, state["replay"]["states"])
         self.replay.load_state_dict(state["replay"])
         self.updates = state["updates"]
 

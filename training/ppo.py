@@ -73,7 +73,7 @@ class PPO(Learner):
         for _ in range(self.settings.epochs):
             for batch in self.minibatches(len(usable), self.settings.minibatch):
                 chosen = [each.index_select(0, usable[batch]) for each in (*inputs, *targets)]
-                logs.append(self._improve(chosen[: len(inputs)], *chosen[len(inputs) :], progress))
+                logs.append(self._improve(progress, chosen[: len(inputs)], *chosen[len(inputs) :]))
         names = "value_loss", "entropy", "approx_kl", "clipped"
         means = torch.stack(logs).mean(0).tolist()
         return {"steps": rollout.actions.size, **dict(zip(names, means, strict=True))}
@@ -101,12 +101,12 @@ class PPO(Learner):
 
     def _improve(
         self,
+        progress: float,
         inputs: list[Tensor],
         actions: Tensor,
         old_log_chances: Tensor,
         advantages: Tensor,
         returns: Tensor,
-        progress: float,
     ) -> Tensor:
         """One step of gradient descent. Returns the figures that `learn` logs."""
         settings, (logits, values) = self.settings, self.network(*inputs)

@@ -82,7 +82,7 @@ class Run:
             self.algorithm.load_state_dict(checkpoint.state["algorithm"])
             self.ledger = Ledger(**checkpoint.state["ledger"])
         except (LookupError, TypeError, ValueError, RuntimeError) as error:
-            raise InputError(f"{path}: it does not fit the run's config ({error})") from None
+            raise InputError(f"{path}: damaged, or not from the run's config ({error})") from None
 
     def finish(self, folder: Path, on_progress: Callable[["Run"], None]) -> None:
         """Learn until the budget is spent, or raise `Stopped` after saving."""

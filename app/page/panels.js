@@ -60,7 +60,7 @@ function drawLog(log) {
 }
 
 function drawScores({ seats, sources, winners, ending }, over) {
-  const cell = (source, { points, count, bonus }) => {
+  const cell = (source, { points, number: count, bonus }) => {
     const pips = "●".repeat(count) + "○".repeat(Math.max(source.spaces - count, 0));
     const progress = source.spaces > 5 ? `${count} of ${source.spaces}` : source.spaces ? pips : count ? `× ${count}` : "";
     const detail = bonus ? { large: "first", small: "later" }[bonus] : progress;

@@ -76,5 +76,5 @@ def _deeds(setting: Setting, before: State, after: State, seat: int) -> Iterator
     for goal, was, now in zip(sheet.goals, old, new, strict=False):
         if now.bonus and not was.bonus:
             yield f"completed the {goal.name} {'set' if goal.key else 'shape'}"
-    if stars := new[len(sheet.goals)].count - old[len(sheet.goals)].count:
+    if stars := new[len(sheet.goals)].number - old[len(sheet.goals)].number:
         yield f"earned {counted(stars, 'star')}"

@@ -114,4 +114,4 @@ def icons_for(sheet: Sheet) -> dict[str, Parts]:
     """A different drawing for each icon's key: the one of its name, or else a spare one."""
     named, spare = dict(BY_NAME), iter(SPARE)
     sets = (goal for goal in sheet.goals if goal.key)
-    return {str(goal.key): named.pop(goal.name.lower(), None) or next(spare) for goal in sets}
+    return {str(goal.key): named.pop(goal.name.lower(), ()) or next(spare) for goal in sets}

@@ -113,7 +113,7 @@ def _progress(source: Source, tally: Tally | None) -> str:
     if tally and tally.bonus:
         return f"{tally.bonus} bonus"
     worth = source.worth.split(" / ")[-1] if tally and tally.large_is_gone else source.worth
-    needs = f"{tally.count} of {source.spaces}" if tally else f"all {source.spaces}"
+    needs = f"{tally.number} of {source.spaces}" if tally else f"all {source.spaces}"
     return f"{needs}, for {worth}" if source.spaces else f"worth {worth}"
 
 

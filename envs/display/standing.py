@@ -25,7 +25,7 @@ class Tally(NamedTuple):
     """One source of points: a goal, the stars or the beehives."""
 
     points: int
-    count: int  # spaces of a set, stars or beehives
+    number: int  # spaces of a set, stars or beehives
     bonus: str | None = None  # "large" or "small", once a goal is complete
     large_is_gone: bool = False
 
