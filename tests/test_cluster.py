@@ -1,5 +1,6 @@
 """A benchmark on a real Dask scheduler with two workers, all on 127.0.0.1."""
 
+import glob
 import json
 import subprocess
 import sys
@@ -43,7 +44,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(cluster, tmp_path
     config = TINY_BENCHMARK | {"seeds": 4}
     with ThreadPoolExecutor(1) as thread:
         running = thread.submit(benchmark, config, [f"scheduler={address}"], out=tmp_path / "far")
-        wait_for(lambda: running.done() or any(its_folder.glob("*/*/*/run/config.yaml")))
+        runs = "*/*/*/run/config.yaml"  # Path.glob would raise if a folder vanished under it
+        wait_for(lambda: running.done() or glob.glob(runs, root_dir=its_folder))  # noqa: PTH207
         assert not running.done()
         worker.kill()  # in the middle of a run
         far = running.result()

@@ -25,9 +25,9 @@ pytestmark = [
 KILLS = 20
 COMMON = ["env.sheet=mini", "opponent=pool", "checks.games=8", "checks.count=4", "threads=1"]
 SMALL = {
-    "ppo": ["settings.games=8", "settings.horizon=8", "settings.layers=[8]", "steps=3000"],
-    "dqn": ["settings.games=8", "settings.layers=[8]", "settings.minibatch=32", "steps=12000"],
-    "td": ["settings.games=4", "settings.width=8", "steps=12000"],
+    "ppo": ["settings.games=8", "settings.horizon=8", "settings.layers=[8]", "steps=6000"],
+    "dqn": ["settings.games=8", "settings.layers=[8]", "settings.minibatch=32", "steps=24000"],
+    "td": ["settings.games=4", "settings.width=8", "steps=40000"],
 }
 
 
@@ -77,7 +77,7 @@ def test_a_run_killed_twenty_times_ends_like_an_unbroken_one(tmp_path, algorithm
 
 def test_a_benchmark_killed_twenty_times_ends_like_an_unbroken_one(tmp_path, monkeypatch):
     def carry_on(name):
-        return benchmark(TINY_BENCHMARK, ["seeds=4"], out=tmp_path / name, progress=False)
+        return benchmark(TINY_BENCHMARK, ["seeds=6"], out=tmp_path / name, progress=False)
 
     monkeypatch.setattr(Worker, "run", lambda _, order: perform(order))  # so that its writes kill
     unbroken = carry_on("unbroken")
