@@ -1,5 +1,6 @@
 """Starting the browser game's server."""
 
+import gc
 import os
 import socket
 from collections.abc import Iterator
@@ -46,6 +47,7 @@ def warm_up(lobby: Lobby) -> None:
             for step in (0, len(game.record.actions)):
                 screens.position(game.record, step)
             warm.add(name)
+    gc.freeze()  # or a click could wait 200 ms while the collector goes through all of torch
 
 
 def address(listener: socket.socket) -> str:

@@ -13,8 +13,8 @@ from .rules import play, start
 from .scoring import earned, reward_code
 from .setting import Setting
 from .sheet import SheetLike
-from .state import OVER, STATE, Array
-from .table import MAX_GAMES, Table, random_actions, throw_dice
+from .state import ACTIONS, OVER, STATE, Array
+from .table import MAX_GAMES, Table, as_actions, random_actions, throw_dice
 
 
 class Step(NamedTuple):
@@ -71,8 +71,9 @@ class GameBatch:
 
     def step(self, actions: Any) -> Step:
         """Play one action in each game. An illegal one raises before any game moves."""
-        table = self._started()
-        checked = table.check(table.rows, actions)
+        table, checked = self._started(), as_actions(actions, self.games)
+        if _count_allowed(self._masks, checked) < self.games:
+            table.check(table.rows, actions)  # which raises, and says why
         now = self._kept or self._arrays()
         _step(
             self._setting.rules, table.states, table.deals, self._start, self._reward, checked, now
@@ -110,7 +111,18 @@ class GameBatch:
     def _observed(self, now: Step) -> Step:
         records, states = as_records(now.observation), self._started().states
         encode_all(self._setting.rules, states, now.seat, records, now.action_mask)
+        self._masks = now.action_mask.copy()  # the caller may write to theirs
         return now
+
+
+@kernel
+def _count_allowed(masks: Array, actions: Array) -> int:
+    """Quicker than asking the rules again."""
+    allowed = 0
+    for game, action in enumerate(actions):
+        if 0 <= action < ACTIONS:
+            allowed += masks[game, action]
+    return allowed
 
 
 @kernel
