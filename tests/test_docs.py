@@ -15,7 +15,7 @@ from helpers import ROOT
 PAGES = ["README.md", *(f"docs/{path.name}" for path in sorted(ROOT.glob("docs/*.md")))]
 BLOCK = re.compile(r"^( *)```(\w+)\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
 SMALL = {
-    "train": "steps=2000 checks.count=1 checks.games=8 threads=1",
+    "train": "steps=2000 seconds=null checks.count=1 checks.games=8 threads=1",
     "eval": "--games 8",
     "tournament": "--games 8",
     "benchmark": "steps=500 seeds=1 games=8 checks.games=4 checks.count=1 tasks=[{sheet:\\ mini}]",
