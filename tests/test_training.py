@@ -40,10 +40,12 @@ def before_batch(monkeypatch, number, act):
     monkeypatch.setattr(run.Run, "_learn", patched)
 
 
-@pytest.mark.parametrize("algorithm, steps, score", [("ppo", 1e5, 25), ("td", 4e5, 28)])
-def test_it_learns_mini(tmp_path, algorithm, steps, score):
+@pytest.mark.parametrize(
+    "algorithm, steps, minibatch, score", [("ppo", 1e5, 512, 25), ("td", 4e5, 64, 29)]
+)
+def test_it_learns_mini(tmp_path, algorithm, steps, minibatch, score):
     overrides = {"env.sheet": "mini", "env.players": 1, "steps": steps, "checks.count": 1}
-    overrides |= {"threads": 1, "settings.games": 64}
+    overrides |= {"threads": 1, "settings.games": 64, "settings.minibatch": minibatch}
     result = train(algorithm, overrides, out=tmp_path / "run", progress=False)
     assert evaluate(result.folder, games=2000).score.low > score
 
