@@ -125,6 +125,11 @@ def test_the_shipped_benchmarks_hold_all_five_learners(name):
     assert labels == ["ppo", "ppo-plain", "dqn", "sb3", "td"]
 
 
+@pytest.mark.parametrize("count", ["10", "1e1", "10.0"])
+def test_a_count_of_seeds_is_read_like_any_other(count):
+    assert load_benchmark("smoke", [f"seeds={count}"]).config.seeds == list(range(100, 110))
+
+
 def test_the_callers_budget_replaces_the_files():
     assert load_benchmark("standard", ["steps=1e3"]).variants[0].configs[0].seconds is None
 
@@ -142,6 +147,7 @@ def test_the_callers_budget_replaces_the_files():
         ("<<: {algorithms: [os:getcwd]}", "line 3 needs the code os:getcwd"),
         ("algorithms: [{config: td, overrides: {opponent: os:getcwd}}]", "needs the code"),
         ("algorithms: [td]\nseeds: [1, 1]", "line 4.*a seed is repeated"),
+        ("algorithms: [td]\nseeds: 1e9", "line 4.*a count from 1 to 100"),
         ("algorithms: [td]\nseconds: 3", "either steps or seconds"),
         ("algorithms: [td]\nscheduler: tcp://127.0.0.1:1", "line 4.*a file may not name one"),
     ],

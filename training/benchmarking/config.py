@@ -7,7 +7,7 @@ from math import prod
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, TypeAdapter, model_validator
 
 from ...agents.plugins import names_code
 from ...envs.deals import MAX_SEED
@@ -30,9 +30,12 @@ _SHARED = ("seed", "steps", "seconds", "threads", "checks", "env.sheet", "env.pl
 def _seed_list(value: Any) -> Any:
     if isinstance(value, list):
         return value
-    if not (str(value).isdecimal() and len(str(value)) < 9 and 1 <= int(value) <= MAX_SEEDS):
-        raise ValueError(f"must be a count from 1 to {MAX_SEEDS}, or a list, not {brief(value)}")
-    return list(range(FIRST_SEED, FIRST_SEED + int(value)))
+    try:
+        count: int = TypeAdapter(Annotated[Whole, Field(ge=1, le=MAX_SEEDS)]).validate_python(value)
+    except ValueError:
+        cause = f"must be a count from 1 to {MAX_SEEDS}, or a list, not {brief(value)}"
+        raise ValueError(cause) from None
+    return list(range(FIRST_SEED, FIRST_SEED + count))
 
 
 Seeds = Annotated[
