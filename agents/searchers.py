@@ -38,6 +38,11 @@ class SearchAgent(Agent):
         self._search(views, values)
         return values
 
+    def shortfalls(self, views: Array, actions: Array) -> Array:
+        """How far each legal action falls short of the best one in its view."""
+        values = self.values(views)
+        return np.fmax.reduce(values, axis=1) - values[np.arange(len(views)), actions]
+
     def action_values(self, observation: Any) -> Array:
         """What each action is worth after one observation: (88,), NaN where it is illegal.
 

@@ -32,8 +32,8 @@ class RegretWatcher:
         self.lost = np.zeros((games, len(DECISIONS)))
 
     def __call__(self, moves: Moves) -> None:
-        values = self.optimal.values(moves.before)  # a solo state is its own view
-        shortfall = np.nanmax(values, axis=1) - values[np.arange(len(values)), moves.actions]
+        views = moves.before  # a solo state is its own view
+        shortfall = self.optimal.shortfalls(views, moves.actions)
         self.lost[moves.games, moves.before["phase"]] += np.where(shortfall > 1e-9, shortfall, 0)
 
     def result(self) -> Regret:

@@ -29,8 +29,7 @@ class Explorer(Agent):
     def costs(self, states: Array, actions: Array) -> Array:
         """How far each of its moves fell short of the agent's own choice."""
         costs, (rows, _) = np.zeros(len(states)), self._exploring(states)
-        values = self.agent.values(states.take(rows))
-        costs[rows] = np.fmax.reduce(values, axis=1) - values[np.arange(len(rows)), actions[rows]]
+        costs[rows] = self.agent.shortfalls(states.take(rows), actions[rows])
         return costs
 
     def _exploring(self, states: Array) -> tuple[Array, Array]:
