@@ -130,6 +130,7 @@ class _Dispatcher:
             for future in pending:
                 future.add_done_callback(done.put)
             while pending and not signals:
+                pool.fetch_saves()
                 with suppress(Empty):
                     job = pending.pop(future := done.get(timeout=0.2))
                     outcome = pool.collect(self._order(job), future)

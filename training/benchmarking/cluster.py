@@ -1,10 +1,16 @@
-"""A benchmark's jobs on a Dask cluster. Folders travel as bytes, so no disk need be shared."""
+"""A benchmark's jobs on a Dask cluster. Folders travel as bytes, so no disk need be shared.
+
+The scheduler holds the newest save of each run in progress. The benchmark copies it home, and a
+worker that takes over from a lost one starts from it.
+"""
 
 import tempfile
 import threading
+import uuid
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
 from pathlib import Path
+from queue import SimpleQueue
 
 from ...agents.checkpoint import LATEST
 from ...envs.errors import InputError, brief
@@ -35,54 +41,90 @@ class ClusterPool:
             raise InputError(f"scheduler: cannot reach {address}: {error}") from None
         self._address, self._template = address, cache(_pack)
         self._executor = self._client.get_executor(pure=False)
+        self._topic = f"echt-spitze-{uuid.uuid4().hex}"
+        self._unfinished: set[str] = set()  # folders, as are those in `_saved`
+        self._saved: SimpleQueue[str] = SimpleQueue()
+        self._client.subscribe_topic(self._topic, lambda event: self._saved.put(event[1]))
 
     def submit(self, order: Order) -> Future[Reply]:
+        self._unfinished.add(order.folder)
         files = self._template(order.template), _pack(order.folder)
-        return self._executor.submit(run_remotely, order, *files)
+        return self._executor.submit(run_remotely, order, self._topic, *files)
+
+    def fetch_saves(self) -> None:
+        """Put what the runs in progress have saved in the benchmark's folder."""
+        saved = {self._saved.get() for _ in range(self._saved.qsize())}
+        for folder in saved & self._unfinished:
+            try:
+                files = self._client.get_metadata([self._topic, folder], {})
+            except Exception as error:
+                raise self._failure(error) from None
+            _unpack(files, Path(folder))
 
     def collect(self, order: Order, done: Future[Reply]) -> Outcome:
         """Put a job's files in the benchmark's folder."""
         from distributed import KilledWorker
 
+        self._unfinished.remove(order.folder)
         try:
             outcome, files = done.result()
         except KilledWorker:
             return Outcome.failure("every Dask worker that tried it died")
         except Exception as error:
-            raise InputError(
-                f"the cluster at {self._address} failed ({type(error).__name__}: {error}). "
-                "Finished runs are kept; resume to carry on"
-            ) from None
+            raise self._failure(error) from None
         _unpack(files, Path(order.folder))
         return outcome
 
     def close(self) -> None:
         self._client.close()  # which cancels our jobs
 
+    def _failure(self, error: Exception) -> InputError:
+        return InputError(
+            f"the cluster at {self._address} failed ({type(error).__name__}: {error}). "
+            "What its runs had saved is kept; resume to carry on"
+        )
 
-def run_remotely(order: Order, template: Files, so_far: Files) -> Reply:
+
+def run_remotely(order: Order, topic: str, template: Files, so_far: Files) -> Reply:
     """Dask's task: do a job in a temporary folder, and end it early if nobody wants it any more."""
-    from distributed import get_worker
+    from distributed import get_client, get_worker
 
-    host = get_worker()
+    host, client, shelf = get_worker(), get_client(), [topic, order.folder]
     task = host.state.tasks[host.get_current_task()]
     worker = vars(_own).setdefault("worker", Worker())
     with tempfile.TemporaryDirectory(dir=host.local_directory) as root:
-        there = {"template": f"{root}/template", "folder": f"{root}/run"}
-        _unpack(template, Path(there["template"]))
-        _unpack(so_far, Path(there["folder"]))
+        there = order.model_copy(update={"template": f"{root}/template", "folder": f"{root}/run"})
+        _unpack(template, Path(there.template))
+        _unpack(client.get_metadata(shelf, {}) or so_far, Path(there.folder))
+        sent = _saved_at(there.folder)
         with ThreadPoolExecutor(1) as thread:
-            running = thread.submit(worker.run, order.model_copy(update=there))
-            while not wait([running], timeout=1).done:
-                if task.state == "cancelled":
+            running = thread.submit(worker.run, there)
+            try:
+                while not wait([running], timeout=1).done and task.state != "cancelled":
+                    if (saved := _saved_at(there.folder)) > sent:
+                        client.set_metadata(shelf, _pack(there.folder))
+                        host.log_event(topic, order.folder)
+                        sent = saved
+            finally:
+                if not running.done():
                     worker.close()
+        client.set_metadata(shelf, {})
         if task.state == "cancelled":
             raise InterruptedError("the benchmark was stopped")
-        return running.result(), _pack(there["folder"])
+        return running.result(), _pack(there.folder)
+
+
+def _saved_at(folder: str) -> int:
+    try:
+        return Path(folder, LATEST).stat().st_mtime_ns
+    except FileNotFoundError:
+        return 0
 
 
 def _pack(folder: str) -> Files:
-    return {path.name: path.read_bytes() for path in Path(folder).glob("[!.]*") if path.is_file()}
+    """The latest checkpoint is read first, so that no other file lags behind it."""
+    paths = sorted(Path(folder).glob("[!.]*"), key=lambda path: path.name != LATEST)
+    return {path.name: path.read_bytes() for path in paths if path.is_file()}
 
 
 def _unpack(files: Files, folder: Path) -> None:

@@ -70,6 +70,9 @@ class LocalPool:
     def submit(self, order: Order) -> Future[Outcome]:
         return self._threads.submit(self._run, order)
 
+    def fetch_saves(self) -> None:
+        """They are in place already."""
+
     def collect(self, order: Order, done: Future[Outcome]) -> Outcome:
         return done.result()
 
