@@ -55,14 +55,15 @@ class GameBatch:
         With `start`, an observation, every game starts (and later starts again) from what that
         observer knows. Rivals whose marks the observer could not see are asked for them again.
         """
-        self._start = np.zeros(0, STATE) if start is None else self._view_of(start)
+        origin = np.zeros(0, STATE) if start is None else self._view_of(start)
         if seed is None and self._table is not None:
             self._table.restart(self._table.rows)
         else:
             self._table = Table(self._setting, draw_keys(seed, Stream.PLAY, self.games))
             self._choices = draw_keys(seed, Stream.CHOICES, self.games)
+        self._start = origin
         if start is not None:
-            self._table.states[:] = self._start
+            self._table.states[:] = origin
         now = self._kept or self._arrays()
         now.rewards[:], now.terminated[:] = 0, False
         now.seat[:] = self._table.states["seat"]

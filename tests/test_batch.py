@@ -119,6 +119,18 @@ def test_a_start_from_another_setting_is_refused():
         GameBatch(2, players=3).reset(start=next(positions()).last()[0])
 
 
+def test_a_refused_reset_leaves_the_games_and_their_start_as_they_were():
+    *_, start = (env.last()[0] for env in positions("mini"))
+    refused, untouched = GameBatch(4, sheet="mini"), GameBatch(4, sheet="mini")
+    refused.reset(seed=0, start=start)
+    untouched.reset(seed=0, start=start)
+    with pytest.raises(InputError, match="seed"):
+        refused.reset(seed=-1)
+    for _ in range(200):
+        now = untouched.step(untouched.sample())
+        np.testing.assert_equal(tuple(refused.step(refused.sample())), tuple(now))
+
+
 def test_the_batch_size_has_a_limit():
     with pytest.raises(InputError, match="from 1 to 262,144"):
         GameBatch(10**9)

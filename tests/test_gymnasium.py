@@ -219,6 +219,16 @@ def test_seeds_share_no_games_and_no_global_generator_is_used():
     assert before == (np.random.get_state()[1].tolist(), np.random.get_state()[2])
 
 
+def test_a_refused_reset_leaves_the_games_and_their_opponents_as_they_were():
+    refused, untouched = (gymnasium.make_vec(ID, 2, opponent="random") for _ in range(2))
+    refused.reset(seed=0)
+    untouched.reset(seed=0)
+    with pytest.raises(InputError, match="seed"):
+        refused.reset(seed=[1, -1])
+    for _ in range(20):
+        assert data_equivalence(refused.step([PASS, PASS]), untouched.step([PASS, PASS]))
+
+
 def test_a_reset_mask_restarts_only_those_games():
     env = gymnasium.make_vec(ID, 2, players=1)
     info = env.reset(seed=0)[1]
