@@ -57,9 +57,13 @@ def _whole(value: Any) -> Any:
 
 
 def _check_format(value: Any) -> int:
-    if str(value).strip() not in ("1", "1.0"):
-        cause = f"this release reads format 1, not {brief(value)}; upgrade echt-spitze"
-        raise FieldError(cause, "format")
+    try:
+        number = _whole(value)
+    except ValueError as error:
+        raise FieldError(str(error), "format") from None
+    if number != 1:
+        advice = "; upgrade echt-spitze" if isinstance(number, int) and number > 1 else ""
+        raise FieldError(f"this release reads format 1, not {brief(number)}{advice}", "format")
     return 1
 
 

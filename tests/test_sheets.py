@@ -106,6 +106,8 @@ def test_rules_decide_what_is_the_same_sheet():
         (changed("round_limit: 40", "round_limit: 0"), "round_limit: must be greater"),
         (TEXT + "extras: chian", "did you mean 'chain'"),
         (TEXT + "format: 2", "upgrade"),
+        (TEXT + "format: 0", "reads format 1, not 0$"),
+        (TEXT + "format: one", "format: must be a whole number, not 'one'"),
         (changed("amber", "a" * 101), "at most 100 characters"),
         (changed("star: 3", "star: [3"), "line 57: not valid YAML"),
         (changed("star: 3", "star: !!python/name:os.system"), "tags such as"),
