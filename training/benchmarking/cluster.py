@@ -7,6 +7,7 @@ worker that takes over from a lost one starts from it.
 import tempfile
 import threading
 import uuid
+import warnings
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
 from pathlib import Path
@@ -49,7 +50,9 @@ class ClusterPool:
     def submit(self, order: Order) -> Future[Reply]:
         self._unfinished.add(order.folder)
         files = self._template(order.template), _pack(order.folder)
-        return self._executor.submit(run_remotely, order, self._topic, *files)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")  # a resumed run's checkpoint
+            return self._executor.submit(run_remotely, order, self._topic, *files)
 
     def fetch_saves(self) -> None:
         """Put what the runs in progress have saved in the benchmark's folder."""
