@@ -3,7 +3,6 @@
 import json
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from pydantic import BeforeValidator, Field
 
 from .deals import compile_script, rolls_of
 from .errors import InputError, one_of
-from .files import decode_text, read_text
+from .files import decode_text
 from .json_documents import parse_json
 from .schema import Format, Model, Whole, validate
 from .setting import Setting
@@ -150,17 +149,9 @@ def record_text(record: Record) -> str:
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
-def read_record(path: Path) -> Record:
-    return _parse(read_text(path, MAX_BYTES), str(path))
-
-
 def parse_record(data: bytes, source: str = "record") -> Record:
     """Check a record's bytes, by playing the game again. `source` names it in errors."""
-    return _parse(decode_text(data, source, MAX_BYTES), source)
-
-
-def _parse(text: str, source: str) -> Record:
-    document = parse_json(text, source)
+    document = parse_json(decode_text(data, source, MAX_BYTES), source)
     file = validate(_File, document)
     names = (PERSON,) * file.players if file.names is None else file.names
     if len(names) != file.players:

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from echt_spitze.agents.checkpoint import BEST, LATEST, read_checkpoint
 from echt_spitze.envs import echt_spitze_v0
+from echt_spitze.envs.records import parse_record
 from echt_spitze.envs.sheet import SHIPPED, parse_sheet
 
 ROOT = Path(__file__).parent.parent
@@ -71,6 +72,10 @@ def outcome_of(folder):
 
 def without_times(benchmark_result):
     return [run | {"seconds": None} for run in benchmark_result.runs]
+
+
+def read_record(path):
+    return parse_record(path.read_bytes())
 
 
 def csv_rows(path):

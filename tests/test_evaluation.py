@@ -7,10 +7,9 @@ import pytest
 
 from echt_spitze.agents import load_agent, solve
 from echt_spitze.envs import InputError
-from echt_spitze.envs.records import read_record
 from echt_spitze.envs.sheet import load_sheet
 from echt_spitze.evaluation import evaluate, strength, tournament
-from helpers import csv_rows
+from helpers import csv_rows, read_record
 
 SOLO = {"sheet": "mini", "players": 1}
 

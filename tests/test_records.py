@@ -17,14 +17,13 @@ from echt_spitze.envs.records import (
     Record,
     label,
     parse_record,
-    read_record,
     record_text,
 )
 from echt_spitze.envs.setting import Setting
 from echt_spitze.envs.state import OVER
 from echt_spitze.evaluation.match import in_every_seat, play_games
 from echt_spitze.evaluation.recording import RecordWatcher
-from helpers import REFERENCE_GAMES, ROOT, sheet_of
+from helpers import REFERENCE_GAMES, ROOT, read_record, sheet_of
 
 FIXTURE = ROOT / "tests/fixtures/format-1/record.json"
 TEXT = FIXTURE.read_text()

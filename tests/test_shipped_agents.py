@@ -3,10 +3,9 @@ import pytest
 
 from echt_spitze.agents import load_agent
 from echt_spitze.envs import GameBatch, InputError
-from echt_spitze.envs.records import read_record
 from echt_spitze.envs.sheet import load_sheet
 from echt_spitze.evaluation import evaluate
-from helpers import EVERY_SETTING, ROOT, legal, positions
+from helpers import EVERY_SETTING, ROOT, legal, positions, read_record
 
 
 @pytest.mark.parametrize("sheet, players", EVERY_SETTING)

@@ -12,7 +12,7 @@ from ..agents.plugins import Task
 from ..agents.policies import MAX_LAYERS, MAX_WIDTH
 from ..envs.deals import Stream, draw_keys
 from ..envs.errors import InputError
-from ..envs.schema import Whole
+from ..envs.schema import FieldError, Whole
 from ..envs.setting import Setting
 from .opponents import Opponents
 
@@ -82,6 +82,11 @@ class Learner:
         self.optimiser.load_state_dict(state["optimiser"])
         self.rng.bit_generator.state = state["rng"]
         self.opponents.load_state_dict(state["opponents"])
+
+
+def check_batch_size(games: int, horizon: int) -> None:
+    if games * horizon > MAX_BATCH:
+        raise FieldError(f"games x horizon must be at most {MAX_BATCH:,}", "horizon")
 
 
 def reward_scale(reward: str) -> float:

@@ -1,6 +1,6 @@
 """Masked PPO. Each batch plays `horizon` steps in every game, then fits the clipped objective."""
 
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -13,7 +13,6 @@ from ..envs.schema import Model, Whole
 from ..envs.setting import Setting
 from ..envs.state import Array
 from .learner import (
-    MAX_BATCH,
     Count,
     Diverged,
     Layers,
@@ -21,6 +20,7 @@ from .learner import (
     NonNegative,
     Positive,
     Share,
+    check_batch_size,
     reward_scale,
 )
 
@@ -52,9 +52,8 @@ class PPO(Learner):
         max_gradient: Positive = 1.0
 
         @model_validator(mode="after")
-        def _fits_in_memory(self) -> "PPO.Settings":
-            if self.games * self.horizon > MAX_BATCH:
-                raise ValueError(f"games x horizon may be at most {MAX_BATCH:,}")
+        def _fits_in_memory(self) -> Self:
+            check_batch_size(self.games, self.horizon)
             return self
 
     def __init__(self, task: Task) -> None:

@@ -18,7 +18,7 @@ from ..agents.policies import seeded
 from ..agents.sb3 import SeatVecEnv
 from ..agents.seated import SeatedGames
 from ..envs.schema import FieldError, Model, Whole
-from .learner import MAX_BATCH, Count, Diverged, Layers, NonNegative, Positive, Share
+from .learner import Count, Diverged, Layers, NonNegative, Positive, Share, check_batch_size
 from .one_seat import OneSeatLearner
 
 LOGGED = ("policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction")
@@ -39,8 +39,7 @@ class SB3(OneSeatLearner):
 
         @model_validator(mode="after")
         def _batch_fits(self) -> Self:
-            if self.games * self.horizon > MAX_BATCH:
-                raise FieldError(f"games x horizon must be at most {MAX_BATCH:,}", "horizon")
+            check_batch_size(self.games, self.horizon)
             if self.games * self.horizon % self.minibatch == 1:  # its deviation would be NaN
                 raise FieldError("games x horizon leaves a last minibatch of one", "minibatch")
             return self
