@@ -37,6 +37,10 @@ class Weights(NamedTuple):
         tensors = network.state_dict().items()
         return cls(kind, shape, {name: t.detach().cpu().numpy().copy() for name, t in tensors})
 
+    def __str__(self) -> str:
+        """Such as `'values', width=256`."""
+        return ", ".join([brief(self.kind), *(f"{key}={size}" for key, size in self.shape.items())])
+
 
 @dataclass(frozen=True)
 class Checkpoint:

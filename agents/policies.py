@@ -88,13 +88,12 @@ def build_network(kind: str, setting: Setting, layers: Any, seed: int = 0) -> Po
         return getattr(importlib.import_module(f".{module}", __package__), name)(setting, sizes)
 
 
-def load_weights(network: nn.Module, weights: Weights, source: str) -> None:
-    """Copy stored weights into a network, if they fit it."""
-    wanted = {name: tuple(tensor.shape) for name, tensor in network.state_dict().items()}
-    if wanted != {name: array.shape for name, array in weights.arrays.items()}:
-        raise InputError(
-            f"{source}: its weights (kind '{weights.kind}', {weights.shape}) do not fit the network"
-        )
+def load_weights(network: Any, weights: Weights, source: str) -> None:
+    """Copy stored weights into one of our networks, if they fit it."""
+    own = network.weights()
+    wanted, given = ({name: a.shape for name, a in w.arrays.items()} for w in (own, weights))
+    if wanted != given:
+        raise InputError(f"{source}: its weights ({weights}) do not fit the network ({own})")
     network.load_state_dict({name: torch.tensor(a) for name, a in weights.arrays.items()})
 
 

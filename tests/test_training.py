@@ -105,10 +105,13 @@ def test_a_moved_run_needs_none_of_the_files_that_it_named(tmp_path, monkeypatch
 
 
 def test_init_starts_from_those_weights_if_they_fit(tmp_path):
-    result = small("td", tmp_path / "a", "init=best", "settings.width=64", "checks.games=200")
+    overrides = "env.sheet=mini", "init=best", "steps=1", "settings.games=16", "checks.games=200"
+    result = train("td", overrides, out=tmp_path / "a", progress=False)
     assert result.metrics[0]["win_rate"] > 0.7
     with pytest.raises(InputError, match="do not fit"):
         small("ppo", tmp_path / "b", "init=best")
+    with pytest.raises(InputError, match=r"init: best: .*width=\d+\) do not fit .*width=16\)"):
+        small("td", tmp_path / "b", "init=best")
     assert not (tmp_path / "b").exists()
 
 

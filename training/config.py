@@ -2,13 +2,15 @@
 
 import importlib
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, JsonValue
 
-from ..agents.loading import NAMES
+from ..agents.checkpoint import read_checkpoint
+from ..agents.loading import NAMES, checkpoint_path
 from ..agents.plugins import import_code, names_code, require_named
 from ..envs.deals import MAX_SEED
 from ..envs.documents import Document, Place
@@ -16,6 +18,7 @@ from ..envs.errors import InputError, brief, suggest
 from ..envs.files import exists
 from ..envs.schema import Format, Model, Whole, guess_types, validate
 from ..envs.scoring import reward_code
+from ..envs.setting import Setting
 from ..envs.sheet import SHIPPED, load_sheet
 from .overrides import ConfigLike, Overrides, is_from_file, override, read_config
 
@@ -24,6 +27,7 @@ ALGORITHMS = {"ppo": "ppo.PPO", "td": "td.TD", "dqn": "dqn.DQN", "sb3": "sb3.SB3
 SELF_PLAY = ("self", "pool")
 
 _AGENTS: tuple[Place, ...] = (("init",), ("opponent",), ("checks", "opponent"))
+_SIZES = ("layers", "width")  # the settings that default to those of `init`
 
 
 class Env(Model):
@@ -84,7 +88,10 @@ def check_config(document: Document, folder: Path | None, code: Collection[str])
     _check_env(config, document)
     if config.algorithm not in ALGORITHMS:
         return config
-    settings = validate(algorithm_class(config.algorithm).Settings, document, ("settings",))
+    model, size = algorithm_class(config.algorithm).Settings, _size_of_init(config)
+    defaults = {key: size[key] for key in _SIZES if key in size and key in model.model_fields}
+    filled = replace(document, data={"settings": defaults | given})
+    settings = validate(model, filled, ("settings",))
     return config.model_copy(update={"settings": settings.model_dump(mode="json")})
 
 
@@ -108,6 +115,16 @@ def resolve_name(
     is_shipped = name in (*SHIPPED, *NAMES, *SELF_PLAY) or place == ("algorithm",)
     if folder and name and not is_shipped and exists(folder / name):
         section[place[-1]] = str((folder / name).absolute())
+
+
+def _size_of_init(config: Config) -> dict[str, Any]:
+    """The size of the network to start from. If that cannot be read, the run will say why."""
+    setting = Setting(config.env.sheet, config.env.players)
+    with suppress(InputError):
+        path = config.init and checkpoint_path(config.init, setting)
+        if path and (weights := read_checkpoint(path).weights):
+            return weights.shape
+    return {}
 
 
 def _check_env(config: Config, document: Document) -> None:

@@ -126,7 +126,7 @@ class Run:
         checkpoint = read_checkpoint(path)
         checkpoint.require(self.setting)
         if checkpoint.weights and self.config.algorithm in ALGORITHMS:
-            load_weights(self.algorithm.network, checkpoint.weights, name)  # type: ignore[attr-defined]
+            load_weights(self.algorithm.network, checkpoint.weights, f"init: {name}")  # type: ignore[attr-defined]
         elif not checkpoint.weights and checkpoint.algorithm == self.config.algorithm:
             self.algorithm.load_state_dict(checkpoint.state["algorithm"])
         else:
