@@ -27,6 +27,16 @@ Overrides = Annotated[
 ]
 
 
+def count(text: str | int) -> int:
+    """Read an option as a config's counts are read, so that `1e5` is one."""
+    from ..envs.schema import read_whole
+
+    try:
+        return read_whole(text)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
+
+
 def print_json(value: Any) -> None:
     print(json.dumps(value, allow_nan=False))
 

@@ -12,6 +12,12 @@ from .errors import brief, suggest
 _NUMBER = re.compile(r"[+-]?(\d+(_\d+)*\.?\d*|\.\d+)([eE][+-]?\d{1,2})?")
 _GROUPED = re.compile(r"\d{1,3}([, '\u00a0\u202f])\d{3}(\1\d{3})+")  # 1,000,000
 _THOUSAND_OR_FRACTION = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # 1.000
+_WANTED = {  # for pydantic's errors whose own words are Python's
+    **dict.fromkeys(("model_type", "dict_type"), "lines of `key: value`"),
+    **dict.fromkeys(("list_type", "tuple_type"), "a list in [brackets]"),
+    **dict.fromkeys(("float_type", "float_parsing"), "a number such as 0.5 or 1e-3"),
+    "bool_parsing": "true or false",
+}
 
 
 class FieldError(ValueError):
@@ -40,7 +46,7 @@ class Model(BaseModel):
         return data
 
 
-def _whole(value: Any) -> Any:
+def read_whole(value: Any) -> Any:
     """Read a count as people type it: 1000000, 1e6, 1_000_000 or 1,000,000."""
     if isinstance(value, bool):
         raise ValueError(f"must be a whole number, not {value}")
@@ -58,7 +64,7 @@ def _whole(value: Any) -> Any:
 
 def _check_format(value: Any) -> int:
     try:
-        number = _whole(value)
+        number = read_whole(value)
     except ValueError as error:
         raise FieldError(str(error), "format") from None
     if number != 1:
@@ -67,7 +73,7 @@ def _check_format(value: Any) -> int:
     return 1
 
 
-Whole = Annotated[int, BeforeValidator(_whole)]
+Whole = Annotated[int, BeforeValidator(read_whole)]
 Format = Annotated[int, BeforeValidator(_check_format)]
 M = TypeVar("M", bound=BaseModel)
 
@@ -110,6 +116,6 @@ def _cause(error: Any) -> str:
     if kind == "literal_error":
         choices = re.findall(r"'([^']*)'", error["ctx"]["expected"])
         return f"unknown value {brief(value)}; {suggest(value, choices)}"
-    if kind in ("model_type", "dict_type"):
-        return f"must be lines of `key: value`, not {brief(value)}"
+    if kind in _WANTED:
+        return f"must be {_WANTED[kind]}, not {brief(value)}"
     return f"{re.sub(r'^[A-Za-z]+ should', 'must', error['msg'])}, not {brief(value)}"

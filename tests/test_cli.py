@@ -38,6 +38,14 @@ def test_tournament(command):
     assert "win rate (95%)" in command(line)[1]
 
 
+@pytest.mark.parametrize("line", ["eval random", "tournament random greedy"])
+def test_a_count_of_games_is_read_as_in_a_config(command, line):
+    assert json.loads(command(f"{line} --sheet mini --games 2e1 --json")[1])["games"] == 20
+    status, _, error = command(f"{line} --games 2.5")
+    assert status == 2
+    assert "must be a whole number" in error
+
+
 def test_solve(command):
     assert json.loads(command("solve mini --json")[1])["value"] == pytest.approx(29.898096)
 

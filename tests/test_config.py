@@ -81,6 +81,8 @@ def test_a_file_cannot_name_code_by_itself(file, text):
         ("settings: {learning_rate: .nan}", [], "settings.learning_rate"),
         ("settings: {layers: [1e9]}", [], "less than or equal to 2048"),
         ("settings: {games: 60000, horizon: 4000}", [], "games x horizon"),
+        ("settings: {layers: 64}", [], r"layers: must be a list in \[brackets\], not '64'"),
+        ("seed: 1", ["seconds=0,5"], "seconds: must be a number such as 0.5 or 1e-3, not '0,5'"),
         ("settings: [1]", [], "settings: must be lines of"),
         ("- 1", [], "a config must be"),
         ("seed: 1", ["env.player=3"], "override 'env.player=3': .* did you mean 'players'"),
@@ -92,6 +94,12 @@ def test_a_file_cannot_name_code_by_itself(file, text):
 def test_a_fault_is_named_with_its_place(file, text, overrides, message):
     with pytest.raises(InputError, match=message):
         load_config(file(text), overrides)
+
+
+def test_the_size_of_the_network_defaults_to_that_of_init():
+    assert load_config("td").settings["width"] == 128
+    assert load_config("td", ["init=best"]).settings["width"] == 256
+    assert load_config("td", ["init=best", "settings.width=8"]).settings["width"] == 8
 
 
 @given(edited(TEXT))

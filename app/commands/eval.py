@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..options import AGENT_HELP, Code, Json, Players, Sample, Seed, Sheet, print_json
+from ..options import AGENT_HELP, Code, Json, Players, Sample, Seed, Sheet, count, print_json
 
 if TYPE_CHECKING:
     from ...evaluation import Estimate, Evaluation
@@ -18,7 +18,7 @@ def command(
     opponent: Annotated[str, typer.Argument(help="Plays the other seats.")] = "greedy",
     sheet: Sheet = None,
     players: Players = None,
-    games: Annotated[int, typer.Option(help="Rounded up to whole deals.")] = 4000,
+    games: Annotated[int, typer.Option(parser=count, help="Rounded up to whole deals.")] = 4000,
     seed: Seed = 0,
     sample: Sample = False,
     adjust: Annotated[

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..options import AGENT_HELP, Code, Json, Sample, Seed, Sheet, print_json
+from ..options import AGENT_HELP, Code, Json, Sample, Seed, Sheet, count, print_json
 from ..tables import print_table
 
 if TYPE_CHECKING:
@@ -17,7 +17,9 @@ def command(
     players: Annotated[
         int | None, typer.Option(help="2 to 4. A checkpoint supplies its own.")
     ] = None,
-    games: Annotated[int, typer.Option(help="In each match; rounded up to whole deals.")] = 1000,
+    games: Annotated[
+        int, typer.Option(parser=count, help="In each match; rounded up to whole deals.")
+    ] = 1000,
     seed: Seed = 0,
     sample: Sample = False,
     code: Code = None,
