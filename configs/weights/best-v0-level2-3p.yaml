@@ -1,7 +1,7 @@
 # Made the shipped agent `best-v0` for this sheet and player count.
 algorithm: td
 seed: 0
-steps: 5e6
+steps: 33e6
 env:
   sheet: level2
   players: 3
@@ -10,7 +10,7 @@ threads: 1
 checks:
   count: 1
 settings:
-  width: 128
+  width: 192
   games: 512
   minibatch: 512
   epochs: 1

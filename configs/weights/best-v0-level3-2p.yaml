@@ -1,7 +1,7 @@
 # Made the shipped agent `best-v0` for this sheet and player count.
 algorithm: td
 seed: 0
-steps: 16e6
+steps: 32e6
 env:
   sheet: level3
   players: 2
@@ -10,11 +10,11 @@ threads: 1
 checks:
   count: 1
 settings:
-  width: 128
+  width: 256
   games: 512
   minibatch: 512
   epochs: 1
   learning_rate: 2.5e-3
   td_lambda: 0.25
-  replays: 4
+  replays: 6
   exploration: 0.1

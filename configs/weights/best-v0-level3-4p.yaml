@@ -1,7 +1,7 @@
 # Made the shipped agent `best-v0` for this sheet and player count.
 algorithm: td
 seed: 0
-steps: 3.5e6
+steps: 14e6
 env:
   sheet: level3
   players: 4

@@ -1,7 +1,7 @@
 # Made the shipped agent `best-v0` for this sheet and player count.
 algorithm: td
 seed: 0
-steps: 5e6
+steps: 20e6
 env:
   sheet: mini
   players: 2
@@ -10,9 +10,9 @@ threads: 1
 checks:
   count: 1
 settings:
-  width: 64
+  width: 128
   games: 512
-  minibatch: 512
+  minibatch: 256
   epochs: 1
   learning_rate: 2.5e-3
   td_lambda: 0.25
