@@ -76,6 +76,7 @@ class EchtSpitzeEnv(AECEnv):
             self._choices = draw_keys(seed, Stream.CHOICES, 1)
         self.agents = list(self.possible_agents)
         self._earned = [0.0] * len(self.agents)
+        self._scores = [0] * len(self.agents)
         self._round = 0
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
@@ -128,8 +129,7 @@ class EchtSpitzeEnv(AECEnv):
     def _publish(self) -> None:
         """Bring PettingZoo's attributes up to date with the game."""
         table = self._started()
-        state = table.states[0]
-        round_, phase, mover = int(state["round"]), int(state["phase"]), int(state["seat"])
+        round_, phase, mover = table.turn(0)
         self.agent_selection = self.agents[mover]
         self.rewards = dict.fromkeys(self.agents, 0.0)
         if round_ != self._round or phase == OVER:
@@ -137,12 +137,12 @@ class EchtSpitzeEnv(AECEnv):
             for agent, now, before in zip(self.agents, earned, self._earned, strict=True):
                 self.rewards[agent] = now - before
             self._earned, self._round = earned, round_
+            self._scores = table.states["scores"][0, : len(earned)].tolist()
             self._accumulate_rewards()
             self.terminations = dict.fromkeys(self.agents, phase == OVER)
-        scores = state["scores"].tolist()
         self.infos = {
             agent: {
-                "scores": scores[: len(self.agents)],
+                "scores": self._scores.copy(),
                 "round": round_,
                 "phase": MARK if phase == EXTRA and seat != mover else phase,
                 "replaced": self.infos[agent]["replaced"],

@@ -49,8 +49,13 @@ class Table:
     def observe(self, row: int, seat: int) -> dict[str, Array]:
         """One seat's observation and mask, in the dict that agents take."""
         flat, mask = self._printed.copy(), np.empty(ACTIONS, np.int8)
-        _observe(self.setting.rules, self.states, row, seat, flat.view(RECORD), mask)
+        record = np.frombuffer(flat, RECORD)  # as `flat.view`, without its slow checks
+        _observe(self.setting.rules, self.states, row, seat, record, mask)
         return {"observation": flat, "action_mask": mask}
+
+    def turn(self, row: int) -> tuple[int, int, int]:
+        """The round, the phase and the mover. A kernel reads fields faster than NumPy does."""
+        return _turn(self.states, row)
 
     def legal(self, row: int) -> list[int]:
         first, bits = _legal(self.setting.rules, self.states, row)
@@ -195,6 +200,11 @@ def _views(rules: Array, states: Array, rows: Array, views: Array) -> None:
 def _observe(rules: Array, states: Array, row: int, seat: int, out: Array, mask: Array) -> None:
     encode(rules[0], states[row], seat, out[0])
     encode_mask(rules[0], states[row], seat, mask)
+
+
+@kernel
+def _turn(states: Array, row: int) -> tuple[int, int, int]:
+    return states[row].round, states[row].phase, states[row].seat
 
 
 @kernel
