@@ -1,7 +1,7 @@
 # A first run: PPO self-play that beats `greedy` within three minutes on two cores.
 algorithm: ppo
 seed: 0
-steps: 1.5e6
+steps: 1.1e6
 env:
   sheet: level1
   players: 2

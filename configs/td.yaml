@@ -1,7 +1,7 @@
 # Afterstate values by self-play: the strongest learner. It suits any sheet and player count.
 algorithm: td
 seed: 0
-steps: 12e6
+steps: 7e6
 env:
   sheet: level1
   players: 2
