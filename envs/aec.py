@@ -81,7 +81,7 @@ class EchtSpitzeEnv(AECEnv):
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        self.infos = {agent: {"replaced": 0} for agent in self.agents}
+        self.infos: dict[str, dict[str, Any]] = {agent: {"replaced": 0} for agent in self.agents}
         self._publish()
         self._show()
 
