@@ -8,7 +8,7 @@ import gymnasium
 import numpy as np
 
 from ..envs.aec import ILLEGAL, binary_space, masked_observation_space
-from ..envs.deals import MAX_SEED, NO_SCRIPT, Stream, compile_script, draw_keys
+from ..envs.deals import NO_SCRIPT, Stream, check_seed, compile_script, draw_keys
 from ..envs.display.rendering import Renderer
 from ..envs.errors import InputError, one_of, whole_number
 from ..envs.observation import SIZE
@@ -81,7 +81,8 @@ class SeatedGames:
         if one_each and len(seed) != self.games:
             raise InputError(f"give one seed, or {self.games} of them, not {len(seed)}")
         for own in seed if one_each else ():  # now, so that a bad one leaves the games as they were
-            whole_number("seed", 0 if own is None else own, 0, MAX_SEED)
+            if own is not None:
+                check_seed(own)
         keys = draw_keys(seed[0] if one_each else seed, Stream.CHOICES, self.games + 1)
         self._choices = keys[1:]
         self._seed_opponents(int(keys[0] % 2**31))

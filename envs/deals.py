@@ -29,12 +29,16 @@ class Stream(IntEnum):
     BENCHMARK = 5
 
 
+def check_seed(seed: Any) -> int:
+    return whole_number("seed", seed, 0, MAX_SEED)
+
+
 def draw_keys(seed: int | None, stream: Stream, count: int, first: int = 0) -> Array:
     """Keys number `first` onward of a seed's stream: deals, or states for `next_choice`.
 
     Without a seed, the system's entropy is used.
     """
-    entropy = None if seed is None else whole_number("seed", seed, 0, MAX_SEED)
+    entropy = None if seed is None else check_seed(seed)
     root = np.random.SeedSequence(entropy, spawn_key=(int(stream),)).generate_state(1, np.uint64)
     keys = np.empty(count, np.int64)
     _fill_keys(int(root[0]) >> 1, first, keys)

@@ -10,7 +10,7 @@ import numpy as np
 from ..agents.base import Agent
 from ..agents.loading import AgentLike, load_agent, setting_for
 from ..agents.solver import why_unsolvable
-from ..envs.deals import MAX_SEED, Stream, draw_keys
+from ..envs.deals import Stream, check_seed, draw_keys
 from ..envs.errors import whole_number
 from ..envs.files import user_path
 from ..envs.setting import Setting
@@ -117,7 +117,7 @@ def evaluate(
 def deals_for(games: int, players: int, seed: int, stream: Stream) -> Array:
     """Enough deals for `games`, when each is played once in every seat."""
     count = -(-whole_number("games", games, 1, MAX_GAMES) // players)
-    return draw_keys(whole_number("seed", seed, 0, MAX_SEED), stream, count)
+    return draw_keys(check_seed(seed), stream, count)
 
 
 def load_agents(
