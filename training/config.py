@@ -119,9 +119,11 @@ def resolve_name(
 
 def _size_of_init(config: Config) -> dict[str, Any]:
     """The size of the network to start from. If that cannot be read, the run will say why."""
+    if not config.init:
+        return {}
     setting = Setting(config.env.sheet, config.env.players)
     with suppress(InputError):
-        path = config.init and checkpoint_path(config.init, setting)
+        path = checkpoint_path(config.init, setting)
         if path and (weights := read_checkpoint(path).weights):
             return weights.shape
     return {}
