@@ -3,8 +3,11 @@
 Never rewrite a file in `fixtures/` to make these pass. Add the new version beside it.
 """
 
+import copy
+import gzip
 import importlib
 import json
+import pickle
 import shutil
 
 import numpy as np
@@ -14,10 +17,11 @@ from echt_spitze.agents import load_agent, solve
 from echt_spitze.envs import echt_spitze_v0
 from echt_spitze.training import benchmark, train
 from helpers import ROOT, csv_rows
+from recordings import FIXTURES, MATCHES, carry_on, play
 
-FIXTURES = ROOT / "tests" / "fixtures"
 STORED = FIXTURES / "format-1"
 GAMES = json.loads((FIXTURES / "games-of-agents.json").read_text())
+PICKLES = pickle.loads(gzip.decompress((FIXTURES / "pickles-v0.gz").read_bytes()))
 PUBLIC = {
     "envs": "GameBatch InputError OBSERVATION_PARTS echt_spitze_v0",
     "agents": "Agent Algorithm Task load_agent solve",
@@ -58,6 +62,26 @@ def test_an_agent_still_plays_the_game_that_it_played(name, monkeypatch):
         env.step(action)
     assert env.last()[2]
     assert changed <= (2 if agent.weights else 0)  # another CPU may round a near tie the other way
+
+
+@pytest.mark.parametrize("name, sheet, players", MATCHES)
+def test_shipped_agents_make_the_recorded_moves_on_the_recorded_observations(name, sheet, players):
+    stored, key = np.load(FIXTURES / "moves-v0.npz"), f"{name} {sheet} {players}"
+    moves, digest = play(name, sheet, players, stored[key])
+    assert digest == stored[f"{key} hash"]
+    near_ties = 0 if name == "greedy-v0" else 4  # another CPU may round them the other way
+    assert (moves != stored[key]).sum() <= near_ties
+
+
+@pytest.mark.parametrize("name", PICKLES["environments"])
+def test_a_pickled_environment_carries_on_with_its_game(name):
+    data, digest = PICKLES["environments"][name]
+    assert carry_on(copy.deepcopy(pickle.loads(data)), 200) == digest
+
+
+def test_pickled_results_keep_their_values():
+    for data, values in PICKLES["results"]:
+        assert pickle.loads(data).as_dict() == values
 
 
 def test_the_sheet_has_the_same_rules():
