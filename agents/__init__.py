@@ -3,6 +3,6 @@
 from .base import Agent
 from .loading import load_agent
 from .plugins import Algorithm, Task
-from .solver import solve
+from .search.solver import solve
 
 __all__ = ["Agent", "Algorithm", "Task", "load_agent", "solve"]

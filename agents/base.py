@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ..envs.deals import Stream, draw_keys
-from ..envs.decoding import decode
-from ..envs.errors import InputError
-from ..envs.setting import Setting
-from ..envs.state import OVER, Array
-from ..envs.table import random_actions
+from ..envs.game.deals import Stream, draw_keys
+from ..envs.game.setting import Setting
+from ..envs.game.state import OVER, Array
+from ..envs.games import random_actions
+from ..envs.observations.decoding import decode
+from ..formats.errors import InputError
 from .checkpoint import Weights
 
 

@@ -11,13 +11,13 @@ import safetensors
 import safetensors.numpy
 from pydantic import JsonValue
 
-from ..envs.documents import Document
-from ..envs.errors import InputError, brief
-from ..envs.files import write_atomically
-from ..envs.schema import Format, Model, Whole, validate
-from ..envs.setting import Setting
-from ..envs.sheet import Sheet
-from ..envs.state import Array
+from ..envs.arrays import Numbers
+from ..envs.game.setting import Setting
+from ..envs.sheets.model import Sheet
+from ..formats.documents import Document
+from ..formats.errors import InputError, brief
+from ..formats.files import write_atomically
+from ..formats.schema import Format, Model, Whole, validate
 
 HEADER = "echt_spitze"
 BEST, LATEST = "best.safetensors", "latest.safetensors"
@@ -29,7 +29,7 @@ class Weights(NamedTuple):
 
     kind: str
     shape: dict[str, Any]
-    arrays: dict[str, Array]
+    arrays: dict[str, Numbers]
 
     @classmethod
     def of(cls, kind: str, shape: dict[str, Any], network: Any) -> "Weights":
@@ -84,7 +84,7 @@ class _Header(Model):
 
 
 def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
-    weights, arrays = checkpoint.weights, dict[str, Array]()
+    weights, arrays = checkpoint.weights, dict[str, Numbers]()
     header = {
         "format": 1,
         "environment": "EchtSpitze-v0",
@@ -140,7 +140,7 @@ def _read(file: Any, source: str, with_state: bool) -> Checkpoint:
     return Checkpoint(setting, header.algorithm, header.step, weights, state, source)
 
 
-def _flatten(value: Any, arrays: dict[str, Array], place: str) -> Any:
+def _flatten(value: Any, arrays: dict[str, Numbers], place: str) -> Any:
     """Move a tree's arrays into `arrays`, and return the rest as JSON: `[tag, content]`."""
     if isinstance(value, np.generic):
         value = value.item()

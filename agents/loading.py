@@ -5,14 +5,14 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from ..envs.errors import InputError, suggest
-from ..envs.files import exists, user_path
-from ..envs.setting import Setting
-from ..envs.sheet import SheetLike
+from ..envs.game.setting import Setting
+from ..envs.sheets.model import SheetLike
+from ..formats.errors import InputError, suggest
+from ..formats.files import exists, user_path
 from .base import Agent, RandomAgent
 from .checkpoint import Checkpoint, Weights, read_checkpoint
 from .plugins import Task, as_agent, import_code, names_code, require_named
-from .searchers import greedy_agent, optimal_agent, value_agent
+from .search.agent import greedy_agent, optimal_agent, value_agent
 
 NEWEST = {"greedy": "greedy-v0", "ppo": "ppo-v0", "best": "best-v0"}
 TRAINED_BY = {"ppo-v0": "ppo", "best-v0": "td"}  # the shipped weights, and the config for others
@@ -108,7 +108,7 @@ def from_weights(
 ) -> Agent:
     if weights.kind == "values":
         return value_agent(name, setting, weights)
-    from .policies import policy_agent  # only policies need torch, which is slow to import
+    from .policy.agent import policy_agent  # only policies need torch, which is slow to import
 
     return policy_agent(name, setting, weights, sample, seed)
 

@@ -12,12 +12,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ..envs.errors import InputError
-from ..envs.observation import observe
-from ..envs.setting import Setting
-from ..envs.sheet import Sheet
-from ..envs.state import Array
-from ..envs.table import as_action
+from ..envs.game.setting import Setting
+from ..envs.game.state import Array
+from ..envs.games import as_action
+from ..envs.observations.encoding import observe
+from ..envs.sheets.model import Sheet
+from ..formats.errors import InputError
 from .base import Agent
 
 

@@ -6,8 +6,8 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 
 from ..envs.display.rendering import RENDER_FPS
-from ..envs.state import Array
-from .seated import SeatedGames, one_game, split_info
+from ..envs.game.state import Array
+from .single_agent.seated import SeatedGames, one_game, split_info
 
 __all__ = ["make_vec_env"]
 

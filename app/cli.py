@@ -23,7 +23,7 @@ def main() -> None:
     try:
         app()
     except (ValueError, OSError) as error:
-        from ..envs.errors import InputError
+        from ..formats.errors import InputError
 
         if not isinstance(error, InputError | OSError):
             raise

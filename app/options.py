@@ -29,7 +29,7 @@ Overrides = Annotated[
 
 def count(text: str | int) -> int:
     """Read an option as a config's counts are read, so that `1e5` is one."""
-    from ..envs.schema import read_whole
+    from ..formats.schema import read_whole
 
     try:
         return read_whole(text)
@@ -44,7 +44,7 @@ def print_json(value: Any) -> None:
 @contextmanager
 def reporting_a_stop() -> Iterator[None]:
     """Say how to carry on after Ctrl-C or SIGTERM, and exit as the signal would have."""
-    from ..training.signals import Stopped
+    from ..training.runs.signals import Stopped
 
     try:
         yield

@@ -6,8 +6,8 @@ import time
 from typing import Any
 from urllib.request import ProxyHandler, build_opener
 
-from echt_spitze.app.serving import in_background, warm_up
-from echt_spitze.evaluation.lobby import Lobby
+from echt_spitze.app.web.lobby import Lobby
+from echt_spitze.app.web.serving import in_background, warm_up
 
 _open = build_opener(ProxyHandler({})).open  # the server is local, whatever proxy is set
 

@@ -1,8 +1,8 @@
 """Print the table of docs/agents.md: each agent's strength on every sheet and player count."""
 
 from echt_spitze.agents.loading import shipped_weights
-from echt_spitze.envs.setting import Setting
-from echt_spitze.envs.sheet import SHIPPED
+from echt_spitze.envs.game.setting import Setting
+from echt_spitze.envs.sheets.model import SHIPPED
 from echt_spitze.evaluation import evaluate
 
 GAMES = 20_000

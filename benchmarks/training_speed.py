@@ -11,7 +11,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.env_util import make_vec_env
 
 from echt_spitze.training.config import Config, load_config
-from echt_spitze.training.run import Run
+from echt_spitze.training.runs.loop import Run
 
 COPIES = 8
 

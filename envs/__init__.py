@@ -3,10 +3,10 @@
 import gymnasium
 import pettingzoo
 
+from ..formats.errors import InputError
 from . import echt_spitze_v0
 from .batch import GameBatch
-from .errors import InputError
-from .observation import OBSERVATION_PARTS
+from .observations.encoding import OBSERVATION_PARTS
 
 __all__ = ["OBSERVATION_PARTS", "GameBatch", "InputError", "echt_spitze_v0"]
 
@@ -14,8 +14,8 @@ pettingzoo.register("aec", "EchtSpitze-v0", entry_point=f"{__name__}.echt_spitze
 # This view has opponents, so it lives with the agents. They are imported only when it is made.
 gymnasium.register(
     "EchtSpitze-v0",
-    entry_point="echt_spitze.agents.gymnasium_view:SeatEnv",
-    vector_entry_point="echt_spitze.agents.gymnasium_view:SeatVectorEnv",
+    entry_point="echt_spitze.agents.single_agent.gymnasium_envs:SeatEnv",
+    vector_entry_point="echt_spitze.agents.single_agent.gymnasium_envs:SeatVectorEnv",
     order_enforce=False,  # it checks for itself, and wrappers would hide it from notebooks
     disable_env_checker=True,
 )

@@ -6,15 +6,15 @@ import gymnasium
 import numpy as np
 from pettingzoo import AECEnv
 
-from .deals import NO_SCRIPT, Stream, compile_script, draw_keys
+from ..formats.errors import InputError, one_of
 from .display.rendering import RENDER_FPS, RENDER_MODES, Renderer
-from .errors import InputError, one_of
-from .observation import SIZE, observe
-from .scoring import reward_code
-from .setting import Setting
-from .sheet import SheetLike
-from .state import ACTIONS, EXTRA, MARK, OVER, Array
-from .table import Table
+from .game.deals import NO_SCRIPT, Stream, compile_script, draw_keys
+from .game.scoring import reward_code
+from .game.setting import Setting
+from .game.state import ACTIONS, EXTRA, MARK, OVER, Array
+from .games import Table
+from .observations.encoding import SIZE, observe
+from .sheets.model import SheetLike
 
 ILLEGAL = ("raise", "replace")
 

@@ -4,17 +4,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..formats.errors import InputError, whole_number
 from .compiled import kernel
-from .deals import NO_SCRIPT, Stream, draw_keys, next_deal
-from .decoding import decode
-from .errors import InputError, whole_number
-from .observation import as_records, blank, encode_all
-from .rules import play, start
-from .scoring import earned, reward_code
-from .setting import Setting
-from .sheet import SheetLike
-from .state import ACTIONS, OVER, STATE, Array
-from .table import MAX_GAMES, Table, as_actions, random_actions, throw_dice
+from .game.deals import NO_SCRIPT, Stream, draw_keys, next_deal
+from .game.rules import play, start
+from .game.scoring import earned, reward_code
+from .game.setting import Setting
+from .game.state import ACTIONS, OVER, STATE, Array
+from .games import MAX_GAMES, Table, as_actions, random_actions, throw_dice
+from .observations.decoding import decode
+from .observations.encoding import as_records, blank, encode_all
+from .sheets.model import SheetLike
 
 
 class Step(NamedTuple):

@@ -22,7 +22,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _REORDER = {"reassoc", "contract", "nsz"}  # lets sums use vector instructions; NaNs still spread
-_RELATIVE_IMPORT = re.compile(r"^from (\.+)([\w.]*) import (\w+(?:, \w+)*)?", re.MULTILINE)
+_RELATIVE_IMPORT = re.compile(r"^from (\.+)([\w.]*) import ", re.MULTILINE)
 
 
 def kernel(function: F) -> F:
@@ -84,16 +84,18 @@ def _cache_root() -> Path | None:
 
 @cache
 def _stamp(source: Path) -> str:
-    """Hash a module with all that it imports from this project. Numba watches one file only."""
+    """Hash a module with all that it imports from this project. Numba watches one file only.
+
+    An import from a package counts as an import of every module in that folder.
+    """
     files, digest = [source], hashlib.sha256()
     for file in files:
         text = file.read_text(encoding="utf-8")
         digest.update(text.encode())
-        for dots, module, names in _RELATIVE_IMPORT.findall(text):
-            base = file.parents[len(dots) - 1].joinpath(*module.split("."))
-            for stem in (base, *(base / name for name in names.split(", ") if name)):
-                if (found := stem.with_name(stem.name + ".py")).is_file() and found not in files:
-                    files.append(found)
+        for dots, module in _RELATIVE_IMPORT.findall(text):
+            target = file.parents[len(dots) - 1].joinpath(*module.split("."))
+            found = sorted(target.glob("*.py")) if target.is_dir() else [target.with_suffix(".py")]
+            files += [each for each in found if each not in files]
     return digest.hexdigest()[:16]
 
 

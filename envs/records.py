@@ -8,15 +8,15 @@ from typing import Annotated, Any, Literal, NamedTuple
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from .deals import compile_script, rolls_of
-from .errors import InputError, one_of
-from .files import decode_text
-from .json_documents import parse_json
-from .schema import Format, Model, Whole, validate
-from .setting import Setting
-from .sheet import MAX_ROUNDS, SHIPPED, Name, Sheet, load_sheet
-from .state import EXTRA, MARK, OVER, SEATS, STATE, Array, State
-from .table import Table
+from ..formats.errors import InputError, one_of
+from ..formats.files import decode_text
+from ..formats.json_documents import parse_json
+from ..formats.schema import Format, Model, Whole, validate
+from .game.deals import compile_script, rolls_of
+from .game.setting import Setting
+from .game.state import EXTRA, MARK, OVER, SEATS, STATE, Array, State
+from .games import Table
+from .sheets.model import MAX_ROUNDS, SHIPPED, Name, Sheet, load_sheet
 
 MAX_BYTES = 256 * 1024
 PERSON = "person"

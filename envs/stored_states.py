@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from .decoding import decode
-from .errors import InputError
-from .geometry import LINES
-from .observation import observe
-from .setting import Setting
-from .state import DRAFT, EXTRA, NOTHING, STATE, WITH_X, Array
+from ..formats.errors import InputError
+from .game.setting import Setting
+from .game.state import DRAFT, EXTRA, NOTHING, STATE, WITH_X, Array
+from .observations.decoding import decode
+from .observations.encoding import observe
+from .sheets.geometry import LINES
 
 _CHUNK = 4096  # observations held at once
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..envs.errors import InputError
-from ..envs.files import csv_text, exists, user_path, write_atomically
-from ..envs.state import Array
+from ..envs.game.state import Array
+from ..formats.errors import InputError
+from ..formats.files import csv_text, exists, user_path, write_atomically
 
 _CHUNK = 10_000  # rows held as dicts at once
 
@@ -25,16 +25,16 @@ def checked_path(name: str | os.PathLike[str]) -> Path:
     return path
 
 
-def write_games(path: Path, about: dict[str, Any], figures: dict[str, Array]) -> None:
-    """Write `about` on every row, and then each of `figures`, which are (deals, seats)."""
-    rows, parts = _rows(about, figures), list[bytes]()
+def write_games(path: Path, about: dict[str, Any], metrics: dict[str, Array]) -> None:
+    """Write `about` on every row, and then each of `metrics`, which are (deals, seats)."""
+    rows, parts = _rows(about, metrics), list[bytes]()
     while chunk := list(islice(rows, _CHUNK)):
         text = csv_text(chunk)
         parts.append((text.partition("\n")[2] if parts else text).encode())
     write_atomically(path, b"".join(parts))
 
 
-def _rows(about: dict[str, Any], figures: dict[str, Array]) -> Iterator[dict[str, Any]]:
-    for deal, seat in np.ndindex(figures["score"].shape):
-        own = {name: values[deal, seat].item() for name, values in figures.items()}
+def _rows(about: dict[str, Any], metrics: dict[str, Array]) -> Iterator[dict[str, Any]]:
+    for deal, seat in np.ndindex(metrics["score"].shape):
+        own = {name: values[deal, seat].item() for name, values in metrics.items()}
         yield {"format": 1} | about | {"deal": deal, "seat": seat} | own

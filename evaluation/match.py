@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..agents.base import Agent
-from ..envs.state import Array
-from ..envs.table import Table
+from ..envs.game.state import Array
+from ..envs.games import Table
 
 SHARD = 256  # games that move together. It is fixed, so threads don't change any result
 

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from ..agents.loading import AgentLike, setting_for
-from ..envs.deals import Stream
-from ..envs.errors import InputError
-from ..envs.sheet import SheetLike
-from .intervals import Estimate
+from ..envs.game.deals import Stream
+from ..envs.sheets.model import SheetLike
+from ..formats.errors import InputError
 from .match import available_cores
-from .ratings import rate
+from .stats.intervals import Estimate
+from .stats.ratings import rate
 from .strength import as_json, deals_for, estimates, load_agents, play_deals
 
 MAX_AGENTS = 32

@@ -9,24 +9,31 @@ import numpy as np
 
 from ..agents.base import Agent
 from ..agents.loading import AgentLike, load_agent, setting_for
-from ..agents.solver import why_unsolvable
-from ..envs.deals import Stream, check_seed, draw_keys
-from ..envs.errors import whole_number
-from ..envs.files import user_path
-from ..envs.setting import Setting
-from ..envs.sheet import SheetLike
-from ..envs.state import Array
+from ..agents.search.solver import why_unsolvable
+from ..envs.game.deals import Stream, check_seed, draw_keys
+from ..envs.game.setting import Setting
+from ..envs.game.state import Array
+from ..envs.sheets.model import SheetLike
+from ..formats.errors import whole_number
+from ..formats.files import user_path
 from .game_rows import checked_path, write_games
-from .intervals import Estimate, mean_interval, share_interval
-from .luck import Adjustment, Gain, LuckWatcher, fit_coefficient, load_values, variance_ratio
 from .match import Watcher, available_cores, in_every_seat, margins, play_games, win_shares
-from .recording import RecordWatcher
-from .regret import Regret, RegretWatcher
+from .stats.intervals import Estimate, mean_interval, share_interval
+from .watchers.luck import (
+    Adjustment,
+    Gain,
+    LuckWatcher,
+    fit_coefficient,
+    load_values,
+    variance_ratio,
+)
+from .watchers.recording import RecordWatcher
+from .watchers.regret import Regret, RegretWatcher
 
 MAX_GAMES = 10_000_000
 FITTING_DEALS = 200, 1000  # at least and at most; between those, a quarter of the reported deals
 
-Figures = dict[str, Array]  # `score`, and with rivals `margin` and `win_rate`: (deals, seats)
+Metrics = dict[str, Array]  # `score`, and with rivals `margin` and `win_rate`: (deals, seats)
 
 
 @dataclass(frozen=True)
@@ -79,7 +86,7 @@ def evaluate(
     """Play `agent` in one seat against `opponent` in the others, each deal once in every seat.
 
     Agents are names for `load_agent`, or objects. `games` is rounded up to whole deals. `adjust`
-    takes the luck of the dice out of the figures, as judged by `values`; naming those implies it.
+    takes the luck of the dice out of the metrics, as judged by `values`; naming those implies it.
     `csv` is a file to write, with one row a game, and `record` a folder for a record of each.
     """
     setting = setting_for([agent, opponent], sheet, players)
@@ -94,8 +101,8 @@ def evaluate(
         seating, _ = in_every_seat(deals, setting.players)
         watchers.append(RecordWatcher(user_path(record), agents, seating))
 
-    figures = play_deals(agents, deals, watchers, available_cores())
-    adjusted, adjustment = _adjust(agents, figures, luck, seed) if luck else ({}, None)
+    metrics = play_deals(agents, deals, watchers, available_cores())
+    adjusted, adjustment = _adjust(agents, metrics, luck, seed) if luck else ({}, None)
     about: dict[str, Any] = {
         "agent": agents[0].name,
         "opponent": agents[1].name if setting.players > 1 else None,
@@ -104,13 +111,13 @@ def evaluate(
         "seed": int(seed),
     }
     if path:
-        write_games(path, about, figures | {f"{name}_adjusted": x for name, x in adjusted.items()})
+        write_games(path, about, metrics | {f"{name}_adjusted": x for name, x in adjusted.items()})
     return Evaluation(
         **about,
         games=len(deals) * setting.players,
         perfect_play=regret.result() if regret else None,
         adjustment=adjustment,
-        **(_adjusted_estimates(adjusted, figures) if luck else estimates(figures)),
+        **(_adjusted_estimates(adjusted, metrics) if luck else estimates(metrics)),
     )
 
 
@@ -137,7 +144,7 @@ def load_agents(
 
 def play_deals(
     agents: Sequence[Agent], deals: Array, watchers: Sequence[Watcher] = (), threads: int = 1
-) -> Figures:
+) -> Metrics:
     """How the first agent does on each deal in each seat, with the second in the others."""
     players = agents[0].setting.players
     scores = play_games(agents, *in_every_seat(deals, players), watchers, threads)
@@ -148,33 +155,33 @@ def play_deals(
     return {name: np.diagonal(x.reshape(shape), axis1=1, axis2=2) for name, x in by_seat.items()}
 
 
-def estimates(figures: Figures) -> dict[str, Estimate]:
-    """The interval of each figure from `play_deals`."""
+def estimates(metrics: Metrics) -> dict[str, Estimate]:
+    """The interval of each metric from `play_deals`."""
     return {
         name: (share_interval if name == "win_rate" else mean_interval)(samples.mean(axis=1))
-        for name, samples in figures.items()
+        for name, samples in metrics.items()
     }
 
 
 def _adjust(
-    agents: Sequence[Agent], figures: Figures, luck: LuckWatcher, seed: int
-) -> tuple[Figures, Adjustment]:
+    agents: Sequence[Agent], metrics: Metrics, luck: LuckWatcher, seed: int
+) -> tuple[Metrics, Adjustment]:
     """Subtract the luck, times a coefficient from other deals: these would bias the means."""
-    count = int(np.clip(len(figures["score"]) // 4, *FITTING_DEALS))
+    count = int(np.clip(len(metrics["score"]) // 4, *FITTING_DEALS))
     other_luck, other_deals = (
         LuckWatcher(luck.values, count),
         draw_keys(seed, Stream.FITTING, count),
     )
     others = play_deals(agents, other_deals, [other_luck], available_cores())
     adjusted, gains = {}, {}
-    for name, plain in estimates(figures).items():
+    for name, plain in estimates(metrics).items():
         coefficient = fit_coefficient(others[name], other_luck.term())
-        adjusted[name] = figures[name] - coefficient * luck.term()
-        gains[name] = Gain(plain, coefficient, variance_ratio(figures[name], adjusted[name]))
+        adjusted[name] = metrics[name] - coefficient * luck.term()
+        gains[name] = Gain(plain, coefficient, variance_ratio(metrics[name], adjusted[name]))
     return adjusted, Adjustment(luck.values.name, others["score"].size, gains)
 
 
-def _adjusted_estimates(adjusted: Figures, plain: Figures) -> dict[str, Any]:
+def _adjusted_estimates(adjusted: Metrics, plain: Metrics) -> dict[str, Any]:
     """A clean sweep shows none of the win rate's variance, so it keeps its plain interval."""
     found = estimates(adjusted)
     if "win_rate" in plain and np.ptp(plain["win_rate"]) == 0:

@@ -51,10 +51,10 @@ class SelfPlay:
         observations, masks, actions, returns = self.play()
         self.optimiser.param_groups[0]["lr"] = self.learning_rate * (1 - progress)
         for batch in np.array_split(self.rng.permutation(len(actions)), 4):
-            log_chances, values = self.policy(observations[batch], masks[batch])
+            log_probs, values = self.policy(observations[batch], masks[batch])
             advantages = torch.from_numpy(returns[batch]) - values
-            gain = (log_chances[range(len(batch)), actions[batch]] * advantages.detach()).mean()
-            entropy = -(log_chances.exp() * log_chances).sum(1).mean()
+            gain = (log_probs[range(len(batch)), actions[batch]] * advantages.detach()).mean()
+            entropy = -(log_probs.exp() * log_probs).sum(1).mean()
             self.optimiser.zero_grad()
             (0.5 * advantages.square().mean() - gain - 0.01 * entropy).backward()
             self.optimiser.step()
@@ -66,8 +66,8 @@ class SelfPlay:
         now, history = self.games.reset(seed=int(self.rng.integers(2**63))), []
         running = np.ones(len(now.seat), bool)  # a game that ends starts again: leave that out
         while running.any():
-            log_chances = self.policy(now.observation, now.action_mask)[0].numpy()
-            actions = (log_chances + self.rng.gumbel(size=log_chances.shape)).argmax(1)
+            log_probs = self.policy(now.observation, now.action_mask)[0].numpy()
+            actions = (log_probs + self.rng.gumbel(size=log_probs.shape)).argmax(1)
             before, now = now, self.games.step(actions)
             history.append((before, actions, now.rewards * running[:, None], running))
             running = running & ~now.terminated

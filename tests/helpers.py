@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from echt_spitze.agents.checkpoint import BEST, LATEST, read_checkpoint
 from echt_spitze.envs import echt_spitze_v0
 from echt_spitze.envs.records import parse_record
-from echt_spitze.envs.sheet import SHIPPED, parse_sheet
+from echt_spitze.envs.sheets.model import SHIPPED, parse_sheet
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"

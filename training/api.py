@@ -12,14 +12,14 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from ..agents.checkpoint import BEST, LATEST
 from ..agents.plugins import names_code
-from ..envs.errors import InputError
-from ..envs.files import user_path
-from . import folder as folders
+from ..formats.errors import InputError
+from ..formats.files import user_path
 from .config import load_config
-from .metrics import Row
 from .overrides import ConfigLike, Overrides
-from .run import Run
-from .signals import Stopped
+from .runs import folder as folders
+from .runs.loop import Run
+from .runs.metrics import Row
+from .runs.signals import Stopped
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def _resume(folder: Path, code: Collection[str], progress: bool) -> TrainResult:
         if (folder / LATEST).exists():
             run.restore(folder / LATEST)
         if progress:
-            print(f"resuming at step {run.ledger.step}", flush=True)
+            print(f"resuming at step {run.loop.step}", flush=True)
         return _finish(run, folder, progress)
 
 
@@ -83,10 +83,8 @@ def _finish(run: Run, folder: Path, progress: bool) -> TrainResult:
         names = run.config.algorithm, run.config.opponent, run.config.checks.opponent
         command = _resume_command(folder) + "".join(f" --code {n}" for n in names if names_code(n))
         raise Stopped(f"{stop}; carry on with: {command}", stop.signal_number) from None
-    ledger = run.ledger
-    return TrainResult(
-        folder, folder / BEST, folder / LATEST, ledger.step, ledger.seconds, ledger.rows
-    )
+    loop = run.loop
+    return TrainResult(folder, folder / BEST, folder / LATEST, loop.step, loop.seconds, loop.rows)
 
 
 def _resume_command(folder: Path) -> str:
@@ -106,12 +104,12 @@ def _progress_bar(enabled: bool) -> Iterator[Callable[[Run], None]]:
 
         def show(run: Run) -> None:
             nonlocal shown
-            row = next(row for row in reversed(run.ledger.rows) if run.figure in row)
+            row = next(row for row in reversed(run.loop.rows) if run.metric in row)
             strength = f"score {row['score']:.1f}"
             if run.rivals:
                 strength = f"wins {row['win_rate']:.1%} against {run.rivals[0].name}, {strength}"
             bar.update(
-                task, completed=run.progress, description=f"step {run.ledger.step:,}: {strength}"
+                task, completed=run.progress, description=f"step {run.loop.step:,}: {strength}"
             )
             if not console.is_terminal and shown != (line := f"step {row['step']:,}: {strength}"):
                 console.print(f"{run.progress:4.0%}  {line}", soft_wrap=True)

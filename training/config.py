@@ -12,17 +12,17 @@ from pydantic import Field, JsonValue
 from ..agents.checkpoint import read_checkpoint
 from ..agents.loading import NAMES, checkpoint_path
 from ..agents.plugins import import_code, names_code, require_named
-from ..envs.deals import MAX_SEED
-from ..envs.documents import Document, Place
-from ..envs.errors import InputError, brief, suggest
-from ..envs.files import exists
-from ..envs.schema import Format, Model, Whole, guess_types, validate
-from ..envs.scoring import reward_code
-from ..envs.setting import Setting
-from ..envs.sheet import SHIPPED, load_sheet
+from ..envs.game.deals import MAX_SEED
+from ..envs.game.scoring import reward_code
+from ..envs.game.setting import Setting
+from ..envs.sheets.model import SHIPPED, load_sheet
+from ..formats.documents import Document, Place
+from ..formats.errors import InputError, brief, suggest
+from ..formats.files import exists
+from ..formats.schema import Format, Model, Whole, guess_types, validate
 from .overrides import ConfigLike, Overrides, is_from_file, override, read_config
 
-# Our algorithms, as `module.Class` in this package. Each has a `Settings` model.
+# Our algorithms, as `module.Class` in `algorithms/`. Each has a `Settings` model.
 ALGORITHMS = {"ppo": "ppo.PPO", "td": "td.TD", "dqn": "dqn.DQN", "sb3": "sb3.SB3"}
 SELF_PLAY = ("self", "pool")
 
@@ -99,7 +99,7 @@ def algorithm_class(name: str) -> Any:
     if name not in ALGORITHMS:
         return import_code(name)
     module, attribute = ALGORITHMS[name].split(".")
-    return getattr(importlib.import_module(f".{module}", __package__), attribute)
+    return getattr(importlib.import_module(f".algorithms.{module}", __package__), attribute)
 
 
 def resolve_name(

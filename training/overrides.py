@@ -6,9 +6,9 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-from ..envs.documents import MAX_BYTES, Document, Unquoted, parse_yaml
-from ..envs.errors import InputError, brief, suggest
-from ..envs.files import exists, read_text, user_path
+from ..formats.documents import MAX_BYTES, Document, Unquoted, parse_yaml
+from ..formats.errors import InputError, brief, suggest
+from ..formats.files import exists, read_text, user_path
 
 SHIPPED = Path(__file__).parent.parent / "configs"
 

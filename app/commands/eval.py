@@ -71,9 +71,9 @@ def _lines(result: "Evaluation") -> list[str]:
             f"Adjusted for luck by the values of {luck.values}, "
             f"fitted on {luck.fitting_games:,} other games. Without that:"
         )
-        for name, figure in luck.figures.items():
-            gain = f"   needs {figure.gain:,.1f} times the games" if figure.gain else ""
-            lines.append(_line(name, figure.plain)[0] + gain)
+        for name, metric in luck.figures.items():
+            gain = f"   needs {metric.gain:,.1f} times the games" if metric.gain else ""
+            lines.append(_line(name, metric.plain)[0] + gain)
     if regret := result.perfect_play:
         lines.append(f"Against perfect play, which averages {regret.optimum:.6f}:")
         lines += _line("share", regret.share_of_optimum, ".3%")

@@ -21,8 +21,8 @@ def command(
     code: Code = None,
 ) -> None:
     """Play against the agents in your browser, and review games."""
-    from ...evaluation.lobby import Lobby
-    from ..serving import address, listen, warm_up, web_server
+    from ..web.lobby import Lobby
+    from ..web.serving import address, listen, warm_up, web_server
 
     with listen(port) as listener:
         lobby = Lobby(sheet or (), agent or (), code or (), seed)

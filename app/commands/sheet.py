@@ -16,8 +16,8 @@ def command(
 ) -> None:
     """Check a sheet and show it, with what lies behind each bubble."""
     from ...envs.display.text import sheet_text
-    from ...envs.files import user_path
-    from ...envs.sheet import load_sheet
+    from ...envs.sheets.model import load_sheet
+    from ...formats.files import user_path
 
     checked = load_sheet(sheet)
     if picture is not None:

@@ -6,12 +6,12 @@ Pictures, printed sheets and the browser game are all put together from these.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .. import geometry
-from ..geometry import WIDTH
-from ..setting import face_text
-from ..sheet import HIVE, Shape, Sheet
-from ..state import WITH_X
-from .drawing import INK, Figure, Group, Label, Part, Parts, Picture, box, circle, star
+from ..game.setting import face_text
+from ..game.state import WITH_X
+from ..sheets import geometry
+from ..sheets.geometry import WIDTH
+from ..sheets.model import HIVE, Shape, Sheet
+from .drawing import INK, Group, Label, Outline, Part, Parts, Picture, box, circle, star
 from .icons import WHITE, icons_for
 from .standing import Pencil
 from .text import SIDE_NAMES
@@ -24,27 +24,27 @@ BLANK = Pencil()
 Box = tuple[int, int, int, int]  # left, top, width, height
 
 _CROSS = "M-29 -30Q-2 -4 30 29M29 -30Q0 -2 -30 30"
-_SHADE = Figure(box(-47, -47, 94, 94, 12), "#d5dae6", None, opacity=0.55)
-_MARK = (_SHADE, Figure(_CROSS, None, WHITE, 14, 0.8), Figure(_CROSS, width=8))
-_FRESH_MARK = (Figure(_CROSS, None, ACCENT, 15), Figure(_CROSS, None, WHITE, 6))
+_SHADE = Outline(box(-47, -47, 94, 94, 12), "#d5dae6", None, opacity=0.55)
+_MARK = (_SHADE, Outline(_CROSS, None, WHITE, 14, 0.8), Outline(_CROSS, width=8))
+_FRESH_MARK = (Outline(_CROSS, None, ACCENT, 15), Outline(_CROSS, None, WHITE, 6))
 _PADLOCK = (
     _SHADE._replace(opacity=0.8),
-    Figure("M-13 0L-13 -10C-13 -29 13 -29 13 -10L13 0", width=7),
-    Figure(box(-21, -3, 42, 32, 6), INK),
-    Figure("M0 8L0 18", None, WHITE, 6),
+    Outline("M-13 0L-13 -10C-13 -29 13 -29 13 -10L13 0", width=7),
+    Outline(box(-21, -3, 42, 32, 6), INK),
+    Outline("M0 8L0 18", None, WHITE, 6),
 )
 _BUBBLE = (
-    Figure(circle(0, 0, 43), "#d4ecfb", "#3f86b8", 3),
-    Figure("M-34 -12Q-29 -27 -15 -33", None, WHITE, 4.5),
+    Outline(circle(0, 0, 43), "#d4ecfb", "#3f86b8", 3),
+    Outline("M-34 -12Q-29 -27 -15 -33", None, WHITE, 4.5),
 )
 _BEEHIVE = (
     *(
-        Figure(box(-half, top, 2 * half, 19, 9.5), "#f6bd45", width=3.5)
+        Outline(box(-half, top, 2 * half, 19, 9.5), "#f6bd45", width=3.5)
         for half, top in ((15, -37), (28, -21), (36, -3), (34, 15))
     ),
-    Figure("M-9 34L-9 24C-9 11 9 11 9 24L9 34Z", INK),
+    Outline("M-9 34L-9 24C-9 11 9 11 9 24L9 34Z", INK),
 )
-_STAR = Figure(star(5, 46, 22), GOLD, width=6)
+_STAR = Outline(star(5, 46, 22), GOLD, width=6)
 
 
 class Source(NamedTuple):
@@ -70,13 +70,13 @@ def sources(sheet: Sheet) -> list[Source]:
 def die(face: int) -> Parts:
     """A die, 100 wide, about the origin."""
     body = (
-        Figure(box(-44, -40, 88, 88, 18), INK),
-        Figure(box(-44, -46, 88, 88, 18), WHITE),
+        Outline(box(-44, -40, 88, 88, 18), INK),
+        Outline(box(-44, -46, 88, 88, 18), WHITE),
     )
     number = face_text(face)[0]
     if face < WITH_X:
         return (*body, Label(number, 0, 20, 60, "middle", bold=True))
-    cross = Group((Figure(_CROSS, None, ACCENT, 22),), 25, -23, 0.3)
+    cross = Group((Outline(_CROSS, None, ACCENT, 22),), 25, -23, 0.3)
     return (*body, Label(number, -10, 24, 60, "middle", bold=True), cross)
 
 
@@ -105,7 +105,7 @@ def side_picture(sheet: Sheet, side: int, pencil: Pencil = BLANK) -> Picture:
     length, icons = side_length(sheet), icons_for(sheet)
     edge = (INK, 7) if side == pencil.side else (SOFT, 2)  # heavy for the side that faces up
     parts: list[Part] = [
-        Figure(box(4, 4, length - 8, length - 8, 26), PAPER[side], *edge),
+        Outline(box(4, 4, length - 8, length - 8, 26), PAPER[side], *edge),
         Label(SIDE_NAMES[side], 40, 45, 17, "middle", SOFT, bold=True),
     ]
     for axis in range(2):
@@ -131,7 +131,7 @@ def _line(sheet: Sheet, side: int, line: int, number: int, pencil: Pencil) -> It
     if (pencil.side, pencil.line) == (side, line):
         left, top, width, height = line_box(line, side_length(sheet) - 12)
         left, top = (left, top + 6) if line >= WIDTH else (left + 6, top)
-        yield Figure(box(left, top, width, height, 10), "#a3adc6", None)
+        yield Outline(box(left, top, width, height, 10), "#a3adc6", None)
         yield Group(die(pencil.face), x + 3, y + 3, 0.58)
     else:
         yield Label(str(number), x + 2, y + 15, 38, "middle", bold=True)
@@ -142,14 +142,14 @@ def _line(sheet: Sheet, side: int, line: int, number: int, pencil: Pencil) -> It
 
 def _space(sheet: Sheet, space: int, icons: dict[str, Parts], pencil: Pencil) -> Iterator[Part]:
     token, behind = sheet.tokens[space], sheet.tokens[geometry.behind(space, sheet.size)]
-    yield Figure(box(-47, -47, 94, 94, 12), WHITE, FAINT, 2)
+    yield Outline(box(-47, -47, 94, 94, 12), WHITE, FAINT, 2)
     if token == HIVE:
         yield from _BEEHIVE
     elif token.startswith("("):
         yield from _BUBBLE
         yield Group(icons.get(token[1:-1], ()), scale=0.7)
     if behind.startswith("("):  # small and dashed: this bubble is on the other side
-        ghost = Figure(circle(0, 0, 66), WHITE, SOFT, 6, dashed=True)
+        ghost = Outline(circle(0, 0, 66), WHITE, SOFT, 6, dashed=True)
         yield Group((ghost, *icons.get(behind[1:-1], ())), 26, 26, 0.27)
     layers = (pencil.marks, _MARK), (pencil.fresh, _FRESH_MARK), (pencil.blocked, _PADLOCK)
     for board, drawing in layers:
@@ -162,6 +162,6 @@ def _polyomino(shape: Shape) -> Parts:
     step = 90 / max(3, max(rows) - min(rows) + 1, max(columns) - min(columns) + 1)
     top, left = ((min(each) + max(each) + 1) / 2 for each in (rows, columns))
     return tuple(
-        Figure(box(step * (c - left), step * (r - top), step, step, 3), "#9db8f0")
+        Outline(box(step * (c - left), step * (r - top), step, step, 3), "#9db8f0")
         for r, c in sorted(shape.cells)
     )

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from .. import geometry
+from ..game.setting import Setting, face_text
+from ..game.state import DRAFT, KEEP, MARK, OVER, REROLL, State
 from ..records import Record
-from ..setting import Setting, face_text
-from ..sheet import HIVE
-from ..state import DRAFT, KEEP, MARK, OVER, REROLL, State
+from ..sheets import geometry
+from ..sheets.model import HIVE
 from .standing import slots_on_table, tallies
 from .text import SIDE_NAMES, action_text, counted, space_text
 

@@ -18,7 +18,7 @@ DASHES = (2.0, 2.2)  # in stroke widths
 _ARC = 0.5523  # where a quarter circle's control points lie
 
 
-class Figure(NamedTuple):
+class Outline(NamedTuple):
     path: str
     fill: str | None = None
     stroke: str | None = INK
@@ -49,7 +49,7 @@ class Group(NamedTuple):
     turn: float = 0
 
 
-Part = Figure | Label | Group
+Part = Outline | Label | Group
 Parts = tuple[Part, ...]
 
 
@@ -146,7 +146,7 @@ def _element(part: Part) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _path(part: Figure) -> str:
+def _path(part: Outline) -> str:
     style = f'fill="{part.fill or "none"}"'
     if part.stroke:
         style += f' stroke="{part.stroke}" stroke-width="{part.width:g}"'

@@ -12,19 +12,19 @@ from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.colors import to_rgba
-from matplotlib.path import Path as Outline
+from matplotlib.path import Path as MplPath
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D
 
-from ..errors import InputError
-from ..files import write_atomically
-from ..state import Array
-from .drawing import DASHES, Figure, Group, Label, Parts, Picture, svg
+from ...formats.errors import InputError
+from ...formats.files import write_atomically
+from ..game.state import Array
+from .drawing import DASHES, Group, Label, Outline, Parts, Picture, svg
 
 UNITS_PER_INCH = 101.6  # four to the millimetre
 PRINT_DPI = 300
 _BUNDLED_FONT = "DejaVu Sans"
-_CODES = {"M": Outline.MOVETO, "L": Outline.LINETO, "Q": Outline.CURVE3, "C": Outline.CURVE4}
+_CODES = {"M": MplPath.MOVETO, "L": MplPath.LINETO, "Q": MplPath.CURVE3, "C": MplPath.CURVE4}
 
 
 def pixels(picture: Picture) -> Array:
@@ -67,7 +67,7 @@ def _paint(renderer: Any, parts: Parts, place: Affine2D) -> None:
             inner = _matrix(part.turn, part.scale, part.x, part.y)
             _paint(renderer, part.parts, Affine2D(place.get_matrix() @ inner))
         elif isinstance(part, Label):
-            _draw(renderer, _lettering(part), Figure("", part.colour, None), place)
+            _draw(renderer, _lettering(part), Outline("", part.colour, None), place)
         else:
             _draw(renderer, _outline(part.path), part, place)
 
@@ -77,7 +77,7 @@ def _matrix(turn: float, scale: float, x: float, y: float) -> Array:
     return Affine2D().rotate_deg(turn).scale(scale).translate(x, y).get_matrix()
 
 
-def _draw(renderer: Any, outline: Outline, style: Figure, place: Affine2D) -> None:
+def _draw(renderer: Any, outline: MplPath, style: Outline, place: Affine2D) -> None:
     points = style.width * np.hypot(*place.get_matrix()[0, :2]) / renderer.points_to_pixels(1)
     pen = renderer.new_gc()
     pen.set_snap(False)
@@ -92,26 +92,26 @@ def _draw(renderer: Any, outline: Outline, style: Figure, place: Affine2D) -> No
 
 
 @lru_cache(maxsize=2048)
-def _outline(path: str) -> Outline:
+def _outline(path: str) -> MplPath:
     points, codes = [], []
     for verb, numbers in re.findall(r"([MLQCZ])([^MLQCZ]*)", path):
         pairs = np.array(numbers.split() or (0, 0), float).reshape(-1, 2)
         points.append(pairs)
-        codes += [_CODES.get(verb, Outline.CLOSEPOLY)] * len(pairs)
-    return Outline(np.concatenate(points), codes)
+        codes += [_CODES.get(verb, MplPath.CLOSEPOLY)] * len(pairs)
+    return MplPath(np.concatenate(points), codes)
 
 
 @lru_cache(maxsize=2048)
-def _lettering(label: Label) -> Outline:
+def _lettering(label: Label) -> MplPath:
     """A label's letters as outlines. The text is never read as mathematics or TeX."""
     families = list(dict.fromkeys([_BUNDLED_FONT, *map(_family_with, label.text)]))
     font = font_manager.FontProperties(family=families, weight="bold" if label.bold else "normal")
     points, codes = text_to_path.get_text_path(font, label.text, ismath=False)
     points = np.reshape(points, (-1, 2)) * (1, -1) * label.size / text_to_path.FONT_SCALE
     shift = {"start": 0, "middle": 0.5, "end": 1}[label.anchor]
-    inked = points[np.asarray(codes) != Outline.CLOSEPOLY, 0]
+    inked = points[np.asarray(codes) != MplPath.CLOSEPOLY, 0]
     width = inked.max() + inked.min() if len(inked) else 0
-    return Outline(points + np.array([label.x - shift * width, label.y]), codes)
+    return MplPath(points + np.array([label.x - shift * width, label.y]), codes)
 
 
 @lru_cache(maxsize=2048)

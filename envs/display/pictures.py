@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from ..setting import Setting, face_code
-from ..sheet import Sheet
-from ..state import DRAFT, OVER, State
+from ..game.setting import Setting, face_code
+from ..game.state import DRAFT, OVER, State
+from ..sheets.model import Sheet
 from .artwork import BLANK, FAINT, SOFT, Source, die, side_picture, sources
-from .drawing import INK, Figure, Group, Label, Part, Picture, box, fitted
+from .drawing import INK, Group, Label, Outline, Part, Picture, box, fitted
 from .icons import WHITE
 from .standing import Pencil, Tally, pencil_of, slots_on_table, tallies
 from .text import counted, ending_text, prompt_text
@@ -23,7 +23,7 @@ def game_picture(setting: Setting, state: State) -> Picture:
     chips = _CHIP_HEIGHT * -(-len(sources(setting.sheet)) // _CHIPS_ACROSS)
     tall = -(-(_SIDE + chips + 76) // _GAP) * _GAP
     width, height = _GAP + across * (_PANEL + _GAP), _HEADER + down * (tall + _GAP)
-    parts = [Figure(box(0, 0, width, height, 0), _TABLE, None), *_header(setting, state, width)]
+    parts = [Outline(box(0, 0, width, height, 0), _TABLE, None), *_header(setting, state, width)]
     for seat in range(setting.players):
         x, y = _GAP + seat % 2 * (_PANEL + _GAP), _HEADER + seat // 2 * (tall + _GAP)
         parts.append(Group(tuple(_panel(setting, state, seat, tall)), x, y))
@@ -36,13 +36,13 @@ def sheet_picture(sheet: Sheet) -> Picture:
     half = width // 2
     margin = (half - length) // 2
     parts: list[Part] = [
-        Figure(box(0, 0, width, height, 0), WHITE, None),
-        Figure(f"M{half} 30L{half} {height - 30}", None, FAINT, 2, dashed=True),
+        Outline(box(0, 0, width, height, 0), WHITE, None),
+        Outline(f"M{half} 30L{half} {height - 30}", None, FAINT, 2, dashed=True),
         fitted(sheet.name, margin, 74, 22, length),
         Label("Name", half + margin, 74, 14, colour=SOFT),
         Label("Score", width - margin - 120, 74, 14, colour=SOFT),
-        Figure(f"M{half + margin + 48} 76L{width - margin - 136} 76", None, SOFT, 1),
-        Figure(f"M{width - margin - 72} 76L{width - margin} 76", None, SOFT, 1),
+        Outline(f"M{half + margin + 48} 76L{width - margin - 136} 76", None, SOFT, 1),
+        Outline(f"M{width - margin - 72} 76L{width - margin} 76", None, SOFT, 1),
         *(_side(sheet, side, BLANK, side * half + margin, 96, length) for side in range(2)),
         Group(tuple(_dice_list(sheet)), half + margin, top),
     ]
@@ -78,7 +78,7 @@ def _panel(setting: Setting, state: State, seat: int, height: int) -> Iterator[P
     sheet, pencil, score = setting.sheet, pencil_of(setting, state, seat), state["scores"][seat]
     over = state["phase"] == OVER
     lit = setting.players > 1 and (score == max(state["scores"]) if over else seat == state["seat"])
-    yield Figure(box(0, 0, _PANEL, height, 14), WHITE, INK if lit else FAINT, 3 if lit else 1)
+    yield Outline(box(0, 0, _PANEL, height, 14), WHITE, INK if lit else FAINT, 3 if lit else 1)
     note = (" wins" if over else " to move") if lit else ""
     yield Label(f"player_{seat}{note}", _GAP, 32, 18, bold=True)
     yield Label(counted(score, "point"), _PANEL - _GAP, 32, 18, "end", bold=True)
@@ -95,14 +95,14 @@ def _panel(setting: Setting, state: State, seat: int, height: int) -> Iterator[P
 def _chip(source: Source, tally: Tally | None, width: float) -> Iterator[Part]:
     """One way to score, with its points; without a tally, with a box to write them in."""
     done = tally is not None and tally.bonus is not None
-    yield Figure(
+    yield Outline(
         box(0, 0, width, 36, 8), "#fff1bf" if done else "#f6f7fa", INK if done else FAINT, 1.2
     )
     yield Group(source.emblem, 20, 18, 0.28)
     yield fitted(source.name, 40, 15, 12, width - 80)
     yield Label(_progress(source, tally), 40, 30, 11, colour=SOFT)
     if tally is None:
-        yield Figure(box(width - 36, 4, 32, 28, 5), WHITE, SOFT, 1)
+        yield Outline(box(width - 36, 4, 32, 28, 5), WHITE, SOFT, 1)
     else:
         yield Label(
             str(tally.points), width - 9, 24, 17, "end", INK if tally.points else SOFT, done

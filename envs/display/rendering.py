@@ -7,9 +7,9 @@ from typing import Any
 
 import gymnasium
 
-from ..errors import one_of
-from ..setting import Setting
-from ..state import State
+from ...formats.errors import one_of
+from ..game.setting import Setting
+from ..game.state import State
 from .drawing import svg
 from .pictures import game_picture, sheet_picture
 from .text import game_text

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..rules import blocked, claimed, crossed, dice_left, play
-from ..scoring import goal_points, stars
-from ..setting import Setting
-from ..state import NOTHING, OVER, State
+from ..game.rules import blocked, claimed, crossed, dice_left, play
+from ..game.scoring import goal_points, stars
+from ..game.setting import Setting
+from ..game.state import NOTHING, OVER, State
 
 
 class Pencil(NamedTuple):

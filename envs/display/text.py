@@ -1,10 +1,20 @@
 """Sheets, games and actions as text."""
 
-from .. import geometry
-from ..geometry import LINES, WIDTH
-from ..setting import Setting, face_text
-from ..sheet import Sheet
-from ..state import EXTRA, FIRST_MARK, KEEP, NOTHING, OVER, PASS, PHASE_NAMES, ROLL_AGAIN, State
+from ..game.setting import Setting, face_text
+from ..game.state import (
+    EXTRA,
+    FIRST_MARK,
+    KEEP,
+    NOTHING,
+    OVER,
+    PASS,
+    PHASE_NAMES,
+    ROLL_AGAIN,
+    State,
+)
+from ..sheets import geometry
+from ..sheets.geometry import LINES, WIDTH
+from ..sheets.model import Sheet
 from .standing import pencil_of, slots_on_table
 
 SIDE_NAMES = ("front", "back")

@@ -7,7 +7,7 @@ os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # or SDL would swallow SIG
 
 import pygame
 
-from ..state import Array
+from ..game.state import Array
 
 _clock = pygame.time.Clock()
 

@@ -12,14 +12,14 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from ...agents.plugins import require_named
-from ...envs.documents import Document
-from ...envs.errors import InputError
-from ...envs.files import user_path
-from ...envs.schema import validate
 from ...evaluation.match import available_cores
-from ..folder import chosen, locked
+from ...formats.documents import Document
+from ...formats.errors import InputError
+from ...formats.files import user_path
+from ...formats.schema import validate
 from ..overrides import ConfigLike, Overrides, override
-from ..signals import Stopped, held_signals
+from ..runs.folder import chosen, locked
+from ..runs.signals import Stopped, held_signals
 from .cluster import ClusterPool
 from .config import Where, load_benchmark
 from .job import Order, Outcome
@@ -160,7 +160,7 @@ class _Dispatcher:
             found = f"failed: {outcome.error}"
         else:
             form = "score {:.2f}" if task.players == 1 else "wins {:.1%} against greedy"
-            found = form.format(outcome.figures[task.figure].mean)
+            found = form.format(outcome.figures[task.metric].mean)
         self._say(f"[{self.tally()}] {self.plan.title(job)}: {found}")
 
     def _say(self, line: str) -> None:

@@ -14,9 +14,9 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from ...agents.checkpoint import LATEST
-from ...envs.errors import InputError, brief
-from ...envs.files import write_atomically
-from ..folder import CONFIG
+from ...formats.errors import InputError, brief
+from ...formats.files import write_atomically
+from ..runs.folder import CONFIG
 from .job import Order, Outcome
 from .workers import Worker
 

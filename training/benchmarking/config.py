@@ -10,11 +10,11 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, TypeAdapter, model_validator
 
 from ...agents.plugins import names_code
-from ...envs.deals import MAX_SEED
-from ...envs.documents import Document, Place
-from ...envs.errors import InputError, brief
-from ...envs.schema import FieldError, Format, Model, Whole, validate
-from ...envs.setting import Setting
+from ...envs.game.deals import MAX_SEED
+from ...envs.game.setting import Setting
+from ...formats.documents import Document, Place
+from ...formats.errors import InputError, brief
+from ...formats.schema import FieldError, Format, Model, Whole, validate
 from .. import overrides as files
 from ..config import Config, check_config, resolve_name
 from ..overrides import ConfigLike, Overrides, is_from_file, override, read_config

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from ...envs.state import Array
-from ...evaluation.aggregates import MIN_SEEDS, mean_over_seeds
-from ...evaluation.intervals import Estimate
+from ...envs.arrays import Floats
+from ...evaluation.stats.aggregates import MIN_SEEDS, mean_over_seeds
+from ...evaluation.stats.intervals import Estimate
 from .results import Results
 
 WIDTH, COLUMNS = 7.0, 3  # inches, and panels side by side
@@ -173,7 +173,7 @@ def _panels(count: int, height: float, extra: float = 0, **shared: Any) -> tuple
     return figure, panels[:count]
 
 
-def _curve(axes: Any, seeds: list[tuple[Array, Array]], style: Any) -> None:
+def _curve(axes: Any, seeds: list[tuple[Floats, Floats]], style: Any) -> None:
     """A thin line for each seed. Their mean, and its band, go as far as every seed does."""
     for x, y in seeds:
         axes.plot(x, y, color=style["color"], linewidth=0.4, alpha=0.5)

@@ -9,15 +9,15 @@ from pydantic import Field
 
 from ...agents.base import Agent
 from ...agents.loading import load_agent
-from ...agents.searchers import SearchAgent
-from ...envs.deals import Stream
-from ...envs.errors import InputError
-from ...envs.schema import Format, Model, Whole
-from ...evaluation.intervals import Estimate
+from ...agents.search.agent import SearchAgent
+from ...envs.game.deals import Stream
+from ...evaluation.stats.intervals import Estimate
 from ...evaluation.strength import deals_for, estimates, play_deals
+from ...formats.errors import InputError
+from ...formats.schema import Format, Model, Whole
 from ..api import train
 from ..config import load_config
-from ..folder import CONFIG
+from ..runs.folder import CONFIG
 
 GAME_NETWORKS = ("spaces", "values")  # the kinds of network that were built for this game
 
@@ -77,12 +77,12 @@ def _train_and_score(order: Order) -> Outcome:
         config, seed = Path(order.template, CONFIG), {"seed": order.name}
         run = train(config, seed, out=folder, code=order.code, progress=False)
     agent = load_agent(run.latest, seed=0, code=order.code)
-    figure = "score" if agent.setting.players == 1 else "win_rate"
+    metric = "score" if agent.setting.players == 1 else "win_rate"
     return Outcome(
         steps=run.steps,
         seconds=run.seconds,
         figures=_score(agent, order),
-        curve=[(int(r["step"]), r["seconds"], r[figure]) for r in run.metrics if figure in r],
+        curve=[(int(r["step"]), r["seconds"], r[metric]) for r in run.metrics if metric in r],
         looks_ahead=isinstance(agent, SearchAgent) if agent.weights else None,
         game_network=agent.weights.kind in GAME_NETWORKS if agent.weights else None,
     )

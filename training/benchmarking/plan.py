@@ -12,14 +12,14 @@ from pydantic import Field
 
 from ...agents.loading import NEWEST, shipped_weights
 from ...agents.plugins import names_code
-from ...agents.solver import why_unsolvable
-from ...envs.errors import InputError
-from ...envs.files import read_text, write_atomically
-from ...envs.json_documents import parse_json
-from ...envs.schema import Format, M, Model, Whole, validate
-from ...envs.setting import Setting
-from ...envs.sheet import SHIPPED, load_sheet
-from .. import folder as folders
+from ...agents.search.solver import why_unsolvable
+from ...envs.game.setting import Setting
+from ...envs.sheets.model import SHIPPED, load_sheet
+from ...formats.errors import InputError
+from ...formats.files import read_text, write_atomically
+from ...formats.json_documents import parse_json
+from ...formats.schema import Format, M, Model, Whole, validate
+from ..runs import folder as folders
 from .config import MAX_ENTRIES, MAX_TASKS, Request, Seeds, TaskConfig
 
 PLAN = "benchmark.json"
@@ -38,7 +38,7 @@ class PlannedTask(Model):
         return f"{self.sheet}, {'solo' if self.players == 1 else f'{self.players} players'}"
 
     @property
-    def figure(self) -> str:
+    def metric(self) -> str:
         """The result that is scaled."""
         return "score" if self.players == 1 else "win_rate_greedy"
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import jinja2
 
-from ...envs.files import csv_text, write_atomically
-from ...evaluation.aggregates import MIN_SEEDS
+from ...evaluation.stats.aggregates import MIN_SEEDS
+from ...formats.files import csv_text, write_atomically
 from .figures import MAX_SHOWN, draw_figures
 from .results import Results
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ...envs.state import Array
-from ...evaluation.aggregates import chance_to_beat, interquartile_mean, mean_over_seeds
-from ...evaluation.intervals import Estimate
+from ...envs.arrays import Floats
+from ...evaluation.stats.aggregates import chance_to_beat, interquartile_mean, mean_over_seeds
+from ...evaluation.stats.intervals import Estimate
 from .job import Outcome
 from .plan import Job, Plan
 
-FIGURES = ("score", "win_rate_greedy", "win_rate_best")
+METRICS = ("score", "win_rate_greedy", "win_rate_best")
 TRAITS = ("looks_ahead", "game_network")
 
 Row = dict[str, Any]
@@ -46,16 +46,16 @@ class Results:
         ranked = sorted(self.iqm, key=lambda entry: -self.iqm[entry].mean)
         self.ranking = ranked + [entry for entry in self.entries if entry not in self.iqm]
 
-    def values(self, task: int, entry: int, figure: str) -> Array:
-        """One figure of each finished run."""
+    def values(self, task: int, entry: int, metric: str) -> Floats:
+        """One metric of each finished run."""
         runs = self.finished[task, entry]
-        return np.array([run.figures[figure].mean for run in runs if figure in run.figures])
+        return np.array([run.figures[metric].mean for run in runs if metric in run.figures])
 
-    def scaled(self, task: int, entry: int) -> Array:
-        return self._rescale(task, self.values(task, entry, self.plan.tasks[task].figure))
+    def scaled(self, task: int, entry: int) -> Floats:
+        return self._rescale(task, self.values(task, entry, self.plan.tasks[task].metric))
 
-    def mean(self, task: int, entry: int, figure: str) -> Estimate | None:
-        values = self.values(task, entry, figure)
+    def mean(self, task: int, entry: int, metric: str) -> Estimate | None:
+        values = self.values(task, entry, metric)
         return mean_over_seeds(values) if len(values) else None
 
     def runs_of(self, entry: int) -> list[Outcome]:
@@ -102,7 +102,7 @@ class Results:
         """The results that count as 0 and as 1, if both are known and the second is the higher."""
         planned = self.plan.tasks[task]
         ends = [self.yardsticks.get((task, name)) for name in ("random", planned.top)]
-        means = [end.figures[planned.figure].mean for end in ends if end]
+        means = [end.figures[planned.metric].mean for end in ends if end]
         return (means[0], means[1]) if len(means) == 2 and means[0] < means[1] else None
 
     def _rescale(self, task: int, values: Any) -> Any:
@@ -124,9 +124,9 @@ class Results:
         outcome, task = self.outcomes.get(job, Outcome()), self.plan.tasks[job.task]
         row: Row = {"status": outcome.status if job in self.outcomes else "pending"}
         row |= {"steps": outcome.steps, "seconds": outcome.seconds}
-        for name in FIGURES:
+        for name in METRICS:
             row |= _columns(name, outcome.figures.get(name))
-        own = outcome.figures.get(task.figure) if job.task in self.scales else None
+        own = outcome.figures.get(task.metric) if job.task in self.scales else None
         row |= {"scaled": own and self._rescale(job.task, own.mean), "scaled_to": task.top}
         return row | {"folder": job.place, "error": outcome.error}
 

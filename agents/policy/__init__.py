@@ -1,0 +1,1 @@
+"""Agents that play by a PyTorch network's logits, and those networks."""

@@ -1,0 +1,132 @@
+"""A policy built for this game. It scores spaces, and each action by the spaces that it leads to.
+
+A space's score is what the network thinks of the space itself, plus what it thinks of each line,
+set and shape that marking it would advance. Then
+
+- a mark's logit is its space's score, plus that of the neighbours which its Xs could mark;
+- a draft's logit pools the spaces where its line crosses the other dice;
+- the re-roll compares the spaces that the common dice reach with the whole line.
+
+The next seat's sheet is scored too, so that the policy can weigh what it leaves to them.
+Shapes are named as in `space_features`.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ...envs.game.setting import Setting
+from ...envs.game.state import DICE
+from ...envs.observations.encoding import CHANGING
+from ...envs.sheets.geometry import LINES, SIDE, SPACES, WIDTH
+from .agent import ILLEGAL, PolicyNetwork
+from .space_features import LACKING, Features, SpaceFeatures, current_side, plane
+
+SHARPNESS = 3.0  # scales the scores, so that small steps in the weights can make a firm policy
+
+
+class SpaceNetwork(PolicyNetwork):
+    kind = "spaces"
+    neighbours: Tensor  # (50, 25) where extra marks may follow a mark on each space
+
+    def __init__(self, setting: Setting, layers: tuple[int, ...]) -> None:
+        super().__init__(setting, layers)
+        self.features = SpaceFeatures(setting)
+        inputs = len(self.features(torch.zeros(1, CHANGING)).summary)
+        self.hidden = nn.Sequential()
+        for width, next_width in pairwise((inputs, *layers)):
+            self.hidden.extend([nn.Linear(width, next_width), nn.ReLU()])
+        sheets, kinds = self.features.sheets, 2 * (1 + self.features.goals) * LACKING
+        self.outputs = {
+            "by_space": sheets * SPACES,
+            "by_nearness": sheets * kinds,
+            "draft_mix": 4,
+            "keep_mix": 2 * sheets,
+            "value_mix": 2 * sheets,
+            "keep": 1,
+            "pass": 1,
+            "value": 1,
+        }
+        self.head = nn.Linear(layers[-1], sum(self.outputs.values()))
+        nn.init.normal_(self.head.weight, std=0.01 / layers[-1] ** 0.5)
+        nn.init.zeros_(self.head.bias)
+        self.by_space = nn.Parameter(torch.zeros(SPACES, 1))  # these two serve both sheets
+        self.by_nearness = nn.Parameter(torch.zeros(kinds, 1))
+        self.per_x = nn.Parameter(torch.tensor([0.0, 0.3, 0.5]))
+        rules = setting.rules[0]
+        boards = np.array([plane(board) for board in rules["neighbours"]])
+        boards = (boards[:, :SIDE] + boards[:, SIDE:]) * plane(~rules["bubbles"])[:, None]
+        self.register_buffer("neighbours", torch.from_numpy(boards), persistent=False)
+
+    def prepare(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, ...]:
+        return observations[:, :CHANGING].contiguous(), masks == 0
+
+    def forward(self, *prepared: Tensor) -> tuple[Tensor, Tensor]:
+        observations, illegal = prepared
+        seen, sheets = self.features(observations), self.features.sheets
+        head = self.head(self.hidden(seen.summary.T)).T.contiguous()
+        out = dict(zip(self.outputs, head.split(list(self.outputs.values())), strict=True))
+        scores = self._scores(seen, out["by_space"], out["by_nearness"])
+        reach, again = self._along_lines(seen, _gain(scores) * seen.open[:, None])
+        kept = reach.amax(3)
+
+        mix = 1 + out["draft_mix"]
+        drafts = mix[0] * kept[0] + mix[1] * reach[0].mean(2) + mix[2] * again[0]
+        if sheets > 1:
+            drafts = drafts - mix[3] * self._left_to_rival(seen, reach[1])
+        unused = drafts.new_zeros(LINES * (DICE - self.features.dice), len(observations))
+
+        # Each sheet's best gain with the dice as they lie, and along its whole line.
+        prospects = torch.stack([(x * seen.placements).amax((1, 2)) for x in (kept, again)], 1)
+        prospects = prospects.flatten(0, 1)
+        signs = prospects.new_tensor([1, -1, -1, 1])[: 2 * sheets, None]
+        keep = out["keep"] + ((signs + out["keep_mix"]) * prospects).sum(0)
+        value = out["value"][0] + (out["value_mix"] * prospects.detach()).sum(0) / SHARPNESS
+
+        marks = scores[0].gather(0, seen.xs_at[None])[0]
+        logits = [drafts.flatten(0, 1), unused, keep, torch.zeros_like(keep), marks, out["pass"]]
+        return torch.cat(logits).T.contiguous().masked_fill(illegal, ILLEGAL), value
+
+    def _scores(self, seen: Features, by_space: Tensor, by_nearness: Tensor) -> Tensor:
+        """Each space of the current sides, with 0, 1 and 2 Xs to follow: (P, 3, 25, B)."""
+        by_sheet = self.features.sheets, -1
+        by_nearness = by_nearness.unflatten(0, by_sheet) + SHARPNESS * self.by_nearness
+        by_groups = self.features.advances @ by_nearness.gather(1, seen.nearness)
+        both_sides = by_space.unflatten(0, by_sheet) + self.by_space + by_groups
+        alone = SHARPNESS * current_side(both_sides, seen.on_back)
+        nearby = self.neighbours @ (_gain(alone) * seen.open).square()
+        nearby = (current_side(nearby, seen.on_back) + 1e-4).sqrt()  # a soft maximum
+        return alone[:, None] + self.per_x[:, None, None] * nearby[:, None]
+
+    @staticmethod
+    def _along_lines(seen: Features, gains: Tensor) -> tuple[Tensor, Tensor]:
+        """For each own die and line: the gain with each other die, and the mean along the line.
+
+        Returns (P, D, 10, D, B) and (P, D, 10, B).
+        """
+        grid = gains.unflatten(2, (WIDTH, WIDTH))
+        lines = torch.cat([grid, grid.transpose(2, 3)], 2)
+        lines = torch.cat([lines, lines.amax(3, keepdim=True)], 3)  # (P, 3, 10, 6, B)
+        crossed = lines.gather(3, seen.places[:, None].expand(-1, 3, -1, -1, -1))
+        without, with_own = _add_x(crossed[:, :2], crossed[:, 1:], seen.xs).split(1, 1)
+        reach = _add_x(without, with_own, seen.xs[:, None, None]) * seen.usable[:, None]
+        means = lines[:, :2].mean(3)
+        return reach, _add_x(means[:, :1], means[:, 1:], seen.xs[:, None])
+
+    @staticmethod
+    def _left_to_rival(seen: Features, reach: Tensor) -> Tensor:
+        """The rival's best gain without each die: (D, 1, B)."""
+        pairs = (reach * seen.placements[1, :, :, None]).amax(1)
+        others = 1 - torch.eye(len(pairs), device=pairs.device)
+        return (pairs * (others[:, :, None] * others[:, None])[..., None]).amax((1, 2))[:, None]
+
+
+def _add_x(without: Tensor, with_x: Tensor, has_x: Tensor) -> Tensor:
+    return torch.addcmul(without, with_x - without, has_x)
+
+
+def _gain(score: Tensor) -> Tensor:
+    """A smooth `max(score, 0)`, since a player may pass."""
+    return (score + (score.square() + 2).sqrt()) / 2

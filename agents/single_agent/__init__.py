@@ -1,0 +1,1 @@
+"""One seat against opponents that move by themselves."""

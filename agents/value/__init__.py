@@ -1,0 +1,1 @@
+"""Value functions: what a sheet is worth after a round's marks."""

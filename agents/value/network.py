@@ -1,0 +1,82 @@
+"""The afterstate value network in PyTorch, where it is trained. `judges` plays with it."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ...envs.compiled import vectorised
+from ...envs.game.setting import Setting
+from ...envs.game.state import Array
+from ..checkpoint import Weights
+from .learnt import PER_POINT, PER_WIN, POINT_SCALE, sum_rows
+from .patterns import LAST_STAGE, STAGES, layout_for
+
+
+class ValueNetwork(nn.Module):
+    """One hidden layer over the features of `patterns`, and a last layer for each stage.
+
+    It predicts the margin still to come and its spread. The two give the chance to win.
+    """
+
+    def __init__(self, setting: Setting, width: int) -> None:
+        super().__init__()
+        self.solo = setting.players == 1
+        self.rows = nn.Parameter(0.01 * torch.randn(int(layout_for(setting)["size"][0]), width))
+        self.lead = nn.Parameter(0.05 * torch.randn(width))
+        self.head = nn.Parameter(0.05 * torch.randn(2, width + 1))
+        self.stage_heads = nn.Parameter(torch.zeros(STAGES, 2, width + 1))  # added to `head`
+        self.head.data[1, width] = 1.5
+
+    def forward(self, features: Tensor, leads: Tensor, stages: Tensor) -> Tensor:
+        """(batch, active) int32 features, (batch,) leads and stages -> (batch,) worths."""
+        if features.is_cpu:
+            hidden = _SumOfRows.apply(self.rows, features)
+        else:
+            hidden = nn.functional.embedding_bag(features, self.rows, mode="sum")
+        if not self.solo:
+            hidden = torch.addr(hidden, leads / POINT_SCALE, self.lead)
+        heads = (self.head + self.stage_heads).flatten(0, 1)
+        outputs = nn.functional.linear(hidden.relu(), heads[:, :-1], heads[:, -1])
+        columns = torch.stack([2 * stages, 2 * stages + 1], 1)
+        to_come, spread = (POINT_SCALE * outputs.gather(1, columns)).unbind(1)
+        if self.solo:
+            return leads + to_come * (stages != LAST_STAGE)
+        margin = leads + to_come
+        chance = 0.5 + 0.5 * margin * torch.rsqrt(margin**2 + spread**2 + 1)
+        return PER_WIN * chance + PER_POINT * margin
+
+    def weights(self) -> Weights:
+        return Weights.of("values", {"width": len(self.lead)}, self)
+
+
+class _SumOfRows(torch.autograd.Function):
+    """`embedding_bag`, without the sort that makes its backward pass slow on a CPU."""
+
+    @staticmethod
+    def forward(ctx: Any, rows: Tensor, features: Tensor) -> Tensor:
+        ctx.features, ctx.shape = features.numpy(), rows.shape
+        hidden = np.empty((len(features), rows.shape[1]), np.float32)
+        _gather(rows.detach().numpy(), ctx.features, hidden)
+        return torch.from_numpy(hidden)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        rows = np.zeros(ctx.shape, np.float32)
+        _scatter(gradients[0].contiguous().numpy(), ctx.features, rows)
+        return torch.from_numpy(rows), None
+
+
+@vectorised
+def _gather(rows: Array, features: Array, hidden: Array) -> None:
+    for sample in range(len(features)):
+        sum_rows(rows, features[sample], hidden[sample])
+
+
+@vectorised
+def _scatter(hidden: Array, features: Array, rows: Array) -> None:
+    for sample in range(len(features)):
+        for feature in features[sample]:
+            for unit in range(rows.shape[1]):
+                rows[feature, unit] += hidden[sample, unit]

@@ -1,0 +1,73 @@
+"""Starting the browser game's server."""
+
+import gc
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Thread
+
+import uvicorn
+
+from ...envs.game.setting import Setting
+from ...formats.errors import InputError, whole_number
+from . import screens
+from .lobby import Lobby
+from .server import create_app
+
+HOST = "127.0.0.1"
+
+
+def listen(port: int) -> socket.socket:
+    """Take the port before the slow part of start-up, so that a busy one is reported at once."""
+    whole_number("--port", port, 0, 65535)
+    # Without the protocol's number, asyncio leaves Nagle's algorithm on: 40 ms an answer.
+    listener = socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    try:
+        if os.name == "posix":  # on Windows this would share a port that is in use
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind((HOST, port))
+        listener.listen()
+    except OSError as error:
+        listener.close()
+        raise InputError(
+            f"cannot use port {port}: {error.strerror}; choose another --port"
+        ) from None
+    return listener
+
+
+def warm_up(lobby: Lobby) -> None:
+    """Let each agent play once, so that no click has to wait for a compiler or an import."""
+    warm: set[str] = set()
+    for key, sheet in lobby.sheets.items():
+        players = lobby.usual_players()
+        for name in set(lobby.agent_names(Setting(sheet, players))) - warm:
+            game = lobby.start(key, [name] * players)
+            screens.review(game)
+            for step in (0, len(game.record.actions)):
+                screens.position(game.record, step)
+            warm.add(name)
+    gc.freeze()  # or a click could wait 200 ms while the collector goes through all of torch
+
+
+def address(listener: socket.socket) -> str:
+    return f"http://{HOST}:{listener.getsockname()[1]}"
+
+
+def web_server(lobby: Lobby) -> uvicorn.Server:
+    """A server to `run` on the socket from `listen`."""
+    return uvicorn.Server(uvicorn.Config(create_app(lobby), log_level="warning", ws="none"))
+
+
+@contextmanager
+def in_background(lobby: Lobby) -> Iterator[str]:
+    """Serve from a thread, on any free port, and yield the address."""
+    with listen(0) as listener:
+        server = web_server(lobby)
+        thread = Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            yield address(listener)
+        finally:
+            server.should_exit = True
+            thread.join()

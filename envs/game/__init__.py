@@ -1,0 +1,1 @@
+"""The game itself: its state, rules, scoring and dice, as kernels over compiled sheets."""

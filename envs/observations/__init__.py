@@ -1,0 +1,1 @@
+"""What a seat sees, as arrays of zeros and ones, and the way back to a position."""

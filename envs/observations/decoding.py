@@ -1,0 +1,173 @@
+"""From an observation back to the view that it encodes, refusing any that no game gives."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ...formats.errors import InputError
+from ..compiled import count, inline, kernel, lowest
+from ..game.rules import (
+    active_seat,
+    ask_next,
+    ends_game,
+    lines_for,
+    open_spaces,
+    seats_that_can_mark,
+    side_after,
+    start,
+)
+from ..game.scoring import completed, score, sets_among
+from ..game.setting import Setting
+from ..game.state import (
+    DICE,
+    DRAFT,
+    EXTRA,
+    GOALS,
+    MARK,
+    NOTHING,
+    OVER,
+    REROLL,
+    SEATS,
+    STATE,
+    WITH_X,
+    Array,
+    Rules,
+    State,
+)
+from ..sheets.geometry import LINES, SIDE, SPACES
+from .encoding import CHANGING, ROUND_BITS, SIZE, as_records, observe, printed
+
+
+def decode(setting: Setting, observations: Any) -> tuple[Array, Array]:
+    """Return the views and their observers' seats, for one observation or a stack of them.
+
+    An observation is the array, or the dict that holds it.
+    """
+    if isinstance(observations, Mapping):
+        observations = observations.get("observation")
+    try:
+        given = np.atleast_2d(observations)
+    except ValueError:
+        given = np.empty(0)
+    if given.ndim != 2 or given.shape[1] != SIZE or given.dtype.kind not in "biuf":
+        raise InputError(f"an observation is an array of {SIZE} numbers; this is {given.shape}")
+    if (given[:, CHANGING:] != printed(setting)[CHANGING:]).any():
+        raise InputError(f"this observation is not from {setting}")
+    records = as_records(np.ascontiguousarray(given == 1).view(np.int8))
+    views, seats = np.zeros(len(given), STATE), np.zeros(len(given), np.int64)
+    possible = _decode_all(setting.rules, records, views, seats)
+    if not possible or (observe(setting, views, seats)[0] != given).any():
+        raise InputError("this observation shows no position of the game; was it changed?")
+    return views, seats
+
+
+@kernel
+def _decode_all(all_rules: Array, records: Array, views: Array, seats: Array) -> bool:
+    rules = all_rules[0]
+    for game in range(len(records)):
+        record, view = records[game], views[game]
+        seat = seats[game] = max(_index(record.seat, 0, rules.players), 0)
+        start(rules, view)
+        _decode_players(rules, record, view, seat)
+        if not (_decode_turn(rules, record, view, seat) and _is_possible(rules, view, seat)):
+            return False
+    return True
+
+
+@kernel
+def _bits(part: Array, first: int, length: int) -> int:
+    bits = 0
+    for index in range(length):
+        bits |= part[first + index] << index
+    return bits
+
+
+@inline
+def _index(part: Array, first: int, length: int) -> int:
+    bits = _bits(part, first, length)
+    return lowest(bits) if bits else NOTHING
+
+
+@inline
+def _decode_players(rules: Rules, record: Any, view: State, seat: int) -> None:
+    view.fresh[seat] = _bits(record.fresh, 0, SPACES) & rules.spaces
+    for index in range(rules.players):
+        other = (seat + index) % rules.players
+        marks = _bits(record.marks, SPACES * index, SPACES) & rules.spaces & ~view.fresh[other]
+        goals = completed(rules, marks, 0)
+        firsts = _bits(record.large, GOALS * index, GOALS) & goals
+        view.marks[other], view.goals[other], view.firsts[other] = marks, goals, firsts
+        view.scores[other] = score(rules, marks, goals, firsts)
+        view.sides[other] = side_after(rules, record.sides[2 * index + 1], view.fresh[other])
+        view.slots[other] = _index(record.drafted, DICE * index, rules.players + 2)
+        view.lines[other] = _index(record.lines, LINES * index, LINES)
+
+
+@inline
+def _decode_turn(rules: Rules, record: Any, view: State, seat: int) -> bool:
+    view.throw = NOTHING
+    view.round = _bits(record.round, 0, ROUND_BITS)
+    view.phase = max(_index(record.phase, 0, OVER + 1), 0)
+    for slot in range(rules.players + 2):
+        number = max(_index(record.numbers, WITH_X * slot, WITH_X), 0)
+        view.dice[slot] = number + WITH_X * record.xs[slot]
+    mover = _index(record.to_move, 0, rules.players)
+    view.seat = 0 if mover == NOTHING else (seat + mover) % rules.players
+    if not _placements_are_legal(rules, view):
+        return False
+    if view.phase == MARK or view.phase == EXTRA:
+        can_mark = seats_that_can_mark(rules, view)
+        view.waiting = can_mark & (~(1 << seat) | record.waiting[0] << seat)
+        if mover == NOTHING and view.waiting:
+            ask_next(rules, view)
+        elif view.phase == EXTRA:
+            view.reach = _bits(record.targets, 0, SPACES)
+            view.xs = 1 + record.xs_left[1]
+        return view.waiting >> view.seat & 1 != 0
+    return True
+
+
+@inline
+def _placements_are_legal(rules: Rules, view: State) -> bool:
+    """The dice show their own faces, and those seats have drafted whose turn has come."""
+    for slot in range(0 if view.phase == OVER else rules.players + 2):
+        on_die = False
+        for face in rules.faces[slot]:
+            on_die |= face == view.dice[slot]
+        if not on_die:
+            return False
+    active, taken = active_seat(rules, view), 0
+    drafted = (view.seat - active) % rules.players if view.phase == DRAFT else rules.players
+    for turn in range(rules.players):
+        seat = (active + turn) % rules.players
+        slot, line = view.slots[seat], view.lines[seat]
+        if view.phase == OVER or turn >= drafted:
+            if slot != NOTHING or line != NOTHING:
+                return False
+        elif min(slot, line) < 0 or not lines_for(rules, view, seat, slot) >> line & 1:
+            return False
+        else:
+            taken |= 1 << slot
+    return view.phase == OVER or count(taken) == drafted
+
+
+@inline
+def _is_possible(rules: Rules, view: State, seat: int) -> bool:
+    """The round, the goals and the observer's unsettled marks fit the phase."""
+    over = False
+    for other in range(SEATS):
+        over |= sets_among(rules, view.goals[other]) >= rules.sets_to_end
+    fresh = view.fresh[seat]
+    if view.round >= rules.rounds or fresh & ~open_spaces(rules, view, seat) or count(fresh) > 3:
+        return False
+    if view.phase == OVER:
+        return not fresh and (over or ends_game(rules, view, 0))
+    if over or (view.phase == REROLL and view.seat != active_seat(rules, view)):
+        return False
+    if view.phase == EXTRA:
+        this_side = (1 << SIDE) - 1 << SIDE * view.sides[seat]
+        plain = open_spaces(rules, view, seat) & this_side & ~rules.bubbles
+        fits = not (view.reach | fresh) & ~plain and not view.reach & fresh
+        return fits and view.reach != 0 and 1 <= count(fresh) <= 3 - view.xs
+    return not fresh or (view.phase == MARK and not view.waiting >> seat & 1)

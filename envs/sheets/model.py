@@ -1,0 +1,264 @@
+"""Sheet files: what they may say, and reading them."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from ...formats.documents import MAX_BYTES, parse_yaml
+from ...formats.errors import InputError, brief, suggest
+from ...formats.files import exists, read_text, user_path
+from ...formats.schema import FieldError, Format, Model, Whole, validate
+from . import geometry
+from .grids import protect_grids, split_cells, split_lines, split_tokens
+
+SHIPPED = ("level1", "level2", "level3", "mini")
+PLAIN, HIVE, EMPTY_BUBBLE, JOKER = ".", "H", "()", "?"
+MAX_ICONS = MAX_SHAPES = 8
+MAX_ROUNDS = 100
+DICE = FACES = 6
+
+
+def _printable(name: str) -> str:
+    if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
+        raise ValueError(f"{brief(name)} contains a control character")
+    return unicodedata.normalize("NFC", name)
+
+
+def _lower(word: Any) -> Any:
+    return word.lower() if isinstance(word, str) else word
+
+
+def _hive_in_capitals(token: str) -> str:
+    return HIVE if token == "h" else token
+
+
+Name = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_printable)]
+Points = Annotated[Whole, Field(ge=0, le=100)]
+Rounds = Annotated[Whole, Field(ge=1, le=MAX_ROUNDS)]
+Numbers = Annotated[tuple[Whole, ...], BeforeValidator(split_tokens)]
+Row = Annotated[
+    tuple[Annotated[str, AfterValidator(_hive_in_capitals)], ...], BeforeValidator(split_tokens)
+]
+Die = Annotated[tuple[Annotated[str, BeforeValidator(_lower)], ...], BeforeValidator(split_tokens)]
+ShapeRow = Annotated[tuple[Literal["#", "."], ...], BeforeValidator(split_cells)]
+
+
+class Side(Model):
+    grid: Annotated[tuple[Row, ...], BeforeValidator(split_lines)]
+    rows: Numbers | None = None
+    columns: Numbers | None = None
+
+    def numbers(self, axis: int) -> tuple[int, ...]:
+        """The numbers printed on the rows (axis 0) or the columns (axis 1)."""
+        return (self.rows, self.columns)[axis] or tuple(range(1, len(self.grid) + 1))
+
+
+class Bonus(Model):
+    large: Points
+    small: Points
+
+    @model_validator(mode="after")
+    def _small_is_smaller(self) -> Self:
+        if self.small > self.large:
+            raise FieldError(f"{self.small} is above large, which is {self.large}", "small")
+        return self
+
+
+class Icon(Bonus):
+    name: Name
+
+
+class Shape(Bonus):
+    grid: Annotated[tuple[ShapeRow, ...], BeforeValidator(split_lines), Field(max_length=10)]
+
+    @property
+    def cells(self) -> set[geometry.Cell]:
+        rows = enumerate(self.grid)
+        return {(r, c) for r, row in rows for c, token in enumerate(row) if token == "#"}
+
+
+class Goal(NamedTuple):
+    """An icon set or a shape. It is complete when one of its `boards` is fully marked."""
+
+    name: str
+    key: str | None  # the icon's key; None for a shape
+    large: int
+    small: int
+    boards: tuple[int, ...]
+
+
+class Sheet(Model):
+    """Everything that is printed: both sides, the points and the dice."""
+
+    format: Format = 1
+    name: Name
+    icons: dict[Name, Icon]
+    front: Side
+    back: Side
+    shapes: Annotated[dict[Name, Shape], BeforeValidator(lambda shapes: shapes or {})] = Field(
+        default_factory=dict
+    )
+    dice: Annotated[tuple[Die, ...], BeforeValidator(split_lines)]
+    star: Points
+    hive: Points = 0
+    extras: Annotated[Literal["around", "chain"], BeforeValidator(_lower)] = "around"
+    sets_to_end: Whole = 3
+    round_limit: Rounds = 40
+    solo_rounds: Rounds = 18
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.front, self.back, self.dice))
+
+    @property
+    def size(self) -> int:
+        return len(self.front.grid)
+
+    @property
+    def sides(self) -> tuple[Side, Side]:
+        return self.front, self.back
+
+    @cached_property
+    def tokens(self) -> dict[int, str]:
+        """What is printed on each space: `.`, `H`, `()` or `(key)`."""
+        return {
+            geometry.space_at(side, r, c): token
+            for side, printed in enumerate(self.sides)
+            for r, row in enumerate(printed.grid)
+            for c, token in enumerate(row)
+        }
+
+    @cached_property
+    def goals(self) -> tuple[Goal, ...]:
+        """The sets by their first space, then the shapes. Names and file order play no part."""
+        sets = [
+            Goal(icon.name, key, icon.large, icon.small, (self.board(f"({key})"),))
+            for key, icon in self.icons.items()
+        ]
+        shapes = [
+            Goal(name, None, shape.large, shape.small, geometry.placements(shape.cells, self.size))
+            for name, shape in self.shapes.items()
+        ]
+        sets.sort(key=lambda goal: goal.boards[0] & -goal.boards[0])
+        shapes.sort(key=lambda goal: (goal.boards, goal.large, goal.small))
+        return (*sets, *shapes)
+
+    def board(self, start: str) -> int:
+        """The spaces whose token starts with `start`, so that "(" gives all bubbles."""
+        return geometry.board_of(s for s, token in self.tokens.items() if token.startswith(start))
+
+    @field_validator("front", "back")
+    @classmethod
+    def _icons_in_any_case(cls, side: Side, info: ValidationInfo) -> Side:
+        """Read `(A)` as `(a)`, unless the keys themselves differ only in case."""
+        known = [f"({key})" for key in info.data.get("icons", ())]
+        folded = {token.casefold(): token for token in known}
+        if len(folded) < len(known):
+            return side
+        grid = tuple(tuple(folded.get(t.casefold(), t) for t in row) for row in side.grid)
+        return side.model_copy(update={"grid": grid})
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for faults in (self._icon_faults, self._grid_faults, self._goal_faults, self._dice_faults):
+            for fault in faults():
+                raise fault
+        return self
+
+    def _icon_faults(self) -> Iterator[FieldError]:
+        if not 1 <= len(self.icons) <= MAX_ICONS:
+            yield FieldError(f"needs 1 to {MAX_ICONS} icons, not {len(self.icons)}", "icons")
+        for key in self.icons:
+            if re.search(r"[\s(),]", key):
+                yield FieldError("a key cannot hold spaces, commas or brackets", "icons", key)
+
+    def _grid_faults(self) -> Iterator[FieldError]:
+        n = self.size
+        known = [PLAIN, HIVE, EMPTY_BUBBLE, *(f"({key})" for key in self.icons)]
+        if not 2 <= n <= geometry.WIDTH:
+            yield FieldError(f"needs 2 to {geometry.WIDTH} lines, not {n}", "front", "grid")
+        for name, side in (("front", self.front), ("back", self.back)):
+            if len(side.grid) != n:
+                yield FieldError(f"has {len(side.grid)} lines, but the front {n}", name, "grid")
+            for r, row in enumerate(side.grid):
+                for token in (token for token in row if token not in known):
+                    what = "undeclared icon" if token.startswith("(") else "unknown token"
+                    cause = f"{what} {brief(token)} in row {r + 1}; {suggest(token, known)}"
+                    yield FieldError(cause, name, "grid", r)
+                if len(row) != n:
+                    cause = f"row {r + 1} has {len(row)} spaces, but the grid has {n} rows"
+                    yield FieldError(cause, name, "grid", r)
+            for key, numbers in (("rows", side.rows), ("columns", side.columns)):
+                if numbers is not None and sorted(numbers) != list(range(1, n + 1)):
+                    yield FieldError(f"must be the numbers 1 to {n} in some order", name, key)
+        for space in geometry.spaces_in(self.board(HIVE)):
+            if self.tokens[geometry.behind(space, n)].startswith("("):
+                back, r, c = geometry.position_of(space)
+                cause = f"the beehive in row {r + 1}, column {c + 1} lies behind a bubble"
+                yield FieldError(cause, "back" if back else "front", "grid", r)
+
+    def _goal_faults(self) -> Iterator[FieldError]:
+        for key in self.icons:
+            if not self.board(f"({key})"):
+                yield FieldError("this icon is on no space", "icons", key)
+        if not 1 <= self.sets_to_end <= len(self.icons):
+            cause = f"is {self.sets_to_end}, but must be from 1 to the {len(self.icons)} icons"
+            yield FieldError(cause, "sets_to_end")
+        if len(self.shapes) > MAX_SHAPES:
+            yield FieldError(f"at most {MAX_SHAPES} shapes, not {len(self.shapes)}", "shapes")
+        for name, shape in self.shapes.items():
+            if not shape.cells:
+                yield FieldError("the shape is empty", "shapes", name, "grid")
+            if not geometry.placements(shape.cells, self.size):
+                yield FieldError("the shape is too big to fit on a side", "shapes", name, "grid")
+            if not geometry.connected(shape.cells):
+                yield FieldError("the shape is in pieces", "shapes", name, "grid")
+
+    def _dice_faults(self) -> Iterator[FieldError]:
+        if len(self.dice) != DICE:
+            yield FieldError(f"needs {DICE} dice, one a line, not {len(self.dice)}", "dice")
+        for slot, die in enumerate(self.dice):
+            for face in die:
+                if not re.fullmatch(rf"[1-{self.size}?]x?", face):
+                    cause = f"the face {brief(face)} must be 1 to {self.size} or ?, and perhaps x"
+                    yield FieldError(cause, "dice", slot)
+            if len(die) != FACES:
+                yield FieldError(f"die {slot + 1} needs six faces, not {len(die)}", "dice", slot)
+
+
+SheetLike = str | os.PathLike[str] | Sheet
+
+
+def parse_sheet(text: str, source: str = "sheet") -> Sheet:
+    """Check the text of a sheet file. `source` names it in errors."""
+    return validate(Sheet, parse_yaml(text, source, protect_grids))
+
+
+def load_sheet(sheet: SheetLike) -> Sheet:
+    """Return the sheet with this shipped name or at this path."""
+    if isinstance(sheet, Sheet):
+        return sheet
+    if not isinstance(sheet, str | os.PathLike):
+        raise InputError(f"sheet must be a shipped name or a path, not {brief(sheet)}")
+    if sheet in SHIPPED:
+        return _shipped(str(sheet))
+    if not exists(path := user_path(sheet)):
+        raise InputError(f"{path}: no such sheet file or shipped sheet; {suggest(sheet, SHIPPED)}")
+    return parse_sheet(read_text(path, MAX_BYTES), str(path))
+
+
+@cache
+def _shipped(name: str) -> Sheet:
+    return load_sheet(Path(__file__).parent / f"{name}.yaml")

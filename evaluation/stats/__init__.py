@@ -1,0 +1,1 @@
+"""Intervals, aggregates over seeds, and ratings."""

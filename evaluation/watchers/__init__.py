@@ -1,0 +1,1 @@
+"""Watchers see each move of a match, and measure or record it."""

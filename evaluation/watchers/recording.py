@@ -1,0 +1,50 @@
+"""Saves the games of a match as records."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...agents.base import Agent
+from ...envs.game.deals import rolls_of
+from ...envs.game.state import OVER, Array
+from ...envs.records import Record, label, record_text
+from ...formats.errors import InputError
+from ..match import Moves
+
+
+class RecordWatcher:
+    """Writes each game to `folder` as it ends, and holds only the games in progress.
+
+    `agents` and `seating` are those given to `play_games`. No file is ever replaced.
+    """
+
+    def __init__(self, folder: Path, agents: Sequence[Agent], seating: Array) -> None:
+        self.folder, self.seating, self.setting = folder, seating, agents[0].setting
+        self.names = [label(agent.name) for agent in agents]
+        self._actions: dict[int, list[int]] = {}
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"{folder}: cannot make this folder: {error.strerror}") from None
+        if any(folder.glob("game-*.json")):
+            raise InputError(f"{folder}: it holds game records already; choose another folder")
+
+    def __call__(self, moves: Moves) -> None:
+        for game, action in zip(moves.games.tolist(), moves.actions.tolist(), strict=True):
+            self._actions.setdefault(game, []).append(action)
+        ended = moves.after["phase"] == OVER
+        rounds = moves.after["round"][ended] + 1
+        for game, deal, played in zip(moves.games[ended], moves.deals[ended], rounds, strict=True):
+            names = tuple(self.names[agent] for agent in self.seating[game])
+            rolls = rolls_of(int(deal), int(played), self.setting.players)
+            self._write(game, Record(self.setting, names, rolls, tuple(self._actions.pop(game))))
+
+    def _write(self, game: int, record: Record) -> None:
+        path = self.folder / f"game-{game + 1:0{len(str(len(self.seating)))}}.json"
+        data = record_text(record).encode()
+        try:
+            with path.open("xb") as file:
+                file.write(data)
+        except OSError as error:
+            if not isinstance(error, FileExistsError):
+                path.unlink(missing_ok=True)
+            raise InputError(f"{path}: cannot write it: {error.strerror}") from None

@@ -1,0 +1,43 @@
+"""The points that an agent gives away against perfect solo play."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...agents.search.agent import optimal_agent
+from ...agents.search.solver import solve
+from ...envs.game.setting import Setting
+from ..match import Moves
+from ..stats.intervals import Estimate, mean_interval
+
+DECISIONS = ("draft", "reroll", "mark", "extra_mark")  # by phase
+
+
+@dataclass(frozen=True)
+class Regret:
+    optimum: float
+    share_of_optimum: Estimate
+    given_away: Estimate  # points a game
+    by_decision: dict[str, Estimate]
+
+
+class RegretWatcher:
+    """Adds up how far each move falls short of the best one.
+
+    In expectation that sum is the optimum less the score, but the dice hardly move it.
+    """
+
+    def __init__(self, setting: Setting, games: int) -> None:
+        self.optimal = optimal_agent(setting)
+        self.lost = np.zeros((games, len(DECISIONS)))
+
+    def __call__(self, moves: Moves) -> None:
+        views = moves.before  # a solo state is its own view
+        shortfall = self.optimal.shortfalls(views, moves.actions)
+        self.lost[moves.games, moves.before["phase"]] += np.where(shortfall > 1e-9, shortfall, 0)
+
+    def result(self) -> Regret:
+        optimum, total = solve(self.optimal.setting.sheet), self.lost.sum(axis=1)
+        share = 1 - total / optimum if optimum else np.ones_like(total)
+        parts = {name: mean_interval(self.lost[:, phase]) for phase, name in enumerate(DECISIONS)}
+        return Regret(optimum, mean_interval(share), mean_interval(total), parts)

@@ -1,0 +1,109 @@
+import json
+
+import numpy as np
+import pytest
+import safetensors.numpy
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from echt_spitze.agents import load_agent
+from echt_spitze.agents.checkpoint import (
+    HEADER,
+    LATEST,
+    Checkpoint,
+    read_checkpoint,
+    write_checkpoint,
+)
+from echt_spitze.agents.loading import shipped_weights
+from echt_spitze.envs import InputError
+from echt_spitze.envs.game.setting import Setting
+from echt_spitze.envs.game.state import STATE
+from echt_spitze.envs.sheets.model import load_sheet
+from echt_spitze.evaluation import evaluate
+from echt_spitze.training.config import load_config
+from echt_spitze.training.runs.loop import Run
+from helpers import ROOT, edited
+
+MINI = Setting("mini", 2)
+FILES = [shipped_weights("best", MINI), shipped_weights("ppo", Setting("level1", 2))]
+
+
+def rewritten(source, path, change):
+    with safetensors.safe_open(source, "numpy") as file:
+        header, arrays = file.metadata()[HEADER], safetensors.numpy.load_file(source)
+    safetensors.numpy.save_file(arrays, path, {HEADER: change(header, arrays) or header})
+    return path
+
+
+def test_a_state_comes_back_with_its_types(tmp_path):
+    state = {3: [1, 2.5, None, "é", 2**100], "a": (np.arange(6).reshape(2, 3).T, torch.tensor(2.0))}
+    write_checkpoint(tmp_path / "file", Checkpoint(MINI, "a:B", 5, None, state))
+    read = read_checkpoint(tmp_path / "file")
+    np.testing.assert_equal(read.state, state)
+    assert isinstance(read.state["a"], tuple)
+    assert isinstance(read.state["a"][1], torch.Tensor)
+
+
+def test_a_state_that_would_need_pickle_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"cannot save state\.rng"):
+        write_checkpoint(tmp_path / "file", Checkpoint(MINI, "a:B", 5, None, {"rng": object()}))
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_checkpoint_goes_by_its_sheets_rules_not_its_name():
+    mini = load_sheet("mini")
+    assert load_agent(FILES[0], mini.model_copy(update={"name": "Mine"})).setting == MINI
+    with pytest.raises(InputError, match="whose rules differ"):
+        load_agent(FILES[0], mini.model_copy(update={"star": 4}))
+    with pytest.raises(InputError, match=r"with 2 players, not for .* with 3 players"):
+        load_agent(FILES[0], players=3)
+
+
+@pytest.mark.parametrize("size", [0, 7, 100, -1])
+def test_a_checkpoint_that_is_cut_short(tmp_path, size):
+    (tmp_path / "cut").write_bytes(FILES[0].read_bytes()[:size])
+    with pytest.raises(InputError, match=r"cut: .*cut short"):
+        load_agent(tmp_path / "cut")
+
+
+@pytest.mark.parametrize(
+    "change, message",
+    [
+        (lambda header, _: json.dumps(json.loads(header) | {"format": 2, "new": 1}), "upgrade"),
+        (lambda header, _: header.replace('"players": 2', '"players": 4'), "do not fit"),
+        (lambda _, arrays: arrays["network/rows"].fill(np.nan), "not all finite"),
+        (lambda _, arrays: arrays.update({"network/rows": np.zeros((3, 64))}), "do not fit"),
+    ],
+)
+def test_a_checkpoint_that_does_not_add_up(tmp_path, change, message):
+    with pytest.raises(InputError, match=f"odd.*{message}"):
+        load_agent(rewritten(FILES[0], tmp_path / "odd", change))
+
+
+@given(st.sampled_from(FILES), st.data())
+def test_any_header_is_refused_or_plays(tmp_path_factory, source, data):
+    path = tmp_path_factory.getbasetemp() / "fuzzed"
+    rewritten(source, path, lambda header, _: data.draw(edited(header)))
+    try:
+        assert evaluate(path, "random", games=2).score.mean >= 0
+    except InputError as error:
+        assert "fuzzed" in str(error)
+
+
+@given(st.sampled_from(["ppo", "dqn"]), st.data())
+def test_damaged_games_in_progress_are_refused_or_carry_on(tmp_path_factory, algorithm, data):
+    def damage(_, arrays):
+        games = [array.reshape(-1) for array in arrays.values() if array.dtype == np.uint8]
+        array = games[data.draw(st.integers(0, len(games) - 1))]
+        array[data.draw(st.integers(0, 2 * STATE.itemsize))] = data.draw(st.integers(0, 255))
+
+    folder = ROOT / f"tests/fixtures/format-1/run-{algorithm}"
+    path = rewritten(folder / LATEST, tmp_path_factory.getbasetemp() / "damaged", damage)
+    run = Run(load_config(folder / "config.yaml", ["opponent=greedy"]))
+    try:
+        run.restore(path)
+    except InputError as error:
+        assert str(error).startswith(f"{path}: damaged")
+    else:
+        assert run.algorithm.learn(0.5)["steps"] > 0

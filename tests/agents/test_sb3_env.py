@@ -1,0 +1,94 @@
+"""Stable-Baselines3 on the Gymnasium view, and on our own `VecEnv`."""
+
+import warnings
+
+import gymnasium
+import numpy as np
+import pytest
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable import evaluation as masked
+from sb3_contrib.common.maskable.utils import get_action_masks
+from stable_baselines3 import PPO
+from stable_baselines3.common import env_util
+from stable_baselines3.common.env_checker import check_env
+from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.vec_env import SubprocVecEnv
+
+from echt_spitze.agents.sb3 import make_vec_env
+from echt_spitze.envs import OBSERVATION_PARTS
+from echt_spitze.envs.game.state import OVER
+
+ID = "echt_spitze.envs:EchtSpitze-v0"
+STRICT = {"sheet": "mini", "illegal": "raise"}  # so that a mask that is lost fails the test
+VEC_ENVS = {
+    "ours": lambda: make_vec_env(2, **STRICT),
+    "ours, with a dict": lambda: make_vec_env(2, mask_in_observation=True, **STRICT),
+    "SB3's": lambda: env_util.make_vec_env(ID, 2, env_kwargs=STRICT),
+    "SB3's in subprocesses": lambda: env_util.make_vec_env(
+        ID, 2, env_kwargs=STRICT, vec_env_cls=SubprocVecEnv
+    ),
+}
+
+
+@pytest.mark.parametrize("with_mask", [False, True])
+def test_sb3s_check_passes_without_warnings(with_mask):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", UserWarning)
+        check_env(gymnasium.make(ID, mask_in_observation=with_mask))
+
+
+@pytest.mark.parametrize("kind", VEC_ENVS)
+def test_maskable_ppo_learns_logs_and_evaluates_with_masks(kind):
+    env = VEC_ENVS[kind]()
+    policy = "MultiInputPolicy" if "dict" in kind else "MlpPolicy"
+    try:
+        model = MaskablePPO(policy, env, n_steps=64, n_epochs=1, seed=0).learn(128)
+        rewards, lengths = masked.evaluate_policy(model, env, 4, return_episode_rewards=True)
+    finally:
+        env.close()
+    assert len(model.ep_info_buffer) >= 2
+    assert len(rewards) == 4
+    assert {*rewards, *(episode["r"] for episode in model.ep_info_buffer)} <= {-1, 0, 1}
+    assert min(lengths) > 3
+
+
+def test_an_algorithm_without_masks_runs_too():
+    env = make_vec_env(2, sheet="mini", players=1)
+    model = PPO("MlpPolicy", env, n_steps=32, n_epochs=1, seed=0).learn(64)
+    assert evaluate_policy(model, env, 4)[0] > 0
+
+
+def test_an_ended_game_is_delivered_whole_and_the_next_starts_in_the_same_step():
+    env, checked = make_vec_env(6, seed=0, sheet="mini", players=3, reward="margin"), 0
+    env.reset()
+    for _ in range(60):
+        seen, _, ended, infos = env.step(get_action_masks(env).argmax(axis=1))
+        assert ["episode" in info for info in infos] == ended.tolist()
+        for row in np.flatnonzero(ended):
+            info = infos[row]
+            own = info["scores"].pop(info["seat"])
+            assert info["episode"]["r"] == own - max(info["scores"])
+            assert OBSERVATION_PARTS["phase"].of(info["terminal_observation"])[OVER]
+            assert not info["TimeLimit.truncated"]
+            assert not OBSERVATION_PARTS["marks"].of(seen[row]).any()
+            checked += 1
+    assert checked >= 6
+
+
+def test_seeds_repeat_and_share_no_games():
+    games = []
+    for seed in (0, 1, 0):
+        env = make_vec_env(8, seed=seed, players=4, opponent="random")
+        env.reset()
+        for _ in range(10):
+            seen = env.step(get_action_masks(env).argmax(axis=1))[0]
+        games.append({row.tobytes() for row in seen})
+    assert games[0] == games[2]
+    assert len(games[0] | games[1]) == 16
+
+
+def test_pictures_are_tiled():
+    env = make_vec_env(4, sheet="mini", render_mode="rgb_array")
+    env.reset()
+    height, width, _ = env.get_images()[0].shape
+    assert env.render().shape == (2 * height, 2 * width, 3)

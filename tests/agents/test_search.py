@@ -1,0 +1,180 @@
+"""The round search, against plain recursion over the engine's own moves."""
+
+import copy
+import itertools
+
+import numpy as np
+import pytest
+import torch
+
+from echt_spitze.agents import load_agent, solve
+from echt_spitze.agents.policy.agent import seeded
+from echt_spitze.agents.search.agent import value_agent
+from echt_spitze.agents.search.turns import scratch
+from echt_spitze.agents.value.network import ValueNetwork
+from echt_spitze.agents.value.patterns import describe, layout_for
+from echt_spitze.envs import InputError
+from echt_spitze.envs.game.deals import Stream, draw_keys
+from echt_spitze.envs.game.rules import legal_actions, play, roll
+from echt_spitze.envs.game.setting import Setting
+from echt_spitze.envs.game.state import DRAFT, EXTRA, KEEP, MARK, PASS, REROLL, ROLL_AGAIN
+from echt_spitze.envs.sheets.model import load_sheet
+from echt_spitze.evaluation import evaluate
+from echt_spitze.evaluation.match import in_every_seat, play_games
+from helpers import EVERY_SETTING, REFERENCE_GAMES, legal, positions, sheet_of
+
+ODD_SHEETS = [(sheet_of(game), game["players"]) for game in REFERENCE_GAMES[16:32]]
+
+
+def after(rules, states, action):
+    states = states.copy()
+    play(rules, states[0], action)
+    return states
+
+
+def expected_points(rules, states, me, action=None):
+    """The score at the end of the round: `me` plays best, and rivals as `greedy` assumes."""
+    state = states[0]
+    if action == ROLL_AGAIN:
+        a, b = (slot for slot in range(rules["players"] + 2) if slot not in state["slots"])
+        total = 0
+        for one, other in itertools.product(range(6), repeat=2):
+            rolled = after(rules, states, action)
+            roll(rules, rolled[0], one * 6**a + other * 6**b)
+            total += expected_points(rules, rolled, me)
+        return total / 36
+    if action is not None:
+        return expected_points(rules, after(rules, states, action), me)
+    if state["throw"] == 0 or state["phase"] > EXTRA:
+        return state["scores"][me]
+    first, bits = legal_actions(rules, state)
+    actions = [first + index for index in range(60) if bits >> index & 1]
+    if state["seat"] == me:
+        return max(expected_points(rules, states, me, action) for action in actions)
+    if state["phase"] == DRAFT:
+        actions = {action // 10: action for action in actions}.values()
+    elif state["phase"] != REROLL:
+        actions = [PASS]
+    return np.mean([expected_points(rules, states, me, action) for action in actions])
+
+
+@pytest.mark.parametrize(
+    "sheet, players", [("level3", 1), ("level2", 2), *ODD_SHEETS[:3]], ids=range(5)
+)
+def test_greedy_knows_the_expected_points_of_every_action(sheet, players):
+    agent, drafts = load_agent("greedy", sheet, players), 0
+    for env in positions(sheet, players):
+        view, info = env._table.views(env._table.rows), env.last()[4]
+        drafts += info["phase"] == DRAFT
+        if info["phase"] == DRAFT and drafts % 23 != 2:
+            continue  # plain recursion is slow
+        values = agent.action_values(env.last()[0])
+        assert np.flatnonzero(~np.isnan(values)).tolist() == legal(env)
+        for action in legal(env)[:: 4 if info["phase"] == DRAFT else 1]:
+            expected = expected_points(agent.setting.rules[0], view, view["seat"][0], action)
+            assert values[action] == pytest.approx(expected, abs=1e-4)
+
+
+def test_greedy_breaks_ties_by_more_marks_and_then_the_lowest_action():
+    env = next(positions(players=1))
+    env.reset(options={"rolls": [[[0, 0, 5], [0, 0, 0]]]})  # 1x, 1 and a joker
+    for action in (0, KEEP, 62):  # the top left corner, whose one plain neighbour is diagonal
+        env.step(action)
+    agent = load_agent("greedy", players=1)
+    assert agent.act(env.last()[0]) == 62 + 6
+    env.reset(options={"rolls": [[[5, 0, 0], [0, 0, 0]]]})
+    env.step(2)
+    env.step(KEEP)
+    assert agent.act(env.last()[0]) == legal(env)[0] != PASS
+
+
+def test_greedy_averages_at_least_49_solo():
+    assert evaluate("greedy", players=1).score.low > 49
+
+
+def untrained(setting):
+    with seeded(0):
+        network = ValueNetwork(setting, 24)
+        torch.nn.init.normal_(network.rows, std=0.2)
+        torch.nn.init.normal_(network.stage_heads, std=0.05)
+    return network, value_agent("untrained", setting, network.weights())
+
+
+@pytest.mark.parametrize("sheet, players", [*EVERY_SETTING[4:12], *ODD_SHEETS], ids=range(24))
+def test_compiled_code_computes_what_the_torch_network_does(sheet, players):
+    setting = Setting(sheet, players)
+    (network, agent), layout = untrained(setting), layout_for(setting)[0]
+    rules, work = setting.rules[0], scratch()[0]
+    for env in itertools.islice(positions(sheet, players), 0, None, 7):
+        view = env._table.views(env._table.rows)
+        agent = value_agent("untrained", setting, agent.weights, closes=False)  # with no memory
+        agent.choose(view)
+        if view["phase"][0] < MARK:
+            continue
+        count, seat = work["afterstate_count"], int(view["seat"][0])
+        features = np.zeros((count, layout["active"]), np.int32)
+        pairs = zip(work["freshes"], features, strict=False)
+        described = [describe(rules, layout, view[0], seat, fresh, row) for fresh, row in pairs]
+        leads, stages = torch.tensor(described).T
+        assert 0 <= features.min() <= features.max() < layout["size"]
+        expected = network(torch.from_numpy(features), leads.float(), stages).detach()
+        assert work["worths"][:count] == pytest.approx(expected.numpy(), abs=2e-3)
+
+
+def test_the_value_networks_gradient_is_that_of_an_embedding_bag():
+    network, _ = untrained(Setting("mini", 1))
+    features, stages = torch.tensor([[0, 3, 3], [1, 3, 7]], dtype=torch.int32), torch.tensor([1, 2])
+    network(features, torch.zeros(2), stages).sum().backward()
+    rows = network.rows.detach().requires_grad_()
+    heads = (network.head + network.stage_heads)[stages, 0, :-1].detach()
+    (10 * rows[features.long()].sum(1).relu() * heads).sum().backward()
+    torch.testing.assert_close(network.rows.grad, rows.grad)
+
+
+@pytest.mark.parametrize("name", ["greedy", "best", "ppo"])
+def test_no_move_depends_on_future_dice_or_rivals_unsettled_marks(name):
+    agent, hidden = load_agent(name), 0
+    for env in positions(seed=2):
+        table = copy.deepcopy(env._table)
+        table.deals += 1
+        state = table.states[0]
+        hidden += state["fresh"][1 - state["seat"]] != 0
+        state["fresh"][1 - state["seat"]] = 0
+        action = agent.act(env.last()[0])
+        assert agent.choose(table.views(table.rows)).tolist() == [action]
+        assert agent.act(table.observe(0, int(state["seat"]))) == action
+    assert hidden
+
+
+@pytest.mark.parametrize("players", [1, 2, 3])
+def test_luck_has_a_mean_of_zero_whoever_plays(players):
+    judge, player = load_agent("best", "mini", players), load_agent("random", "mini", players, 0)
+    seating, deals = in_every_seat(draw_keys(0, Stream.PLAY, 3000 // players), players)
+    luck = np.zeros(seating.shape)
+
+    def watch(moves):
+        luck[moves.games] += judge.luck(moves.before, moves.actions, moves.deals, 2)
+
+    play_games([player, player], seating, deals, [watch])
+    by_deal = luck.reshape(-1, players, players).mean(axis=1)
+    assert (np.abs(by_deal.mean(axis=0)) < 3.5 * by_deal.std(axis=0) / len(by_deal) ** 0.5).all()
+
+
+def test_the_solver_and_perfect_play_on_mini():
+    assert solve("mini") == pytest.approx(29.898096, abs=1e-6)
+    perfect = evaluate("optimal", sheet="mini", games=20_000)
+    assert perfect.score.low < 29.898096 < perfect.score.high
+    assert perfect.perfect_play.given_away.mean == 0
+    greedy = evaluate("greedy", sheet="mini", players=1, games=20_000)
+    regret = greedy.perfect_play
+    assert regret.optimum - regret.given_away.mean == pytest.approx(greedy.score.mean, abs=0.15)
+    assert sum(e.mean for e in regret.by_decision.values()) == pytest.approx(regret.given_away.mean)
+
+
+def test_what_would_cost_too_much_to_solve_is_refused():
+    with pytest.raises(InputError, match="it is 5 x 5"):
+        solve("level1")
+    with pytest.raises(InputError, match="positions and the limit is"):
+        solve(load_sheet("mini").model_copy(update={"solo_rounds": 100}))
+    with pytest.raises(InputError, match="only solo play"):
+        load_agent("optimal", "mini", 2)

@@ -1,0 +1,154 @@
+"""Games between people and agents: what they may see, undo, hints, review and commentary."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from echt_spitze.agents import load_agent
+from echt_spitze.agents.checkpoint import Checkpoint, Weights, write_checkpoint
+from echt_spitze.agents.value.patterns import STAGES, layout_for
+from echt_spitze.app.web import advice, screens
+from echt_spitze.app.web.lobby import Lobby
+from echt_spitze.envs import InputError
+from echt_spitze.envs.display.commentary import events
+from echt_spitze.envs.game.setting import Setting
+from echt_spitze.envs.game.state import DRAFT, EXTRA, MARK, PASS, REROLL, ROLL_AGAIN
+from echt_spitze.envs.records import PERSON, record_text
+from helpers import DATA
+
+CROWDED = DATA / "crowded.yaml"
+
+
+def legal(game):
+    return game.record.legal(len(game.record.actions))
+
+
+def play_until(game, reached):
+    while not reached(game.record.state):
+        game.move(legal(game)[0])
+    return game
+
+
+def second_person_marking():
+    """Two people; the first has just made a mark and an extra mark, which the second can't see."""
+    game = Lobby(seed=0).start("level1", [PERSON, PERSON])
+
+    def reached(now):
+        before = game.record.replay.states[-2:][0]
+        return before["phase"] == EXTRA and now["phase"] == MARK
+
+    return play_until(game, reached)
+
+
+def test_undo_takes_back_a_persons_move_with_the_agents_answers():
+    game, seen = Lobby(seed=0).start("mini", ["greedy", PERSON, "random"]), []
+    while not game.over:
+        seen.append(game.record)
+        game.move(legal(game)[0])
+    for record in reversed(seen):
+        game.undo()
+        assert game.record == record
+    with pytest.raises(InputError, match="no move to undo"):
+        game.undo()
+
+
+def test_dice_that_were_undone_say_nothing_of_those_to_come():
+    game = play_until(Lobby(seed=0).start("level1", [PERSON]), lambda s: s["phase"] == REROLL)
+    before, throws = game.record, set()
+    assert before.rolls[-1][1] == [0, 0, 0]
+    for _ in range(5):
+        game.move(ROLL_AGAIN)
+        throws.add(str(game.record.rolls[0][1]))
+        game.undo()
+        assert game.record == before
+    assert len(throws) > 1
+
+
+def test_a_game_holds_no_dice_beyond_its_round():
+    game = Lobby(seed=0).start("mini", [PERSON, "greedy"])
+    while not game.over:
+        state, rolls = game.record.state, game.record.rolls
+        assert len(rolls) == state["round"] + 1
+        assert state["phase"] >= MARK or not any(rolls[-1][1])
+        game.move(legal(game)[-1])
+
+
+def test_nothing_sent_depends_on_another_persons_unsettled_marks():
+    game = second_person_marking()
+    passed = Lobby().resume(game.record.public())
+    passed.move(PASS)
+    passed.version = game.version
+    assert game.record.state["fresh"].any()
+    assert not passed.record.state["fresh"].any()
+    for show in (screens.current, screens.hints, screens.review):
+        assert show(game) == show(passed)
+    assert record_text(game.record.public()) == record_text(passed.record.public())
+
+
+def test_undo_does_not_uncover_another_persons_marks():
+    game = second_person_marking()
+    mover = game.record.state["seat"]
+    game.undo()
+    assert (game.record.state["phase"], game.record.state["seat"]) == (MARK, 1 - mover)
+    assert not game.record.state["fresh"].any()
+
+
+def test_a_failing_agent_leaves_the_game_as_it_was(tmp_path, monkeypatch):
+    (tmp_path / "stubborn.py").write_text(
+        "class Agent:\n    def __init__(self, *_): pass\n    def act(self, _): return 87\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    game = Lobby(agents=["stubborn:Agent"], seed=0).start("mini", [PERSON, "stubborn:Agent"])
+    before = game.record
+    with pytest.raises(InputError, match="chose 87"):
+        game.move(legal(game)[0])
+    assert (game.record, game.version) == (before, 0)
+
+
+def test_hints_are_bests_values_of_the_legal_moves():
+    game = Lobby(seed=0).start("level1", [PERSON, "best"])
+    values = load_agent("best").action_values(game.record.table().observe(0, 0))
+    assert advice.hints(game.adviser, game.record) == {a: values[a] for a in legal(game)}
+
+
+def test_a_users_td_checkpoint_brings_its_sheet_and_gives_the_hints(tmp_path):
+    setting, path = Setting(CROWDED, 3), tmp_path / "mine.safetensors"
+    features = layout_for(setting)["size"][0]
+    shapes = {"rows": (features, 4), "lead": 4, "head": (2, 5), "stage_heads": (STAGES, 2, 5)}
+    arrays = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
+    write_checkpoint(path, Checkpoint(setting, "td", 0, Weights("values", {"width": 4}, arrays)))
+    lobby = Lobby(agents=[str(path)])
+    mine = lobby.agent_names(setting)[0]
+    assert mine.endswith("mine.safetensors")
+    assert (next(iter(lobby.sheets)), lobby.usual_players()) == ("own1", 3)
+    assert lobby.start("own1", [PERSON, mine, mine]).adviser.name == str(path)
+    assert lobby.start("own1", [PERSON]).adviser.name == "greedy-v0"
+    with pytest.raises(InputError, match="unknown seat"):
+        lobby.start("level1", [PERSON, mine, mine])
+
+
+def test_a_review_faults_a_random_player_and_not_the_adviser():
+    game = Lobby(seed=0).start("level1", ["best", "random"])
+    verdicts, seats = advice.review(game.adviser, game.record), game.record.replay.states["seat"]
+    faulted = [verdict for verdict in verdicts if verdict.cost > 0]
+    assert {seats[verdict.step] for verdict in faulted} == {1}
+    assert all(v.played != v.better in game.record.legal(v.step) for v in faulted)
+
+
+def test_a_record_names_no_agent_that_is_not_on_offer():
+    lobby = Lobby(seed=0)
+    record = lobby.start("mini", [PERSON] * 3).record
+    game = lobby.resume(replace(record, names=("this:s", "greedy-v0", str(CROWDED))))
+    assert game.people == [0, 2]
+
+
+def test_the_commentary_tells_every_draft_and_every_point():
+    game = Lobby([CROWDED], seed=0).start("own1", ["greedy"] * 3)
+    record = game.record
+    told = list(events(record, len(record.actions), rounds=100))
+    assert [sum(e.points for e in told if e.seat == seat) for seat in range(3)] == record.scores
+    drafts = (record.replay.states["phase"] == DRAFT).sum()
+    assert sum(event.text.startswith("put ") for event in told) == drafts
+    goals = sum(int(bits).bit_count() for bits in record.state["goals"])
+    assert sum(event.text.count("completed the") for event in told) == goals

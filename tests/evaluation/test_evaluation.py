@@ -1,0 +1,126 @@
+"""`eval` with its options, and `tournament`."""
+
+import json
+
+import numpy as np
+import pytest
+
+from echt_spitze.agents import load_agent, solve
+from echt_spitze.envs import InputError
+from echt_spitze.envs.sheets.model import load_sheet
+from echt_spitze.evaluation import evaluate, strength, tournament
+from helpers import csv_rows, read_record
+
+SOLO = {"sheet": "mini", "players": 1}
+
+
+def width(estimate):
+    return estimate.high - estimate.low
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_against_itself_an_agent_gets_exactly_its_share(players):
+    result = evaluate("greedy", "greedy", sheet="mini", players=players, games=50)
+    assert result.games == -(-50 // players) * players
+    assert result.win_rate.mean == pytest.approx(1 / players)
+
+
+def test_a_seed_fixes_the_result_whatever_the_cores(monkeypatch):
+    results = []
+    for cores, seed in ((1, 0), (3, 0), (3, 1)):
+        monkeypatch.setattr(strength, "available_cores", lambda cores=cores: cores)
+        results.append(evaluate("best", sheet="mini", games=600, seed=seed))
+    assert results[0] == results[1]
+    assert results[1].margin != results[2].margin
+
+
+@pytest.mark.parametrize("adjust", [False, True])
+def test_a_clean_sweep_of_20_games_has_an_interval(adjust):
+    result = evaluate("best", "random", games=20, adjust=adjust)
+    assert result.win_rate.mean == pytest.approx(1)
+    assert result.win_rate.low < 0.7
+
+
+def test_the_points_given_away_are_the_gap_to_the_optimum():
+    result = evaluate("greedy", **SOLO, games=4000)
+    regret = result.perfect_play
+    assert result.score.low < regret.optimum - regret.given_away.mean < result.score.high
+    assert width(regret.given_away) < width(result.score)
+    parts = sum(part.mean for part in regret.by_decision.values())
+    assert parts == pytest.approx(regret.given_away.mean)
+
+
+def test_exact_values_take_all_the_luck_out_of_perfect_play():
+    result = evaluate("optimal", **SOLO, games=50, values="optimal")
+    assert result.score == pytest.approx([solve("mini")] * 3)
+
+
+def test_adjusting_saves_games_for_a_strong_agent():
+    result = evaluate("best", players=1, games=500, adjust=True)
+    figure = result.adjustment.figures["score"]
+    assert result.adjustment.values == "best-v0"
+    assert figure.plain == evaluate("best", players=1, games=500).score
+    assert figure.gain == pytest.approx((width(figure.plain) / width(result.score)) ** 2)
+    assert figure.gain > 20
+
+
+@pytest.mark.parametrize("agent", ["random", "greedy"])
+def test_adjusting_is_unbiased_and_harmless_for_any_agent(agent):
+    truth = evaluate(agent, **SOLO, games=40_000, seed=99).score.mean
+    results = [evaluate(agent, **SOLO, games=250, seed=seed, adjust=True) for seed in range(40)]
+    assert sum(r.score.low <= truth <= r.score.high for r in results) >= 34
+    assert np.mean([r.adjustment.figures["score"].gain for r in results]) > 0.99
+
+
+def test_on_a_users_sheet_greedy_supplies_the_values():
+    sheet = load_sheet("mini").model_copy(update={"star": 9})
+    assert evaluate("greedy", sheet=sheet, games=4, adjust=True).adjustment.values == "greedy-v0"
+    with pytest.raises(InputError, match="ppo-v0 has no values"):
+        evaluate("greedy", games=4, values="ppo")
+
+
+def test_the_csv_and_the_records_hold_the_games_that_were_counted(tmp_path):
+    sheet = load_sheet("mini").model_copy(update={"name": '=1+1, "mini"'})
+    files = {"csv": tmp_path / "games.csv", "record": tmp_path / "records"}
+    result = evaluate("greedy", "random", sheet=sheet, players=3, games=12, **files)
+    rows, records = csv_rows(files["csv"]), map(read_record, sorted(files["record"].iterdir()))
+    assert [(int(row["deal"]), int(row["seat"])) for row in rows] == list(np.ndindex(4, 3))
+    assert np.mean([float(row["score"]) for row in rows]) == pytest.approx(result.score.mean)
+    assert {row["sheet"] for row in rows} == {'\'=1+1, "mini"'}
+    for row, record in zip(rows, records, strict=True):
+        assert record.scores[record.names.index("greedy-v0")] == int(row["score"])
+
+
+def test_a_place_that_cannot_take_the_csv_is_refused(tmp_path):
+    for path, cause in ((tmp_path, "not a file"), (tmp_path / "no/file", "folder is missing")):
+        with pytest.raises(InputError, match=cause):
+            evaluate("greedy", csv=path)
+
+
+@pytest.mark.parametrize("players", [2, 3])
+def test_a_tournament_ranks_agents_on_the_deals_of_eval(players):
+    options = {"sheet": "mini", "players": players, "games": 300}
+    result = tournament(["greedy", "random", "best"], **options)
+    assert list(result.ratings) == ["best-v0", "greedy-v0", "random"]
+    best, greedy, random = result.ratings.values()
+    assert best.mean > greedy.mean > random.high
+    assert best.mean + greedy.mean + random.mean == pytest.approx(0, abs=1e-6)
+    assert len(result.pairs) == 6
+    assert result.pairs[0].win_rate == pytest.approx(evaluate("best", **options).win_rate)
+    assert json.loads(json.dumps(result.as_dict()))["ratings"]["random"]["mean"] == random.mean
+
+
+def test_an_agent_may_enter_twice():
+    ratings = tournament([load_agent("greedy", "mini"), "greedy"], games=20).ratings
+    assert {name: rating.mean for name, rating in ratings.items()} == {
+        "greedy-v0 (1)": 0,
+        "greedy-v0 (2)": 0,
+    }
+
+
+@pytest.mark.parametrize(
+    "agents, players, cause", [(["greedy"], 2, "2 to 32 agents"), (["greedy"] * 2, 1, "2 to 4")]
+)
+def test_a_tournament_needs_rivals(agents, players, cause):
+    with pytest.raises(InputError, match=cause):
+        tournament(agents, players=players)

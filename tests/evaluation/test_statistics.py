@@ -1,0 +1,112 @@
+"""Each statistic, on a case small enough to work out by hand or to look up."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from echt_spitze.evaluation.match import margins, win_shares
+from echt_spitze.evaluation.stats.aggregates import (
+    chance_to_beat,
+    interquartile_mean,
+    mean_over_seeds,
+)
+from echt_spitze.evaluation.stats.intervals import mean_interval, share_interval, wilson
+from echt_spitze.evaluation.stats.ratings import fit_ratings, rate
+from echt_spitze.evaluation.strength import estimates
+from echt_spitze.evaluation.watchers.luck import fit_coefficient, variance_ratio
+
+
+def test_students_interval():
+    half = 2.776445 * math.sqrt(2.5 / 5)  # t for 4 degrees of freedom, from a table
+    assert mean_interval(np.array([1, 2, 3, 4, 5])) == pytest.approx((3, 3 - half, 3 + half))
+    assert mean_interval(np.array([7])) == (7, None, None)
+
+
+@pytest.mark.parametrize("heads", [0, 3, 20])
+def test_wilsons_interval_is_scipys(heads):
+    expected = stats.binomtest(heads, 20).proportion_ci(method="wilson")
+    assert wilson(heads / 20, 20)[1:] == pytest.approx(tuple(expected), abs=1e-6)
+
+
+def test_a_clean_sweep_keeps_a_width():
+    t = 2.262157  # for 9 degrees of freedom
+    assert share_interval(np.ones(10)) == pytest.approx((1, 10 / (10 + t**2), 1))
+    assert share_interval(np.zeros(10)) == pytest.approx((0, 0, t**2 / (10 + t**2)))
+
+
+def test_a_deal_is_one_sample_however_many_seats_play_it():
+    deals = np.array([1.0, 2, 3, 4, 5])
+    by_seat = np.stack([deals + 9, deals - 9], axis=1)
+    assert estimates({"score": by_seat})["score"] == mean_interval(deals)
+
+
+def test_shares_and_margins():
+    scores = np.array([[5, 3, 1], [4, 4, 2], [0, 0, 0]])
+    np.testing.assert_allclose(win_shares(scores), [[1, 0, 0], [0.5, 0.5, 0], [1 / 3] * 3])
+    assert margins(scores).tolist() == [[2, -2, -4], [0, 0, -2], [0, 0, 0]]
+
+
+def test_the_luck_coefficient_is_the_slope_shrunk_by_its_doubt():
+    luck = np.array([[-1.0], [-1], [1], [1]])
+    assert fit_coefficient(3 * luck + 7, luck) == pytest.approx(3)
+    noise = np.array([[-1.0], [1], [-1], [1]])  # gives the slope a variance of 1/4
+    assert fit_coefficient(2 * luck + noise, luck) == pytest.approx(2 * (1 - 4 * 0.25 / 2**2))
+    assert fit_coefficient(0.9 * luck + noise, luck) == 0
+    assert fit_coefficient(noise, 0 * luck) == 0
+    assert variance_ratio(2 * luck + noise, noise) == pytest.approx(5)
+
+
+def test_ten_to_one_is_400_points():
+    match, wins = np.array([[0, 1]]), np.array([10.0])
+    assert fit_ratings(match, wins, np.array([1.0]), 2) == pytest.approx([200, -200])
+    assert fit_ratings(match, wins, np.array([3.0]), 4) == pytest.approx([200, -200])  # 10:1:1:1
+
+
+def test_ratings_of_three_agents_with_strengths_four_two_and_one():
+    matches = np.array([[0, 1], [0, 2], [1, 2]])
+    ratings = fit_ratings(matches, np.array([20.0, 40, 2]), np.array([10.0, 10, 1]), 2)
+    assert ratings == pytest.approx(400 * math.log10(2) * np.array([1, 0, -1]), abs=1e-6)
+
+
+def test_a_ratings_interval_is_that_of_a_beta_distribution():
+    first, _ = rate(np.array([[0, 1]]), np.array([[1.0] * 30 + [0.0] * 10]), 2)
+    shares = stats.beta.ppf([0.025, 0.975], 30.5, 10.5)
+    assert first.mean == pytest.approx(200 * math.log10(30.5 / 10.5))
+    assert first[1:] == pytest.approx(200 * np.log10(shares / (1 - shares)), abs=5)
+
+
+def test_a_sweep_gets_finite_ratings_with_a_width():
+    first, second = rate(np.array([[0, 1]]), np.ones((1, 10)), 2)
+    assert second.high < 0 < first.low < first.mean < first.high < math.inf
+
+
+def test_the_interquartile_mean_drops_a_quarter_at_each_end():
+    scores = [np.array([-100, 1, 2, 30]), np.array([0, 3, 6, 100])]
+    assert interquartile_mean(scores) == ((1 + 2 + 3 + 6) / 4, None, None)
+
+
+def test_its_bootstrap_draws_within_each_task():
+    assert interquartile_mean([np.zeros(5), np.ones(5)]) == (0.5, 0.5, 0.5)
+
+
+def test_its_interval_is_that_of_every_possible_resample():
+    seeds = [0.1, 0.2, 0.4, 0.7, 1.1]
+    every = sorted(sum(sorted(draw)[1:4]) / 3 for draw in itertools.product(seeds, repeat=5))
+    tail = round(len(every) * stats.norm.cdf(-2.776445 * math.sqrt(5 / 4)))
+    found = interquartile_mean([np.array(seeds)])
+    assert found == pytest.approx((1.3 / 3, every[tail], every[-1 - tail]))
+
+
+def test_the_chance_to_beat_counts_pairs_and_halves_ties():
+    ours, theirs = [np.array([1, 3]), np.array([5, 5])], [np.array([2, 3]), np.array([0, 1])]
+    assert chance_to_beat(ours, theirs) == ((1.5 / 4 + 1) / 2, None, None)
+    sweep = chance_to_beat([np.arange(5) + 9], [np.arange(5)])
+    assert sweep == pytest.approx((1, 5 / (5 + 1.959964**2), 1))
+
+
+def test_fewer_than_five_seeds_get_no_interval():
+    assert mean_over_seeds(np.arange(4)) == (1.5, None, None)
+    assert mean_over_seeds(np.arange(5)) == mean_interval(np.arange(5))

@@ -1,0 +1,182 @@
+import errno
+import os
+import shutil
+import signal
+
+import numpy as np
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from echt_spitze.agents import load_agent
+from echt_spitze.agents.checkpoint import read_checkpoint
+from echt_spitze.envs import InputError
+from echt_spitze.evaluation import evaluate
+from echt_spitze.training import train
+from echt_spitze.training.algorithms.ppo import Rollout, seat_advantages
+from echt_spitze.training.runs import loop
+from echt_spitze.training.runs.folder import locked
+from helpers import ROOT, csv_rows, outcome_of
+
+SMALL = {
+    "ppo": ["settings.games=16", "settings.horizon=16", "settings.layers=[16]", "steps=2000"],
+    "td": ["settings.games=16", "settings.width=16", "steps=3000"],
+}
+
+
+def small(algorithm, out, *more):
+    overrides = ["env.sheet=mini", "checks.games=8", "checks.count=2", "threads=1"]
+    return train(algorithm, [*overrides, *SMALL[algorithm], *more], out=out, progress=False)
+
+
+def before_batch(monkeypatch, number, act):
+    """Call `act(run)` before one batch of learning."""
+    learn, calls = loop.Run._learn, iter(range(10**6))
+
+    def patched(self):
+        if next(calls) == number:
+            act(self)
+        learn(self)
+
+    monkeypatch.setattr(loop.Run, "_learn", patched)
+
+
+@pytest.mark.parametrize(
+    "algorithm, steps, minibatch, score", [("ppo", 1e5, 512, 25), ("td", 4e5, 64, 29)]
+)
+def test_it_learns_mini(tmp_path, algorithm, steps, minibatch, score):
+    overrides = {"env.sheet": "mini", "env.players": 1, "steps": steps, "checks.count": 1}
+    overrides |= {"threads": 1, "settings.games": 64, "settings.minibatch": minibatch}
+    result = train(algorithm, overrides, out=tmp_path / "run", progress=False)
+    assert evaluate(result.folder, games=2000).score.low > score
+
+
+def test_a_run_leaves_a_complete_folder_and_no_trace_elsewhere(tmp_path):
+    before = torch.get_rng_state(), torch.get_num_threads()
+    result = small("ppo", tmp_path / "run", "env.players=3")
+    assert torch.equal(before[0], torch.get_rng_state())
+    assert before[1] == torch.get_num_threads()
+    names = {"config.yaml", "versions.json", "metrics.csv", "curve.png", "best.safetensors"}
+    assert names < {path.name for path in result.folder.iterdir()}
+    rows = csv_rows(result.folder / "metrics.csv")
+    assert int(rows[-1]["step"]) == result.steps == read_checkpoint(result.latest).step >= 2000
+    logged = EventAccumulator(str(result.folder)).Reload().Scalars("score")
+    scores = [float(row["score"]) for row in rows if row["score"]]
+    assert [event.value for event in logged] == pytest.approx(scores)
+    assert load_agent(result.folder).setting.players == 3
+
+
+@pytest.mark.parametrize("algorithm", SMALL)
+@pytest.mark.parametrize(
+    "opponent, stop", [("self", signal.SIGINT), ("pool", signal.SIGTERM), ("random", signal.SIGINT)]
+)
+def test_a_stopped_run_resumes_to_the_same_end(
+    tmp_path, monkeypatch, capsys, algorithm, opponent, stop
+):
+    unbroken = small(algorithm, tmp_path / "unbroken", f"opponent={opponent}")
+    before_batch(monkeypatch, 2, lambda _: signal.raise_signal(stop))
+    with pytest.raises(KeyboardInterrupt, match="train --resume"):
+        small(algorithm, tmp_path / "stopped", f"opponent={opponent}")
+    step = read_checkpoint(tmp_path / "stopped/latest.safetensors").step
+    assert 0 < step < unbroken.steps
+    train(resume=tmp_path / "stopped")
+    assert f"resuming at step {step}\n" in capsys.readouterr().out
+    np.testing.assert_equal(outcome_of(tmp_path / "stopped"), outcome_of(unbroken.folder))
+
+
+def test_td_does_not_depend_on_the_threads_that_play(tmp_path):
+    runs = (small("td", tmp_path / f"{n}", "settings.games=600", f"threads={n}") for n in (1, 2))
+    one, two = (result.metrics[-1] for result in runs)
+    assert (one["step"], one["training_score"]) == (two["step"], two["training_score"])
+
+
+def test_a_moved_run_needs_none_of_the_files_that_it_named(tmp_path, monkeypatch):
+    sheet = tmp_path / "mein Blätt #1.yaml"
+    sheet.write_text((ROOT / "envs/sheets/mini.yaml").read_text().replace("star: 3", "star: 9"))
+    first = small("td", tmp_path / "first", f"env.sheet={sheet}")
+    before_batch(monkeypatch, 1, lambda _: signal.raise_signal(signal.SIGINT))
+    with pytest.raises(KeyboardInterrupt):
+        named = f"env.sheet={sheet}", f"init={first.latest}", f"opponent={first.folder}"
+        small("td", tmp_path / "second", *named)
+    sheet.unlink()
+    shutil.rmtree(first.folder)
+    moved = (tmp_path / "second").rename(tmp_path / "déjà vu")
+    assert train(resume=moved, progress=False).steps >= 3000
+    assert load_agent(moved).setting.sheet.star == 9
+
+
+def test_init_starts_from_those_weights_if_they_fit(tmp_path):
+    overrides = "env.sheet=mini", "init=best", "steps=1", "settings.games=16", "checks.games=200"
+    result = train("td", overrides, out=tmp_path / "a", progress=False)
+    assert result.metrics[0]["win_rate"] > 0.7
+    with pytest.raises(InputError, match="do not fit"):
+        small("ppo", tmp_path / "b", "init=best")
+    with pytest.raises(InputError, match=r"init: best: .*width=\d+\) do not fit .*width=16\)"):
+        small("td", tmp_path / "b", "init=best")
+    assert not (tmp_path / "b").exists()
+
+
+def test_a_budget_in_seconds_replaces_the_steps(tmp_path):
+    result = small("ppo", tmp_path / "run", "steps=1", "seconds=0.3")
+    assert result.metrics[-2]["seconds"] < 0.3 <= result.seconds
+
+
+@pytest.mark.parametrize("bad", ["opponent=gredy", "device=abacus", "init=nowhere", "seed=-1"])
+def test_a_bad_config_leaves_no_folder(tmp_path, bad):
+    with pytest.raises(InputError, match=bad.partition("=")[2]):
+        small("ppo", tmp_path / "run", bad)
+    assert not list(tmp_path.iterdir())
+
+
+def test_nothing_is_overwritten_and_no_folder_is_shared(tmp_path):
+    result = small("td", tmp_path / "run")
+    saved = result.latest.read_bytes()
+    with pytest.raises(InputError, match="already holds a run"):
+        small("td", result.folder)
+    with pytest.raises(InputError, match="not an empty folder"):
+        small("td", tmp_path)
+    with locked(result.folder), pytest.raises(InputError, match="another process"):
+        train(resume=result.folder)
+    assert result.latest.read_bytes() == saved
+
+
+@pytest.mark.parametrize("algorithm", SMALL)
+def test_a_loss_that_is_not_finite_leaves_the_last_good_checkpoint(
+    tmp_path, monkeypatch, algorithm
+):
+    def poison(run):
+        run.algorithm.network.state_dict().popitem()[1].fill_(np.nan)
+
+    before_batch(monkeypatch, 2, poison)
+    with pytest.raises(InputError, match=r"not finite.*last good checkpoint"):
+        small(algorithm, tmp_path / "run")
+    assert train(resume=tmp_path / "run", progress=False).steps >= 2000
+
+
+def test_a_full_disk_leaves_the_last_good_checkpoint(tmp_path, monkeypatch):
+    def no_space(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    before_batch(monkeypatch, 2, lambda _: monkeypatch.setattr(os, "fsync", no_space))
+    with pytest.raises(InputError, match="cannot write it: No space left"):
+        small("td", tmp_path / "run")
+    monkeypatch.undo()
+    assert not list(tmp_path.glob("run/*.partial"))
+    train(resume=tmp_path / "run", progress=False)
+    np.testing.assert_equal(
+        outcome_of(tmp_path / "run"), outcome_of(small("td", tmp_path / "b").folder)
+    )
+
+
+def test_advantages_follow_each_seat_and_stop_at_the_end_of_a_game():
+    seats = np.array([[0], [0], [1], [0], [1], [0], [0]])
+    values = np.array([[1], [2], [3], [4], [5], [60], [70]], np.float32)
+    rewards = np.zeros((7, 1, 2), np.float32)
+    rewards[2], rewards[4] = (10, -10), (100, -100)
+    ended = np.arange(7)[:, None] == 4
+    advantages, known = seat_advantages(Rollout(None, None, values, seats, rewards, ended), 0.5)
+    third, fourth = 100 - 4, -100 - 5
+    first = 10 + 4 - 2 + third / 2
+    expected = [2 - 1 + first / 2, first, -10 + 5 - 3 + fourth / 2, third, fourth, 70 - 60, 0]
+    assert advantages[:, 0].tolist() == expected
+    assert known[:, 0].tolist() == [True] * 6 + [False]

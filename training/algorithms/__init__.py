@@ -1,0 +1,1 @@
+"""Our learners, one to a file."""

@@ -1,0 +1,94 @@
+"""What our own algorithms share: a network, Adam, a generator and opponents, and saving them."""
+
+from typing import Annotated, Any
+
+import numpy as np
+import torch
+from pydantic import Field
+
+from ....agents.base import Agent
+from ....agents.loading import from_weights
+from ....agents.plugins import Task
+from ....agents.policy.agent import MAX_LAYERS, MAX_WIDTH
+from ....envs.game.deals import Stream, draw_keys
+from ....envs.game.setting import Setting
+from ....formats.errors import InputError
+from ....formats.schema import FieldError, Whole
+from .opponents import Opponents
+
+MAX_BATCH = 1 << 20  # steps held at once
+
+Count = Annotated[Whole, Field(ge=1, le=MAX_BATCH)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+Layers = Annotated[
+    tuple[Annotated[Whole, Field(ge=1, le=MAX_WIDTH)], ...],
+    Field(min_length=1, max_length=MAX_LAYERS),
+]
+
+
+class Diverged(InputError):
+    def __init__(self, what: str) -> None:
+        super().__init__(f"{what} is not finite; a lower learning rate may help")
+
+
+class Learner:
+    """The parts of the `Algorithm` contract that don't depend on how the network learns.
+
+    A subclass has a `Settings` model with a `learning_rate`, and adds `learn`.
+    """
+
+    def __init__(self, task: Task, network: Any) -> None:
+        self.task, self.settings = task, task.settings
+        self.setting = Setting(task.sheet, task.players)
+        self.network = network.to(task.device)
+        self.optimiser = torch.optim.Adam(self.network.parameters(), eps=1e-6, fused=True)
+        self.rng = np.random.default_rng(draw_keys(task.seed, Stream.CHOICES, 1))
+        self.opponents = Opponents(task, self.agent)
+
+    def agent(self) -> Agent:
+        return from_weights(self.network.weights(), "learner", self.setting)
+
+    def begin_batch(self, progress: float) -> None:
+        """Bring the schedules up to date. The learning rate falls in a straight line to zero."""
+        self.opponents.update(progress, self.rng)
+        self.optimiser.param_groups[0]["lr"] = self.settings.learning_rate * (1 - progress)
+
+    def descend(self, loss: torch.Tensor, max_norm: float | None = None) -> None:
+        if not torch.isfinite(loss):
+            raise Diverged("the loss")
+        self.optimiser.zero_grad()
+        loss.backward()
+        if max_norm is not None:
+            torch.nn.utils.clip_grad_norm_(self.network.parameters(), max_norm, foreach=True)
+        self.optimiser.step()
+
+    def minibatches(self, samples: int, size: int) -> list[torch.Tensor]:
+        """Shuffled indices, in equal parts of about `size`."""
+        order = torch.from_numpy(self.rng.permutation(samples)).to(self.task.device)
+        return list(order.tensor_split(max(round(samples / size), 1))) if samples else []
+
+    def state_dict(self) -> dict[str, Any]:
+        return {
+            "network": self.network.state_dict(),
+            "optimiser": self.optimiser.state_dict(),
+            "rng": self.rng.bit_generator.state,
+            "opponents": self.opponents.state_dict(),
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.network.load_state_dict(state["network"])
+        self.optimiser.load_state_dict(state["optimiser"])
+        self.rng.bit_generator.state = state["rng"]
+        self.opponents.load_state_dict(state["opponents"])
+
+
+def check_batch_size(games: int, horizon: int) -> None:
+    if games * horizon > MAX_BATCH:
+        raise FieldError(f"games x horizon must be at most {MAX_BATCH:,}", "horizon")
+
+
+def reward_scale(reward: str) -> float:
+    """What to multiply rewards by, so that values stay near 1 in size."""
+    return 1.0 if reward == "win" else 0.1

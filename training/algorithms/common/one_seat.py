@@ -1,0 +1,48 @@
+"""What the single-agent learners share: the plain network, and one seat in each game."""
+
+from typing import Any
+
+from ....agents.base import Agent
+from ....agents.loading import from_weights
+from ....agents.plugins import Task
+from ....agents.policy.agent import build_network
+from ....agents.single_agent.arena import Arena
+from ....envs.game.scoring import reward_code
+from ....envs.game.setting import Setting
+from .learner import Learner, reward_scale
+
+
+class OneSeatLearner(Learner):
+    """In self-play, a copy that is renewed for each batch takes the other seats.
+
+    A subclass's settings have `layers` and `games`.
+    """
+
+    copy_samples: bool  # whether that copy draws its actions, or plays its best
+
+    def __init__(self, task: Task) -> None:
+        setting = Setting(task.sheet, task.players)
+        super().__init__(task, build_network("plain", setting, task.settings.layers, task.seed))
+        self.reward_scale = reward_scale(task.reward)
+        reward = reward_code(task.reward, task.players)
+        self.arena = Arena(setting, self.settings.games, reward, self._rivals(), task.seed)
+
+    def begin_batch(self, progress: float) -> None:
+        super().begin_batch(progress)
+        self.arena.opponents = self._rivals()
+
+    def state_dict(self) -> dict[str, Any]:
+        return super().state_dict() | {"arena": self.arena.state_dict()}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        super().load_state_dict(state)
+        self.arena.load_state_dict(state["arena"])
+
+    def _rivals(self) -> list[Agent]:
+        """The agents that share out the games. Beside a pool, the copy takes every second one."""
+        others = self.opponents.agents
+        if self.task.players == 1 or self.opponents.kind not in ("self", "pool"):
+            return others
+        seed = int(self.rng.integers(2**63))
+        copy = from_weights(self.network.weights(), "self", self.setting, self.copy_samples, seed)
+        return [agent for other in others for agent in (copy, other)] or [copy]

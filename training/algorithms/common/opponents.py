@@ -1,0 +1,55 @@
+"""Whom a learner plays: its current self, a pool of its past selves, or a fixed agent."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ....agents.base import Agent
+from ....agents.checkpoint import Weights
+from ....agents.loading import from_weights, load_agent
+from ....agents.plugins import Task
+from ....agents.single_agent.arena import Arena
+from ....envs.game.scoring import reward_code
+from ....envs.game.setting import Setting
+
+POOL_SIZE = 8
+
+
+class Opponents:
+    """`agents` take the other seats in all games but the first `shared(games)`.
+
+    A pool starts with the untrained learner and gains a copy after each eighth of the budget.
+    """
+
+    def __init__(self, task: Task, learner: Callable[[], Agent]) -> None:
+        self.task, self.learner = task, learner
+        self.setting = Setting(task.sheet, task.players)
+        self.kind = task.opponent if task.players > 1 else "self"
+        self.agents: list[Agent] = []  # changed in place, because arenas hold it
+        if self.kind == "pool":
+            self.agents.append(learner())
+        elif self.kind != "self":
+            self.agents.append(load_agent(self.kind, task.sheet, task.players, task.seed))
+
+    def shared(self, games: int) -> int:
+        """In how many of `games` the current learner plays every seat."""
+        return {"self": games, "pool": games // 2}.get(self.kind, 0)
+
+    def arena(self, games: int) -> Arena:
+        reward, shared = reward_code(self.task.reward, self.task.players), self.shared(games)
+        return Arena(self.setting, games, reward, self.agents, self.task.seed, shared=shared)
+
+    def update(self, progress: float, rng: np.random.Generator) -> None:
+        """Call before each batch of play. Reseeding from `rng` leaves no generator to save here."""
+        if self.kind == "pool" and progress * POOL_SIZE >= len(self.agents):
+            self.agents.append(self.learner())
+        for agent in self.agents:
+            agent.reseed(int(rng.integers(2**63)))
+
+    def state_dict(self) -> list[Any]:
+        return [agent.weights for agent in self.agents] if self.kind == "pool" else []
+
+    def load_state_dict(self, state: list[Any]) -> None:
+        if self.kind == "pool":
+            self.agents[:] = [from_weights(Weights(*each), "pool", self.setting) for each in state]

@@ -1,0 +1,59 @@
+"""A replay buffer of compact states, which are a tenth of the size of their observations."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ....envs.game.state import STATE, Array
+
+
+class Transitions(NamedTuple):
+    """From one of a seat's decisions to a later one."""
+
+    states: Array
+    actions: Array
+    rewards: Array  # the discounted sum, up to `later` or the end of the game
+    later: Array  # states
+    discounts: Array  # for the value of `later`; 0 if the game ended first
+
+
+class Replay:
+    """A ring of the last `length` steps of each game, so that a state is stored only once."""
+
+    def __init__(self, length: int, games: int) -> None:
+        self.length, self.games, self.added = length, games, 0
+        self.arrays: dict[str, Array] = {
+            "states": np.zeros((length, games, STATE.itemsize), np.uint8),
+            "actions": np.zeros((length, games), np.int8),
+            "rewards": np.zeros((length, games), np.float32),
+            "ended": np.zeros((length, games), np.bool_),
+        }
+
+    def add(self, states: Array, actions: Array, rewards: Array, ended: Array) -> None:
+        """Store one step of every game. `states` are bytes, from before the step."""
+        step = states.reshape(self.games, -1), actions, rewards, ended
+        for array, values in zip(self.arrays.values(), step, strict=True):
+            array[self.added % self.length] = values
+        self.added += 1
+
+    def sample(self, rng: np.random.Generator, size: int, span: int, gamma: float) -> Transitions:
+        """Draw transitions of `span` steps. More than `span` steps must have been added."""
+        states, actions, rewards, ended = self.arrays.values()
+        first = rng.integers(max(self.added - self.length, 0), self.added - span, size)
+        times = (first + np.arange(span + 1)[:, None]) % self.length
+        games = rng.integers(self.games, size=size)
+        total, discounts = np.zeros(size, np.float32), np.ones(size, np.float32)
+        for time in times[:-1]:
+            total += discounts * rewards[time, games]
+            discounts *= gamma * ~ended[time, games]
+        before, later = (states[time, games].view(STATE)[:, 0] for time in times[[0, -1]])
+        return Transitions(before, actions[times[0], games].astype(int), total, later, discounts)
+
+    def state_dict(self) -> dict[str, Any]:
+        filled = {name: array[: self.added] for name, array in self.arrays.items()}
+        return filled | {"added": self.added}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.added = state["added"]
+        for name, array in self.arrays.items():
+            array[: self.added] = state[name]

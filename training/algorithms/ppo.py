@@ -1,0 +1,154 @@
+"""Masked PPO. Each batch plays `horizon` steps in every game, then fits the clipped objective."""
+
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+import numpy as np
+import torch
+from pydantic import Field, model_validator
+from torch import Tensor
+
+from ...agents.plugins import Task
+from ...agents.policy.agent import build_network
+from ...envs.game.setting import Setting
+from ...envs.game.state import Array
+from ...formats.schema import Model, Whole
+from .common.learner import (
+    Count,
+    Diverged,
+    Layers,
+    Learner,
+    NonNegative,
+    Positive,
+    Share,
+    check_batch_size,
+    reward_scale,
+)
+
+
+class Rollout(NamedTuple):
+    """What happened at each (step, game). Rewards are every seat's: (step, game, seat)."""
+
+    actions: Array
+    log_probs: Array
+    values: Array  # the mover's
+    seats: Array
+    rewards: Array
+    ended: Array
+
+
+class PPO(Learner):
+    class Settings(Model):
+        network: Literal["spaces", "plain"] = "spaces"
+        layers: Layers = (128, 128)
+        games: Annotated[Whole, Field(ge=1, le=65_536)] = 256
+        horizon: Annotated[Whole, Field(ge=8, le=4096)] = 32
+        minibatch: Count = 512
+        epochs: Annotated[Whole, Field(ge=1, le=100)] = 1
+        learning_rate: Positive = 2e-3
+        gae_lambda: Share = 0.8
+        clip: Positive = 0.2
+        entropy: NonNegative = 0.01
+        value_weight: NonNegative = 0.5
+        max_gradient: Positive = 1.0
+
+        @model_validator(mode="after")
+        def _fits_in_memory(self) -> Self:
+            check_batch_size(self.games, self.horizon)
+            return self
+
+    def __init__(self, task: Task) -> None:
+        settings, setting = task.settings, Setting(task.sheet, task.players)
+        super().__init__(task, build_network(settings.network, setting, settings.layers, task.seed))
+        self.arena = self.opponents.arena(settings.games)
+
+    def learn(self, progress: float) -> dict[str, float]:
+        self.begin_batch(progress)
+        inputs, rollout = self._play()
+        advantages, known = seat_advantages(rollout, self.settings.gae_lambda)
+        columns = rollout.actions, rollout.log_probs, advantages, advantages + rollout.values
+        targets = [torch.from_numpy(column.ravel()).to(self.task.device) for column in columns]
+        usable = torch.from_numpy(np.flatnonzero(known)).to(self.task.device)
+        logs = []
+        for _ in range(self.settings.epochs):
+            for batch in self.minibatches(len(usable), self.settings.minibatch):
+                chosen = [each.index_select(0, usable[batch]) for each in (*inputs, *targets)]
+                logs.append(self._improve(progress, chosen[: len(inputs)], *chosen[len(inputs) :]))
+        names = "value_loss", "entropy", "approx_kl", "clipped"
+        means = torch.stack(logs).mean(0).tolist()
+        return {"steps": rollout.actions.size, **dict(zip(names, means, strict=True))}
+
+    @torch.no_grad()
+    def _play(self) -> tuple[list[Tensor], Rollout]:
+        arena, inputs, steps = self.arena, [], []
+        for _ in range(self.settings.horizon):
+            seen = (torch.from_numpy(array).to(self.task.device) for array in arena.observe())
+            inputs.append(self.network.prepare(*seen))
+            logits, values = self.network(*inputs[-1])
+            log_probs = logits.log_softmax(1).cpu().numpy()
+            if not np.isfinite(log_probs).all():
+                raise Diverged("a logit")
+            totals = logits.softmax(1).cumsum(1).cpu().numpy()
+            draws = self.rng.random((len(totals), 1)) * totals[:, -1:]
+            actions, seats = (totals > draws).argmax(axis=1), arena.movers()
+            rewards, ended = arena.play(arena.rows, actions)
+            arena.restart(np.flatnonzero(ended))
+            scaled = (rewards * reward_scale(self.task.reward)).astype(np.float32)
+            taken = log_probs[arena.rows, actions]
+            steps.append(Rollout(actions, taken, values.cpu().numpy(), seats, scaled, ended))
+        joined = [torch.cat(parts) for parts in zip(*inputs, strict=True)]
+        return joined, Rollout(*map(np.stack, zip(*steps, strict=True)))
+
+    def _improve(
+        self,
+        progress: float,
+        inputs: list[Tensor],
+        actions: Tensor,
+        old_log_probs: Tensor,
+        advantages: Tensor,
+        returns: Tensor,
+    ) -> Tensor:
+        """One step of gradient descent. Returns the metrics that `learn` logs."""
+        settings, (logits, values) = self.settings, self.network(*inputs)
+        log_probs = logits.log_softmax(1)
+        change = log_probs.gather(1, actions[:, None])[:, 0] - old_log_probs
+        advantages = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-8)
+        ratio = change.exp()
+        clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
+        gain = torch.minimum(ratio * advantages, clipped * advantages).mean()
+        value_loss = (values - returns).square().mean()
+        entropy = -(logits.softmax(1) * log_probs).sum(1).mean()
+        bonus = settings.entropy * (1 - progress) * entropy
+        self.descend(settings.value_weight * value_loss - gain - bonus, settings.max_gradient)
+        metrics = (
+            value_loss,
+            entropy,
+            (ratio - 1 - change).mean(),
+            (ratio != clipped).float().mean(),
+        )
+        return torch.stack(metrics).detach()
+
+    def state_dict(self) -> dict[str, Any]:
+        return super().state_dict() | {"arena": self.arena.state_dict()}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        super().load_state_dict(state)
+        self.arena.load_state_dict(state["arena"])
+
+
+def seat_advantages(rollout: Rollout, gae_lambda: float) -> tuple[Array, Array]:
+    """Undiscounted GAE along each seat's own decisions, and where it is known: (step, game).
+
+    A decision earns its seat's rewards up to that seat's next decision, or to the end of the game.
+    So a seat's last decision in an unfinished game has no advantage; it only lends its value.
+    """
+    steps, games, players = rollout.rewards.shape
+    advantages, known = np.zeros((steps, games), np.float32), np.zeros((steps, games), bool)
+    to_come, is_known = np.zeros((games, players), np.float32), np.zeros((games, players), bool)
+    for step in reversed(range(steps)):
+        to_come[rollout.ended[step]], is_known[rollout.ended[step]] = 0, True
+        to_come += rollout.rewards[step]
+        mover, values = (np.arange(games), rollout.seats[step]), rollout.values[step]
+        known[step] = is_known[mover]
+        advantages[step] = (to_come[mover] - values) * known[step]
+        to_come[mover], is_known[mover] = values + gae_lambda * advantages[step], True
+    return advantages, known

@@ -1,0 +1,133 @@
+"""sb3-contrib's `MaskablePPO`, training our plain network in place."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
+from torch import Tensor
+
+from ...agents.plugins import Task
+from ...agents.policy.agent import seeded
+from ...agents.policy.plain import PlainNetwork
+from ...agents.sb3 import SeatVecEnv
+from ...agents.single_agent.seated import SeatedGames
+from ...formats.schema import FieldError, Model, Whole
+from .common.learner import Count, Diverged, Layers, NonNegative, Positive, Share, check_batch_size
+from .common.one_seat import OneSeatLearner
+
+LOGGED = ("policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction")
+
+
+class SB3(OneSeatLearner):
+    class Settings(Model):
+        layers: Layers = (128, 128)
+        games: Annotated[Whole, Field(ge=1, le=16_384)] = 256
+        horizon: Annotated[Whole, Field(ge=2, le=16_384)] = 32
+        minibatch: Annotated[Count, Field(ge=2)] = 1024
+        epochs: Annotated[Whole, Field(ge=1, le=100)] = 2
+        learning_rate: Positive = 3e-3
+        gamma: Share = 1.0
+        gae_lambda: Share = 0.8
+        clip: Positive = 0.2
+        entropy: NonNegative = 0.01
+
+        @model_validator(mode="after")
+        def _batch_fits(self) -> Self:
+            check_batch_size(self.games, self.horizon)
+            if self.games * self.horizon % self.minibatch == 1:  # its deviation would be NaN
+                raise FieldError("games x horizon leaves a last minibatch of one", "minibatch")
+            return self
+
+    copy_samples = True
+
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
+        settings = self.settings
+        env = _ScaledEnv(SeatedGames.playing(self.arena), self.reward_scale)
+        with seeded(task.seed):
+            self.model = MaskablePPO(
+                _PlainPolicy,
+                env,
+                learning_rate=lambda _: self.optimiser.param_groups[0]["lr"],
+                n_steps=settings.horizon,
+                batch_size=settings.minibatch,
+                n_epochs=settings.epochs,
+                gamma=settings.gamma,
+                gae_lambda=settings.gae_lambda,
+                clip_range=settings.clip,
+                ent_coef=settings.entropy,
+                policy_kwargs={"network": self.network},
+                device=task.device,
+            )
+        self.model.policy.optimizer = self.optimiser
+        self.model.set_logger(Logger(folder=None, output_formats=[]))
+
+    def learn(self, progress: float) -> dict[str, float]:
+        """One rollout and its epochs. SB3 keeps nothing between them, so we save nothing of it."""
+        self.begin_batch(progress)
+        steps = self.settings.games * self.settings.horizon
+        with _global_generators(int(self.rng.integers(2**32))):
+            try:
+                self.model.learn(steps, log_interval=None)  # type: ignore[arg-type]
+            except ValueError as error:
+                if "logits" not in str(error):  # torch's check of a distribution's parameters
+                    raise
+                raise Diverged("a logit") from None
+        logged = self.model.logger.name_to_value
+        return {"steps": steps} | {name: float(logged[f"train/{name}"]) for name in LOGGED}
+
+
+class _ScaledEnv(SeatVecEnv):
+    """The learner's games, which carry on when SB3 asks for a reset."""
+
+    def __init__(self, games: SeatedGames, reward_scale: float) -> None:
+        super().__init__(games)
+        self.reward_scale = reward_scale
+
+    def reset(self) -> Any:
+        return self.games.look()[0]
+
+    def step_wait(self) -> Any:
+        observations, rewards, ended, infos = super().step_wait()
+        return observations, rewards * self.reward_scale, ended, infos
+
+
+class _Body(BaseFeaturesExtractor):
+    def __init__(self, observation_space: Any, network: PlainNetwork) -> None:
+        super().__init__(observation_space, network.layers[-1])
+        self.network = network
+
+    def forward(self, observations: Tensor) -> Tensor:
+        return self.network.body(self.network.select(observations))
+
+
+class _PlainPolicy(MaskableActorCriticPolicy):
+    """SB3's policy, with the body and both heads of our network as its layers."""
+
+    def __init__(self, *spaces_and_schedule: Any, network: PlainNetwork) -> None:
+        super().__init__(  # type: ignore[misc]
+            *spaces_and_schedule,
+            net_arch=[],
+            ortho_init=False,
+            features_extractor_class=_Body,
+            features_extractor_kwargs={"network": network},
+        )
+        self.action_net, self.value_net = network.logits, network.value
+
+
+@contextmanager
+def _global_generators(seed: int) -> Iterator[None]:
+    """SB3 draws from torch's and NumPy's global generators: seed them, and put them back."""
+    before = np.random.get_state()
+    np.random.seed(seed)
+    try:
+        with seeded(seed):
+            yield
+    finally:
+        np.random.set_state(before)

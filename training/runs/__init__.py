@@ -1,0 +1,1 @@
+"""A training run: its loop, its folder, its metrics and its signals."""

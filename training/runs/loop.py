@@ -1,0 +1,213 @@
+"""The one run loop. It owns budgets, signals, checks, metrics, saving and resuming."""
+
+import math
+import time
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numba.core import event
+
+from ...agents.base import Agent
+from ...agents.checkpoint import BEST, LATEST, Checkpoint, read_checkpoint, write_checkpoint
+from ...agents.loading import checkpoint_path, load_agent
+from ...agents.plugins import Algorithm, Task, as_agent
+from ...agents.policy.agent import load_weights
+from ...envs.game.deals import Stream, draw_keys
+from ...envs.game.setting import Setting
+from ...evaluation.match import available_cores
+from ...evaluation.strength import estimates, play_deals
+from ...formats.errors import InputError, brief
+from ..algorithms.common.learner import Diverged
+from ..config import ALGORITHMS, Config, algorithm_class
+from .metrics import MetricFiles, Row
+from .signals import Stopped, held_signals
+
+ROWS = 100  # of metrics in a whole run, at most
+SAVE_EVERY = 10.0  # seconds
+MAX_THREADS = 4  # by default; our batches are too small to feed more
+
+
+@dataclass
+class LoopState:
+    """The loop's own state."""
+
+    step: int = 0
+    seconds: float = 0.0  # spent learning, without compiling or checking
+    rows: list[Row] = field(default_factory=list)
+    pending: dict[str, list[float]] = field(default_factory=dict)  # name -> sum, count
+    best: float | None = None
+
+
+class Run:
+    """An algorithm with its budget. Building one checks everything and writes nothing."""
+
+    def __init__(self, config: Config, code: Collection[str] = ()) -> None:
+        self.config, self.loop = config, LoopState()
+        self.setting = setting = Setting(config.env.sheet, config.env.players)
+        self.metric = "win_rate" if setting.players > 1 else "score"
+        kind, settings = algorithm_class(config.algorithm), config.settings
+        self.task = Task(
+            setting.sheet,
+            setting.players,
+            config.reward,
+            config.seed,
+            kind.Settings(**settings) if config.algorithm in ALGORITHMS else dict(settings),
+            _device(config.device),
+            config.threads or min(available_cores(), MAX_THREADS),
+            config.opponent,
+        )
+        self.rivals = [
+            load_agent(config.checks.opponent, setting.sheet, setting.players, 0, code=code)
+            for _ in range(setting.players > 1)
+        ]
+        self.algorithm: Algorithm = kind(self.task)
+        for method in ("learn", "agent", "state_dict", "load_state_dict"):
+            if not callable(getattr(self.algorithm, method, None)):
+                raise InputError(f"the algorithm {config.algorithm} has no method {method}()")
+        if config.init:
+            self._start_from(config.init)
+
+    @property
+    def progress(self) -> float:
+        return self._progress_at(self.loop.step, self.loop.seconds)
+
+    def restore(self, path: Path) -> None:
+        checkpoint = read_checkpoint(path, with_state=True)
+        checkpoint.require(self.setting)
+        try:
+            self.algorithm.load_state_dict(checkpoint.state["algorithm"])
+            self.loop = LoopState(**checkpoint.state["ledger"])
+        except (LookupError, TypeError, ValueError, RuntimeError) as error:
+            raise InputError(f"{path}: damaged, or not from the run's config ({error})") from None
+
+    def finish(self, folder: Path, on_progress: Callable[["Run"], None]) -> None:
+        """Learn until the budget is spent, or raise `Stopped` after saving."""
+        files = MetricFiles(folder, f"{self.config.algorithm} on {self.setting}")
+        saved, usual_threads = -math.inf, torch.get_num_threads()
+        torch.set_num_threads(self.task.threads)
+        try:
+            with held_signals() as signals:
+                if not self.loop.rows:
+                    self._add_row(folder, check=True)
+                files.write(self.loop.rows)
+                while self.progress < 1 and not signals:
+                    on_progress(self)
+                    if time.monotonic() - saved > SAVE_EVERY:
+                        self._save(folder / LATEST, resumable=True)
+                        saved = time.monotonic()
+                    self._learn()
+                    self._log(folder, files)
+                self._save(folder / LATEST, resumable=True)
+                against = f" against {self.rivals[0].name}" if self.rivals else ""
+                files.draw(self.loop.rows, self.metric, self.metric.replace("_", " ") + against)
+                on_progress(self)
+        except Diverged as error:
+            raise InputError(
+                f"stopped at step {self.loop.step}: {error}. {folder / LATEST} is the last good "
+                "checkpoint"
+            ) from None
+        finally:
+            torch.set_num_threads(usual_threads)
+        if self.progress < 1:
+            raise Stopped(f"stopped and saved at step {self.loop.step}", signals[0])
+
+    def _progress_at(self, step: float, seconds: float) -> float:
+        budget = self.config.seconds
+        return min(seconds / budget if budget else step / self.config.steps, 1.0)
+
+    def _start_from(self, name: str) -> None:
+        path = checkpoint_path(name, self.setting)
+        if path is None:
+            raise InputError(f"init: {name} has no weights to start from")
+        checkpoint = read_checkpoint(path)
+        checkpoint.require(self.setting)
+        if checkpoint.weights and self.config.algorithm in ALGORITHMS:
+            load_weights(self.algorithm.network, checkpoint.weights, f"init: {name}")  # type: ignore[attr-defined]
+        elif not checkpoint.weights and checkpoint.algorithm == self.config.algorithm:
+            self.algorithm.load_state_dict(checkpoint.state["algorithm"])
+        else:
+            raise InputError(
+                f"init: {name} was trained by {checkpoint.algorithm}, not {self.config.algorithm}"
+            )
+
+    def _learn(self) -> None:
+        compiling: list[float] = []
+        started = time.perf_counter()
+        with event.install_timer("numba:compiler_lock", compiling.append):
+            result = self.algorithm.learn(self.progress)
+        self.loop.seconds += time.perf_counter() - started - sum(compiling)
+        if not isinstance(result, Mapping) or not result.get("steps", 0) >= 1:
+            raise InputError(
+                f"{self.config.algorithm}: learn() must return a dict whose 'steps' is how many "
+                f"it just took, not {brief(result)}"
+            )
+        for name, value in result.items():
+            if not math.isfinite(value):
+                raise Diverged(f"'{name}'")
+            if name != "steps":
+                total, count = self.loop.pending.get(name, (0.0, 0))
+                self.loop.pending[name] = [total + float(value), count + 1]
+        self.loop.step += int(result["steps"])
+
+    def _log(self, folder: Path, files: MetricFiles) -> None:
+        last = self.loop.rows[-1]
+        before, checks = self._progress_at(last["step"], last["seconds"]), self.config.checks.count
+        check = int(self.progress * checks) > int(before * checks)
+        if check or int(self.progress * ROWS) > int(before * ROWS):
+            self._add_row(folder, check)
+            files.write(self.loop.rows)
+
+    def _add_row(self, folder: Path, check: bool) -> None:
+        loop = self.loop
+        row = {name: total / count for name, (total, count) in loop.pending.items()}
+        own = {"step": loop.step, "seconds": loop.seconds} | (self._check() if check else {})
+        loop.rows.append(own | row | own)
+        loop.pending = {}
+        if check and (loop.best is None or own[self.metric] >= loop.best):
+            loop.best = own[self.metric]
+            self._save(folder / BEST, resumable=False)
+
+    def _check(self) -> Row:
+        """Measure the agent, always on the same deals, which no report uses."""
+        count = -(-self.config.checks.games // self.setting.players)
+        deals = draw_keys(self.config.seed, Stream.CHECKS, count)
+        for rival in self.rivals:
+            rival.reseed(0)
+        metrics = play_deals([self._agent(), *self.rivals], deals, threads=self.task.threads)
+        row: dict[str, float | None] = {}
+        for name, (mean, low, high) in estimates(metrics).items():
+            row |= {name: mean, f"{name}_low": low, f"{name}_high": high}
+        return {name: value for name, value in row.items() if value is not None}
+
+    def _agent(self) -> Agent:
+        return as_agent(self.algorithm.agent(), self.config.algorithm, self.setting)
+
+    def _save(self, path: Path, resumable: bool) -> None:
+        config, weights = self.config, self._agent().weights
+        if weights and not all(np.isfinite(array).all() for array in weights.arrays.values()):
+            raise Diverged("a weight")
+        state: dict[str, Any] = {"ledger": asdict(self.loop)} if resumable else {}
+        if resumable or not weights:
+            state["task"] = {
+                "reward": config.reward,
+                "seed": config.seed,
+                "settings": config.settings,
+            }
+            state["algorithm"] = self.algorithm.state_dict()
+        step = self.loop.step
+        write_checkpoint(path, Checkpoint(self.setting, config.algorithm, step, weights, state))
+
+
+def _device(name: str) -> str:
+    if name == "auto":
+        return "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"
+    try:
+        torch.zeros(1, device=name).cpu()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        cause = str(error).partition("\n")[0][:200]
+        raise InputError(f"device: cannot use {brief(name)}: {cause}") from None
+    return name
