@@ -4,12 +4,12 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 import safetensors
 import safetensors.numpy
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from ..envs.arrays import Numbers
 from ..envs.game.setting import Setting
@@ -76,7 +76,7 @@ class _Header(Model):
     format: Format
     environment: Literal["EchtSpitze-v0"]
     sheet: Sheet
-    players: Whole
+    players: Annotated[Whole, Field(ge=1, le=4)]
     algorithm: str
     step: Whole
     network: _Network | None
@@ -84,6 +84,10 @@ class _Header(Model):
 
 
 def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
+    write_atomically(path, checkpoint_bytes(checkpoint))
+
+
+def checkpoint_bytes(checkpoint: Checkpoint) -> bytes:
     weights, arrays = checkpoint.weights, dict[str, Numbers]()
     header = {
         "format": 1,
@@ -97,7 +101,7 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     }
     for name, array in weights.arrays.items() if weights else ():
         arrays[f"network/{name}"] = np.asarray(array, order="C")
-    write_atomically(path, safetensors.numpy.save(arrays, {HEADER: json.dumps(header)}))
+    return safetensors.numpy.save(arrays, {HEADER: json.dumps(header)})
 
 
 def read_checkpoint(path: Path, with_state: bool = False) -> Checkpoint:
@@ -114,9 +118,8 @@ def read_checkpoint(path: Path, with_state: bool = False) -> Checkpoint:
     try:
         with safetensors.safe_open(path, "numpy") as file:
             return _read(file, str(path), with_state)
-    except InputError as error:
-        message = str(error)
-        raise InputError(message if str(path) in message else f"{path}: {message}") from None
+    except InputError:
+        raise
     except (safetensors.SafetensorError, OSError, *_MALFORMED) as error:
         raise InputError(f"{path}: not a checkpoint, or cut short or damaged ({error})") from None
 
@@ -124,16 +127,16 @@ def read_checkpoint(path: Path, with_state: bool = False) -> Checkpoint:
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
 
-def _read(file: Any, source: str, with_state: bool) -> Checkpoint:
+def _read(file: safetensors.safe_open, source: str, with_state: bool) -> Checkpoint:
     if HEADER not in (file.metadata() or {}):
-        raise InputError("this safetensors file was not written by echt-spitze")
+        raise InputError(f"{source}: this safetensors file was not written by echt-spitze")
     header = validate(_Header, Document(json.loads(file.metadata()[HEADER]), source))
     weights = None
     if header.network:
         names = (name for name in file.keys() if name.startswith("network/"))  # noqa: SIM118
         arrays = {name.removeprefix("network/"): file.get_tensor(name) for name in names}
         if not all(a.dtype.kind == "f" and np.isfinite(a).all() for a in arrays.values()):
-            raise InputError("its weights are not all finite numbers")
+            raise InputError(f"{source}: its weights are not all finite numbers")
         weights = Weights(header.network.kind, header.network.shape, arrays)
     state = _unflatten(header.state, file) if with_state or not weights else None
     setting = Setting(header.sheet, header.players)
@@ -163,7 +166,7 @@ def _flatten(value: Any, arrays: dict[str, Numbers], place: str) -> Any:
     return ["tensor" if is_tensor else "array", name]
 
 
-def _unflatten(value: Any, file: Any) -> Any:
+def _unflatten(value: Any, file: safetensors.safe_open) -> Any:
     if not isinstance(value, list):
         return value
     tag, content = value

@@ -12,8 +12,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from ..envs.arrays import Ints, Records
 from ..envs.game.setting import Setting
-from ..envs.game.state import Array
 from ..envs.games import as_action
 from ..envs.observations.encoding import observe
 from ..envs.sheets.model import Sheet
@@ -109,7 +109,7 @@ class UserAgent(Agent):
         if hasattr(self.inner, "reseed"):
             self.inner.reseed(seed)
 
-    def choose(self, views: Array) -> Array:
+    def choose(self, views: Records) -> Ints:
         observations, masks = observe(self.setting, views)
         allowed = masks.astype(bool)
         if hasattr(self.inner, "act_batch"):

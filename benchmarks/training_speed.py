@@ -10,13 +10,13 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.env_util import make_vec_env
 
-from echt_spitze.training.config import Config, load_config
+from echt_spitze.training.resolving import ResolvedConfig, load_config
 from echt_spitze.training.runs.loop import Run
 
 COPIES = 8
 
 
-def _config() -> Config:
+def _config() -> ResolvedConfig:
     return load_config("ppo-plain", ["opponent=greedy", "device=cpu"])
 
 
@@ -26,8 +26,8 @@ def our_learner() -> Callable[[], int]:
 
 
 def stock_learner() -> Callable[[], int]:
-    config = _config()
-    ours = Run(config).task.settings
+    resolved = _config()
+    config, ours = resolved.config, resolved.task.settings
     options = config.env.model_dump() | {"reward": config.reward, "opponent": config.opponent}
     model = MaskablePPO(
         "MlpPolicy",

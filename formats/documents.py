@@ -5,11 +5,12 @@ Every scalar is read as text, and the pydantic model decides what it means. So `
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-from ruamel.yaml import YAML, events
+from ruamel.yaml import YAML, Node, ScalarNode, SequenceNode
+from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from .errors import InputError, brief
@@ -18,14 +19,26 @@ MAX_BYTES = 64 * 1024
 MAX_DEPTH = 16
 MAX_VALUES = 20_000  # counted with every alias expanded
 
-Place = tuple[str | int, ...]
+Place = tuple[str | int, ...]  # the keys and indices that lead to a value
 
 _WIDE_OR_FIXED_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")  # as web pages have them
-_STANDARD_TAG = re.compile(r"!|tag:yaml.org,2002:(str|int|float|bool|null|seq|map)")
+_TAGS = re.compile(r"tag:yaml.org,2002:(str|int|float|bool|null|timestamp|seq|map|merge|value)")
+_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 
 
 class Unquoted(str):
     """A scalar typed without quotes, which a field of no fixed type may take for a number."""
+
+
+class Origin(NamedTuple):
+    """Where a value came from: a line of a file, or else the caller."""
+
+    source: str  # as messages name it
+    line: int | None = None
+    is_override: bool = False
+
+    def __str__(self) -> str:
+        return self.source if self.line is None else f"{self.source}, line {self.line}"
 
 
 @dataclass
@@ -34,37 +47,50 @@ class Document:
 
     data: Any
     source: str
-    origins: dict[Place, str] = field(default_factory=dict)
-    doubt: str = ""  # about the whole file; it is added to every error
+    origins: dict[Place, Origin] = field(default_factory=dict)
+    hint: str = ""  # a likely cause of any error in this file, added to each message
 
-    def origin(self, place: Place) -> str:
+    def origin(self, place: Place) -> Origin:
         """Where the value at `place` came from, or else the nearest value around it."""
         around = (place[:length] for length in range(len(place), 0, -1))
-        return next((self.origins[p] for p in around if p in self.origins), self.source)
+        return next((self.origins[p] for p in around if p in self.origins), Origin(self.source))
 
     def error(self, place: Place, cause: str) -> InputError:
         """Make the error for the value at `place`, naming its file, line and key."""
-        origin = self.origin(place)
+        origin = str(self.origin(place))
         key = ".".join(part for part in place if isinstance(part, str))
         key = key if key.isprintable() else brief(key)
-        return InputError(": ".join(filter(None, (origin, key, cause))) + self.doubt)
+        return InputError(": ".join(filter(None, (origin, key, cause))) + self.hint)
 
 
 def parse_yaml(text: str, source: str, repair: Callable[[str], str] = str) -> Document:
     """Parse one YAML document. `source` names it in errors. `repair` must move no line."""
-    empty = Document(None, source, doubt=_mixed_indentation(text))
+    document = Document(None, source, hint=_mixed_indentation(text))
     text = repair(_WIDE_OR_FIXED_SPACE.sub(" ", text).expandtabs())
+    reader = _NodeReader(text, document)
+    for root in _compose(text, document):
+        if (data := reader.read(root, ())) is not None:
+            if document.data is not None:
+                raise reader.error(root, "a second document starts here; keep one to a file")
+            document.data = data
+    return document
+
+
+def _compose(text: str, document: Document) -> list[Node]:
+    """ruamel.yaml's tree of each document in the text. Its nodes keep their lines and quotes."""
+    yaml = YAML(typ="safe", pure=True)
+    yaml.max_depth, yaml.composer.warn_double_anchors = MAX_DEPTH + 1, False
     try:
-        return _Builder(text, empty).document()
+        return list(yaml.compose_all(text))
     except MarkedYAMLError as error:
         line = (error.problem_mark or error.context_mark).line + 1
+        if isinstance(error, MaxDepthExceededError):
+            raise InputError(f"{Origin(document.source, line)}: {_TOO_DEEP}") from None
         cause = error.problem or error.context
-    except InputError:
-        raise
     except (YAMLError, ValueError, AssertionError, OverflowError) as error:
         line = text.count("\n", 0, getattr(error, "position", 0)) + 1
         cause = str(error).partition("\n")[0]
-    raise InputError(f"{source}, line {line}: not valid YAML: {cause}{empty.doubt}")
+    raise InputError(f"{Origin(document.source, line)}: not valid YAML: {cause}{document.hint}")
 
 
 def _mixed_indentation(text: str) -> str:
@@ -76,97 +102,56 @@ def _mixed_indentation(text: str) -> str:
     return f" (line {line} is indented with a tab and others with spaces; use only one of the two)"
 
 
-class _Builder:
-    """Builds a document from the parser's events, within the limits."""
+class _NodeReader:
+    """Copies nodes into dicts, lists and text, within the limits, and records their lines."""
 
-    def __init__(self, text: str, result: Document) -> None:
-        self.text = text
-        self.events: Iterator[Any] = YAML(typ="safe", pure=True).parse(text)
-        self.result = result
-        self.anchors: dict[str, Any] = {}
+    def __init__(self, text: str, document: Document) -> None:
+        self.text, self.source, self.origins = text, document.source, document.origins
         self.values = 0
 
-    def document(self) -> Document:
-        for event in self.events:
-            if isinstance(event, events.DocumentStartEvent):
-                data = self.value(next(self.events), (), 0)
-                if data is not None and self.result.data is not None:
-                    raise self.error(event, "a second document starts here; keep one to a file")
-                self.result.data = self.result.data if data is None else data
-        return self.result
+    def origin(self, node: Node, lines_down: int = 0) -> Origin:
+        return Origin(self.source, node.start_mark.line + 1 + lines_down)
 
-    def origin(self, event: Any, lines_down: int = 0) -> str:
-        return f"{self.result.source}, line {event.start_mark.line + 1 + lines_down}"
+    def error(self, node: Node, cause: str) -> InputError:
+        return InputError(f"{self.origin(node)}: {cause}")
 
-    def error(self, event: Any, cause: str) -> InputError:
-        return InputError(f"{self.origin(event)}: {cause}")
-
-    def count(self, event: Any, depth: int) -> None:
+    def read(self, node: Node, place: Place) -> Any:
         self.values += 1
-        if depth > MAX_DEPTH:
-            raise self.error(event, f"nested deeper than the limit of {MAX_DEPTH} levels")
+        if len(place) > MAX_DEPTH:
+            raise self.error(node, _TOO_DEEP)
         if self.values > MAX_VALUES:
-            raise self.error(event, f"more than {MAX_VALUES:,} values, counting aliases in full")
+            raise self.error(node, f"more than {MAX_VALUES:,} values, counting aliases in full")
+        if not _TAGS.fullmatch(str(node.tag)):
+            raise self.error(node, f"tags such as {brief(node.tag)} are not supported")
+        self.origins.setdefault(place, self.origin(node))
+        if isinstance(node, ScalarNode):
+            return self.scalar(node, place)
+        if isinstance(node, SequenceNode):
+            return [self.read(item, (*place, index)) for index, item in enumerate(node.value)]
+        if self.text.startswith("?", node.start_mark.index):
+            # YAML takes the die `? 1 2 3 4 5` for a mapping. Read it as a line of text.
+            parts = [self.read(part, (*place, 0)) for pair in node.value for part in pair]
+            return " ".join(["?", *(str(part) for part in parts if part is not None)])
+        return self.mapping(node, place)
 
-    def value(self, event: Any, place: Place, depth: int) -> Any:
-        self.count(event, depth)
-        self.result.origins.setdefault(place, self.origin(event))
-        if isinstance(event, events.AliasEvent):
-            if event.anchor not in self.anchors:
-                raise self.error(event, f"no anchor is named {brief(event.anchor)}")
-            return self.copy(self.anchors[event.anchor], event, depth)
-        if event.tag and not _STANDARD_TAG.fullmatch(event.tag):
-            raise self.error(event, f"tags such as {brief(event.tag)} are not supported")
-        if isinstance(event, events.ScalarEvent):
-            value: Any = self.scalar(event, place)
-        elif isinstance(event, events.SequenceStartEvent):
-            items = enumerate(self.children())
-            value = [self.value(item, (*place, index), depth + 1) for index, item in items]
-        elif self.text[event.start_mark.index :].startswith("?"):
-            value = self.joker_line(place, depth)
-        else:
-            value = self.mapping(place, depth)
-        if event.anchor:
-            self.anchors[event.anchor] = value
-        return value
+    def scalar(self, node: ScalarNode, place: Place) -> str | None:
+        if not node.style:
+            return None if node.value in ("", "~", "null") else Unquoted(node.value)
+        if node.style == "|":
+            lines = [n for n, line in enumerate(node.value.split("\n"), 1) if line.strip()]
+            self.origins |= {(*place, row): self.origin(node, n) for row, n in enumerate(lines)}
+        return str(node.value)
 
-    def children(self) -> Iterator[Any]:
-        while not isinstance(event := next(self.events), events.CollectionEndEvent):
-            yield event
-
-    def scalar(self, event: Any, place: Place) -> str | None:
-        if not event.style:
-            return None if event.value in ("", "~", "null") else Unquoted(event.value)
-        if event.style == "|":
-            lines = [n for n, line in enumerate(event.value.split("\n"), 1) if line.strip()]
-            for index, line in enumerate(lines):
-                self.result.origins[(*place, index)] = self.origin(event, line)
-        return str(event.value)
-
-    def joker_line(self, place: Place, depth: int) -> str:
-        """Read `? 1 2 3 4 5`, which YAML takes for a mapping, as the line of text that it is."""
-        parts = [self.value(event, place, depth + 1) for event in self.children()]
-        return " ".join(["?", *(str(part) for part in parts if part is not None)])
-
-    def mapping(self, place: Place, depth: int) -> dict[str, Any]:
+    def mapping(self, node: Node, place: Place) -> dict[str, Any]:
         own: dict[str, Any] = {}
-        for event in self.children():
-            if not isinstance(event, events.ScalarEvent):
-                raise self.error(event, "a key must be plain text")
-            key = str(event.value)
-            if key in own:
-                raise self.error(event, f"the key {brief(key)} is repeated")
-            self.result.origins[(*place, key)] = self.origin(event)
-            own[key] = self.value(next(self.events), (*place, key), depth + 1)
+        for key, value in node.value:
+            if not isinstance(key, ScalarNode):
+                raise self.error(key, "a key must be plain text")
+            if key.value in own:
+                raise self.error(key, f"the key {brief(key.value)} is repeated")
+            self.origins[*place, key.value] = self.origin(key)
+            own[key.value] = self.read(value, (*place, key.value))
         merged = own.pop("<<") if isinstance(own.get("<<"), dict) else {}
         for key in merged.keys() - own.keys():
-            self.result.origins[(*place, key)] = self.result.origins[(*place, "<<")]
+            self.origins[*place, key] = self.origins[*place, "<<"]
         return merged | own
-
-    def copy(self, value: Any, event: Any, depth: int) -> Any:
-        self.count(event, depth)
-        if isinstance(value, dict):
-            return {key: self.copy(item, event, depth + 1) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self.copy(item, event, depth + 1) for item in value]
-        return value

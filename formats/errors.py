@@ -38,7 +38,6 @@ def whole_number(name: str, value: Any, low: int, high: int) -> int:
     except TypeError:
         number = None
     if number is None or not low <= number <= high:
-        raise InputError(
-            f"{name} must be a whole number from {low} to {high:,}, not {brief(value)}"
-        )
+        wanted = f"a whole number from {low} to {high:,}"
+        raise InputError(f"{name} must be {wanted}, not {brief(value)}")
     return number

@@ -1,21 +1,14 @@
 """Reading text as people save it, and writing files so that a crash leaves the old one."""
 
-import codecs
 import csv
 import io
+import json
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from .errors import InputError
-
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def user_path(name: str | os.PathLike[str]) -> Path:
@@ -43,10 +36,8 @@ def decode_text(data: bytes, source: str, limit: int) -> str:
     """Decode UTF-8, UTF-16 or UTF-32, and make every line end a plain newline."""
     if len(data) > limit:
         raise InputError(f"{source}: larger than the limit of {limit // 1024} KiB")
-    unmarked = {0: "utf-16-be", 1: "utf-16-le"}.get(data[:2].find(0), "utf-8-sig")
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), unmarked)
     try:
-        text = data.decode(encoding)
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(
@@ -73,16 +64,15 @@ def write_atomically(path: Path, data: bytes | str) -> None:
 
 def csv_text(rows: Iterable[Mapping[str, Any]]) -> str:
     """Rows as CSV, with a column for every key. No text is left that a spreadsheet would run."""
-    safe = [{_inert(key): _inert(value) for key, value in row.items()} for row in rows]
+    safe = [{_as_text(key): _as_text(value) for key, value in row.items()} for row in rows]
     text = io.StringIO()
-    writer = csv.DictWriter(
-        text, list({key: None for row in safe for key in row}), lineterminator="\n"
-    )
+    columns = list({key: None for row in safe for key in row})
+    writer = csv.DictWriter(text, columns, lineterminator="\n")
     writer.writeheader()
     writer.writerows(safe)
     return text.getvalue()
 
 
-def _inert(value: Any) -> Any:
+def _as_text(value: Any) -> Any:
     is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
     return f"'{value}" if is_formula else value

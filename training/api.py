@@ -14,8 +14,9 @@ from ..agents.checkpoint import BEST, LATEST
 from ..agents.plugins import names_code
 from ..formats.errors import InputError
 from ..formats.files import user_path
-from .config import load_config
+from .config import CONFIG
 from .overrides import ConfigLike, Overrides
+from .resolving import load_config
 from .runs import folder as folders
 from .runs.loop import Run
 from .runs.metrics import Row
@@ -53,21 +54,22 @@ def train(
         return _resume(user_path(resume), code, progress)
     if config is None:
         raise InputError("name a config, such as 'quick', or a run to resume")
-    checked = load_config(config, overrides, code)
-    folder = folders.chosen(out, checked.algorithm.rpartition(":")[2].lower())
+    resolved = load_config(config, overrides, code)
+    folder = folders.chosen(out, resolved.config.algorithm.rpartition(":")[2].lower())
     folders.require_unused(folder, _resume_command(folder))
-    run = Run(checked, code)
+    run = Run(resolved)
     with folders.locked(folder):
         folders.require_unused(folder, _resume_command(folder))
-        folders.create(folder, checked, run.task.device, run.task.threads)
+        versions = folders.versions_json(run.task.device, run.task.threads)
+        folders.create(folder, {"versions.json": versions} | resolved.files())
         return _finish(run, folder, progress)
 
 
 def _resume(folder: Path, code: Collection[str], progress: bool) -> TrainResult:
-    if not (folder / folders.CONFIG).is_file():
-        raise InputError(f"{folder}: there is no run to resume here (it has no {folders.CONFIG})")
+    if not (folder / CONFIG).is_file():
+        raise InputError(f"{folder}: there is no run to resume here (it has no {CONFIG})")
     with folders.locked(folder):
-        run = Run(load_config(folder / folders.CONFIG, (), code), code)
+        run = Run(load_config(folder / CONFIG, (), code))
         if (folder / LATEST).exists():
             run.restore(folder / LATEST)
         if progress:
@@ -97,9 +99,8 @@ def _progress_bar(enabled: bool) -> Iterator[Callable[[Run], None]]:
     console, shown = Console(stderr=True, quiet=not enabled, markup=False, highlight=False), ""
     columns = BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
     text = TextColumn("{task.description}", markup=False)
-    with Progress(
-        *columns, text, console=console, disable=not (enabled and console.is_terminal)
-    ) as bar:
+    hidden = not (enabled and console.is_terminal)
+    with Progress(*columns, text, console=console, disable=hidden) as bar:
         task = bar.add_task("starting; the first run also compiles the game", total=1)
 
         def show(run: Run) -> None:
@@ -108,9 +109,8 @@ def _progress_bar(enabled: bool) -> Iterator[Callable[[Run], None]]:
             strength = f"score {row['score']:.1f}"
             if run.rivals:
                 strength = f"wins {row['win_rate']:.1%} against {run.rivals[0].name}, {strength}"
-            bar.update(
-                task, completed=run.progress, description=f"step {run.loop.step:,}: {strength}"
-            )
+            description = f"step {run.loop.step:,}: {strength}"
+            bar.update(task, completed=run.progress, description=description)
             if not console.is_terminal and shown != (line := f"step {row['step']:,}: {strength}"):
                 console.print(f"{run.progress:4.0%}  {line}", soft_wrap=True)
                 shown = line

@@ -6,7 +6,7 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-from ..formats.documents import MAX_BYTES, Document, Unquoted, parse_yaml
+from ..formats.documents import MAX_BYTES, Document, Origin, Unquoted, parse_yaml
 from ..formats.errors import InputError, brief, suggest
 from ..formats.files import exists, read_text, user_path
 
@@ -20,13 +20,12 @@ def read_config(config: ConfigLike, shipped: Path = SHIPPED) -> tuple[Document, 
     """Read a dict, a file, or a name in the `shipped` folder. Returns the file's folder too."""
     if isinstance(config, Mapping):
         return Document(_plain(config), "config"), None
-    names = {path.stem: path for path in sorted(shipped.glob("*.yaml"))}
-    names |= {path.stem: path for path in sorted(shipped.glob("weights/*.yaml"))}
+    paths = [*sorted(shipped.glob("*.yaml")), *sorted(shipped.glob("weights/*.yaml"))]
+    names = {path.stem: path for path in paths}
     path = names.get(str(config)) or user_path(config)
     if not exists(path):
-        raise InputError(
-            f"{config}: no such config file or shipped config; {suggest(config, names)}"
-        )
+        hint = suggest(config, names)
+        raise InputError(f"{config}: no such config file or shipped config; {hint}")
     document = parse_yaml(read_text(path, MAX_BYTES), str(config))
     if not isinstance(document.data, dict):
         raise document.error((), "a config must be lines of `key: value`")
@@ -38,10 +37,9 @@ def override(document: Document, overrides: Overrides) -> None:
     if isinstance(overrides, Mapping):
         changes = [(key, _plain(value), f"override {key}") for key, value in overrides.items()]
     else:
-        changes = [
-            _parse(text) for text in ([overrides] if isinstance(overrides, str) else overrides)
-        ]
-    for key, value, origin in changes:
+        changes = list(map(_parse, [overrides] if isinstance(overrides, str) else overrides))
+    for key, value, source in changes:
+        origin = Origin(source, is_override=True)
         *parents, last = place = tuple(key.split("."))
         section = document.data
         for depth, parent in enumerate(parents, 1):
@@ -59,21 +57,21 @@ def is_from_file(document: Document, *place: str) -> bool:
     value = document.data
     for key in place:
         value = value.get(key) if isinstance(value, dict) else None
-    origin = document.origin(place)
-    return value is not None and ", line " in origin and not origin.startswith("override ")
+    return value is not None and document.origin(place).line is not None
 
 
 def _parse(text: str) -> tuple[str, Any, str]:
     key, equals, value = (part.strip() for part in text.partition("="))
-    origin = f"override {brief(text)}"
+    source = f"override {brief(text)}"
     if not (key and equals):
-        raise InputError(f"{origin}: write it as key=value, such as env.players=3")
+        raise InputError(f"{source}: write it as key=value, such as env.players=3")
     if value[:1] in ("[", "{", '"', "'") or value in ("", "null", "~"):
-        return key, parse_yaml(value, origin).data, origin
-    return key, Unquoted(value), origin  # as it stands, so that a path may hold `#` or `: `
+        return key, parse_yaml(value, source).data, source
+    return key, Unquoted(value), source  # as it stands, so that a path may hold `#` or `: `
 
 
 def _plain(value: Any) -> Any:
+    """A copy made of dicts, lists, text and Python's own numbers."""
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

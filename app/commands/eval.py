@@ -22,7 +22,7 @@ def command(
     seed: Seed = 0,
     sample: Sample = False,
     adjust: Annotated[
-        bool, typer.Option("--adjust", help="Take the luck of the dice out of the figures.")
+        bool, typer.Option("--adjust", help="Take the luck of the dice out of the results.")
     ] = False,
     values: Annotated[
         str | None,

@@ -131,7 +131,7 @@ def test_a_count_of_seeds_is_read_like_any_other(count):
 
 
 def test_the_callers_budget_replaces_the_files():
-    assert load_benchmark("standard", ["steps=1e3"]).variants[0].configs[0].seconds is None
+    assert load_benchmark("standard", ["steps=1e3"]).variants[0].configs[0].config.seconds is None
 
 
 @pytest.mark.parametrize(

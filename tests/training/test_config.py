@@ -2,11 +2,15 @@ import pytest
 from hypothesis import given
 
 from echt_spitze.envs import InputError
-from echt_spitze.training.config import load_config
+from echt_spitze.training import resolving
 from helpers import ROOT, edited
 
 CONFIGS = ROOT / "configs"
 TEXT = (CONFIGS / "weights/ppo-v0-level1-2p.yaml").read_text()
+
+
+def load_config(*arguments, **options):
+    return resolving.load_config(*arguments, **options).config
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from echt_spitze.evaluation import evaluate
 from echt_spitze.training import train
 from echt_spitze.training.algorithms.common.replay import Replay
 from echt_spitze.training.algorithms.dqn import action_values
-from echt_spitze.training.config import load_config
+from echt_spitze.training.resolving import load_config
 from echt_spitze.training.runs.loop import Run
 from helpers import EVERY_SETTING
 
@@ -96,7 +96,7 @@ def test_sb3_trains_every_weight_and_leaves_the_global_generators_alone():
 
 
 def test_the_shipped_configs_give_all_three_the_same_network():
-    assert len({tuple(load_config(name).settings["layers"]) for name in LEARNERS}) == 1
+    assert len({tuple(load_config(name).config.settings["layers"]) for name in LEARNERS}) == 1
 
 
 def test_q_values_ignore_illegal_actions():

@@ -1,7 +1,7 @@
 """A benchmark's jobs on a Dask cluster. Folders travel as bytes, so no disk need be shared.
 
-The scheduler holds the newest save of each run in progress. The benchmark copies it home, and a
-worker that takes over from a lost one starts from it.
+The scheduler holds the newest save of each run in progress. The benchmark copies that into its
+folder, and a worker that takes over from a lost one starts from it.
 """
 
 import tempfile
@@ -16,14 +16,14 @@ from queue import SimpleQueue
 from ...agents.checkpoint import LATEST
 from ...formats.errors import InputError, brief
 from ...formats.files import write_atomically
-from ..runs.folder import CONFIG
+from ..config import CONFIG
 from .job import Order, Outcome
 from .workers import Worker
 
 Files = dict[str, bytes]
 Reply = tuple[Outcome, Files]
 
-_own = threading.local()  # on the cluster, each of Dask's threads keeps a worker process
+_per_thread = threading.local()  # on the cluster, each of Dask's threads keeps a worker process
 
 
 class ClusterPool:
@@ -43,8 +43,8 @@ class ClusterPool:
         self._address, self._template = address, cache(_pack)
         self._executor = self._client.get_executor(pure=False)
         self._topic = f"echt-spitze-{uuid.uuid4().hex}"
-        self._unfinished: set[str] = set()  # folders, as are those in `_saved`
-        self._saved: SimpleQueue[str] = SimpleQueue()
+        self._unfinished: set[str] = set()  # the folders of jobs in progress
+        self._saved: SimpleQueue[str] = SimpleQueue()  # folders with a new save to fetch
         self._client.subscribe_topic(self._topic, lambda event: self._saved.put(event[1]))
 
     def submit(self, order: Order) -> Future[Reply]:
@@ -92,26 +92,26 @@ def run_remotely(order: Order, topic: str, template: Files, so_far: Files) -> Re
     """Dask's task: do a job in a temporary folder, and end it early if nobody wants it any more."""
     from distributed import get_client, get_worker
 
-    host, client, shelf = get_worker(), get_client(), [topic, order.folder]
+    host, client, key = get_worker(), get_client(), [topic, order.folder]
     task = host.state.tasks[host.get_current_task()]
-    worker = vars(_own).setdefault("worker", Worker())
+    worker = vars(_per_thread).setdefault("worker", Worker())
     with tempfile.TemporaryDirectory(dir=host.local_directory) as root:
         there = order.model_copy(update={"template": f"{root}/template", "folder": f"{root}/run"})
         _unpack(template, Path(there.template))
-        _unpack(client.get_metadata(shelf, {}) or so_far, Path(there.folder))
+        _unpack(client.get_metadata(key, {}) or so_far, Path(there.folder))
         sent = _saved_at(there.folder)
         with ThreadPoolExecutor(1) as thread:
             running = thread.submit(worker.run, there)
             try:
                 while not wait([running], timeout=1).done and task.state != "cancelled":
                     if (saved := _saved_at(there.folder)) > sent:
-                        client.set_metadata(shelf, _pack(there.folder))
+                        client.set_metadata(key, _pack(there.folder))
                         host.log_event(topic, order.folder)
                         sent = saved
             finally:
                 if not running.done():
                     worker.close()
-        client.set_metadata(shelf, {})
+        client.set_metadata(key, {})
         if task.state == "cancelled":
             raise InterruptedError("the benchmark was stopped")
         return running.result(), _pack(there.folder)
@@ -131,7 +131,7 @@ def _pack(folder: str) -> Files:
 
 
 def _unpack(files: Files, folder: Path) -> None:
-    """The files that a resumed run goes by come last, so it never finds them without the rest."""
+    """The checkpoint and the config are written last, since they mark a run as resumable."""
     folder.mkdir(parents=True, exist_ok=True)
     for name in sorted(files, key=lambda name: (name == CONFIG, name == LATEST)):
         write_atomically(folder / Path(name).name, files[name])

@@ -16,11 +16,12 @@ from ...formats.documents import Document, Place
 from ...formats.errors import InputError, brief
 from ...formats.schema import FieldError, Format, Model, Whole, validate
 from .. import overrides as files
-from ..config import Config, check_config, resolve_name
+from ..config import Config, name_from_file
 from ..overrides import ConfigLike, Overrides, is_from_file, override, read_config
+from ..resolving import ResolvedConfig
 
 SHIPPED = files.SHIPPED / "benchmarks"
-FIRST_SEED = 100  # of a count of seeds; lower ones are left for tuning
+FIRST_SEED = 100  # `seeds: N` counts up from here; lower seeds are left for tuning
 MAX_ENTRIES, MAX_TASKS, MAX_SEEDS, MAX_RUNS = 100, 16, 100, 10_000
 
 _NAMES = ("algorithm", "init", "opponent")  # the keys of an entry that may name code or a file
@@ -71,14 +72,12 @@ class Where(Model):
     scheduler: str | None = None
 
 
+Listed = Annotated[Entry, BeforeValidator(lambda e: {"config": e} if isinstance(e, str) else e)]
+
+
 class BenchmarkConfig(Where):
     format: Format = 1
-    algorithms: Annotated[
-        list[
-            Annotated[Entry, BeforeValidator(lambda e: {"config": e} if isinstance(e, str) else e)]
-        ],
-        Field(min_length=1, max_length=MAX_ENTRIES),
-    ]
+    algorithms: Annotated[list[Listed], Field(min_length=1, max_length=MAX_ENTRIES)]
     tasks: Annotated[list[TaskConfig], Field(min_length=1, max_length=MAX_TASKS)]
     seeds: Seeds = _seed_list(5)
     steps: Annotated[Whole, Field(ge=1, le=10**15)] | None = None
@@ -101,7 +100,7 @@ class Variant:
 
     label: str
     entry: Entry
-    configs: list[Config]  # one for each task; the seed is still to be set
+    configs: list[ResolvedConfig]  # one for each task; the seed is still to be set
 
 
 @dataclass(frozen=True)
@@ -135,9 +134,7 @@ def load_benchmark(
 def _prefer_the_callers_budget(document: Document) -> None:
     """Let `steps=...` replace a budget in seconds, and the other way round."""
     for given, other in (("steps", "seconds"), ("seconds", "steps")):
-        overridden = [
-            document.origins.get((k,), "").startswith("override ") for k in (given, other)
-        ]
+        overridden = [document.origin((key,)).is_override for key in (given, other)]
         if overridden == [True, False] and document.data[given] is not None:
             document.data.pop(other, None)
 
@@ -159,9 +156,8 @@ class _Reader:
         self.tasks = self._tasks()
 
     def check_size(self) -> None:
-        entries = sum(
-            prod(map(len, self._axes(index))) for index in range(len(self.config.algorithms))
-        )
+        grids = map(self._axes, range(len(self.config.algorithms)))
+        entries = sum(prod(map(len, axes)) for axes in grids)
         runs = entries * len(self.tasks) * len(self.config.seeds)
         for count, limit, what in ((entries, MAX_ENTRIES, "entries"), (runs, MAX_RUNS, "runs")):
             if count > limit:
@@ -172,10 +168,11 @@ class _Reader:
         found: dict[str, Variant] = {}
         for index, entry in enumerate(self.config.algorithms):
             place = ("algorithms", index)
+            name = entry.config if names_code(entry.config) else Path(entry.config).stem
             fixed = list(self._changes(entry.overrides, (*place, "overrides")))
             for point in product(*self._axes(index)):
                 varied = (f"{key.removeprefix('settings.')}={_text(v)}" for key, v, _ in point)
-                label = " ".join([entry.label or _default_label(entry.config), *varied])
+                label = " ".join([entry.label or name, *varied])
                 if label in found:
                     cause = f"two entries are called {brief(label)}; give each its own `label`"
                     raise self.document.error(place, cause)
@@ -188,7 +185,7 @@ class _Reader:
     def _tasks(self) -> list[TaskConfig]:
         found: dict[Setting, TaskConfig] = {}
         for index, task in enumerate(self.config.tasks):
-            sheet = self._vetted(task.sheet, ("tasks", index, "sheet"))
+            sheet = self._checked_name(task.sheet, ("tasks", index, "sheet"))
             try:
                 setting = Setting(sheet, task.players)
             except InputError as error:
@@ -219,10 +216,10 @@ class _Reader:
             else:
                 yield dotted, value, (*place, key)
 
-    def _configs(self, index: int, changes: list[Change]) -> list[Config]:
+    def _configs(self, index: int, changes: list[Change]) -> list[ResolvedConfig]:
         base, folder = self._base(index)
         for key, value, place in changes:
-            override(base, {key: self._vetted(value, place) if key in _NAMES else value})
+            override(base, {key: self._checked_name(value, place) if key in _NAMES else value})
             if place in self.document.origins:
                 base.origins[tuple(key.split("."))] = self.document.origins[place]
         shared = {"seed": 0, "threads": 1, "seconds": self.config.seconds}
@@ -231,31 +228,24 @@ class _Reader:
         configs = []
         for task in self.tasks:
             override(base, {"env.sheet": task.sheet, "env.players": task.players})
-            configs.append(check_config(base, folder, self.code))
+            configs.append(ResolvedConfig(base, folder, self.code))
         return configs
 
     def _base(self, index: int) -> tuple[Document, Path | None]:
         """An entry's training config: shipped, a file, or the defaults with a user's algorithm."""
         name, place = self.config.algorithms[index].config, ("algorithms", index, "config")
         is_shipped = name in (path.stem for path in files.SHIPPED.glob("*.yaml"))
-        name = name if is_shipped else self._vetted(name, place)
+        name = name if is_shipped else self._checked_name(name, place)
         try:
             return read_config({"algorithm": name} if names_code(name) else name)
         except InputError as error:
             raise self.document.error(place, str(error)) from None
 
-    def _vetted(self, name: Any, place: Place) -> Any:
-        """Treat a name from the file as a training config does: beside it first, and no code."""
+    def _checked_name(self, name: Any, place: Place) -> Any:
+        """If the name came from the file, apply a training config's rules for code and paths."""
         if not is_from_file(self.document, str(place[0])):
             return name
-        origin = self.document.origin(place)
-        alone = Document({"name": name}, self.document.source, {("name",): origin})
-        resolve_name(alone, ("name",), self.folder, self.code)
-        return alone.data["name"]
-
-
-def _default_label(config: str) -> str:
-    return config if names_code(config) else Path(config).stem
+        return name_from_file(name, self.document.origin(place), self.folder, self.code)
 
 
 def _text(value: Any) -> str:

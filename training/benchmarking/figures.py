@@ -7,6 +7,7 @@ from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
@@ -82,7 +83,7 @@ class _Painter:
             if task in self.results.scales:
                 top = self.results.scales[task][1]
                 axes.axhline(top, color=_GREY, linewidth=0.7, linestyle="--")
-                where = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points"}
+                where: Any = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points"}
                 axes.annotate(planned.top, (0, top), (3, 2), color=_GREY, fontsize=7, **where)
             axes.margins(y=0.09)
             axes.set(title=planned.label, xlabel=("steps", "seconds of learning")[against])
@@ -153,7 +154,7 @@ class _Painter:
         lines = max(self._label(entry).count("\n") for entry in entries)
         return 0.75 + (0.24 + 0.1 * lines) * len(entries)
 
-    def _scaled_rows(self, axes: Any, entries: list[int]) -> None:
+    def _scaled_rows(self, axes: Axes, entries: list[int]) -> None:
         for end in (0, 1):
             axes.axvline(end, color=_GREY, linewidth=0.7, linestyle="--")
         axes.set_yticks(range(len(entries)), [self._label(entry) for entry in entries])
@@ -163,17 +164,17 @@ class _Painter:
         axes.grid()
 
 
-def _panels(count: int, height: float, extra: float = 0, **shared: Any) -> tuple[Figure, list[Any]]:
-    columns = 2 if count == 4 else min(count, COLUMNS)
-    rows = -(-count // columns)
+def _panels(n: int, height: float, extra: float = 0, **shared: Any) -> tuple[Figure, list[Axes]]:
+    columns = 2 if n == 4 else min(n, COLUMNS)
+    rows = -(-n // columns)
     figure = Figure(figsize=(WIDTH, rows * height + extra), layout="constrained")
     panels = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
-    for unused in panels[count:]:
+    for unused in panels[n:]:
         unused.remove()
-    return figure, panels[:count]
+    return figure, panels[:n]
 
 
-def _curve(axes: Any, seeds: list[tuple[Floats, Floats]], style: Any) -> None:
+def _curve(axes: Axes, seeds: list[tuple[Floats, Floats]], style: Any) -> None:
     """A thin line for each seed. Their mean, and its band, go as far as every seed does."""
     for x, y in seeds:
         axes.plot(x, y, color=style["color"], linewidth=0.4, alpha=0.5)
@@ -185,7 +186,7 @@ def _curve(axes: Any, seeds: list[tuple[Floats, Floats]], style: Any) -> None:
     axes.plot(grid, means, linewidth=1.3, markevery=[-1], markersize=4, **style)
 
 
-def _bar(axes: Any, row: int, estimate: Estimate, colour: str) -> None:
+def _bar(axes: Axes, row: int, estimate: Estimate, colour: str) -> None:
     mean, low, high = estimate
     if low is not None and high is not None:
         axes.fill_betweenx([row - 0.3, row + 0.3], low, high, color=colour, alpha=0.3, linewidth=0)

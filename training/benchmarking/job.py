@@ -16,8 +16,8 @@ from ...evaluation.strength import deals_for, estimates, play_deals
 from ...formats.errors import InputError
 from ...formats.schema import Format, Model, Whole
 from ..api import train
-from ..config import load_config
-from ..runs.folder import CONFIG
+from ..config import CONFIG
+from ..resolving import load_config
 
 GAME_NETWORKS = ("spaces", "values")  # the kinds of network that were built for this game
 
@@ -27,7 +27,7 @@ class Order(Model):
 
     template: str
     folder: str
-    name: int | str  # a seed to train with, or a yardstick
+    name: int | str  # a seed to train with, or the name of a baseline agent to score
     opponents: list[str]
     games: int
     code: list[str]
@@ -42,7 +42,7 @@ class Outcome(Model):
     trace: str | None = None
     steps: Whole | None = None
     seconds: float | None = None
-    figures: dict[str, Estimate] = Field(default_factory=dict)
+    figures: dict[str, Estimate] = Field(default_factory=dict)  # the final agent's metrics
     curve: list[tuple[Whole, float, float]] = Field(default_factory=list)  # step, seconds, strength
     looks_ahead: bool | None = None
     game_network: bool | None = None
@@ -56,12 +56,13 @@ class Outcome(Model):
 
 
 def perform(order: Order) -> Outcome:
-    """Do a job. Whatever goes wrong in it is its outcome, but a stop is passed on."""
+    """Do a job. An error becomes a failed outcome; Ctrl-C and SIGTERM are raised."""
     try:
         if isinstance(order.name, int):
             return _train_and_score(order)
-        env = load_config(Path(order.template, CONFIG), (), order.code).env
-        return Outcome(figures=_score(load_agent(order.name, env.sheet, env.players, 0), order))
+        setting = load_config(Path(order.template, CONFIG), (), order.code).setting
+        agent = load_agent(order.name, setting.sheet, setting.players, 0)
+        return Outcome(figures=_score(agent, order))
     except InputError as error:
         return Outcome.failure(str(error))
     except (Exception, SystemExit) as error:
@@ -94,10 +95,10 @@ def _score(agent: Agent, order: Order) -> dict[str, Estimate]:
     deals = deals_for(order.games, setting.players, 0, Stream.BENCHMARK)
     if not order.opponents:
         return estimates(play_deals([agent], deals))
-    figures: dict[str, Estimate] = {}
+    metrics: dict[str, Estimate] = {}
     for name in order.opponents:
         opponent = load_agent(name, setting.sheet, setting.players)
         found = estimates(play_deals([agent, opponent], deals))
-        figures.setdefault("score", found["score"])
-        figures[f"win_rate_{name.partition('-')[0]}"] = found["win_rate"]
-    return figures
+        metrics.setdefault("score", found["score"])
+        metrics[f"win_rate_{name.partition('-')[0]}"] = found["win_rate"]
+    return metrics

@@ -23,7 +23,7 @@ from ..runs import folder as folders
 from .config import MAX_ENTRIES, MAX_TASKS, Request, Seeds, TaskConfig
 
 PLAN = "benchmark.json"
-_PLANNING = ".planning"  # here until the plan is, so that a start cut short can be made again
+_PLANNING = ".planning"  # marks a folder whose plan is not written yet, so it may be reused
 _MAX_BYTES = 1 << 20
 
 
@@ -51,18 +51,18 @@ class PlannedEntry(Model):
 
 
 class Job(NamedTuple):
-    """One run to train and score, or one yardstick to score. Paths are inside the folder."""
+    """One run to train and score, or one baseline to score. Paths are inside the folder."""
 
     task: int
-    entry: int | None  # None for a yardstick
-    name: int | str  # the run's seed, or the yardstick
+    entry: int | None  # None for a baseline
+    name: int | str  # the run's seed, or the baseline agent
     template: str  # holds the training config, and copies of the files that it names
     place: str
 
 
 class Plan(Model):
     format: Format
-    digest: str  # of all that decides the results
+    digest: str  # a hash of everything that decides the results
     steps: Whole | None
     seconds: float | None
     games: Annotated[Whole, Field(ge=1, le=1_000_000)]
@@ -72,9 +72,8 @@ class Plan(Model):
     code: list[str]  # the user's code that the runs need
 
     def template(self, task: int, entry: int) -> str:
-        return (
-            f"runs/{_slug(task, self.tasks[task].label)}/{_slug(entry, self.entries[entry].label)}"
-        )
+        task_label, entry_label = self.tasks[task].label, self.entries[entry].label
+        return f"runs/{_slug(task, task_label)}/{_slug(entry, entry_label)}"
 
     def jobs(self) -> Iterator[Job]:
         """Seed by seed, so that a benchmark stopped early has something of every entry."""
@@ -100,7 +99,7 @@ def make_plan(request: Request) -> Plan:
     tasks = [_plan_task(task) for task in request.tasks]
     if len({task.label for task in tasks}) < len(tasks):
         raise InputError("tasks: two different sheet files have the same name; rename one")
-    configs = [each for variant in variants for each in variant.configs]
+    configs = [each.config for variant in variants for each in variant.configs]
     named = {name or "" for c in configs for name in (c.algorithm, c.opponent, c.init)}
     deciding = [
         config.model_dump(include={"seeds", "games"}),
@@ -116,7 +115,7 @@ def make_plan(request: Request) -> Plan:
         entries=[
             PlannedEntry(
                 label=variant.label,
-                algorithm=variant.configs[0].algorithm,
+                algorithm=variant.configs[0].config.algorithm,
                 looks_ahead=variant.entry.looks_ahead,
                 game_network=variant.entry.game_network,
             )
@@ -137,11 +136,10 @@ def store_plan(folder: Path, plan: Plan, request: Request) -> None:
     write_atomically(folder / _PLANNING, "")
     shutil.rmtree(folder / "runs", ignore_errors=True)
     for entry, variant in enumerate(request.variants):
-        for task, config in enumerate(variant.configs):
+        for task, resolved in enumerate(variant.configs):
             template = folder / plan.template(task, entry)
             template.mkdir(parents=True)
-            folders.create(template, config, config.device, 1)
-            (template / "versions.json").unlink()  # each run records those of its own machine
+            folders.create(template, resolved.files())
     write_json(folder / PLAN, plan)
     (folder / _PLANNING).unlink()
 
@@ -156,13 +154,13 @@ def write_json(path: Path, model: Model) -> None:
 
 def _plan_task(task: TaskConfig) -> PlannedTask:
     setting = Setting(task.sheet, task.players)
-    yardsticks = [NEWEST["greedy"], *([NEWEST["best"]] if shipped_weights("best", setting) else [])]
+    baselines = [NEWEST["greedy"], *([NEWEST["best"]] if shipped_weights("best", setting) else [])]
     return PlannedTask.model_validate(
         {
             "sheet": task.sheet if task.sheet in SHIPPED else _printable(Path(task.sheet).stem),
             "players": task.players,
-            "top": yardsticks[-1] if why_unsolvable(setting) else "optimal",
-            "opponents": yardsticks if task.players > 1 else [],
+            "top": baselines[-1] if why_unsolvable(setting) else "optimal",
+            "opponents": baselines if task.players > 1 else [],
         }
     )
 

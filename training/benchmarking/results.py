@@ -26,13 +26,13 @@ class Results:
         self.plan, self.outcomes = plan, outcomes
         self.tasks, self.entries = range(len(plan.tasks)), range(len(plan.entries))
         self.finished: dict[tuple[int, int], list[Outcome]] = defaultdict(list)
-        self.yardsticks: dict[tuple[int, str], Outcome] = {}
+        self.baselines: dict[tuple[int, str], Outcome] = {}
         self.failures: list[str] = []
         for job, outcome in ((job, outcomes[job]) for job in plan.jobs() if job in outcomes):
             if outcome.status == "failed":
                 self.failures.append(f"{plan.title(job)}: {outcome.error}")
             elif job.entry is None:
-                self.yardsticks[job.task, str(job.name)] = outcome
+                self.baselines[job.task, str(job.name)] = outcome
             else:
                 self.finished[job.task, job.entry].append(outcome)
 
@@ -101,7 +101,7 @@ class Results:
     def _scale(self, task: int) -> tuple[float, float] | None:
         """The results that count as 0 and as 1, if both are known and the second is the higher."""
         planned = self.plan.tasks[task]
-        ends = [self.yardsticks.get((task, name)) for name in ("random", planned.top)]
+        ends = [self.baselines.get((task, name)) for name in ("random", planned.top)]
         means = [end.figures[planned.metric].mean for end in ends if end]
         return (means[0], means[1]) if len(means) == 2 and means[0] < means[1] else None
 

@@ -1,7 +1,8 @@
 """Processes that do a benchmark's jobs, so that a crash costs one run and no more.
 
 A worker reads orders and writes outcomes as lines of JSON. It is a new interpreter, never a
-fork, and unlike those of `multiprocessing` it does not run the caller's script again.
+fork, and unlike those of `multiprocessing` it does not run the caller's script again. loky's
+workers outlive a killed benchmark, and cannot be started inside Dask's daemonic processes.
 """
 
 import os
@@ -62,16 +63,14 @@ class LocalPool:
 
     def __init__(self, workers: int) -> None:
         self._workers = [Worker() for _ in range(workers)]
-        self._idle: SimpleQueue[Worker] = SimpleQueue()
+        self._idle = list(self._workers)  # never empty when a thread needs one
         self._threads = ThreadPoolExecutor(workers)
-        for worker in self._workers:
-            self._idle.put(worker)
 
     def submit(self, order: Order) -> Future[Outcome]:
         return self._threads.submit(self._run, order)
 
     def fetch_saves(self) -> None:
-        """They are in place already."""
+        """Nothing to fetch: local runs save straight into the benchmark's folder."""
 
     def collect(self, order: Order, done: Future[Outcome]) -> Outcome:
         return done.result()
@@ -88,15 +87,15 @@ class LocalPool:
                 worker.close()
 
     def _run(self, order: Order) -> Outcome:
-        worker = self._idle.get()
+        worker = self._idle.pop()
         try:
             return worker.run(order)
         finally:
-            self._idle.put(worker)
+            self._idle.append(worker)
 
 
 def _spawn() -> subprocess.Popen[str]:
-    """Start a worker that imports what we can. In its own session, Ctrl-C reaches it through us."""
+    """Start a worker with our import path, in its own session so that Ctrl-C goes only to us."""
     return subprocess.Popen(
         [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
         stdin=subprocess.PIPE,
@@ -108,7 +107,7 @@ def _spawn() -> subprocess.Popen[str]:
 
 
 def serve() -> None:
-    """A worker's life. Users' code may print and read, so the pipes are moved out of its way."""
+    """A worker's main loop. Users' code may print or read, so the pipes leave stdin and stdout."""
     incoming = os.fdopen(os.dup(0), encoding="utf-8")
     outgoing = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

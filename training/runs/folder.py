@@ -1,28 +1,21 @@
-"""A run folder: creating it, locking it, and the files that make it self-contained."""
+"""A run folder: choosing it, locking it and creating it."""
 
-import io
 import itertools
 import json
 import os
 import platform
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
 import filelock
-from ruamel.yaml import YAML
 
-from ...agents.checkpoint import read_checkpoint, write_checkpoint
-from ...agents.loading import NEWEST, is_path
-from ...envs.sheets.model import SHIPPED, load_sheet
 from ...formats.errors import InputError
 from ...formats.files import user_path, write_atomically
-from ..config import SELF_PLAY, Config
+from ..config import CONFIG
 
-CONFIG = "config.yaml"
-_CREATING = ".creating"  # here until the config is, so that a start cut short can be made again
+_CREATING = ".creating"  # marks a folder whose config is not written yet, so it may be reused
 _PACKAGES = ("echt-spitze", "torch", "numpy", "numba", "gymnasium", "stable-baselines3")
 
 
@@ -60,35 +53,15 @@ def require_unused(folder: Path, how_to_resume: str) -> None:
         raise InputError(f"{folder}: it exists and is not an empty folder; choose another")
 
 
-def create(folder: Path, config: Config, device: str, threads: int) -> None:
-    """Write the resolved config, with a copy of each file that it names."""
+def create(folder: Path, files: Mapping[str, bytes | str]) -> None:
+    """Write a run's first files, in their order. The config must be the last."""
     write_atomically(folder / _CREATING, "")
-    data = config.model_dump(mode="json")
-    data["env"]["reward"] = config.reward
-    if config.env.sheet not in SHIPPED:
-        sheet = load_sheet(config.env.sheet).model_dump(mode="json", exclude_none=True)
-        write_atomically(folder / "sheet.yaml", json.dumps(sheet, ensure_ascii=False, indent=1))
-        data["env"]["sheet"] = "sheet.yaml"
-    data["init"] = config.init and _kept(config.init, folder, "init")
-    data["opponent"] = _kept(config.opponent, folder, "opponent")
-    data["checks"]["opponent"] = _kept(config.checks.opponent, folder, "check-opponent")
-    versions = {"format": 1, "python": platform.python_version(), "device": device}
-    versions |= {"threads": threads} | {name: metadata.version(name) for name in _PACKAGES}
-    write_atomically(folder / "versions.json", json.dumps(versions, indent=2) + "\n")
-    write_atomically(folder / CONFIG, to_yaml(data))
+    for name, content in files.items():
+        write_atomically(folder / name, content)
     (folder / _CREATING).unlink()
 
 
-def to_yaml(data: Any) -> str:
-    yaml, text = YAML(), io.StringIO()
-    yaml.dump(json.loads(json.dumps(data)), text)
-    return text.getvalue()
-
-
-def _kept(agent: str, folder: Path, stem: str) -> str:
-    """A name for this agent that will always mean the same: its version, or a copy of it."""
-    if agent in SELF_PLAY or not is_path(agent):
-        return NEWEST.get(agent, agent)
-    checkpoint = read_checkpoint(user_path(agent))
-    write_checkpoint(folder / f"{stem}.safetensors", checkpoint)
-    return f"{stem}.safetensors"
+def versions_json(device: str, threads: int) -> str:
+    versions = {"format": 1, "python": platform.python_version(), "device": device}
+    versions |= {"threads": threads} | {name: metadata.version(name) for name in _PACKAGES}
+    return json.dumps(versions, indent=2) + "\n"

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,63 +13,39 @@ from numba.core import event
 
 from ...agents.base import Agent
 from ...agents.checkpoint import BEST, LATEST, Checkpoint, read_checkpoint, write_checkpoint
-from ...agents.loading import checkpoint_path, load_agent
-from ...agents.plugins import Algorithm, Task, as_agent
-from ...agents.policy.agent import load_weights
+from ...agents.plugins import as_agent
 from ...envs.game.deals import Stream, draw_keys
-from ...envs.game.setting import Setting
-from ...evaluation.match import available_cores
 from ...evaluation.strength import estimates, play_deals
 from ...formats.errors import InputError, brief
 from ..algorithms.common.learner import Diverged
-from ..config import ALGORITHMS, Config, algorithm_class
+from ..resolving import ResolvedConfig
 from .metrics import MetricFiles, Row
 from .signals import Stopped, held_signals
 
-ROWS = 100  # of metrics in a whole run, at most
+ROWS = 100  # a run logs at most this many rows of metrics after its first
 SAVE_EVERY = 10.0  # seconds
-MAX_THREADS = 4  # by default; our batches are too small to feed more
 
 
 @dataclass
 class LoopState:
-    """The loop's own state."""
+    """What the loop needs to resume. Checkpoints store it under the key `ledger`."""
 
     step: int = 0
     seconds: float = 0.0  # spent learning, without compiling or checking
     rows: list[Row] = field(default_factory=list)
-    pending: dict[str, list[float]] = field(default_factory=dict)  # name -> sum, count
-    best: float | None = None
+    pending: dict[str, list[float]] = field(default_factory=dict)  # name -> sum, count since a row
+    best: float | None = None  # the highest result of a check so far
 
 
 class Run:
     """An algorithm with its budget. Building one checks everything and writes nothing."""
 
-    def __init__(self, config: Config, code: Collection[str] = ()) -> None:
-        self.config, self.loop = config, LoopState()
-        self.setting = setting = Setting(config.env.sheet, config.env.players)
-        self.metric = "win_rate" if setting.players > 1 else "score"
-        kind, settings = algorithm_class(config.algorithm), config.settings
-        self.task = Task(
-            setting.sheet,
-            setting.players,
-            config.reward,
-            config.seed,
-            kind.Settings(**settings) if config.algorithm in ALGORITHMS else dict(settings),
-            _device(config.device),
-            config.threads or min(available_cores(), MAX_THREADS),
-            config.opponent,
-        )
-        self.rivals = [
-            load_agent(config.checks.opponent, setting.sheet, setting.players, 0, code=code)
-            for _ in range(setting.players > 1)
-        ]
-        self.algorithm: Algorithm = kind(self.task)
-        for method in ("learn", "agent", "state_dict", "load_state_dict"):
-            if not callable(getattr(self.algorithm, method, None)):
-                raise InputError(f"the algorithm {config.algorithm} has no method {method}()")
-        if config.init:
-            self._start_from(config.init)
+    def __init__(self, resolved: ResolvedConfig) -> None:
+        self.config, self.setting, self.task = resolved.config, resolved.setting, resolved.task
+        self.rivals = resolved.check_opponents()
+        self.algorithm = resolved.build_algorithm()
+        self.metric = "win_rate" if self.rivals else "score"  # it chooses the best checkpoint
+        self.loop = LoopState()
 
     @property
     def progress(self) -> float:
@@ -118,21 +94,6 @@ class Run:
     def _progress_at(self, step: float, seconds: float) -> float:
         budget = self.config.seconds
         return min(seconds / budget if budget else step / self.config.steps, 1.0)
-
-    def _start_from(self, name: str) -> None:
-        path = checkpoint_path(name, self.setting)
-        if path is None:
-            raise InputError(f"init: {name} has no weights to start from")
-        checkpoint = read_checkpoint(path)
-        checkpoint.require(self.setting)
-        if checkpoint.weights and self.config.algorithm in ALGORITHMS:
-            load_weights(self.algorithm.network, checkpoint.weights, f"init: {name}")  # type: ignore[attr-defined]
-        elif not checkpoint.weights and checkpoint.algorithm == self.config.algorithm:
-            self.algorithm.load_state_dict(checkpoint.state["algorithm"])
-        else:
-            raise InputError(
-                f"init: {name} was trained by {checkpoint.algorithm}, not {self.config.algorithm}"
-            )
 
     def _learn(self) -> None:
         compiling: list[float] = []
@@ -192,22 +153,7 @@ class Run:
             raise Diverged("a weight")
         state: dict[str, Any] = {"ledger": asdict(self.loop)} if resumable else {}
         if resumable or not weights:
-            state["task"] = {
-                "reward": config.reward,
-                "seed": config.seed,
-                "settings": config.settings,
-            }
+            state["task"] = {key: getattr(config, key) for key in ("reward", "seed", "settings")}
             state["algorithm"] = self.algorithm.state_dict()
         step = self.loop.step
         write_checkpoint(path, Checkpoint(self.setting, config.algorithm, step, weights, state))
-
-
-def _device(name: str) -> str:
-    if name == "auto":
-        return "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"
-    try:
-        torch.zeros(1, device=name).cpu()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        cause = str(error).partition("\n")[0][:200]
-        raise InputError(f"device: cannot use {brief(name)}: {cause}") from None
-    return name
