@@ -1,5 +1,6 @@
 """Who plays: baselines, the round search, networks, the exact solver, and users' own agents."""
 
+from . import legacy  # noqa: F401
 from .base import Agent
 from .loading import load_agent
 from .plugins import Algorithm, Task

@@ -1,15 +1,15 @@
 """What every agent is: something that chooses actions for a batch of views."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from ..envs.actions import random_actions
+from ..envs.arrays import Ints
 from ..envs.game.deals import Stream, draw_keys
 from ..envs.game.setting import Setting
-from ..envs.game.state import OVER, Array
-from ..envs.games import random_actions
+from ..envs.game.state import OVER, States
 from ..envs.observations.decoding import decode
 from ..formats.errors import InputError
 from .checkpoint import Weights
@@ -26,7 +26,7 @@ class Agent(ABC):
         self.setting = setting
 
     @abstractmethod
-    def choose(self, views: Array) -> Array:
+    def choose(self, views: States) -> Ints:
         """One legal action (int64) for the mover of each view."""
 
     def reseed(self, seed: int | None) -> None:  # noqa: B027
@@ -39,14 +39,11 @@ class Agent(ABC):
             raise InputError(f"act() takes one observation, not {len(actions)}; use act_batch()")
         return int(actions[0])
 
-    def act_batch(self, observations: Any) -> Array:
+    def act_batch(self, observations: Any) -> Ints:
         """Actions for stacked observations, a list of them, or a `GameBatch` step."""
         return self.choose(self.views_of(observations))
 
-    def views_of(self, observations: Any) -> Array:
-        observations = getattr(observations, "observation", observations)
-        if isinstance(observations, Sequence):
-            observations = [o["observation"] if isinstance(o, Mapping) else o for o in observations]
+    def views_of(self, observations: Any) -> States:
         views, seats = decode(self.setting, observations)
         if (views["seat"] != seats).any() or (views["phase"] == OVER).any():
             raise InputError("it is not this observer's turn, so there is no action to choose")
@@ -68,8 +65,5 @@ class RandomAgent(Agent):
     def reseed(self, seed: int | None) -> None:
         self._rng = np.random.default_rng(draw_keys(seed, Stream.CHOICES, 1))
 
-    def choose(self, views: Array) -> Array:
-        actions = np.empty(len(views), np.int64)
-        keys = self._rng.integers(2**63, size=len(views))
-        random_actions(self.setting.rules, views, keys, actions)
-        return actions
+    def choose(self, views: States) -> Ints:
+        return random_actions(self.setting, views, self._rng.integers(2**63, size=len(views)))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..envs.game.setting import Setting
-from ..envs.sheets.model import SheetLike
+from ..envs.sheets.loading import SheetLike
 from ..formats.errors import InputError, suggest
 from ..formats.files import exists, user_path
 from .base import Agent, RandomAgent

@@ -12,9 +12,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from ..envs.actions import as_action
 from ..envs.arrays import Ints, Records
 from ..envs.game.setting import Setting
-from ..envs.games import as_action
 from ..envs.observations.encoding import observe
 from ..envs.sheets.model import Sheet
 from ..formats.errors import InputError

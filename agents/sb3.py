@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 
+from ..envs.arrays import Bits, Bools, Floats, Ints
 from ..envs.display.rendering import RENDER_FPS
-from ..envs.game.state import Array
 from .single_agent.seated import SeatedGames, one_game, split_info
 
 __all__ = ["make_vec_env"]
@@ -39,10 +39,10 @@ class SeatVecEnv(VecEnv):
         observations, self.reset_infos = self.look()
         return observations
 
-    def step_async(self, actions: Array) -> None:
+    def step_async(self, actions: Ints) -> None:
         self._actions = actions
 
-    def step_wait(self) -> tuple[Any, Array, Array, list[dict[str, Any]]]:
+    def step_wait(self) -> tuple[Any, Floats, Bools, list[dict[str, Any]]]:
         """An ended game's `info` is its last, and its observation is the next game's first."""
         rewards, ended, replaced = self.games.play(self._actions)
         observations, infos = self.look(replaced)
@@ -56,13 +56,13 @@ class SeatVecEnv(VecEnv):
                 self.reset_infos[row] = fresh[row]
         return observations, rewards.astype(np.float32), ended, infos
 
-    def look(self, replaced: Array | None = None) -> tuple[Any, list[dict[str, Any]]]:
+    def look(self, replaced: Bools | None = None) -> tuple[Any, list[dict[str, Any]]]:
         if self.render_mode == "human":
             self.render()
         observations, info = self.games.look(replaced)
         return observations, split_info(info)
 
-    def action_masks(self) -> Array:
+    def action_masks(self) -> Bits:
         return self.games.arena.observe()[1]
 
     def render(self, mode: str | None = None) -> Any:

@@ -6,7 +6,7 @@ import pettingzoo
 from ..formats.errors import InputError
 from . import echt_spitze_v0
 from .batch import GameBatch
-from .observations.encoding import OBSERVATION_PARTS
+from .observations.parts import OBSERVATION_PARTS
 
 __all__ = ["OBSERVATION_PARTS", "GameBatch", "InputError", "echt_spitze_v0"]
 

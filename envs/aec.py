@@ -7,14 +7,17 @@ import numpy as np
 from pettingzoo import AECEnv
 
 from ..formats.errors import InputError, one_of
+from .arrays import Bits
 from .display.rendering import RENDER_FPS, RENDER_MODES, Renderer
 from .game.deals import NO_SCRIPT, Stream, compile_script, draw_keys
 from .game.scoring import reward_code
 from .game.setting import Setting
-from .game.state import ACTIONS, EXTRA, MARK, OVER, Array
-from .games import Table
-from .observations.encoding import SIZE, observe
-from .sheets.model import SheetLike
+from .game.state import ACTIONS, EXTRA, MARK, OVER
+from .games import Games, Opening
+from .legacy import upgraded
+from .observations.encoding import observe
+from .observations.parts import SIZE
+from .sheets.loading import SheetLike
 
 ILLEGAL = ("raise", "replace")
 
@@ -56,7 +59,7 @@ class EchtSpitzeEnv(AECEnv):
         self.observation_spaces = {agent: masked_observation_space() for agent in agents}
         self.action_spaces = {agent: gymnasium.spaces.Discrete(ACTIONS) for agent in agents}
         self.state_space = binary_space(players * SIZE)
-        self._table: Table | None = None
+        self._games: Games | None = None
 
     def observation_space(self, agent: str) -> gymnasium.spaces.Space:
         return self.observation_spaces[agent]
@@ -68,11 +71,10 @@ class EchtSpitzeEnv(AECEnv):
         """Start a game. Without a seed, it takes the deal that follows the last one."""
         rolls = (options or {}).get("rolls")
         script = NO_SCRIPT if rolls is None else compile_script(rolls, self._setting.players)
-        if seed is None and self._table is not None:
-            self._table.script = script
-            self._table.restart(self._table.rows)
+        if seed is None and self._games is not None:
+            self._games.restart(self._games.rows, [Opening(script)])
         else:
-            self._table = Table(self._setting, draw_keys(seed, Stream.PLAY, 1), script)
+            self._games = Games(self._setting, draw_keys(seed, Stream.PLAY, 1), [Opening(script)])
             self._choices = draw_keys(seed, Stream.CHOICES, 1)
         self.agents = list(self.possible_agents)
         self._earned = [0.0] * len(self.agents)
@@ -86,24 +88,24 @@ class EchtSpitzeEnv(AECEnv):
         self._show()
 
     def step(self, action: Any) -> None:
-        table = self._started()
+        game = self._started()
         if not self.agents:
             raise InputError("the game is over; call reset()")
         agent = self.agent_selection
         if self.terminations[agent]:
             self._was_dead_step(action)
             return
-        replaced = table.play_one(0, action, self._choices if self._replace else None)
+        replaced = game.play_one(0, action, self._choices if self._replace else None)
         self._cumulative_rewards[agent] = 0.0
         self._publish()
         self.infos[agent]["replaced"] = int(replaced)
         self._show()
 
-    def observe(self, agent: str) -> dict[str, Array]:
+    def observe(self, agent: str) -> dict[str, Bits]:
         seat = self.possible_agents.index(one_of("agent", agent, self.possible_agents))
         return self._started().observe(0, seat)
 
-    def state(self) -> Array:
+    def state(self) -> Bits:
         """Every seat's observation, one after another: the whole position, but no future dice."""
         seats = np.arange(self._setting.players)
         return observe(self._setting, self._started().states.repeat(len(seats)), seats)[0].ravel()
@@ -114,30 +116,33 @@ class EchtSpitzeEnv(AECEnv):
     def close(self) -> None:
         self._renderer.close()
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(upgraded(state))
+
     def _repr_svg_(self) -> str:
-        return self._renderer.svg(None if self._table is None else self._table.states[0])
+        return self._renderer.svg(None if self._games is None else self._games.states[0])
 
     def _show(self) -> None:
         if self.render_mode == "human":
             self.render()
 
-    def _started(self) -> Table:
-        if self._table is None:
+    def _started(self) -> Games:
+        if self._games is None:
             raise InputError("call reset() before the first step")
-        return self._table
+        return self._games
 
     def _publish(self) -> None:
         """Bring PettingZoo's attributes up to date with the game."""
-        table = self._started()
-        round_, phase, mover = table.turn(0)
+        game = self._started()
+        round_, phase, mover = game.turn(0)
         self.agent_selection = self.agents[mover]
         self.rewards = dict.fromkeys(self.agents, 0.0)
         if round_ != self._round or phase == OVER:
-            earned = table.earned(self._reward)[0].tolist()
+            earned = game.earned(self._reward)[0].tolist()
             for agent, now, before in zip(self.agents, earned, self._earned, strict=True):
                 self.rewards[agent] = now - before
             self._earned, self._round = earned, round_
-            self._scores = table.states["scores"][0, : len(earned)].tolist()
+            self._scores = game.states["scores"][0, : len(earned)].tolist()
             self._accumulate_rewards()
             self.terminations = dict.fromkeys(self.agents, phase == OVER)
         self.infos = {

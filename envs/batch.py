@@ -5,27 +5,31 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..formats.errors import InputError, whole_number
+from .actions import as_actions, random_actions
+from .arrays import Bits, Bools, Floats, Ints
 from .compiled import kernel
+from .game.compiled_sheets import RulesPool
 from .game.deals import NO_SCRIPT, Stream, draw_keys, next_deal
-from .game.rules import play, start
 from .game.scoring import earned, reward_code
 from .game.setting import Setting
-from .game.state import ACTIONS, OVER, STATE, Array
-from .games import MAX_GAMES, Table, as_actions, random_actions, throw_dice
+from .game.state import ACTIONS, NOTHING, OVER, STATE, States
+from .games import MAX_GAMES, Games, begin_game, step_game
+from .legacy import upgraded
 from .observations.decoding import decode
-from .observations.encoding import as_records, blank, encode_all
-from .sheets.model import SheetLike
+from .observations.encoding import encode_all
+from .observations.printed import printed
+from .sheets.loading import SheetLike
 
 
 class Step(NamedTuple):
     """Who moves next in each game and what they see, and what the step just taken did."""
 
-    observation: Array  # int8 (games, size)
-    action_mask: Array  # int8 (games, 88)
-    seat: Array  # int64 (games,)
-    rewards: Array  # float32 (games, players)
-    terminated: Array  # bool (games,)
-    scores: Array  # int32 (games, players); the final ones where a game has just ended
+    observation: Bits  # int8 (games, size)
+    action_mask: Bits  # int8 (games, 88)
+    seat: Ints  # int64 (games,)
+    rewards: Floats  # float32 (games, players)
+    terminated: Bools  # bool (games,)
+    scores: Ints  # int32 (games, players); the final ones where a game has just ended
 
 
 class GameBatch:
@@ -47,7 +51,7 @@ class GameBatch:
         self.players = self._setting.players
         self._reward = reward_code(reward, self.players)
         self._kept = None if copy else self._arrays()
-        self._table: Table | None = None
+        self._games: Games | None = None
 
     def reset(self, seed: int | None = None, start: Any = None) -> Step:
         """Start all games, on the dice of `seed`; without one, on the next deals.
@@ -56,43 +60,43 @@ class GameBatch:
         observer knows. Rivals whose marks the observer could not see are asked for them again.
         """
         origin = np.zeros(0, STATE) if start is None else self._view_of(start)
-        if seed is None and self._table is not None:
-            self._table.restart(self._table.rows)
-        else:
-            self._table = Table(self._setting, draw_keys(seed, Stream.PLAY, self.games))
+        carries_on = seed is None and self._games is not None
+        if not carries_on:
+            self._games = Games(self._setting, draw_keys(seed, Stream.PLAY, self.games))
             self._choices = draw_keys(seed, Stream.CHOICES, self.games)
-        self._start = origin
-        if start is not None:
-            self._table.states[:] = origin
+        games = self._started()
+        games.origin = origin
+        games.begin(games.rows, advance=carries_on)
         now = self._kept or self._arrays()
         now.rewards[:], now.terminated[:] = 0, False
-        now.seat[:] = self._table.states["seat"]
-        now.scores[:] = self._table.states["scores"][:, : self.players]
-        return self._observed(now)
+        now.seat[:] = games.states["seat"]
+        now.scores[:] = games.states["scores"][:, : self.players]
+        return self._observed(now, games.rows)
 
     def step(self, actions: Any) -> Step:
         """Play one action in each game. An illegal one raises before any game moves."""
-        table, checked = self._started(), as_actions(actions, self.games)
+        games, checked = self._started(), as_actions(actions, self.games)
         if _count_allowed(self._masks, checked) < self.games:
-            table.check(table.rows, actions)  # which raises, and says why
-        now = self._kept or self._arrays()
-        _step(
-            self._setting.rules, table.states, table.deals, self._start, self._reward, checked, now
-        )
-        return self._observed(now)
+            games.check(games.rows, actions)  # which raises, and says why
+        now, pool = self._kept or self._arrays(), self._setting.pool
+        _step(pool, games.states, games.deals, games.odds, games.origin, self._reward, checked, now)
+        if not self._kept:
+            return self._observed(now, games.rows)
+        return self._observed(now, np.flatnonzero(now.terminated) if len(pool) > 1 else None)
 
-    def sample(self) -> Array:
+    def sample(self) -> Ints:
         """One random legal action for each game."""
-        actions = np.empty(self.games, np.int64)
-        random_actions(self._setting.rules, self._started().states, self._choices, actions)
-        return actions
+        return random_actions(self._setting, self._started().states, self._choices)
 
-    def _started(self) -> Table:
-        if self._table is None:
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(upgraded(state))
+
+    def _started(self) -> Games:
+        if self._games is None:
             raise InputError("call reset() before the first step")
-        return self._table
+        return self._games
 
-    def _view_of(self, observation: Any) -> Array:
+    def _view_of(self, observation: Any) -> States:
         views, _ = decode(self._setting, observation)
         if len(views) != 1:
             raise InputError(f"start must be one observation, not {len(views)}")
@@ -102,23 +106,27 @@ class GameBatch:
 
     def _arrays(self) -> Step:
         return Step(
-            *blank(self._setting, self.games),
+            observation=np.empty((self.games, printed(self._setting).shape[1]), np.int8),
+            action_mask=np.empty((self.games, ACTIONS), np.int8),
             seat=np.empty(self.games, np.int64),
             rewards=np.empty((self.games, self.players), np.float32),
             terminated=np.empty(self.games, np.bool_),
             scores=np.empty((self.games, self.players), np.int32),
         )
 
-    def _observed(self, now: Step) -> Step:
-        records, states = as_records(now.observation), self._started().states
-        encode_all(self._setting.rules, states, now.seat, records, now.action_mask)
+    def _observed(self, now: Step, new_sheets: Ints | None) -> Step:
+        """Fill in the observations. Only the rows `new_sheets` lack their printed parts."""
+        states = self._started().states
+        if new_sheets is not None:
+            _copy_printed(printed(self._setting), states, new_sheets, now.observation)
+        encode_all(self._setting.pool, states, now.seat, now.observation, now.action_mask)
         self._masks = now.action_mask.copy()  # the caller may write to theirs
         return now
 
 
 @kernel
-def _count_allowed(masks: Array, actions: Array) -> int:
-    """Quicker than asking the rules again."""
+def _count_allowed(masks: Bits, actions: Ints) -> int:
+    """How many actions their masks allow. This is quicker than asking the rules again."""
     allowed = 0
     for game, action in enumerate(actions):
         if 0 <= action < ACTIONS:
@@ -127,31 +135,35 @@ def _count_allowed(masks: Array, actions: Array) -> int:
 
 
 @kernel
+def _copy_printed(blanks: Bits, states: States, rows: Ints, observations: Bits) -> None:
+    for row in rows:
+        blank, observation = blanks[states[row].sheet], observations[row]
+        for index in range(len(blank)):
+            observation[index] = blank[index]
+
+
+@kernel
 def _step(
-    all_rules: Array,
-    states: Array,
-    deals: Array,
-    origin: Array,
+    pool: RulesPool,
+    states: States,
+    deals: Ints,
+    odds: Floats,
+    origin: States,
     reward: int,
-    actions: Array,
+    actions: Ints,
     now: Step,
 ) -> None:
-    rules = all_rules[0]
     for game in range(len(states)):
         state = states[game]
+        rules = pool[state.sheet]
         for seat in range(rules.players):
             now.rewards[game, seat] = -earned(rules, state, seat, reward)
-        play(rules, state, actions[game])
-        throw_dice(rules, state, deals[game], NO_SCRIPT)
+        step_game(rules, state, actions[game], deals[game], NO_SCRIPT)
         for seat in range(rules.players):
             now.rewards[game, seat] += earned(rules, state, seat, reward)
             now.scores[game, seat] = state.scores[seat]
         now.terminated[game] = state.phase == OVER
         if state.phase == OVER:
             deals[game] = next_deal(deals[game])
-            if len(origin):
-                states[game] = origin[0]
-            else:
-                start(rules, state)
-                throw_dice(rules, state, deals[game], NO_SCRIPT)
+            begin_game(pool, states, game, deals[game], NO_SCRIPT, odds, origin, NOTHING)
         now.seat[game] = state.seat

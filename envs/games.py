@@ -1,56 +1,94 @@
-"""Games in progress: states with their deals. Every interface and match moves games here."""
+"""The stepping core. Every environment and match moves, throws dice and restarts through it."""
 
-import operator
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..formats.errors import InputError, brief
-from .compiled import count, inline, kernel, nth
-from .game.deals import NO_SCRIPT, dealt_faces, next_choice, next_deal
+from .actions import as_action, as_actions, random_action
+from .arrays import Bits, Bools, Floats, Ints
+from .compiled import inline, kernel
+from .game.compiled_sheets import Rules, RulesPool
+from .game.deals import NO_SCRIPT, dealt_faces, dealt_sheet, next_deal
 from .game.rules import hide_from, is_legal, legal_actions, play, roll, start
 from .game.scoring import earned
 from .game.setting import Setting
-from .game.state import ACTIONS, NOTHING, OVER, PHASE_NAMES, STATE, Array, Rules, State
-from .observations.encoding import RECORD, encode, encode_mask, printed
+from .game.state import ACTIONS, NOTHING, OVER, PHASE_NAMES, STATE, State, States
+from .observations.encoding import encode
+from .observations.printed import printed
 
 MAX_GAMES = 262_144
 
 
-class Table:
-    """One game for each deal. Methods take `rows`, an int64 array of game numbers.
+class Opening(NamedTuple):
+    """What a caller fixes of one game, in place of what its deal would give."""
 
-    `script` comes from `deals.compile_script`, and gives the dice of the first rounds.
+    script: Ints = NO_SCRIPT  # the first rounds' dice, from `deals.compile_script`
+    sheet: int = NOTHING
+
+
+class Games:
+    """A state and a deal for each game. Methods take `rows`, an int64 array of game numbers.
+
+    `openings` has one `Opening` for each game that starts, or is empty. It lasts for that game.
     """
 
-    def __init__(self, setting: Setting, deals: Array, script: Array = NO_SCRIPT) -> None:
-        self.setting = setting
+    def __init__(self, setting: Setting, deals: Ints, openings: Sequence[Opening] = ()) -> None:
+        self.setting, self.rows = setting, np.arange(len(deals))
+        self.states: States = np.zeros(len(deals), STATE)
         self.deals = np.array(deals, np.int64)
-        self.script = script
-        self._printed = printed(setting)
-        self.rows = np.arange(len(self.deals))
-        self.states = np.zeros(len(self.deals), STATE)
-        _start(setting.rules, self.states, self.deals, script, self.rows, False)
+        self.scripts = np.zeros((len(deals), 0, 2), np.int32)  # game, round, throw; or NOTHING
+        self.origin: States = np.zeros(0, STATE)  # if it holds a position, games start from there
+        self.odds = np.arange(1.0, len(setting.pool) + 1)  # the sheets' weights, added up
+        self.begin(self.rows, openings)
 
-    def restart(self, rows: Array) -> None:
+    def begin(self, rows: Ints, openings: Sequence[Opening] = (), advance: bool = False) -> None:
+        """Start new games on their `deals`, or with `advance` on the deals that follow those."""
+        sheets = np.full(len(rows), NOTHING)
+        self.scripts[rows] = NOTHING
+        for index, (script, sheets[index]) in enumerate(openings):
+            if (missing := len(script) - self.scripts.shape[1]) > 0:
+                padding = (0, 0), (0, missing), (0, 0)
+                self.scripts = np.pad(self.scripts, padding, constant_values=NOTHING)
+            self.scripts[rows[index], : len(script)] = script
+        _begin_all(*self._arrays(), self.odds, self.origin, rows, sheets, advance)
+
+    def restart(self, rows: Ints, openings: Sequence[Opening] = ()) -> None:
         """Start new games, each on the deal that follows its last."""
-        _start(self.setting.rules, self.states, self.deals, self.script, rows, True)
+        self.begin(rows, openings, advance=True)
 
-    def running(self) -> Array:
+    def play(self, rows: Ints, actions: Any) -> None:
+        """Make one move in each of these games, or raise before any of them moves."""
+        _step_all(*self._arrays(), rows, self.check(rows, actions))
+
+    def play_one(self, row: int, action: Any, keys: Ints | None = None) -> bool:
+        """Make one move. With `keys`, an illegal one is replaced, and the result is True."""
+        number = as_action(action)
+        if number is not None and _step_if_legal(*self._arrays(), row, number):
+            return False
+        if number is None or keys is None or self.states[row]["phase"] == OVER:
+            raise self.illegal(row, action)
+        rows, actions = np.array([row]), np.array([number])
+        self.replace_illegal(rows, actions, keys)
+        self.play(rows, actions)
+        return True
+
+    def running(self) -> Ints:
         """The rows of the games that are not over."""
         return np.flatnonzero(self.states["phase"] != OVER)
 
-    def views(self, rows: Array) -> Array:
+    def views(self, rows: Ints) -> States:
         """Copies of the states, as their movers know them."""
         views = np.empty(len(rows), STATE)
-        _views(self.setting.rules, self.states, rows, views)
+        _views(self.setting.pool, self.states, rows, views)
         return views
 
-    def observe(self, row: int, seat: int) -> dict[str, Array]:
+    def observe(self, row: int, seat: int) -> dict[str, Bits]:
         """One seat's observation and mask, in the dict that agents take."""
-        flat, mask = self._printed.copy(), np.empty(ACTIONS, np.int8)
-        record = np.frombuffer(flat, RECORD)  # as `flat.view`, without its slow checks
-        _observe(self.setting.rules, self.states, row, seat, record, mask)
+        blanks = printed(self.setting)
+        flat, mask = np.empty(blanks.shape[1], np.int8), np.empty(ACTIONS, np.int8)
+        _observe(self.setting.pool, blanks, self.states, row, seat, flat, mask)
         return {"observation": flat, "action_mask": mask}
 
     def turn(self, row: int) -> tuple[int, int, int]:
@@ -58,19 +96,20 @@ class Table:
         return _turn(self.states, row)
 
     def legal(self, row: int) -> list[int]:
-        first, bits = _legal(self.setting.rules, self.states, row)
-        return [action for action in range(first, ACTIONS) if bits >> action - first & 1]
+        state = self.states[row]
+        first, bits = legal_actions(self.setting.pool[state["sheet"]], state)
+        return [action for action in range(first, ACTIONS) if (bits >> (action - first)) & 1]
 
-    def earned(self, reward: int) -> Array:
+    def earned(self, reward: int) -> Floats:
         """Each seat's rewards so far: (games, players)."""
         totals = np.empty((len(self.states), self.setting.players))
-        _earned(self.setting.rules, self.states, reward, totals)
+        _earned(self.setting.pool, self.states, reward, totals)
         return totals
 
-    def check(self, rows: Array, actions: Any) -> Array:
+    def check(self, rows: Ints, actions: Any) -> Ints:
         """Return `actions` as int64 if there is a legal one for each row, or raise."""
         checked = as_actions(actions, len(rows))
-        index = _first_illegal(self.setting.rules, self.states, rows, checked)
+        index = _first_illegal(self.setting.pool, self.states, rows, checked)
         if index != NOTHING:
             raise self.illegal(rows[index], np.asarray(actions)[index].item())
         return checked
@@ -83,155 +122,138 @@ class Table:
             f"'{PHASE_NAMES[state['phase']]}'; the legal actions are {self.legal(row)}"
         )
 
-    def replace_illegal(self, rows: Array, actions: Array, keys: Array) -> Array:
+    def replace_illegal(self, rows: Ints, actions: Ints, keys: Ints) -> Bools:
         """Swap illegal `actions` for random legal ones in place, and say which were swapped.
 
-        `keys` has a generator state for each game of the table.
+        `keys` has a generator state for every game, not only for `rows`.
         """
         replaced = np.empty(len(rows), np.bool_)
-        _replace(self.setting.rules, self.states, rows, actions, keys, replaced)
+        _replace(self.setting.pool, self.states, rows, actions, keys, replaced)
         return replaced
 
-    def play(self, rows: Array, actions: Any) -> None:
-        """Make one move in each of these games, or raise before any of them moves."""
-        checked = self.check(rows, actions)
-        _play(self.setting.rules, self.states, self.deals, self.script, rows, checked)
-
-    def play_one(self, row: int, action: Any, keys: Array | None = None) -> bool:
-        """Make one move. With `keys`, an illegal one is replaced, and the result is True."""
-        number = as_action(action)
-        arrays = self.setting.rules, self.states, self.deals, self.script
-        if number is not None and _play_if_legal(*arrays, row, number):
-            return False
-        if number is None or keys is None or self.states[row]["phase"] == OVER:
-            raise self.illegal(row, action)
-        rows, actions = np.array([row]), np.array([number])
-        self.replace_illegal(rows, actions, keys)
-        self.play(rows, actions)
-        return True
-
-
-def as_action(action: Any) -> int | None:
-    """A Python or NumPy integer or 0-d array as an int (-1 if out of range); else None."""
-    try:
-        number = operator.index(action)
-    except TypeError:
-        return None
-    if isinstance(action, bool):
-        return None
-    return number if 0 <= number < ACTIONS else NOTHING
-
-
-def as_actions(actions: Any, games: int) -> Array:
-    """Check that `actions` is one integer a game, and return it as an int64 array."""
-    try:
-        array = np.asarray(actions)
-    except ValueError:
-        array = np.empty(0, object)
-    if array.shape != (games,) or array.dtype.kind not in "iu":
-        raise InputError(
-            f"actions must be {games} integers, one a game, that the action mask allows; "
-            f"this is {array.dtype} of shape {array.shape}"
-        )
-    return array.astype(np.int64)
+    def _arrays(self) -> tuple[RulesPool, States, Ints, Ints]:
+        return self.setting.pool, self.states, self.deals, self.scripts
 
 
 @inline
-def throw_dice(rules: Rules, state: State, deal: int, script: Array) -> None:
-    """Roll whatever is due. A re-roll that leaves nobody a mark makes the next round due."""
-    while state.throw != NOTHING:
-        if state.round < len(script):
-            roll(rules, state, script[state.round, state.throw])
-        else:
-            roll(rules, state, dealt_faces(deal, state.round, state.throw))
-
-
-@inline
-def random_action(rules: Rules, state: State, keys: Array, index: int) -> int:
-    first, bits = legal_actions(rules, state)
-    return first + nth(bits, next_choice(keys, index, count(bits)))
+def step_game(rules: Rules, state: State, action: int, deal: int, script: Ints) -> None:
+    """Play a legal action, and throw any dice that are then due."""
+    play(rules, state, action)
+    _throw_dice(rules, state, deal, script)
 
 
 @kernel
-def random_actions(rules: Array, states: Array, keys: Array, actions: Array) -> None:
-    for game in range(len(states)):
-        actions[game] = random_action(rules[0], states[game], keys, game)
-
-
-@kernel
-def _start(
-    rules: Array, states: Array, deals: Array, script: Array, rows: Array, move_on: bool
+def begin_game(
+    pool: RulesPool,
+    states: States,
+    row: int,
+    deal: int,
+    script: Ints,
+    odds: Floats,
+    origin: States,
+    sheet: int,
 ) -> None:
-    for row in rows:
-        if move_on:
-            deals[row] = next_deal(deals[row])
-        start(rules[0], states[row])
-        throw_dice(rules[0], states[row], deals[row], script)
+    """Put a new game in `states[row]`. The deal picks its sheet if `sheet` is NOTHING."""
+    if len(origin):
+        states[row] = origin[0]
+        return
+    state = states[row]
+    state.sheet = dealt_sheet(deal, odds) if sheet == NOTHING else sheet
+    start(pool[state.sheet], state)
+    _throw_dice(pool[state.sheet], state, deal, script)
+
+
+@inline
+def _throw_dice(rules: Rules, state: State, deal: int, script: Ints) -> None:
+    """It loops because a re-roll that leaves nobody a mark makes the next round's dice due."""
+    while state.throw != NOTHING:
+        faces = script[state.round, state.throw] if state.round < len(script) else NOTHING
+        if faces == NOTHING:
+            faces = dealt_faces(deal, state.round, state.throw)
+        roll(rules, state, faces)
 
 
 @kernel
-def _play(
-    rules: Array, states: Array, deals: Array, script: Array, rows: Array, actions: Array
+def _begin_all(
+    pool: RulesPool,
+    states: States,
+    deals: Ints,
+    scripts: Ints,
+    odds: Floats,
+    origin: States,
+    rows: Ints,
+    sheets: Ints,
+    advance: bool,
 ) -> None:
     for index, row in enumerate(rows):
-        play(rules[0], states[row], actions[index])
-        throw_dice(rules[0], states[row], deals[row], script)
+        if advance:
+            deals[row] = next_deal(deals[row])
+        begin_game(pool, states, row, deals[row], scripts[row], odds, origin, sheets[index])
 
 
 @kernel
-def _play_if_legal(
-    rules: Array, states: Array, deals: Array, script: Array, row: int, action: int
+def _step_all(
+    pool: RulesPool, states: States, deals: Ints, scripts: Ints, rows: Ints, actions: Ints
+) -> None:
+    for index, row in enumerate(rows):
+        step_game(pool[states[row].sheet], states[row], actions[index], deals[row], scripts[row])
+
+
+@kernel
+def _step_if_legal(
+    pool: RulesPool, states: States, deals: Ints, scripts: Ints, row: int, action: int
 ) -> bool:
-    legal = is_legal(rules[0], states[row], action)
+    state = states[row]
+    legal = is_legal(pool[state.sheet], state, action)
     if legal:
-        play(rules[0], states[row], action)
-        throw_dice(rules[0], states[row], deals[row], script)
+        step_game(pool[state.sheet], state, action, deals[row], scripts[row])
     return legal
 
 
 @kernel
-def _views(rules: Array, states: Array, rows: Array, views: Array) -> None:
+def _views(pool: RulesPool, states: States, rows: Ints, views: States) -> None:
     for index, row in enumerate(rows):
         views[index] = states[row]
-        hide_from(rules[0], views[index], states[row].seat)
+        hide_from(pool[states[row].sheet], views[index], states[row].seat)
 
 
 @kernel
-def _observe(rules: Array, states: Array, row: int, seat: int, out: Array, mask: Array) -> None:
-    encode(rules[0], states[row], seat, out[0])
-    encode_mask(rules[0], states[row], seat, mask)
+def _observe(
+    pool: RulesPool, blanks: Bits, states: States, row: int, seat: int, flat: Bits, mask: Bits
+) -> None:
+    state = states[row]
+    blank = blanks[state.sheet]
+    for index in range(len(flat)):
+        flat[index] = blank[index]
+    encode(pool[state.sheet], state, seat, flat, mask)
 
 
 @kernel
-def _turn(states: Array, row: int) -> tuple[int, int, int]:
+def _turn(states: States, row: int) -> tuple[int, int, int]:
     return states[row].round, states[row].phase, states[row].seat
 
 
 @kernel
-def _legal(rules: Array, states: Array, row: int) -> tuple[int, int]:
-    return legal_actions(rules[0], states[row])
-
-
-@kernel
-def _earned(rules: Array, states: Array, reward: int, totals: Array) -> None:
+def _earned(pool: RulesPool, states: States, reward: int, totals: Floats) -> None:
     for game in range(len(states)):
-        for seat in range(rules[0].players):
-            totals[game, seat] = earned(rules[0], states[game], seat, reward)
+        for seat in range(totals.shape[1]):
+            totals[game, seat] = earned(pool[states[game].sheet], states[game], seat, reward)
 
 
 @kernel
-def _first_illegal(rules: Array, states: Array, rows: Array, actions: Array) -> int:
+def _first_illegal(pool: RulesPool, states: States, rows: Ints, actions: Ints) -> int:
     for index, row in enumerate(rows):
-        if not is_legal(rules[0], states[row], actions[index]):
+        if not is_legal(pool[states[row].sheet], states[row], actions[index]):
             return index
     return NOTHING
 
 
 @kernel
 def _replace(
-    rules: Array, states: Array, rows: Array, actions: Array, keys: Array, replaced: Array
+    pool: RulesPool, states: States, rows: Ints, actions: Ints, keys: Ints, replaced: Bools
 ) -> None:
     for index, row in enumerate(rows):
-        replaced[index] = not is_legal(rules[0], states[row], actions[index])
+        rules = pool[states[row].sheet]
+        replaced[index] = not is_legal(rules, states[row], actions[index])
         if replaced[index]:
-            actions[index] = random_action(rules[0], states[row], keys, row)
+            actions[index] = random_action(rules, states[row], keys, row)

@@ -14,9 +14,10 @@ from ..formats.json_documents import parse_json
 from ..formats.schema import Format, Model, Whole, validate
 from .game.deals import compile_script, rolls_of
 from .game.setting import Setting
-from .game.state import EXTRA, MARK, OVER, SEATS, STATE, Array, State
-from .games import Table
-from .sheets.model import MAX_ROUNDS, SHIPPED, Name, Sheet, load_sheet
+from .game.state import EXTRA, MARK, OVER, SEATS, STATE, State, States
+from .games import Games, Opening
+from .sheets.loading import SHIPPED, load_sheet
+from .sheets.model import MAX_ROUNDS, Name, Sheet
 
 MAX_BYTES = 256 * 1024
 PERSON = "person"
@@ -27,8 +28,8 @@ Rolls = list[list[list[int]]]  # as `reset` takes them
 class Replay(NamedTuple):
     """The position before each action, and the one after the last."""
 
-    states: Array
-    views: Array  # each as its mover knows it
+    states: States
+    views: States  # each as its mover knows it
 
 
 @dataclass(frozen=True)
@@ -40,20 +41,21 @@ class Record:
     rolls: Rolls
     actions: tuple[int, ...] = ()
 
-    def table(self) -> Table:
+    def start(self) -> Games:
         """The game before its first action."""
-        return Table(self.setting, [0], compile_script(self.rolls, self.setting.players))
+        script = compile_script(self.rolls, self.setting.players)
+        return Games(self.setting, np.zeros(1, np.int64), [Opening(script)])
 
     @cached_property
     def replay(self) -> Replay:
-        table = self.table()
+        game = self.start()
         states, views = np.empty((2, len(self.actions) + 1), STATE)
         for step in range(len(states)):
-            states[step], views[step] = table.states[0], table.views(table.rows)[0]
+            states[step], views[step] = game.states[0], game.views(game.rows)[0]
             if states[step]["round"] >= len(self.rolls):
                 raise InputError(f"rolls: the dice of round {len(self.rolls) + 1} are missing")
             if step < len(self.actions):
-                _play(table, step, self.actions[step])
+                _play(game, step, self.actions[step])
         return Replay(states, views)
 
     @property
@@ -66,9 +68,9 @@ class Record:
 
     def legal(self, step: int) -> list[int]:
         """The actions that were legal after the first `step` actions."""
-        table = Table(self.setting, [0])
-        table.states[0] = self.replay.states[step]
-        return table.legal(0)
+        game = Games(self.setting, np.zeros(1, np.int64))
+        game.states[0] = self.replay.states[step]
+        return game.legal(0)
 
     def cut(self, steps: int) -> "Record":
         """The game after its first `steps` actions, with no trace of the dice that came later."""
@@ -88,7 +90,7 @@ class Record:
 
     def dealt(self, deal: int) -> "Record":
         """The same game, with the dice of `deal` for every throw that is still to come."""
-        rolls = rolls_of(deal, int(self.setting.rules[0]["rounds"]), self.setting.players)
+        rolls = rolls_of(deal, int(self.setting.rules["rounds"]), self.setting.players)
         if self.rolls:
             now = int(self.state["round"])
             first, second = self.rolls[now]
@@ -101,11 +103,11 @@ def _may_reroll(state: State) -> bool:
     return state["phase"] < MARK
 
 
-def _play(table: Table, step: int, action: int) -> None:
-    if table.states[0]["phase"] == OVER:
+def _play(game: Games, step: int, action: int) -> None:
+    if game.states[0]["phase"] == OVER:
         raise InputError(f"actions[{step}]: the game is over before this action")
     try:
-        table.play_one(0, action)
+        game.play_one(0, action)
     except InputError as error:
         raise InputError(f"actions[{step}]: {error}") from None
 

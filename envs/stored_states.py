@@ -1,24 +1,45 @@
-"""Games in progress that come back from a file. Kernels check no bounds, so this does."""
+"""Games in progress, to and from a checkpoint. Kernels check no bounds, so this does."""
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from ..formats.errors import InputError
+from .arrays import Ints
 from .game.setting import Setting
-from .game.state import DRAFT, EXTRA, NOTHING, STATE, WITH_X, Array
+from .game.state import DRAFT, EXTRA, NOTHING, STATE, WITH_X, States
 from .observations.decoding import decode
 from .observations.encoding import observe
 from .sheets.geometry import LINES
 
+POSITION_BYTES = STATE.itemsize - 8  # all of a state but its last field, the sheet
 _CHUNK = 4096  # observations held at once
 
 
-def stored_states(setting: Setting, data: Array) -> Array:
-    """Read bytes as STATE records, each of which must be waiting for a move."""
-    states, players = np.frombuffer(data.tobytes(), STATE).copy(), setting.players
-    ranges = {
+def store_states(states: States) -> dict[str, Ints]:
+    """States of any shape as plain arrays: `states` has the positions' bytes."""
+    octets = np.ascontiguousarray(states)[..., None].view(np.uint8)
+    return {"states": octets[..., :POSITION_BYTES].copy(), "sheets": states["sheet"].copy()}
+
+
+def unpack_states(stored: Mapping[str, Ints]) -> States:
+    """What `store_states` was given, flat and unchecked. Without `sheets`, each is sheet 0."""
+    positions = np.frombuffer(stored["states"].tobytes(), np.uint8).reshape(-1, POSITION_BYTES)
+    states = np.pad(positions, ((0, 0), (0, 8))).view(STATE)[:, 0]
+    states["sheet"] = np.ravel(stored.get("sheets", 0))
+    return states
+
+
+def restore_states(setting: Setting, stored: Mapping[str, Ints]) -> States:
+    """`unpack_states`, where each must be a position of this setting that awaits a move."""
+    states, players = unpack_states(stored), setting.players
+    sheets = states["sheet"].clip(0, len(setting.pool) - 1)
+    ranges: dict[str, Any] = {
+        "sheet": (sheets, sheets),
         "seat": (0, players - 1),
         "phase": (DRAFT, EXTRA),
-        "round": (0, setting.rules["rounds"][0] - 1),
+        "round": (0, setting.pool["rounds"][sheets] - 1),
         "sides": (0, 1),
         "slots": (NOTHING, players + 1),
         "lines": (NOTHING, LINES - 1),
@@ -28,7 +49,8 @@ def stored_states(setting: Setting, data: Array) -> Array:
         "throw": (NOTHING, NOTHING),
     }
     wrong = {name: states[name] != states[name].clip(*ends) for name, ends in ranges.items()}
-    wrong |= {name: states[name] & ~setting.rules["spaces"] for name in ("marks", "fresh", "reach")}
+    outside = ~setting.pool["spaces"][sheets]
+    wrong |= {name: states[name].T & outside for name in ("marks", "fresh", "reach")}
     if name := next((name for name, faults in wrong.items() if faults.any()), None):
         raise InputError(f"a stored game has an impossible '{name}'")
     for first in range(0, len(states), _CHUNK):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..envs.game.state import Array
+from ..envs.arrays import Numbers
 from ..formats.errors import InputError
 from ..formats.files import csv_text, exists, user_path, write_atomically
 
@@ -25,7 +25,7 @@ def checked_path(name: str | os.PathLike[str]) -> Path:
     return path
 
 
-def write_games(path: Path, about: dict[str, Any], metrics: dict[str, Array]) -> None:
+def write_games(path: Path, about: dict[str, Any], metrics: dict[str, Numbers]) -> None:
     """Write `about` on every row, and then each of `metrics`, which are (deals, seats)."""
     rows, parts = _rows(about, metrics), list[bytes]()
     while chunk := list(islice(rows, _CHUNK)):
@@ -34,7 +34,7 @@ def write_games(path: Path, about: dict[str, Any], metrics: dict[str, Array]) ->
     write_atomically(path, b"".join(parts))
 
 
-def _rows(about: dict[str, Any], metrics: dict[str, Array]) -> Iterator[dict[str, Any]]:
+def _rows(about: dict[str, Any], metrics: dict[str, Numbers]) -> Iterator[dict[str, Any]]:
     for deal, seat in np.ndindex(metrics["score"].shape):
         own = {name: values[deal, seat].item() for name, values in metrics.items()}
         yield {"format": 1} | about | {"deal": deal, "seat": seat} | own

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..agents.base import Agent
-from ..envs.game.state import Array
-from ..envs.games import Table
+from ..envs.arrays import Floats, Ints
+from ..envs.game.state import States
+from ..envs.games import Games
 
 SHARD = 256  # games that move together. It is fixed, so threads don't change any result
 
@@ -18,11 +19,11 @@ SHARD = 256  # games that move together. It is fixed, so threads don't change an
 class Moves(NamedTuple):
     """One move in each of some games."""
 
-    games: Array  # their numbers in the match
-    deals: Array
-    before: Array  # whole states, not views
-    actions: Array
-    after: Array
+    games: Ints  # their numbers in the match
+    deals: Ints
+    before: States  # whole states, not views
+    actions: Ints
+    after: States
 
 
 Watcher = Callable[[Moves], None]
@@ -34,11 +35,11 @@ def available_cores() -> int:
 
 def play_games(
     agents: Sequence[Agent],
-    seating: Array,
-    deals: Array,
+    seating: Ints,
+    deals: Ints,
     watchers: Sequence[Watcher] = (),
     threads: int = 1,
-) -> Array:
+) -> Ints:
     """Play each deal with `agents[seating[game, seat]]` in each seat. Returns the final scores.
 
     Watchers see every move, each game's in order; with threads, different games' at once.
@@ -46,16 +47,16 @@ def play_games(
     scores = np.empty(seating.shape, np.int64)
 
     def play_shard(first: int) -> None:
-        games = slice(first, first + SHARD)
-        table = Table(agents[0].setting, deals[games])
-        while len(rows := table.running()):
-            before = table.states.take(rows)
-            actions = _choose(agents, table, rows, seating[games][rows, before["seat"]])
-            table.play(rows, actions)
+        shard = slice(first, first + SHARD)
+        games = Games(agents[0].setting, deals[shard])
+        while len(rows := games.running()):
+            before = games.states.take(rows)
+            actions = _choose(agents, games, rows, seating[shard][rows, before["seat"]])
+            games.play(rows, actions)
             for watch in watchers:
-                after = table.states.take(rows)
-                watch(Moves(first + rows, table.deals[rows], before, actions, after))
-        scores[games] = table.states["scores"][:, : seating.shape[1]]
+                after = games.states.take(rows)
+                watch(Moves(first + rows, games.deals[rows], before, actions, after))
+        scores[shard] = games.states["scores"][:, : seating.shape[1]]
 
     in_parallel = threads > 1 and all(agent.stateless for agent in agents)
     run = thread_pool(threads).map if in_parallel else map
@@ -63,18 +64,18 @@ def play_games(
     return scores
 
 
-def in_every_seat(deals: Array, players: int) -> tuple[Array, Array]:
+def in_every_seat(deals: Ints, players: int) -> tuple[Ints, Ints]:
     """Seating and deals for agent 0 against agent 1: each deal once with agent 0 in each seat."""
     return np.tile(1 - np.eye(players, dtype=np.int8), (len(deals), 1)), deals.repeat(players)
 
 
-def win_shares(scores: Array) -> Array:
+def win_shares(scores: Ints) -> Floats:
     """Each seat's share of the win, from (games, players) final scores."""
     winners = scores == scores.max(axis=1, keepdims=True)
     return winners / winners.sum(axis=1, keepdims=True)
 
 
-def margins(scores: Array) -> Array:
+def margins(scores: Ints) -> Ints:
     """Each seat's score less the best other score."""
     others = (np.delete(scores, seat, axis=1) for seat in range(scores.shape[1]))
     return scores - np.stack([other.max(axis=1, initial=0) for other in others], axis=1)
@@ -82,7 +83,7 @@ def margins(scores: Array) -> Array:
 
 @cache
 def thread_pool(threads: int) -> ThreadPoolExecutor:
-    """Threads that live on, so that each keeps the search's working memory."""
+    """Threads that live on, so that each keeps its cache of turn values."""
     return ThreadPoolExecutor(threads, thread_name_prefix="match")
 
 
@@ -90,9 +91,9 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=thread_pool.cache_clear)  # a fork copies no threads
 
 
-def _choose(agents: Sequence[Agent], table: Table, rows: Array, movers: Array) -> Array:
+def _choose(agents: Sequence[Agent], games: Games, rows: Ints, movers: Ints) -> Ints:
     actions = np.empty(len(rows), np.int64)
     for index, agent in enumerate(agents):
         if (moves := movers == index).any():
-            actions[moves] = agent.choose(table.views(rows[moves]))
+            actions[moves] = agent.choose(games.views(rows[moves]))
     return actions

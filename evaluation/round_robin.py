@@ -10,7 +10,7 @@ import numpy as np
 
 from ..agents.loading import AgentLike, setting_for
 from ..envs.game.deals import Stream
-from ..envs.sheets.model import SheetLike
+from ..envs.sheets.loading import SheetLike
 from ..formats.errors import InputError
 from .match import available_cores
 from .stats.intervals import Estimate

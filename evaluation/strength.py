@@ -10,10 +10,10 @@ import numpy as np
 from ..agents.base import Agent
 from ..agents.loading import AgentLike, load_agent, setting_for
 from ..agents.search.solver import why_unsolvable
+from ..envs.arrays import Ints, Numbers
 from ..envs.game.deals import Stream, check_seed, draw_keys
 from ..envs.game.setting import Setting
-from ..envs.game.state import Array
-from ..envs.sheets.model import SheetLike
+from ..envs.sheets.loading import SheetLike
 from ..formats.errors import whole_number
 from ..formats.files import user_path
 from .game_rows import checked_path, write_games
@@ -33,7 +33,7 @@ from .watchers.regret import Regret, RegretWatcher
 MAX_GAMES = 10_000_000
 FITTING_DEALS = 200, 1000  # at least and at most; between those, a quarter of the reported deals
 
-Metrics = dict[str, Array]  # `score`, and with rivals `margin` and `win_rate`: (deals, seats)
+Metrics = dict[str, Numbers]  # `score`, and with rivals `margin` and `win_rate`: (deals, seats)
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def evaluate(
     """Play `agent` in one seat against `opponent` in the others, each deal once in every seat.
 
     Agents are names for `load_agent`, or objects. `games` is rounded up to whole deals. `adjust`
-    takes the luck of the dice out of the metrics, as judged by `values`; naming those implies it.
+    takes the luck of the dice out of the metrics, as measured by `values`; naming those implies it.
     `csv` is a file to write, with one row a game, and `record` a folder for a record of each.
     """
     setting = setting_for([agent, opponent], sheet, players)
@@ -121,7 +121,7 @@ def evaluate(
     )
 
 
-def deals_for(games: int, players: int, seed: int, stream: Stream) -> Array:
+def deals_for(games: int, players: int, seed: int, stream: Stream) -> Ints:
     """Enough deals for `games`, when each is played once in every seat."""
     count = -(-whole_number("games", games, 1, MAX_GAMES) // players)
     return draw_keys(check_seed(seed), stream, count)
@@ -143,12 +143,12 @@ def load_agents(
 
 
 def play_deals(
-    agents: Sequence[Agent], deals: Array, watchers: Sequence[Watcher] = (), threads: int = 1
+    agents: Sequence[Agent], deals: Ints, watchers: Sequence[Watcher] = (), threads: int = 1
 ) -> Metrics:
     """How the first agent does on each deal in each seat, with the second in the others."""
     players = agents[0].setting.players
     scores = play_games(agents, *in_every_seat(deals, players), watchers, threads)
-    by_seat = {"score": scores}
+    by_seat: Metrics = {"score": scores}
     if players > 1:
         by_seat |= {"margin": margins(scores), "win_rate": win_shares(scores)}
     shape = len(deals), players, players

@@ -1,5 +1,6 @@
 """What several test files share."""
 
+import copy
 import csv
 import json
 import time
@@ -10,8 +11,11 @@ from hypothesis import strategies as st
 
 from echt_spitze.agents.checkpoint import BEST, LATEST, read_checkpoint
 from echt_spitze.envs import echt_spitze_v0
+from echt_spitze.envs.game.deals import compile_script, rolls_of
+from echt_spitze.envs.game.state import MARK, PASS, REROLL
+from echt_spitze.envs.games import Games, Opening
 from echt_spitze.envs.records import parse_record
-from echt_spitze.envs.sheets.model import SHIPPED, parse_sheet
+from echt_spitze.envs.sheets.loading import SHIPPED, parse_sheet
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
@@ -88,3 +92,32 @@ def wait_for(condition):
         assert time.monotonic() < deadline
         time.sleep(0.02)
     return found
+
+
+def assert_plays_fair(agent):
+    """It moves alike in games that differ only in dice to come, or in a rival's secret marks."""
+    setting, rolls = agent.setting, rolls_of(2, 100, agent.setting.players)
+    secrets = 0
+
+    def moves_until_the_reroll(script, round_):
+        games = Games(setting, np.zeros(1, int), [Opening(compile_script(script, setting.players))])
+        while games.turn(0)[:2] < (round_, MARK):
+            yield (action := agent.choose(games.views(games.rows))[0])
+            if games.turn(0)[:2] == (round_, REROLL):
+                return
+            games.play_one(0, action)
+
+    for round_ in (0, 3):
+        other = rolls_of(3, 100, setting.players)
+        other[: round_ + 1] = [*rolls[:round_], [rolls[round_][0], other[round_][1]]]
+        assert [*moves_until_the_reroll(rolls, round_)] == [*moves_until_the_reroll(other, round_)]
+
+    games = Games(setting, np.array([2]))
+    while len(rows := games.running()):
+        passed, (round_, phase, seat) = copy.deepcopy(games), games.turn(0)
+        games.play(rows, agent.choose(games.views(rows)))
+        if phase >= MARK and games.turn(0)[:2] == (round_, MARK) and games.turn(0)[2] != seat:
+            passed.play_one(0, PASS)
+            secrets += games.states["fresh"][0, seat] != passed.states["fresh"][0, seat]
+            assert agent.choose(games.views(rows)) == agent.choose(passed.views(rows))
+    assert secrets or setting.players == 1

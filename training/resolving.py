@@ -19,7 +19,7 @@ from ..agents.loading import NEWEST, checkpoint_path, is_path, load_agent
 from ..agents.plugins import Algorithm, Task, import_code
 from ..agents.policy.agent import load_weights
 from ..envs.game.setting import Setting
-from ..envs.sheets.model import SHIPPED
+from ..envs.sheets.loading import SHIPPED
 from ..evaluation.match import available_cores
 from ..formats.documents import Document
 from ..formats.errors import InputError, brief

@@ -9,9 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ...envs.arrays import Ints
 from ...envs.game.deals import Stream, draw_keys
 from ...envs.game.setting import Setting
-from ...envs.game.state import Array
+from ...envs.game.state import States
 from ...envs.observations.encoding import observe
 from ...formats.errors import InputError, one_of
 from ..base import Agent
@@ -60,7 +61,7 @@ class PolicyAgent(Agent):
         self._rng = np.random.default_rng(draw_keys(seed, Stream.CHOICES, 1))
 
     @torch.inference_mode()
-    def choose(self, views: Array) -> Array:
+    def choose(self, views: States) -> Ints:
         observations, masks = observe(self.setting, views)
         prepared = self.network.prepare(torch.from_numpy(observations), torch.from_numpy(masks))
         logits = np.nan_to_num(self.network(*prepared)[0].numpy())

@@ -6,9 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ...envs.arrays import Ints
 from ...envs.game.setting import Setting
-from ...envs.game.state import ACTIONS, Array
-from ...envs.observations.encoding import CHANGING, OBSERVATION_PARTS, ROUND_BITS, printed
+from ...envs.game.state import ACTIONS
+from ...envs.observations.parts import CHANGING, OBSERVATION_PARTS, ROUND_BITS, SIZE
+from ...envs.observations.printed import printed
 from .agent import ILLEGAL, PolicyNetwork
 
 
@@ -40,15 +42,17 @@ class PlainNetwork(PolicyNetwork):
         return torch.where(legal, self.logits(hidden), ILLEGAL), self.value(hidden)[:, 0]
 
 
-def live_inputs(setting: Setting) -> Array:
+def live_inputs(setting: Setting) -> Ints:
     """The indices of the observation without what is printed, or has no use in this setting.
 
     Stored weights depend on this choice.
     """
-    live = np.arange(len(printed(setting))) < CHANGING
+    live = np.arange(SIZE) < CHANGING
     part = {name: place.of(live) for name, place in OBSERVATION_PARTS.items()}  # views
-    spaces, hives = (OBSERVATION_PARTS[name].of(printed(setting)) for name in ("spaces", "hives"))
-    players, size, rules = setting.players, setting.sheet.size, setting.rules[0]
+    spaces, hives = (
+        OBSERVATION_PARTS[name].of(printed(setting)[0]) for name in ("spaces", "hives")
+    )
+    players, size, rules = setting.players, setting.sheet.size, setting.rules
     for name in ("marks", "sides", "large", "small", "drafted", "lines"):
         part[name][players:] = False
     for name in ("seat", "active", "to_move"):
@@ -61,7 +65,7 @@ def live_inputs(setting: Setting) -> Array:
     part["numbers"][:, size + 1 :] = part["drafted"][:, players + 2 :] = False
     part["large"][:, rules["goals"] :] = part["small"][:, rules["goals"] :] = False
     part["lines"][..., size:] = False
-    part["round"] &= 1 << np.arange(ROUND_BITS) <= rules["rounds"]
+    part["round"] &= (1 << np.arange(ROUND_BITS)) <= rules["rounds"]
     part["rounds_left"][rules["rounds"] - 1 :] = False
     return np.flatnonzero(live)
 

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from ...envs.game.setting import Setting
 from ...envs.game.state import EXTRA, WITH_X
-from ...envs.observations.encoding import OBSERVATION_PARTS
+from ...envs.observations.parts import OBSERVATION_PARTS
 from ...envs.sheets import geometry
 from ...envs.sheets.geometry import LINES, SIDE, SPACES, WIDTH
 
@@ -34,7 +34,7 @@ class Features(NamedTuple):
 
 
 def plane(board: int) -> np.ndarray:
-    return (int(board) >> np.arange(SPACES) & 1).astype(np.float32)
+    return ((int(board) >> np.arange(SPACES)) & 1).astype(np.float32)
 
 
 def current_side(planes: Tensor, on_back: Tensor) -> Tensor:
@@ -54,7 +54,7 @@ class SpaceFeatures(nn.Module):
 
     def __init__(self, setting: Setting) -> None:
         super().__init__()
-        sheet, rules = setting.sheet, setting.rules[0]
+        sheet, rules = setting.sheet, setting.rules
         self.players, self.goals = setting.players, len(sheet.goals)
         self.sheets, self.dice = min(self.players, 2), self.players + 2
         lines = (geometry.line_board(side, line, sheet.size) for side, line in np.ndindex(2, LINES))
@@ -75,7 +75,7 @@ class SpaceFeatures(nn.Module):
             "spaces": plane(rules["spaces"])[:, None],
             "hives": plane(rules["hives"])[:, None],
             "place_of": place_of.reshape(LINES, -1),
-            "carries": rules["lines_for"].ravel() >> np.arange(LINES)[:, None] & 1,
+            "carries": (rules["lines_for"].ravel() >> np.arange(LINES)[:, None]) & 1,
         }
         for name, table in tables.items():
             self.register_buffer(name, torch.tensor(table, dtype=torch.float32), persistent=False)

@@ -19,7 +19,7 @@ from torch import Tensor, nn
 
 from ...envs.game.setting import Setting
 from ...envs.game.state import DICE
-from ...envs.observations.encoding import CHANGING
+from ...envs.observations.parts import CHANGING
 from ...envs.sheets.geometry import LINES, SIDE, SPACES, WIDTH
 from .agent import ILLEGAL, PolicyNetwork
 from .space_features import LACKING, Features, SpaceFeatures, current_side, plane
@@ -55,7 +55,7 @@ class SpaceNetwork(PolicyNetwork):
         self.by_space = nn.Parameter(torch.zeros(SPACES, 1))  # these two serve both sheets
         self.by_nearness = nn.Parameter(torch.zeros(kinds, 1))
         self.per_x = nn.Parameter(torch.tensor([0.0, 0.3, 0.5]))
-        rules = setting.rules[0]
+        rules = setting.rules
         boards = np.array([plane(board) for board in rules["neighbours"]])
         boards = (boards[:, :SIDE] + boards[:, SIDE:]) * plane(~rules["bubbles"])[:, None]
         self.register_buffer("neighbours", torch.from_numpy(boards), persistent=False)

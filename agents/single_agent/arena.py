@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ...envs.game.deals import NO_SCRIPT, Stream, draw_keys
+from ...envs.arrays import Bits, Bools, Floats, Ints
+from ...envs.game.deals import Stream, draw_keys
 from ...envs.game.setting import Setting
-from ...envs.game.state import OVER, Array
-from ...envs.games import Table
+from ...envs.game.state import OVER
+from ...envs.games import Games, Opening
 from ...envs.observations.encoding import observe
-from ...envs.stored_states import stored_states
+from ...envs.stored_states import restore_states, store_states
 from ..base import Agent
 
 EVERY_SEAT = -1
@@ -35,60 +36,60 @@ class Arena:
         stream: Stream = Stream.TRAINING,
         seat: int | None = None,
         shared: int = 0,
-        script: Array = NO_SCRIPT,
+        openings: Sequence[Opening] = (),
     ) -> None:
         self.setting, self.reward, self.opponents = setting, reward, opponents
         if isinstance(seed, Sequence):
             deals = np.concatenate([draw_keys(own, stream, 1) for own in seed])
         else:
             deals = draw_keys(seed, stream, games)
-        self.table = Table(setting, deals, script)
-        self.rows = self.table.rows
+        self.games = Games(setting, deals, openings)
+        self.rows = self.games.rows
         self.seats = np.full(games, EVERY_SEAT)
         self._seat, self._shared = seat, shared
         self._take_seats(self.rows)
 
-    def play(self, rows: Array, actions: Any) -> tuple[Array, Array]:
+    def play(self, rows: Ints, actions: Any) -> tuple[Floats, Bools]:
         """Make the learner's moves, and the opponents' that follow.
 
         Returns every seat's reward for all of that, (rows, players), and which games are over.
         """
-        before = self.table.earned(self.reward)
-        self.table.play(rows, actions)
+        before = self.games.earned(self.reward)
+        self.games.play(rows, actions)
         self._let_opponents_move(rows)
-        rewards = self.table.earned(self.reward) - before
-        return rewards[rows], self.table.states["phase"][rows] == OVER
+        rewards = self.games.earned(self.reward) - before
+        return rewards[rows], self.games.states["phase"][rows] == OVER
 
-    def restart(self, rows: Array) -> None:
+    def restart(self, rows: Ints, openings: Sequence[Opening] = ()) -> None:
         """Start these games again. No reward can come before the learner's first move."""
-        self.table.restart(rows)
+        self.games.restart(rows, openings)
         self._take_seats(rows)
 
-    def movers(self) -> Array:
+    def movers(self) -> Ints:
         """The learner's seat in each game."""
-        return np.where(self.seats == EVERY_SEAT, self.table.states["seat"], self.seats)
+        return np.where(self.seats == EVERY_SEAT, self.games.states["seat"], self.seats)
 
-    def observe(self) -> tuple[Array, Array]:
+    def observe(self) -> tuple[Bits, Bits]:
         """The learner's observation and mask in each game."""
-        return observe(self.setting, self.table.states, self.movers())
+        return observe(self.setting, self.games.states, self.movers())
 
-    def state_dict(self) -> dict[str, Array]:
+    def state_dict(self) -> dict[str, Ints]:
         """Call it between steps, when every game is waiting for the learner."""
-        return {"states": self.table.states.view(np.uint8).copy(), "deals": self.table.deals.copy()}
+        return store_states(self.games.states) | {"deals": self.games.deals.copy()}
 
-    def load_state_dict(self, state: dict[str, Array]) -> None:
-        self.table.states[:] = stored_states(self.setting, state["states"])
-        self.table.deals[:] = state["deals"]
-        self.seats[self._shared :] = self.table.states["seat"][self._shared :]
+    def load_state_dict(self, state: dict[str, Ints]) -> None:
+        self.games.states[:] = restore_states(self.setting, state)
+        self.games.deals[:] = state["deals"]
+        self.seats[self._shared :] = self.games.states["seat"][self._shared :]
 
-    def _take_seats(self, rows: Array) -> None:
+    def _take_seats(self, rows: Ints) -> None:
         rows = rows[rows >= self._shared]
-        drawn = self.table.deals[rows] % self.setting.players  # the dice are a hash of the deal
+        drawn = self.games.deals[rows] % self.setting.players  # the dice are a hash of the deal
         self.seats[rows] = drawn if self._seat is None else self._seat
         self._let_opponents_move(rows)
 
-    def _let_opponents_move(self, rows: Array) -> None:
-        states, rows = self.table.states, rows[rows >= self._shared]
+    def _let_opponents_move(self, rows: Ints) -> None:
+        states, rows = self.games.states, rows[rows >= self._shared]
         while True:
             rows = rows[
                 (states["seat"][rows] != self.seats[rows]) & (states["phase"][rows] != OVER)
@@ -97,4 +98,4 @@ class Arena:
                 return
             for index, opponent in enumerate(self.opponents):
                 if len(own := rows[rows % len(self.opponents) == index]):
-                    self.table.play(own, opponent.choose(self.table.views(own)))
+                    self.games.play(own, opponent.choose(self.games.views(own)))

@@ -7,9 +7,10 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from ...envs.actions import as_action
+from ...envs.arrays import Bits, Bools, Floats
 from ...envs.display.rendering import RENDER_FPS, RENDER_MODES
-from ...envs.game.state import NOTHING, OVER, PASS, Array
-from ...envs.games import as_action
+from ...envs.game.state import NOTHING, OVER, PASS
 from ...formats.errors import InputError, one_of
 from .seated import Batch, SeatedGames, one_game, split_info
 
@@ -35,19 +36,19 @@ class SeatEnv(gymnasium.Env):
         return self._look()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        table, number = self._games.arena.table, as_action(action)
-        if table.states["phase"][0] == OVER:
+        game, number = self._games.arena.games, as_action(action)
+        if game.states["phase"][0] == OVER:
             raise InputError("the game is over; call reset()")
         if number is None or (number == NOTHING and not self._games.replaces):
-            raise table.illegal(0, action)
+            raise game.illegal(0, action)
         rewards, ended, replaced = self._games.play([number])
         observation, info = self._look(replaced)
         return observation, float(rewards[0]), bool(ended[0]), False, info
 
-    def action_masks(self) -> Array:
+    def action_masks(self) -> Bits:
         """Which actions are legal now. sb3-contrib looks for this name."""
         arena = self._games.arena
-        return arena.table.observe(0, arena.seats[0])["action_mask"]
+        return arena.games.observe(0, arena.seats[0])["action_mask"]
 
     def render(self) -> Any:
         return self._games.render(0)
@@ -58,7 +59,7 @@ class SeatEnv(gymnasium.Env):
     def _repr_svg_(self) -> str:
         return self._games.svg()
 
-    def _look(self, replaced: Array | None = None) -> tuple[Any, dict[str, Any]]:
+    def _look(self, replaced: Bools | None = None) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
         observations, info = self._games.look(replaced)
@@ -98,10 +99,10 @@ class SeatVectorEnv(VectorEnv):
             super().reset(seed=seed)
         return self._look()
 
-    def step(self, actions: Any) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
+    def step(self, actions: Any) -> tuple[Any, Floats, Bools, Bools, dict[str, Any]]:
         arena, final = self._games.arena, {}
-        waiting = np.flatnonzero(arena.table.states["phase"] == OVER)
-        rewards, ended, replaced = self._games.play(actions, arena.table.running())
+        waiting = np.flatnonzero(arena.games.states["phase"] == OVER)
+        rewards, ended, replaced = self._games.play(actions, arena.games.running())
         if self.autoreset_mode == AutoresetMode.NEXT_STEP:
             arena.restart(waiting)
         elif ended.any():
@@ -110,7 +111,7 @@ class SeatVectorEnv(VectorEnv):
         observations, info = self._look(replaced)
         return observations, rewards, ended, np.zeros_like(ended), info | final
 
-    def action_masks(self) -> Array:
+    def action_masks(self) -> Bits:
         """Which actions are legal now: (games, 88)."""
         return self._let_ended_games_pass(self._games.arena.observe()[1])
 
@@ -124,7 +125,7 @@ class SeatVectorEnv(VectorEnv):
         if hasattr(self, "_games"):  # older Gymnasium also closes one whose arguments were refused
             self._games.renderer.close()
 
-    def _look(self, replaced: Array | None = None) -> tuple[Any, dict[str, Any]]:
+    def _look(self, replaced: Bools | None = None) -> tuple[Any, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
         observations, info = self._games.look(replaced)
@@ -133,12 +134,12 @@ class SeatVectorEnv(VectorEnv):
             self._let_ended_games_pass(observations["action_mask"])
         return observations, _flagged(info, np.ones(self.num_envs, np.bool_))
 
-    def _let_ended_games_pass(self, masks: Array) -> Array:
+    def _let_ended_games_pass(self, masks: Bits) -> Bits:
         """Their next action is ignored, but a policy must choose one, and can't from no options."""
-        masks[self._games.arena.table.states["phase"] == OVER, PASS] = 1
+        masks[self._games.arena.games.states["phase"] == OVER, PASS] = 1
         return masks
 
-    def _final(self, ended: Array, replaced: Array) -> dict[str, Any]:
+    def _final(self, ended: Bools, replaced: Bools) -> dict[str, Any]:
         observations, info = self._games.look(replaced)
         last = np.full(self.num_envs, None, object)
         for row in np.flatnonzero(ended).tolist():
@@ -146,6 +147,6 @@ class SeatVectorEnv(VectorEnv):
         return _flagged({"final_obs": last, "final_info": _flagged(info, ended)}, ended)
 
 
-def _flagged(info: Batch, games: Array) -> dict[str, Any]:
+def _flagged(info: Batch, games: Bools) -> dict[str, Any]:
     """Add Gymnasium's `_key` entries, which say for which games each key holds."""
     return info | {f"_{name}": games.copy() for name in info}

@@ -7,20 +7,22 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from ...envs.actions import as_actions
 from ...envs.aec import ILLEGAL, binary_space, masked_observation_space
+from ...envs.arrays import Bits, Bools, Floats, Ints
 from ...envs.display.rendering import Renderer
 from ...envs.game.deals import NO_SCRIPT, Stream, check_seed, compile_script, draw_keys
 from ...envs.game.scoring import reward_code
-from ...envs.game.state import ACTIONS, Array
-from ...envs.games import MAX_GAMES, as_actions
-from ...envs.observations.encoding import SIZE
-from ...envs.sheets.model import SheetLike
+from ...envs.game.state import ACTIONS
+from ...envs.games import MAX_GAMES, Opening
+from ...envs.observations.parts import SIZE
+from ...envs.sheets.loading import SheetLike
 from ...formats.errors import InputError, one_of, whole_number
 from ..loading import AgentLike, load_agent, setting_for
 from ..plugins import names_code
 from .arena import Arena
 
-Batch = dict[str, Array]  # each with the games as its first dimension
+Batch = dict[str, Any]  # each with the games as its first dimension
 
 
 class SeatedGames:
@@ -73,9 +75,9 @@ class SeatedGames:
         """Start all games, from one seed or a list of them; without any, on the next deals."""
         rolls = (options or {}).get("rolls")
         script = NO_SCRIPT if rolls is None else compile_script(rolls, self.setting.players)
+        openings = [] if rolls is None else [Opening(script)] * self.games
         if seed is None and self._arena is not None:
-            self._arena.table.script = script
-            self._arena.restart(self._arena.rows)
+            self._arena.restart(self._arena.rows, openings)
             return
         one_each = isinstance(seed, list | tuple)
         if one_each and len(seed) != self.games:
@@ -94,10 +96,10 @@ class SeatedGames:
             seed,
             stream=Stream.PLAY,
             seat=self._seat,
-            script=script,
+            openings=openings,
         )
 
-    def play(self, actions: Any, rows: Array | None = None) -> tuple[Array, Array, Array]:
+    def play(self, actions: Any, rows: Ints | None = None) -> tuple[Floats, Bools, Bools]:
         """Move in all games, or only in `rows`, and let the opponents answer.
 
         Returns, for every game, the seat's reward, whether it ended, and whether its action was
@@ -108,14 +110,14 @@ class SeatedGames:
         moves = as_actions(actions, self.games)[rows]
         rewards, (ended, replaced) = np.zeros(self.games), np.zeros((2, self.games), np.bool_)
         if self.replaces:
-            replaced[rows] = arena.table.replace_illegal(rows, moves, self._choices)
+            replaced[rows] = arena.games.replace_illegal(rows, moves, self._choices)
         by_seat, ended[rows] = arena.play(rows, moves)
         rewards[rows] = by_seat[np.arange(len(rows)), arena.seats[rows]]
         return rewards, ended, replaced
 
-    def look(self, replaced: Array | None = None) -> tuple[Array | Batch, Batch]:
+    def look(self, replaced: Bools | None = None) -> tuple[Bits | Batch, Batch]:
         """The seat's observation and `info` in every game, in new arrays."""
-        states, (observations, masks) = self.arena.table.states, self.arena.observe()
+        states, (observations, masks) = self.arena.games.states, self.arena.observe()
         info = {
             "scores": states["scores"][:, : self.setting.players].astype(np.int64),
             "round": states["round"].astype(np.int64),
@@ -129,11 +131,11 @@ class SeatedGames:
         return observations, info
 
     def render(self, row: int) -> Any:
-        return self.renderer.render(self.arena.table.states[row])
+        return self.renderer.render(self.arena.games.states[row])
 
     def svg(self) -> str:
         """The first game, or before a reset the blank sheet."""
-        return self.renderer.svg(self._arena.table.states[0] if self._arena else None)
+        return self.renderer.svg(self._arena.games.states[0] if self._arena else None)
 
     def _seed_opponents(self, seed: int) -> None:
         if self._opponents and self._made_from_seed:
@@ -142,7 +144,7 @@ class SeatedGames:
             opponent.reseed(seed)
 
 
-def one_game(observations: Array | Batch, row: int) -> Any:
+def one_game(observations: Bits | Batch, row: int) -> Any:
     if isinstance(observations, dict):
         return {name: array[row] for name, array in observations.items()}
     return observations[row]

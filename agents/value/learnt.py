@@ -1,20 +1,19 @@
-"""What an afterstate is worth: its points, its exact value, or what a network has learnt.
-
-The round search asks only `judge_all`, so the three agents that use it differ only here.
-"""
+"""The value function of `td` and `best`: the network of `network.py`, as compiled code."""
 
 import secrets
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ...envs.compiled import count, inline, kernel, lowest, spliced, vectorised
+from ...envs.arrays import Floats, Ints, Numbers, Records, Struct, field
+from ...envs.compiled import inline, kernel, local, lowest, spliced, vectorised
+from ...envs.game.compiled_sheets import Rules
 from ...envs.game.rules import claimed, ends_game, outcome, side_after
 from ...envs.game.scoring import best_other
 from ...envs.game.setting import Setting
-from ...envs.game.state import NOTHING, Array, Rules, State
-from ...envs.sheets.geometry import SIDE, WIDTH
+from ...envs.game.state import NOTHING, State
+from ...envs.sheets.geometry import SIDE
 from ...formats.errors import InputError
 from .patterns import (
     LAST_STAGE,
@@ -31,56 +30,36 @@ from .patterns import (
     stage_of,
 )
 
-POINTS, EXACT, LEARNT = range(3)
-PER_MARK = 1e-5  # breaks ties; three of them are less than any gap between expected points
 MAX_WIDTH = 1024
 
-# Against rivals, a learnt value is the chance to win in percent, plus a little for the margin.
+# Against rivals, a value is the chance to win in percent, plus a little for the margin.
 PER_WIN = 100.0
 PER_POINT = 0.5
 POINT_SCALE = 10.0  # the network reads and writes points in tens
-DRAGGING = 5.0  # the least that it costs to pass up a safe win
+DRAGGING = 5.0  # passing up a safe win costs at least this much
 NEVER = 1 << 30
 
-# Hidden layers for the afterstates on one path of marks. Each is its parent's plus a few rows.
-PATH = np.dtype(
-    [
-        ("hidden", np.float32, (4, MAX_WIDTH)),
-        ("fresh", np.int64, 4),
-        ("features", np.int32, (4, MAX_FEATURES + 1)),
-        ("lacks", np.int8, (4, MAX_GROUPS)),
-    ],
-    align=True,
-)
-Path = Any
 
-
-class Judge(NamedTuple):
-    kind: int
-    identity: int  # tells this judge's remembered values from any other's
-    exact: Array  # float64, by `exact_index`
-    layout: Array
-    rows: Array  # float32 (features, width): the first layer
-    lead: Array  # float32 (width,): its row for the lead in points
-    heads: Array  # float32 (stages, 2, width + 1): the last layer and its bias
+class Learnt(NamedTuple):
+    identity: int
+    layout: Records  # one `Layout`
+    rows: Floats  # float32 (features, width): the first layer
+    lead: Floats  # float32 (width,): its row for the lead in points
+    heads: Floats  # float32 (stages, 2, width + 1): the last layer and its bias
     safe_lead: int = NEVER  # it ends the game when it can do so this far ahead
 
-
-def points_judge(setting: Setting) -> Judge:
-    rows, lead, heads = (np.zeros((0,) * dimensions, np.float32) for dimensions in (2, 1, 3))
-    return Judge(POINTS, secrets.randbits(62), np.zeros(0), layout_for(setting), rows, lead, heads)
-
-
-def exact_judge(setting: Setting, values: Array) -> Judge:
-    return points_judge(setting)._replace(kind=EXACT, exact=values)
+    def value_afterstates(
+        self, rules: Rules, state: State, seat: int, afterstates: Ints, out: Floats
+    ) -> None:
+        _forward(rules, self, state, seat, afterstates, out)
 
 
-def learnt_judge(setting: Setting, arrays: Mapping[str, Array], source: str) -> Judge:
-    """A judge with the weights of a `ValueNetwork`. Kernels check no bounds, so this does."""
-    width, features = np.size(arrays.get("lead", ())), layout_for(setting)["size"][0]
+def learnt_values(setting: Setting, arrays: Mapping[str, Numbers], source: str) -> Learnt:
+    """From the weights of a `ValueNetwork`. Kernels check no bounds, so this does."""
+    width, layout = np.size(arrays.get("lead", ())), layout_for(setting)
     head = 2, width + 1
     shapes = {
-        "rows": (features, width),
+        "rows": (layout["size"][0], width),
         "lead": (width,),
         "head": head,
         "stage_heads": (STAGES, *head),
@@ -88,78 +67,63 @@ def learnt_judge(setting: Setting, arrays: Mapping[str, Array], source: str) -> 
     if shapes != {name: array.shape for name, array in arrays.items()} or width > MAX_WIDTH:
         raise InputError(f"{source}: its weights do not fit a value network for {setting}")
     rows, lead, shared, by_stage = (np.ascontiguousarray(arrays[n], np.float32) for n in shapes)
-    return points_judge(setting)._replace(
-        kind=LEARNT, rows=rows, lead=lead, heads=shared + by_stage
-    )
+    return Learnt(secrets.randbits(62), layout, rows, lead, shared + by_stage)
 
 
-@inline
-def exact_index(round_: int, side: int, marks: int) -> int:
-    """Numbers the positions of a solo game on a sheet of up to 3 x 3, at the start of a round."""
-    index = 2 * round_ + side
-    for row in range(6):
-        index = index << 3 | marks >> SIDE * (row // 3) + WIDTH * (row % 3) & 0b111
-    return index
+class _Path(Struct):
+    """The afterstates with 0 to 3 marks that lead to the current one.
+
+    One more mark changes few features, so each hidden layer is its parent's plus a few rows.
+    """
+
+    hidden: Floats = field(np.float32, 4, MAX_WIDTH)
+    fresh: Ints = field(np.int64, 4)
+    features: Ints = field(np.int32, 4, MAX_FEATURES + 1)
+    lacks: Ints = field(np.int8, 4, MAX_GROUPS)  # how many marks each shape lacks
 
 
-@spliced
-def judge_all(
-    rules: Rules, judge: Judge, path: Path, state: State, seat: int, freshes: Array, out: Array
-) -> None:
-    """The worth to `seat` of ending this round with each board of `freshes`."""
-    if judge.kind == LEARNT:
-        _judge_by_network(rules, judge, path, state, seat, freshes, out)
-        return
-    taken = claimed(state)
-    for index, fresh in enumerate(freshes):
-        goals, _, points = outcome(rules, state, seat, fresh, taken)
-        if judge.kind == POINTS:
-            out[index] = points + PER_MARK * count(fresh)
-        elif ends_game(rules, state, goals):
-            out[index] = points
-        else:
-            side = side_after(rules, state.sides[seat], fresh)
-            out[index] = judge.exact[exact_index(state.round + 1, side, state.marks[seat] | fresh)]
+_PATH = _Path.dtype
 
 
 @vectorised
-def _judge_by_network(
-    rules: Rules, judge: Judge, path: Path, state: State, seat: int, freshes: Array, out: Array
+def _forward(
+    rules: Rules, net: Learnt, state: State, seat: int, afterstates: Ints, out: Floats
 ) -> None:
     """`ValueNetwork.forward`, mark by mark. It is fastest if each board extends a recent one."""
-    layout, taken, marks = judge.layout[0], claimed(state), state.marks[seat]
+    path = local(_PATH)
+    layout, taken, marks = net.layout[0], claimed(state), state.marks[seat]
     to_beat, to_go = best_other(rules, state, seat), rivals_sets_to_go(rules, state, seat)
     side, depth, safe_win = NOTHING, 0, np.inf
-    for index, fresh in enumerate(freshes):
+    for index, fresh in enumerate(afterstates):
         if side != side_after(rules, state.sides[seat], fresh):
             side, depth = side_after(rules, state.sides[seat], fresh), 0
-            _start_path(rules, layout, judge.rows, path, state, seat, side)
+            _start_path(rules, layout, net.rows, path, state, seat, side)
         while path.fresh[depth] & ~fresh:
             depth -= 1
         while path.fresh[depth] != fresh:
             space = lowest(fresh & ~path.fresh[depth])
-            _extend_path(rules, layout, judge.rows, path, depth, marks, space)
+            _extend_path(rules, layout, net.rows, path, depth, marks, space)
             depth += 1
         goals, _, points = outcome(rules, state, seat, fresh, taken)
         stage = stage_of(rules, state, goals, to_go)
-        out[index] = worth(rules, judge, path.hidden[depth], points - to_beat, stage)
-        if stage == LAST_STAGE and points - to_beat >= judge.safe_lead:
+        out[index] = _output(rules, net, path.hidden[depth], points - to_beat, stage)
+        if stage == LAST_STAGE and points - to_beat >= net.safe_lead:
             safe_win = min(safe_win, out[index])
     if safe_win < np.inf:
-        _prefer_safe_wins(rules, judge, state, seat, freshes, out, safe_win)
+        _prefer_safe_wins(rules, net, state, seat, afterstates, out, safe_win)
 
 
 @kernel
 def _prefer_safe_wins(
-    rules: Rules, judge: Judge, state: State, seat: int, freshes: Array, out: Array, least: float
+    rules: Rules, net: Learnt, state: State, seat: int, afterstates: Ints, out: Floats, least: float
 ) -> None:
-    """Move all other afterstates below the `least` worth of a safe win, keeping their order.
+    """Move all other afterstates below the `least` value of a safe win, keeping their order.
 
     Left to its values, an agent would drag a won game out to the round limit for the margin.
     """
-    needed, top = best_other(rules, state, seat) + judge.safe_lead, -np.inf
+    needed, top = best_other(rules, state, seat) + net.safe_lead, -np.inf
     for lowering in (False, True):
-        for index, fresh in enumerate(freshes):
+        for index, fresh in enumerate(afterstates):
             goals, _, points = outcome(rules, state, seat, fresh, claimed(state))
             if points < needed or not ends_game(rules, state, goals):
                 top = max(top, out[index])
@@ -167,7 +131,7 @@ def _prefer_safe_wins(
 
 
 @inline
-def sum_rows(rows: Array, features: Array, hidden: Array) -> None:
+def sum_rows(rows: Floats, features: Ints, hidden: Floats) -> None:
     for unit in range(rows.shape[1]):
         hidden[unit] = 0
     for feature in features:
@@ -177,7 +141,7 @@ def sum_rows(rows: Array, features: Array, hidden: Array) -> None:
 
 @spliced
 def _start_path(
-    rules: Rules, layout: Layout, rows: Array, path: Path, state: State, seat: int, side: int
+    rules: Rules, layout: Layout, rows: Floats, path: _Path, state: State, seat: int, side: int
 ) -> None:
     list_features(rules, layout, state, seat, 0, side, path.features[0])
     sum_rows(rows, path.features[0, : layout.active], path.hidden[0])
@@ -190,10 +154,10 @@ def _start_path(
 
 @inline
 def _extend_path(
-    rules: Rules, layout: Layout, rows: Array, path: Path, depth: int, marks: int, space: int
+    rules: Rules, layout: Layout, rows: Floats, path: _Path, depth: int, marks: int, space: int
 ) -> None:
     """Fill in step `depth + 1` of the path: step `depth` with one more mark."""
-    path.fresh[depth + 1] = path.fresh[depth] | 1 << space
+    path.fresh[depth + 1] = path.fresh[depth] | (1 << space)
     features, hidden = path.features[depth + 1], path.hidden[depth + 1]
     for group in range(MAX_GROUPS):
         features[group] = path.features[depth, group]
@@ -220,7 +184,7 @@ def _extend_path(
 
 
 @inline
-def _shift(rows: Array, hidden: Array, features: Array, group: int, by: int) -> None:
+def _shift(rows: Floats, hidden: Floats, features: Ints, group: int, by: int) -> None:
     old, new = features[group], features[group] + by
     features[group] = new
     for unit in range(rows.shape[1]):
@@ -228,16 +192,16 @@ def _shift(rows: Array, hidden: Array, features: Array, group: int, by: int) -> 
 
 
 @inline
-def worth(rules: Rules, judge: Judge, hidden: Array, lead: int, stage: int) -> float:
+def _output(rules: Rules, net: Learnt, hidden: Floats, lead: int, stage: int) -> float:
     """The rest of the network, from the sum of an afterstate's rows."""
-    solo, width = rules.players == 1, len(judge.lead)
+    solo, width = rules.players == 1, len(net.lead)
     if solo and stage == LAST_STAGE:
         return float(lead)
-    head, zero = judge.heads[stage], np.float32(0)
+    head, zero = net.heads[stage], np.float32(0)
     tens = zero if solo else np.float32(lead / POINT_SCALE)
     to_come, spread = head[0, width], head[1, width]
     for unit in range(width):
-        active = max(hidden[unit] + tens * judge.lead[unit], zero)
+        active = max(hidden[unit] + tens * net.lead[unit], zero)
         to_come += active * head[0, unit]
         spread += active * head[1, unit]
     margin = lead + POINT_SCALE * to_come

@@ -1,4 +1,4 @@
-"""The afterstate value network in PyTorch, where it is trained. `judges` plays with it."""
+"""The afterstate value network in PyTorch, where it is trained. `learnt` plays with it."""
 
 from typing import Any
 
@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ...envs.arrays import Floats, Ints
 from ...envs.compiled import vectorised
 from ...envs.game.setting import Setting
-from ...envs.game.state import Array
 from ..checkpoint import Weights
 from .learnt import PER_POINT, PER_WIN, POINT_SCALE, sum_rows
 from .patterns import LAST_STAGE, STAGES, layout_for
@@ -30,7 +30,7 @@ class ValueNetwork(nn.Module):
         self.head.data[1, width] = 1.5
 
     def forward(self, features: Tensor, leads: Tensor, stages: Tensor) -> Tensor:
-        """(batch, active) int32 features, (batch,) leads and stages -> (batch,) worths."""
+        """(batch, active) int32 features, (batch,) leads and stages -> (batch,) values."""
         if features.is_cpu:
             hidden = _SumOfRows.apply(self.rows, features)
         else:
@@ -69,13 +69,13 @@ class _SumOfRows(torch.autograd.Function):
 
 
 @vectorised
-def _gather(rows: Array, features: Array, hidden: Array) -> None:
+def _gather(rows: Floats, features: Ints, hidden: Floats) -> None:
     for sample in range(len(features)):
         sum_rows(rows, features[sample], hidden[sample])
 
 
 @vectorised
-def _scatter(hidden: Array, features: Array, rows: Array) -> None:
+def _scatter(hidden: Floats, features: Ints, rows: Floats) -> None:
     for sample in range(len(features)):
         for feature in features[sample]:
             for unit in range(rows.shape[1]):

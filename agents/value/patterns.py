@@ -1,7 +1,6 @@
 """The inputs of the value network: which pattern each line, set and shape of a sheet shows.
 
-An *afterstate* is a round's starting position with one seat's marks of that round added. It
-becomes a fixed number of *features*, each an index into the network's first layer:
+An afterstate becomes a fixed number of *features*, each an index into the network's first layer:
 
 - for the seat: the exact marks in each row and column, and in each set (five spaces at a time);
 - for each rival, the leader first: the same, but only how many marks each line has;
@@ -13,17 +12,18 @@ come in two more, for whether its large bonus is gone.
 """
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
+from ...envs.arrays import Ints, Records, Struct, field
 from ...envs.compiled import count, inline, kernel, lowest
+from ...envs.game.compiled_sheets import Rules
 from ...envs.game.rules import active_seat, blocked, claimed, ends_game, outcome, side_after
 from ...envs.game.scoring import best_other, sets_among
 from ...envs.game.setting import Setting
-from ...envs.game.state import NOTHING, SEATS, Array, Rules, State
+from ...envs.game.state import NOTHING, SEATS, State
 from ...envs.sheets import geometry
-from ...envs.sheets.geometry import LINES, SPACES
+from ...envs.sheets.geometry import LINES, SIDE, SPACES
 
 OWN, RIVAL = range(2)
 CHUNK = 5  # spaces of a set that make one pattern
@@ -35,29 +35,29 @@ LAST_STAGE = 0
 MAX_GROUPS = 64  # 20 lines, 17 chunks, 8 totals of large sets, and 8 shapes on 2 sides
 MAX_FEATURES = SEATS * (MAX_GROUPS + 1) + 1
 
-# A group is some spaces whose marks make one feature: `first` plus a digit for each mark.
-LAYOUT = np.dtype(
-    [
-        ("groups_of", np.int64, (2, SPACES, 5)),  # role, space -> its groups, then NOTHING
-        ("digits", np.int64, (2, SPACES, 5)),  # what a mark there adds in each of them
-        ("if_blocked", np.int64, (2, SPACES, 5)),
-        ("first", np.int64, (2, MAX_GROUPS)),
-        ("goal", np.int64, (2, MAX_GROUPS)),
-        ("if_claimed", np.int64, (2, MAX_GROUPS)),
-        ("groups", np.int64, 2),  # how many; the shapes' are the last
-        ("block", np.int64, 2),  # features of one player on one side
-        ("active", np.int64),  # features of one afterstate
-        ("size", np.int64),  # features in all
-    ],
-    align=True,
-)
-Layout = Any
+
+class Layout(Struct):
+    """How marks become features. Each array is first indexed by the role: OWN or RIVAL.
+
+    A *group* is some spaces whose marks make one feature: `first`, plus a digit for each mark.
+    """
+
+    groups_of: Ints = field(np.int64, 2, SPACES, 5)  # a space's groups, and then NOTHING
+    digits: Ints = field(np.int64, 2, SPACES, 5)  # what a mark there adds in each of them
+    if_blocked: Ints = field(np.int64, 2, SPACES, 5)  # what a blocked beehive there adds
+    first: Ints = field(np.int64, 2, MAX_GROUPS)
+    goal: Ints = field(np.int64, 2, MAX_GROUPS)
+    if_claimed: Ints = field(np.int64, 2, MAX_GROUPS)  # added once that goal's large bonus is gone
+    groups: Ints = field(np.int64, 2)  # how many; the shapes' are the last
+    block: Ints = field(np.int64, 2)  # features of one player on one side
+    active: int = field(np.int64)  # features of one afterstate
+    size: int = field(np.int64)  # features in all
 
 
 @lru_cache(maxsize=64)
-def layout_for(setting: Setting) -> Array:
-    """One LAYOUT record, in an array."""
-    array = np.zeros(1, LAYOUT)
+def layout_for(setting: Setting) -> Records:
+    """One `Layout`, in an array."""
+    array = np.zeros(1, Layout.dtype)
     layout, rivals = array[0], setting.players - 1
     layout["groups_of"] = NOTHING
     for role in (OWN, RIVAL):
@@ -75,7 +75,7 @@ def _add_groups(layout: Layout, role: int, setting: Setting) -> None:
         group = layout["groups"][role]
         for space in spaces:
             entry = role, space, layout["groups_of"][role, space].tolist().index(NOTHING)
-            digit, can_block = patterns if exact else 1, exact and hives >> space & 1
+            digit, can_block = patterns if exact else 1, exact and (hives >> space) & 1
             layout["groups_of"][entry], layout["digits"][entry] = group, digit
             layout["if_blocked"][entry] = 2 * digit * can_block
             patterns += digit * (1 + can_block)
@@ -109,26 +109,26 @@ def shape_group(rules: Rules, layout: Layout, role: int, goal: int, side: int) -
 @inline
 def lacking(rules: Rules, goal: int, side: int, marks: int) -> int:
     """The fewest marks that would complete a shape on one side."""
-    fewest, half = LACKING - 1, rules.board_count[goal] // 2
-    for index in range(side * half, (side + 1) * half):
-        fewest = min(fewest, count(rules.boards[goal, index] & ~marks))
+    fewest, shape, gaps = LACKING - 1, goal - rules.sets, ~marks >> (SIDE * side)
+    for index in range(rules.placement_count[shape]):
+        fewest = min(fewest, count(rules.placements[shape, index] & gaps))
     return fewest
 
 
 @kernel
 def _list_player(
-    rules: Rules, layout: Layout, state: State, seat: int, fresh: int, first: int, out: Array
+    rules: Rules, layout: Layout, state: State, seat: int, fresh: int, first: int, out: Ints
 ) -> None:
     """List one player's features, numbered from `first`. The seat's own are the lowest."""
     role = OWN if first < 2 * layout.block[OWN] else RIVAL
     marks, taken = state.marks[seat] | fresh, claimed(state)
     for group in range(layout.groups[role]):
-        gone = taken >> layout.goal[role, group] & 1
+        gone = (taken >> layout.goal[role, group]) & 1
         out[group] = first + layout.first[role, group] + gone * layout.if_claimed[role, group]
     spaces = marks | blocked(rules, state, seat)
     while spaces:
         space, entry = lowest(spaces), 0
-        digits = layout.digits if marks >> space & 1 else layout.if_blocked
+        digits = layout.digits if (marks >> space) & 1 else layout.if_blocked
         while layout.groups_of[role, space, entry] != NOTHING:
             out[layout.groups_of[role, space, entry]] += digits[role, space, entry]
             entry += 1
@@ -140,7 +140,7 @@ def _list_player(
 
 @kernel
 def list_features(
-    rules: Rules, layout: Layout, state: State, seat: int, fresh: int, side: int, out: Array
+    rules: Rules, layout: Layout, state: State, seat: int, fresh: int, side: int, out: Ints
 ) -> None:
     """List the features of the seat's afterstate. Its own come first, in the order of groups."""
     _list_player(rules, layout, state, seat, fresh, side * layout.block[OWN], out)
@@ -149,7 +149,9 @@ def list_features(
         rival = NOTHING
         for turn in range(1, rules.players):
             other = (seat + turn) % rules.players
-            if not done >> other & 1 and (rival < 0 or state.scores[other] > state.scores[rival]):
+            if not ((done >> other) & 1) and (
+                rival < 0 or state.scores[other] > state.scores[rival]
+            ):
                 rival = other
         done |= 1 << rival
         gap = (best_other(rules, state, seat) - state.scores[rival]) // 3
@@ -189,7 +191,7 @@ def stage_of(rules: Rules, state: State, goals: int, rivals_to_go: int) -> int:
 
 @kernel
 def describe(
-    rules: Rules, layout: Layout, state: State, seat: int, fresh: int, features: Array
+    rules: Rules, layout: Layout, state: State, seat: int, fresh: int, features: Ints
 ) -> tuple[int, int]:
     """List an afterstate's features, and return its lead in points and its stage."""
     side = side_after(rules, state.sides[seat], fresh)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...agents.search.agent import SearchAgent
-from ...agents.value.learnt import POINTS
+from ...agents.value.points import Points
 from ...envs.records import Record
 
 
@@ -20,7 +20,7 @@ class Verdict(NamedTuple):
 
 def unit_of(adviser: SearchAgent) -> str:
     """What the adviser's numbers mean."""
-    if adviser.judge.kind == POINTS:
+    if isinstance(adviser.value, Points):
         return "expected score at the end of the round"
     if adviser.setting.players == 1:
         return "expected final score"

@@ -60,12 +60,12 @@ class LiveGame:
 
     def _played_on(self, record: Record, action: int | None) -> Record:
         record = record.dealt(int(self._rng.integers(2**63)))
-        table, actions = record.table(), list(record.actions)
-        table.states[0] = record.state
+        game, actions = record.start(), list(record.actions)
+        game.states[0] = record.state
         if action is not None:
-            table.play_one(0, action)
+            game.play_one(0, action)
             actions.append(action)
-        while len(table.running()) and (agent := self.agents[table.states[0]["seat"]]):
-            actions.append(int(agent.choose(table.views(table.rows))[0]))
-            table.play_one(0, actions[-1])
+        while len(game.running()) and (agent := self.agents[game.states[0]["seat"]]):
+            actions.append(int(agent.choose(game.views(game.rows))[0]))
+            game.play_one(0, actions[-1])
         return replace(record, actions=tuple(actions)).cut(len(actions))

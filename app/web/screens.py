@@ -12,7 +12,8 @@ from ...envs.display.commentary import events
 from ...envs.display.drawing import svg
 from ...envs.display.standing import Pencil, after, pencil_of, slots_on_table, tallies, within_reach
 from ...envs.display.text import action_text, counted
-from ...envs.game.setting import Setting, face_code, face_text
+from ...envs.game.compiled_sheets import face_code, face_text
+from ...envs.game.setting import Setting
 from ...envs.game.state import (
     DRAFT,
     EXTRA,
@@ -70,7 +71,7 @@ def position(record: Record, step: int, viewer: int | None = None, news_from: in
     setting, view, names = record.setting, record.replay.views[step], seat_names(record.names)
     sheet, over = setting.sheet, bool(view["phase"] == OVER)
     viewer = int(view["seat"]) if viewer is None else viewer
-    sets, rounds = counted(sheet.sets_to_end, "icon set"), int(setting.rules[0]["rounds"])
+    sets, rounds = counted(sheet.sets_to_end, "icon set"), int(setting.rules["rounds"])
     log = [
         {"round": e.round, "who": names[e.seat], "text": e.text, "points": e.points}
         | {"new": e.step >= news_from}

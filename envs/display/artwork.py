@@ -6,7 +6,7 @@ Pictures, printed sheets and the browser game are all put together from these.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..game.setting import face_text
+from ..game.compiled_sheets import face_text
 from ..game.state import WITH_X
 from ..sheets import geometry
 from ..sheets.geometry import WIDTH
@@ -135,7 +135,7 @@ def _line(sheet: Sheet, side: int, line: int, number: int, pencil: Pencil) -> It
         yield Group(die(pencil.face), x + 3, y + 3, 0.58)
     else:
         yield Label(str(number), x + 2, y + 15, 38, "middle", bold=True)
-    earned = not geometry.line_board(side, line, sheet.size) & ~pencil.marks
+    earned = not (geometry.line_board(side, line, sheet.size) & ~pencil.marks)
     drawn = _STAR if earned else _STAR._replace(fill=WHITE, stroke="#a4abb9")
     yield Group((drawn,), *((x, far) if line >= WIDTH else (far, y)), 0.56 if earned else 0.38)
 
@@ -153,7 +153,7 @@ def _space(sheet: Sheet, space: int, icons: dict[str, Parts], pencil: Pencil) ->
         yield Group((ghost, *icons.get(behind[1:-1], ())), 26, 26, 0.27)
     layers = (pencil.marks, _MARK), (pencil.fresh, _FRESH_MARK), (pencil.blocked, _PADLOCK)
     for board, drawing in layers:
-        if board >> space & 1:
+        if (board >> space) & 1:
             yield from drawing
 
 

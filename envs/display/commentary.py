@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..game.setting import Setting, face_text
+from ..game.compiled_sheets import face_text
+from ..game.setting import Setting
 from ..game.state import DRAFT, KEEP, MARK, OVER, REROLL, State
 from ..records import Record
 from ..sheets import geometry

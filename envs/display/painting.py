@@ -18,7 +18,7 @@ from matplotlib.transforms import Affine2D
 
 from ...formats.errors import InputError
 from ...formats.files import write_atomically
-from ..game.state import Array
+from ..arrays import Ints
 from .drawing import DASHES, Group, Label, Outline, Parts, Picture, svg
 
 UNITS_PER_INCH = 101.6  # four to the millimetre
@@ -27,7 +27,7 @@ _BUNDLED_FONT = "DejaVu Sans"
 _CODES = {"M": MplPath.MOVETO, "L": MplPath.LINETO, "Q": MplPath.CURVE3, "C": MplPath.CURVE4}
 
 
-def pixels(picture: Picture) -> Array:
+def pixels(picture: Picture) -> Ints:
     """The picture as (height, width, 3) uint8, one pixel to a unit."""
     renderer = RendererAgg(picture.width, picture.height, 72)
     _paint(renderer, picture.parts, Affine2D().scale(1, -1).translate(0, picture.height))
@@ -73,7 +73,7 @@ def _paint(renderer: Any, parts: Parts, place: Affine2D) -> None:
 
 
 @lru_cache(maxsize=2048)
-def _matrix(turn: float, scale: float, x: float, y: float) -> Array:
+def _matrix(turn: float, scale: float, x: float, y: float) -> Ints:
     return Affine2D().rotate_deg(turn).scale(scale).translate(x, y).get_matrix()
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from ..game.setting import Setting, face_code
+from ..game.compiled_sheets import face_code
+from ..game.setting import Setting
 from ..game.state import DRAFT, OVER, State
 from ..sheets.model import Sheet
 from .artwork import BLANK, FAINT, SOFT, Source, die, side_picture, sources

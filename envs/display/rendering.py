@@ -31,12 +31,12 @@ class Renderer:
             gymnasium.logger.warn("render() needs a render_mode")
             return None
         if self.mode == "ansi":
-            return game_text(self.setting, state)
+            return game_text(self.setting.of(state), state)
         if self._dismissed:
             return None
         from .painting import pixels
 
-        frame = pixels(game_picture(self.setting, state))
+        frame = pixels(game_picture(self.setting.of(state), state))
         if self.mode == "rgb_array":
             return frame
         from . import window
@@ -47,10 +47,9 @@ class Renderer:
 
     def svg(self, state: State | None) -> str:
         """What a notebook shows, in any mode: the game, or before a reset the blank sheet."""
-        blank = state is None
-        return svg(
-            sheet_picture(self.setting.sheet) if blank else game_picture(self.setting, state)
-        )
+        if state is None:
+            return svg(sheet_picture(self.setting.sheets[0]))
+        return svg(game_picture(self.setting.of(state), state))
 
     def close(self) -> None:
         if self._showing:

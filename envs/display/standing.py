@@ -35,7 +35,7 @@ def pencil_of(setting: Setting, state: State, seat: int) -> Pencil:
     return Pencil(
         int(state["marks"][seat]),
         int(state["fresh"][seat]),
-        blocked(setting.rules[0], state, seat),
+        blocked(setting.rules, state, seat),
         int(state["sides"][seat]),
         int(state["lines"][seat]),
         NOTHING if slot == NOTHING else int(state["dice"][slot]),
@@ -44,20 +44,20 @@ def pencil_of(setting: Setting, state: State, seat: int) -> Pencil:
 
 def slots_on_table(setting: Setting, state: State) -> list[int]:
     """The dice that nobody has drafted."""
-    left = 0 if state["phase"] == OVER else dice_left(setting.rules[0], state)
-    return [slot for slot in range(setting.players + 2) if left >> slot & 1]
+    left = 0 if state["phase"] == OVER else dice_left(setting.rules, state)
+    return [slot for slot in range(setting.players + 2) if (left >> slot) & 1]
 
 
 def tallies(setting: Setting, state: State, seat: int) -> list[Tally]:
     """Where the seat's score comes from: each goal, the stars, and any beehives."""
-    sheet, rules, taken = setting.sheet, setting.rules[0], claimed(state)
+    sheet, rules, taken = setting.sheet, setting.rules, claimed(state)
     marks, goals, firsts = (int(state[field][seat]) for field in ("marks", "goals", "firsts"))
     found = []
     for index, goal in enumerate(sheet.goals):
-        bonus = "large" if firsts >> index & 1 else "small" if goals >> index & 1 else None
+        bonus = "large" if (firsts >> index) & 1 else "small" if (goals >> index) & 1 else None
         count = (marks & goal.boards[0]).bit_count() if goal.key else 0
         points = goal_points(rules, index, marks, goals, firsts)
-        found.append(Tally(points, count, bonus, bool(taken >> index & 1)))
+        found.append(Tally(points, count, bonus, bool((taken >> index) & 1)))
     lines, hives = stars(rules, marks), (marks & int(rules["hives"])).bit_count()
     found.append(Tally(sheet.star * lines, lines))
     return [*found, Tally(sheet.hive * hives, hives)] if rules["hives"] else found
@@ -65,11 +65,11 @@ def tallies(setting: Setting, state: State, seat: int) -> list[Tally]:
 
 def within_reach(setting: Setting, state: State, seat: int) -> int:
     """The board that the seat's drafted die reaches with the dice now on the table."""
-    return crossed(setting.rules[0], state, seat, False) if state["slots"][seat] != NOTHING else 0
+    return crossed(setting.rules, state, seat, False) if state["slots"][seat] != NOTHING else 0
 
 
 def after(setting: Setting, view: State, action: int) -> State:
     """A copy of a view with one legal action played, and no dice rolled."""
     trial = np.array([view])[0]
-    play(setting.rules[0], trial, action)
+    play(setting.rules, trial, action)
     return trial

@@ -1,6 +1,7 @@
 """Sheets, games and actions as text."""
 
-from ..game.setting import Setting, face_text
+from ..game.compiled_sheets import face_text
+from ..game.setting import Setting
 from ..game.state import (
     EXTRA,
     FIRST_MARK,
@@ -101,8 +102,8 @@ def _heading(sheet: Sheet, state: State, seat: int) -> str:
         line = line_text(sheet, side, state["lines"][seat])
         facts.append(f"{face_text(state['dice'][slot])} on {line}")
     for index, goal in enumerate(sheet.goals):
-        if state["goals"][seat] >> index & 1:
-            bonus = goal.large if state["firsts"][seat] >> index & 1 else goal.small
+        if (state["goals"][seat] >> index) & 1:
+            bonus = goal.large if (state["firsts"][seat] >> index) & 1 else goal.small
             facts.append(f"{goal.name} +{bonus}")
     return f"player_{seat}: {', '.join(facts)}"
 

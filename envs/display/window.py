@@ -7,12 +7,12 @@ os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # or SDL would swallow SIG
 
 import pygame
 
-from ..game.state import Array
+from ..arrays import Ints
 
 _clock = pygame.time.Clock()
 
 
-def show(frame: Array, fps: int) -> bool:
+def show(frame: Ints, fps: int) -> bool:
     """Show a frame for its share of a second. False means that the user closed the window."""
     image = pygame.surfarray.make_surface(frame.swapaxes(0, 1))
     if pygame.display.get_surface() is None and not _open(image.get_rect()):

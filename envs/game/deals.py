@@ -1,7 +1,7 @@
-"""Where dice come from.
+"""Where a game's dice and sheet come from.
 
-A *deal* is one integer. Its dice are a hash of it, the round and the throw, so they don't depend
-on what was played, and two agents can be given the same deal.
+A *deal* is one integer. Its sheet is a hash of it, and its dice are a hash of it, the round and
+the throw. So they don't depend on what was played, and two agents can be given the same deal.
 """
 
 from enum import IntEnum
@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 
 from ...formats.errors import InputError, brief, whole_number
+from ..arrays import Floats, Ints
 from ..compiled import inline, kernel, mix
-from .state import DICE, FIRST_THROW, SECOND_THROW, Array
+from ..sheets.model import MAX_ROUNDS
+from .state import DICE, FIRST_THROW, SECOND_THROW
 
 MAX_SEED = 2**64 - 1
-NO_SCRIPT = np.zeros((0, 2), np.int64)
-_NEXT, _CHOICE = -2, -3  # salts that no throw uses
+NO_SCRIPT = np.zeros((0, 2), np.int32)
+_NEXT, _CHOICE, IMAGINED, _SHEET = -2, -3, -4, -5  # salts that no throw uses
 
 
 class Stream(IntEnum):
@@ -33,7 +35,7 @@ def check_seed(seed: Any) -> int:
     return whole_number("seed", seed, 0, MAX_SEED)
 
 
-def draw_keys(seed: int | None, stream: Stream, count: int, first: int = 0) -> Array:
+def draw_keys(seed: int | None, stream: Stream, count: int, first: int = 0) -> Ints:
     """Keys number `first` onward of a seed's stream: deals, or states for `next_choice`.
 
     Without a seed, the system's entropy is used.
@@ -46,7 +48,7 @@ def draw_keys(seed: int | None, stream: Stream, count: int, first: int = 0) -> A
 
 
 @kernel
-def _fill_keys(root: int, first: int, keys: Array) -> None:
+def _fill_keys(root: int, first: int, keys: Ints) -> None:
     for index in range(len(keys)):
         keys[index] = mix(root, first + index)
 
@@ -57,16 +59,26 @@ def next_deal(deal: int) -> int:
 
 
 @inline
-def next_choice(keys: Array, index: int, options: int) -> int:
+def next_choice(keys: Ints, index: int, options: int) -> int:
     """Draw one of `options` numbers, and move that key on."""
     keys[index] = mix(keys[index], _CHOICE)
-    return (keys[index] >> 31) * options >> 32
+    return ((keys[index] >> 31) * options) >> 32
 
 
 @inline
 def dealt_faces(deal: int, round_: int, throw: int) -> int:
     """A face index for each slot, as digits in base 6."""
     return mix(deal, 2 * round_ + throw) % 6**DICE
+
+
+@inline
+def dealt_sheet(deal: int, odds: Floats) -> int:
+    """A place in the pool, by a binary search of `odds`: the running total of the weights."""
+    target, low, high = (mix(deal, _SHEET) >> 11) / 2**52 * odds[-1], 0, len(odds) - 1
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (low, middle) if target < odds[middle] else (middle + 1, high)
+    return low
 
 
 def rolls_of(deal: int, rounds: int, players: int) -> list[list[list[int]]]:
@@ -80,7 +92,7 @@ def rolls_of(deal: int, rounds: int, players: int) -> list[list[list[int]]]:
     ]
 
 
-def compile_script(rolls: Any, players: int) -> Array:
+def compile_script(rolls: Any, players: int) -> Ints:
     """Check scripted dice, and pack them as `dealt_faces` does: (rounds, 2)."""
     script = []
     for round_, throws in enumerate(_items(rolls, "rolls", None, "rounds")):
@@ -88,7 +100,7 @@ def compile_script(rolls: Any, players: int) -> Array:
             name = f"rolls[{round_}][{throw}]"
             slots = enumerate(_items(faces, name, players + 2, "face indices, one for each die"))
             script.append(sum(whole_number(f"{name}[{s}]", f, 0, 5) * 6**s for s, f in slots))
-    return np.array(script, np.int64).reshape(-1, 2)
+    return np.array(script, np.int64).reshape(-1, 2)[:MAX_ROUNDS]
 
 
 def _items(value: Any, name: str, length: int | None, of: str) -> Any:

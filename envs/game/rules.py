@@ -6,6 +6,7 @@ them with `roll`; so a state never holds dice that have not been rolled.
 
 from ..compiled import inline, kernel, lowest
 from ..sheets.geometry import LINES, SIDE
+from .compiled_sheets import Rules
 from .scoring import completed, score, sets_among
 from .state import (
     DICE,
@@ -23,7 +24,6 @@ from .state import (
     SEATS,
     SECOND_THROW,
     WITH_X,
-    Rules,
     State,
 )
 
@@ -33,6 +33,12 @@ from .state import (
 @inline
 def active_seat(rules: Rules, state: State) -> int:
     return state.round % rules.players
+
+
+@inline
+def opens_round(rules: Rules, state: State) -> bool:
+    """Whether the next move is the first draft of a round."""
+    return state.phase == DRAFT and state.seat == active_seat(rules, state)
 
 
 @inline
@@ -50,8 +56,8 @@ def dice_left(rules: Rules, state: State) -> int:
     """Bits of the slots that nobody has drafted. After the draft, these are the common dice."""
     taken = 0
     for seat in range(SEATS):
-        taken |= 1 << state.slots[seat] + 1  # NOTHING lands on the bit that is dropped
-    return (1 << rules.players + 2) - 1 & ~(taken >> 1)
+        taken |= 1 << (state.slots[seat] + 1)  # one bit too high, so that NOTHING (-1) is bit 0
+    return ((1 << (rules.players + 2)) - 1) & ~(taken >> 1)
 
 
 @inline
@@ -91,19 +97,19 @@ def crossed(rules: Rules, state: State, seat: int, only_x: bool) -> int:
 def xs_for(rules: Rules, state: State, seat: int, space: int) -> int:
     """How many Xs come with marking `space`: the own die's, and the common die's."""
     own = state.dice[state.slots[seat]] >= WITH_X
-    return own + (crossed(rules, state, seat, True) >> space & 1)
+    return own + ((crossed(rules, state, seat, True) >> space) & 1)
 
 
 @inline
 def marked_with(rules: Rules, space: int) -> int:
     """The board that choosing `space` marks: a bubble takes the space behind it along."""
-    return 1 << space | (rules.behind[space] if rules.bubbles >> space & 1 else 0)
+    return (1 << space) | (rules.behind[space] if (rules.bubbles >> space) & 1 else 0)
 
 
 @inline
 def reach_after(rules: Rules, reach: int, space: int, is_first: bool) -> int:
     """Where extra marks may go once `space` is marked, before asking which spaces are open."""
-    if rules.bubbles >> space & 1:
+    if (rules.bubbles >> space) & 1:
         return 0
     return reach | (rules.neighbours[space] if is_first or rules.chain else 0)
 
@@ -111,7 +117,7 @@ def reach_after(rules: Rules, reach: int, space: int, is_first: bool) -> int:
 @inline
 def side_after(rules: Rules, side: int, fresh: int) -> int:
     """A popped bubble turns the sheet, once."""
-    return side ^ (fresh & rules.bubbles != 0)
+    return side ^ ((fresh & rules.bubbles) != 0)
 
 
 @kernel
@@ -121,20 +127,20 @@ def legal_actions(rules: Rules, state: State) -> tuple[int, int]:
     if state.phase == DRAFT:
         bits, left = 0, dice_left(rules, state)
         for slot in range(rules.players + 2):
-            bits |= (left >> slot & 1) * lines_for(rules, state, seat, slot) << LINES * slot
+            bits |= (((left >> slot) & 1) * lines_for(rules, state, seat, slot)) << (LINES * slot)
         return 0, bits
     if state.phase == REROLL:
         return KEEP, 0b11
     if state.phase == OVER:
         return 0, 0
     board = crossed(rules, state, seat, False) if state.phase == MARK else state.reach
-    return FIRST_MARK, board >> SIDE * state.sides[seat] | 1 << SIDE
+    return FIRST_MARK, (board >> (SIDE * state.sides[seat])) | (1 << SIDE)
 
 
 @inline
 def is_legal(rules: Rules, state: State, action: int) -> bool:
     first, bits = legal_actions(rules, state)
-    return first <= action < first + KEEP and bits >> action - first & 1 != 0
+    return first <= action < first + KEEP and ((bits >> (action - first)) & 1) != 0
 
 
 # How the game moves
@@ -142,6 +148,7 @@ def is_legal(rules: Rules, state: State, action: int) -> bool:
 
 @kernel
 def start(rules: Rules, state: State) -> None:
+    """Reset a state to before the first throw. It keeps its `sheet`."""
     for seat in range(SEATS):
         state.marks[seat] = state.fresh[seat] = state.sides[seat] = 0
         state.scores[seat] = state.goals[seat] = state.firsts[seat] = 0
@@ -150,7 +157,7 @@ def start(rules: Rules, state: State) -> None:
 
 
 @inline
-def clear_table(state: State) -> None:
+def clear_dice(state: State) -> None:
     for seat in range(SEATS):
         state.slots[seat] = state.lines[seat] = NOTHING
     for slot in range(DICE):
@@ -159,7 +166,7 @@ def clear_table(state: State) -> None:
 
 @inline
 def begin_round(rules: Rules, state: State) -> None:
-    clear_table(state)
+    clear_dice(state)
     state.phase, state.seat, state.throw = DRAFT, active_seat(rules, state), FIRST_THROW
 
 
@@ -168,7 +175,7 @@ def roll(rules: Rules, state: State, faces: int) -> None:
     """Throw the dice on the table. `faces` has a face index for each slot, as digits in base 6."""
     left = dice_left(rules, state)
     for slot in range(rules.players + 2):
-        if left >> slot & 1:
+        if (left >> slot) & 1:
             state.dice[slot] = rules.faces[slot, faces % 6]
         faces //= 6
     state.throw = NOTHING
@@ -220,7 +227,7 @@ def ask_next(rules: Rules, state: State) -> None:
         settle(rules, state)
         return
     seat = active_seat(rules, state)
-    while not state.waiting >> seat & 1:
+    while not ((state.waiting >> seat) & 1):
         seat = next_seat(rules, seat)
     state.phase, state.seat = MARK, seat
 
@@ -259,7 +266,7 @@ def outcome(rules: Rules, state: State, seat: int, fresh: int, taken: int) -> tu
     """A seat's goals, large bonuses and score once `fresh` is settled. `taken` is `claimed`."""
     marks = state.marks[seat] | fresh
     goals = completed(rules, marks, state.goals[seat])
-    firsts = state.firsts[seat] | goals & ~taken
+    firsts = state.firsts[seat] | (goals & ~taken)
     return goals, firsts, score(rules, marks, goals, firsts)
 
 
@@ -282,7 +289,7 @@ def settle(rules: Rules, state: State) -> None:
             state.fresh[seat] = 0
         over |= ends_game(rules, state, state.goals[seat])
     if over:
-        clear_table(state)
+        clear_dice(state)
         state.phase, state.seat = OVER, 0
     else:
         state.round += 1
@@ -301,7 +308,7 @@ def hide_from(rules: Rules, state: State, seat: int) -> None:
         if other != seat:
             state.fresh[other] = 0
     own = 1 << seat
-    state.waiting = seats_that_can_mark(rules, state) & ~own | state.waiting & own
+    state.waiting = (seats_that_can_mark(rules, state) & ~own) | (state.waiting & own)
     if state.seat != seat:
         state.reach = state.xs = 0
         ask_next(rules, state)

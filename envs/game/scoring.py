@@ -1,9 +1,10 @@
-"""What marks are worth: goals, stars, scores, and the three rewards."""
+"""Points: goals, stars, scores, and the three rewards."""
 
 from ...formats.errors import InputError, one_of
 from ..compiled import count, inline
-from ..sheets.geometry import WIDTH
-from .state import OVER, Rules, State
+from ..sheets.geometry import SIDE, WIDTH
+from .compiled_sheets import Rules
+from .state import OVER, State
 
 REWARDS = ("win", "margin", "score")
 WIN, MARGIN, SCORE = range(3)
@@ -12,21 +13,22 @@ WIN, MARGIN, SCORE = range(3)
 @inline
 def completed(rules: Rules, marks: int, known: int) -> int:
     """Bits of the goals that `marks` complete, given that those in `known` are complete."""
-    goals = known
+    goals, front_gaps, back_gaps = known, ~marks, ~marks >> SIDE
     for goal in range(rules.sets):
-        goals |= (rules.boards[goal, 0] & ~marks == 0) << goal
+        goals |= ((rules.set_boards[goal] & ~marks) == 0) << goal
     for goal in range(rules.sets, rules.goals):
-        if not known >> goal & 1:
-            covered = 0
-            for index in range(rules.board_count[goal]):
-                covered |= rules.boards[goal, index] & ~marks == 0
+        if not ((known >> goal) & 1):
+            shape, covered = goal - rules.sets, 0
+            for index in range(rules.placement_count[shape]):
+                board = rules.placements[shape, index]
+                covered |= ((board & front_gaps) == 0) | ((board & back_gaps) == 0)
             goals |= covered << goal
     return goals
 
 
 @inline
 def sets_among(rules: Rules, goals: int) -> int:
-    return count(goals & (1 << rules.sets) - 1)
+    return count(goals & ((1 << rules.sets) - 1))
 
 
 @inline
@@ -36,16 +38,16 @@ def stars(rules: Rules, marks: int) -> int:
     rows, columns = rules.row_starts, rules.column_starts
     for step in range(WIDTH):
         rows &= filled >> step
-        columns &= filled >> WIDTH * step
+        columns &= filled >> (WIDTH * step)
     return count(rows) + count(columns)
 
 
 @inline
 def goal_points(rules: Rules, goal: int, marks: int, goals: int, firsts: int) -> int:
     """A complete goal's bonus, or a point for each icon of an incomplete set."""
-    if goals >> goal & 1:
-        return rules.large[goal] if firsts >> goal & 1 else rules.small[goal]
-    return count(marks & rules.boards[goal, 0]) if goal < rules.sets else 0
+    if (goals >> goal) & 1:
+        return rules.large[goal] if (firsts >> goal) & 1 else rules.small[goal]
+    return count(marks & rules.set_boards[goal]) if goal < rules.sets else 0
 
 
 @inline

@@ -1,36 +1,50 @@
-"""A sheet and a player count, compiled into the record that the kernels read."""
+"""What is being played: a pool of sheets, which is often a pool of one, and a player count."""
 
+import hashlib
 from functools import lru_cache
 
-import numpy as np
-
-from ...formats.errors import whole_number
-from ..sheets import geometry
-from ..sheets.geometry import LINES, WIDTH
-from ..sheets.model import HIVE, JOKER, SHIPPED, Sheet, SheetLike, load_sheet
-from .state import RULES, SEATS, WITH_X, Array, Rules
+from ...formats.errors import InputError, whole_number
+from ..sheets.loading import SHIPPED, SheetLike, load_sheet
+from ..sheets.model import Sheet
+from .compiled_sheets import Rules, RulesPool, compile_sheets
+from .state import SEATS, State
 
 
 class Setting:
-    """What is being played. Two settings are equal if their rules are, whatever the names."""
+    """Two settings are equal if their rules are, whatever the names."""
 
-    def __init__(self, sheet: SheetLike, players: int) -> None:
-        self.sheet = load_sheet(sheet)
+    def __init__(self, sheet: SheetLike | tuple[Sheet, ...], players: int) -> None:
+        self.sheets = sheet if isinstance(sheet, tuple) else (load_sheet(sheet),)
         self.players = whole_number("players", players, 1, SEATS)
-        self.rules: Array = _compile(self.sheet, self.players)  # one RULES record, in an array
-        self._key = self.rules.tobytes()
+        self.pool, self._digest = _compiled(self.sheets, self.players)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Setting) and self._key == other._key
+        return isinstance(other, Setting) and self._digest == other._digest
 
     def __hash__(self) -> int:
-        return hash(self._key)
+        return hash(self._digest)
 
-    def __reduce__(self) -> tuple[type, tuple[Sheet, int]]:
-        return Setting, (self.sheet, self.players)
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return Setting, (self.sheets, self.players)
 
     def __str__(self) -> str:
-        return f"'{self.sheet.name}' with {self.players} player{'s' * (self.players > 1)}"
+        return f"'{self.sheets[0].name}' with {self.players} player{'s' * (self.players > 1)}"
+
+    @property
+    def sheet(self) -> Sheet:
+        """The only sheet, for work that cannot be done on several."""
+        if len(self.sheets) > 1:
+            raise InputError(f"this needs one sheet, not a pool of {len(self.sheets):,}")
+        return self.sheets[0]
+
+    @property
+    def rules(self) -> Rules:
+        """The only sheet, compiled."""
+        return self.pool[self.sheets.index(self.sheet)]
+
+    def of(self, state: State) -> "Setting":
+        """The setting of that game's sheet alone."""
+        return Setting(self.sheets[state["sheet"]], self.players)
 
     @property
     def shipped_name(self) -> str | None:
@@ -38,56 +52,7 @@ class Setting:
         return next((name for name in SHIPPED if Setting(name, self.players) == self), None)
 
 
-def face_code(face: str) -> int:
-    return (0 if face[0] == JOKER else int(face[0])) + WITH_X * face.endswith("x")
-
-
-def face_text(code: int) -> str:
-    return f"{code % WITH_X or JOKER}{'x' * int(code >= WITH_X)}"
-
-
 @lru_cache(maxsize=64)
-def _compile(sheet: Sheet, players: int) -> Array:
-    array = np.zeros(1, RULES)
-    rules = array[0]
-    _compile_spaces(rules, sheet)
-    _compile_lines(rules, sheet)
-    for index, goal in enumerate(sheet.goals):
-        rules["boards"][index, : len(goal.boards)] = goal.boards
-        rules["board_count"][index] = len(goal.boards)
-        rules["large"][index], rules["small"][index] = goal.large, goal.small
-    rules["faces"] = [[face_code(face) for face in die] for die in sheet.dice]
-    rules["sets"], rules["goals"] = len(sheet.icons), len(sheet.goals)
-    rules["star"], rules["hive"] = sheet.star, sheet.hive
-    rules["chain"] = sheet.extras == "chain"
-    rules["sets_to_end"] = sheet.sets_to_end
-    rules["rounds"] = sheet.solo_rounds if players == 1 else sheet.round_limit
-    rules["players"] = players
-    return array
-
-
-def _compile_spaces(rules: Rules, sheet: Sheet) -> None:
-    rules["spaces"] = geometry.board_of(sheet.tokens)
-    rules["bubbles"], rules["hives"] = sheet.board("("), sheet.board(HIVE)
-    for space in sheet.tokens:
-        side, row, column = geometry.position_of(space)
-        near = geometry.adjacent((row, column), diagonals=sheet.extras == "around")
-        inside = (cell for cell in near if min(cell) >= 0 and max(cell) < sheet.size)
-        neighbours = geometry.board_of(geometry.space_at(side, *cell) for cell in inside)
-        rules["neighbours"][space] = neighbours & ~sheet.board("(")
-        rules["behind"][space] = 1 << geometry.behind(space, sheet.size)
-        rules["row_starts"] |= (column == 0) << space
-        rules["column_starts"] |= (row == 0) << space
-
-
-def _compile_lines(rules: Rules, sheet: Sheet) -> None:
-    for side, printed in enumerate(sheet.sides):
-        boards = [geometry.line_board(side, line, sheet.size) for line in range(LINES)]
-        for axis in range(2):
-            for index, number in enumerate(printed.numbers(axis)):
-                line = WIDTH * axis + index
-                for shown in (number, face_code(JOKER)):
-                    rules["lines_for"][side, shown] |= 1 << line
-                    for other in range(LINES):
-                        if other != line:
-                            rules["crossings"][side, other, shown] |= boards[other] & boards[line]
+def _compiled(sheets: tuple[Sheet, ...], players: int) -> tuple[RulesPool, bytes]:
+    pool = compile_sheets(sheets, players)
+    return pool, hashlib.sha256(pool.data).digest()

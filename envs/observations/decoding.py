@@ -1,12 +1,14 @@
 """From an observation back to the view that it encodes, refusing any that no game gives."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from ...formats.errors import InputError
-from ..compiled import count, inline, kernel, lowest
+from ..arrays import Bits, Ints, Numbers
+from ..compiled import count, inline, kernel, lowest, overlay
+from ..game.compiled_sheets import Rules, RulesPool
 from ..game.rules import (
     active_seat,
     ask_next,
@@ -31,42 +33,47 @@ from ..game.state import (
     SEATS,
     STATE,
     WITH_X,
-    Array,
-    Rules,
     State,
+    States,
 )
-from ..sheets.geometry import LINES, SIDE, SPACES
-from .encoding import CHANGING, ROUND_BITS, SIZE, as_records, observe, printed
+from ..sheets.geometry import FRONT, LINES, SIDE, SPACES
+from .encoding import observe
+from .parts import CHANGING, CHANGING_RECORD, ROUND_BITS, SIZE
+from .printed import printed
 
 
-def decode(setting: Setting, observations: Any) -> tuple[Array, Array]:
-    """Return the views and their observers' seats, for one observation or a stack of them.
-
-    An observation is the array, or the dict that holds it.
-    """
+def stacked(observations: Any) -> Numbers:
+    """The array of an observation or several: from a dict, a `GameBatch` step, or a list."""
+    observations = getattr(observations, "observation", observations)
     if isinstance(observations, Mapping):
         observations = observations.get("observation")
+    if isinstance(observations, Sequence):
+        observations = [o.get("observation") if isinstance(o, Mapping) else o for o in observations]
     try:
-        given = np.atleast_2d(observations)
+        return np.asarray(observations)
     except ValueError:
-        given = np.empty(0)
+        return np.empty(0)
+
+
+def decode(setting: Setting, observations: Any) -> tuple[States, Ints]:
+    """Return the views and their observers' seats, for whatever `stacked` takes."""
+    given = np.atleast_2d(stacked(observations))
     if given.ndim != 2 or given.shape[1] != SIZE or given.dtype.kind not in "biuf":
         raise InputError(f"an observation is an array of {SIZE} numbers; this is {given.shape}")
-    if (given[:, CHANGING:] != printed(setting)[CHANGING:]).any():
+    if (given[:, CHANGING:] != printed(setting)[:, CHANGING:]).any():
         raise InputError(f"this observation is not from {setting}")
-    records = as_records(np.ascontiguousarray(given == 1).view(np.int8))
     views, seats = np.zeros(len(given), STATE), np.zeros(len(given), np.int64)
-    possible = _decode_all(setting.rules, records, views, seats)
+    possible = _decode_all(setting.pool, np.ascontiguousarray(given == 1, np.int8), views, seats)
     if not possible or (observe(setting, views, seats)[0] != given).any():
         raise InputError("this observation shows no position of the game; was it changed?")
     return views, seats
 
 
 @kernel
-def _decode_all(all_rules: Array, records: Array, views: Array, seats: Array) -> bool:
-    rules = all_rules[0]
-    for game in range(len(records)):
-        record, view = records[game], views[game]
+def _decode_all(pool: RulesPool, observations: Bits, views: States, seats: Ints) -> bool:
+    for game in range(len(views)):
+        record, view = overlay(observations[game], CHANGING_RECORD), views[game]
+        rules = pool[view.sheet]
         seat = seats[game] = max(_index(record.seat, 0, rules.players), 0)
         start(rules, view)
         _decode_players(rules, record, view, seat)
@@ -76,7 +83,7 @@ def _decode_all(all_rules: Array, records: Array, views: Array, seats: Array) ->
 
 
 @kernel
-def _bits(part: Array, first: int, length: int) -> int:
+def _bits(part: Bits, first: int, length: int) -> int:
     bits = 0
     for index in range(length):
         bits |= part[first + index] << index
@@ -84,7 +91,7 @@ def _bits(part: Array, first: int, length: int) -> int:
 
 
 @inline
-def _index(part: Array, first: int, length: int) -> int:
+def _index(part: Bits, first: int, length: int) -> int:
     bits = _bits(part, first, length)
     return lowest(bits) if bits else NOTHING
 
@@ -118,13 +125,13 @@ def _decode_turn(rules: Rules, record: Any, view: State, seat: int) -> bool:
         return False
     if view.phase == MARK or view.phase == EXTRA:
         can_mark = seats_that_can_mark(rules, view)
-        view.waiting = can_mark & (~(1 << seat) | record.waiting[0] << seat)
+        view.waiting = can_mark & (~(1 << seat) | (record.waiting[0] << seat))
         if mover == NOTHING and view.waiting:
             ask_next(rules, view)
         elif view.phase == EXTRA:
             view.reach = _bits(record.targets, 0, SPACES)
             view.xs = 1 + record.xs_left[1]
-        return view.waiting >> view.seat & 1 != 0
+        return ((view.waiting >> view.seat) & 1) != 0
     return True
 
 
@@ -145,7 +152,7 @@ def _placements_are_legal(rules: Rules, view: State) -> bool:
         if view.phase == OVER or turn >= drafted:
             if slot != NOTHING or line != NOTHING:
                 return False
-        elif min(slot, line) < 0 or not lines_for(rules, view, seat, slot) >> line & 1:
+        elif min(slot, line) < 0 or not ((lines_for(rules, view, seat, slot) >> line) & 1):
             return False
         else:
             taken |= 1 << slot
@@ -166,8 +173,8 @@ def _is_possible(rules: Rules, view: State, seat: int) -> bool:
     if over or (view.phase == REROLL and view.seat != active_seat(rules, view)):
         return False
     if view.phase == EXTRA:
-        this_side = (1 << SIDE) - 1 << SIDE * view.sides[seat]
+        this_side = FRONT << (SIDE * view.sides[seat])
         plain = open_spaces(rules, view, seat) & this_side & ~rules.bubbles
-        fits = not (view.reach | fresh) & ~plain and not view.reach & fresh
+        fits = not ((view.reach | fresh) & ~plain) and not (view.reach & fresh)
         return fits and view.reach != 0 and 1 <= count(fresh) <= 3 - view.xs
-    return not fresh or (view.phase == MARK and not view.waiting >> seat & 1)
+    return not fresh or (view.phase == MARK and not ((view.waiting >> seat) & 1))

@@ -1,17 +1,12 @@
-"""Observations: a seat's view as a flat array of zeros and ones. `decoding` is the way back.
+"""From a state to what one seat sees of it. `decoding` is the way back."""
 
-Seats count from the observer: index 0 is the observer, and 1 the next in turn.
-docs/environment.md explains each part.
-"""
-
-from functools import lru_cache
-from math import prod
-from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ..compiled import inline, kernel, spread
+from ..arrays import Bits, Ints
+from ..compiled import inline, kernel, overlay, spread
+from ..game.compiled_sheets import Rules, RulesPool
 from ..game.rules import active_seat, blocked, crossed, dice_left, legal_actions, side_after
 from ..game.setting import Setting
 from ..game.state import (
@@ -25,133 +20,41 @@ from ..game.state import (
     OVER,
     SEATS,
     WITH_X,
-    Array,
-    Rules,
     State,
+    States,
 )
-from ..sheets import geometry
-from ..sheets.geometry import LINES, SPACES, WIDTH
-from ..sheets.model import MAX_ICONS
+from ..sheets.geometry import LINES, SPACES
+from .parts import CHANGING_RECORD, PHASES, ROUND_BITS, ROUNDS_LEFT
+from .printed import printed
 
-PLANE = (2, WIDTH, WIDTH)
-ROUND_BITS = 7
-ROUNDS_LEFT = 20
-_PHASES, _NUMBERS, _LATER_ACTIONS = OVER + 1, DICE * WITH_X, ACTIONS - KEEP
-
-_CHANGING = {
-    "marks": (SEATS, *PLANE),
-    "fresh": PLANE,
-    "blocked": PLANE,
-    "targets": PLANE,
-    "sides": (SEATS, 2),
-    "large": (SEATS, GOALS),
-    "small": (SEATS, GOALS),
-    "numbers": (DICE, WITH_X),
-    "xs": (DICE,),
-    "on_table": (DICE,),
-    "drafted": (SEATS, DICE),
-    "lines": (SEATS, 2, WIDTH),
-    "seat": (SEATS,),
-    "active": (SEATS,),
-    "to_move": (SEATS,),
-    "phase": (_PHASES,),
-    "waiting": (1,),
-    "xs_left": (2,),
-    "round": (ROUND_BITS,),
-    "rounds_left": (ROUNDS_LEFT,),
-}
-_PRINTED = {
-    "seated": (SEATS,),
-    "spaces": PLANE,
-    "bubbles": PLANE,
-    "hives": PLANE,
-    "icons": (MAX_ICONS, *PLANE),
-    "line_numbers": (2, 2, WIDTH, WIDTH),
-}
+_NUMBERS, _LATER_ACTIONS = DICE * WITH_X, ACTIONS - KEEP
 
 
-class Part(NamedTuple):
-    """Where a named part lies in the observation, and the shape that it has."""
-
-    slice: slice
-    shape: tuple[int, ...]
-
-    def of(self, observation: Any) -> Any:
-        """This part of an array or tensor of observations, in its shape."""
-        return observation[..., self.slice].reshape(*observation.shape[:-1], *self.shape)
-
-
-def _lay_out() -> dict[str, Part]:
-    parts, start = {}, 0
-    for name, shape in (_CHANGING | _PRINTED).items():
-        parts[name] = Part(slice(start, start + prod(shape)), shape)
-        start += prod(shape)
-    return parts
-
-
-OBSERVATION_PARTS = MappingProxyType(_lay_out())
-SIZE = OBSERVATION_PARTS["line_numbers"].slice.stop
-CHANGING = OBSERVATION_PARTS["seated"].slice.start  # all from here on is constant in a setting
-
-# The same bytes with names, for kernels. Each part is flat.
-RECORD = np.dtype([(name, np.int8, (prod(p.shape),)) for name, p in OBSERVATION_PARTS.items()])
-
-
-def as_records(observations: Array) -> Array:
-    """View (games, SIZE) observations as (games,) records."""
-    return observations.view(RECORD)[:, 0]
-
-
-@lru_cache(maxsize=64)
-def printed(setting: Setting) -> Array:
-    """One observation with only its constant parts filled in. Copy it, then `encode` into it."""
-    sheet, observation = setting.sheet, np.zeros(SIZE, np.int8)
-    record = observation.view(RECORD)[0]
-    record["seated"][: setting.players] = 1
-    for name in ("spaces", "bubbles", "hives"):
-        record[name][geometry.spaces_in(int(setting.rules[name][0]))] = 1
-    for index, goal in enumerate(sheet.goals[: len(sheet.icons)]):
-        record["icons"].reshape(-1, SPACES)[index, geometry.spaces_in(goal.boards[0])] = 1
-    line_numbers = OBSERVATION_PARTS["line_numbers"].of(observation)
-    for side, axis in np.ndindex(2, 2):
-        for index, number in enumerate(sheet.sides[side].numbers(axis)):
-            line_numbers[side, axis, index, number - 1] = 1
-    observation.flags.writeable = False
-    return observation
-
-
-def blank(setting: Setting, games: int) -> tuple[Array, Array]:
-    """Arrays for `encode` to fill: (games, SIZE) observations and (games, 88) masks."""
-    observations = np.empty((games, SIZE), np.int8)
-    observations[:] = printed(setting)
-    return observations, np.empty((games, ACTIONS), np.int8)
-
-
-def observe(setting: Setting, states: Array, seats: Array | None = None) -> tuple[Array, Array]:
-    """Observations and masks of states or views: each mover's, unless `seats` says whose."""
-    observations, masks = blank(setting, len(states))
+def observe(setting: Setting, states: States, seats: Ints | None = None) -> tuple[Bits, Bits]:
+    """Observations (games, size) and masks (games, 88): each mover's, unless `seats` says whose."""
+    observations = printed(setting).take(states["sheet"], axis=0)
+    masks = np.empty((len(states), ACTIONS), np.int8)
     seats = np.ascontiguousarray(states["seat"] if seats is None else seats, np.int64)
-    encode_all(setting.rules, states, seats, as_records(observations), masks)
+    encode_all(setting.pool, states, seats, observations, masks)
     return observations, masks
 
 
 @kernel
-def encode_all(rules: Array, states: Array, seats: Array, records: Array, masks: Array) -> None:
+def encode_all(
+    pool: RulesPool, states: States, seats: Ints, observations: Bits, masks: Bits
+) -> None:
     for game in range(len(states)):
-        encode(rules[0], states[game], seats[game], records[game])
-        encode_mask(rules[0], states[game], seats[game], masks[game])
+        state = states[game]
+        encode(pool[state.sheet], state, seats[game], observations[game], masks[game])
 
 
 @inline
-def encode_mask(rules: Rules, state: State, seat: int, mask: Array) -> None:
+def encode(rules: Rules, state: State, seat: int, observation: Bits, mask: Bits) -> None:
+    """Write what `seat` knows into an observation that began as a copy of `printed`."""
     first, bits = legal_actions(rules, state) if seat == state.seat else (0, 0)
     spread(mask, 0, 0 if first else bits, KEEP)
-    spread(mask, KEEP, bits << first - KEEP if first else 0, _LATER_ACTIONS)
-
-
-@inline
-def encode(rules: Rules, state: State, seat: int, out: Any) -> None:
-    """Write what `seat` knows into a record that began as a copy of `printed`."""
+    spread(mask, KEEP, bits << (first - KEEP) if first else 0, _LATER_ACTIONS)
+    out = overlay(observation, CHANGING_RECORD)
     _encode_players(rules, state, seat, out)
     _encode_dice(rules, state, out)
     _encode_turn(rules, state, seat, out)
@@ -165,7 +68,7 @@ def encode(rules: Rules, state: State, seat: int, out: Any) -> None:
 @inline
 def _one_hot(index: int) -> int:
     """No bit at all for NOTHING."""
-    return 1 << index + 1 >> 1
+    return (1 << (index + 1)) >> 1
 
 
 @inline
@@ -192,7 +95,7 @@ def _encode_dice(rules: Rules, state: State, out: Any) -> None:
     numbers = xs = 0
     for slot in range(0 if state.phase == OVER else rules.players + 2):
         has_x = state.dice[slot] >= WITH_X
-        numbers |= 1 << WITH_X * (slot - has_x) + state.dice[slot]
+        numbers |= 1 << (WITH_X * (slot - has_x) + state.dice[slot])
         xs |= has_x << slot
     spread(out.numbers, 0, numbers, _NUMBERS)
     spread(out.xs, 0, xs, DICE)
@@ -201,8 +104,8 @@ def _encode_dice(rules: Rules, state: State, out: Any) -> None:
 
 @inline
 def _encode_turn(rules: Rules, state: State, seat: int, out: Any) -> None:
-    marking, waiting = state.phase == MARK or state.phase == EXTRA, state.waiting >> seat & 1
-    secret = marking and seat != state.seat  # who is asked, and for what, gives their marks away
+    marking, waiting = state.phase == MARK or state.phase == EXTRA, (state.waiting >> seat) & 1
+    secret = marking and seat != state.seat  # a rival's turn would give its marks away
     mover = NOTHING if secret or state.phase == OVER else _turns_after(rules, seat, state.seat)
     targets = xs = 0
     if state.phase == EXTRA and not secret:
@@ -210,7 +113,7 @@ def _encode_turn(rules: Rules, state: State, seat: int, out: Any) -> None:
     elif state.lines[seat] != NOTHING and (waiting or not marking):
         targets = crossed(rules, state, seat, False)
     out.waiting[0] = waiting
-    spread(out.phase, 0, 1 << (MARK if secret else state.phase), _PHASES)
+    spread(out.phase, 0, 1 << (MARK if secret else state.phase), PHASES)
     spread(out.to_move, 0, _one_hot(mover), SEATS)
     spread(out.targets, 0, targets, SPACES)
     spread(out.xs_left, 0, _one_hot(xs - 1), 2)

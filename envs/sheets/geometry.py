@@ -11,12 +11,14 @@ A smaller sheet uses the top left of each side. Lines 0-4 are the rows, and 5-9 
 """
 
 from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
 from itertools import product
 
 WIDTH = 5
 SIDE = WIDTH * WIDTH
 SPACES = 2 * SIDE
 LINES = 2 * WIDTH
+FRONT = (1 << SIDE) - 1  # the board of the whole front
 
 Cell = tuple[int, int]
 
@@ -41,9 +43,10 @@ def board_of(spaces: Iterable[int]) -> int:
 
 
 def spaces_in(board: int) -> list[int]:
-    return [space for space in range(SPACES) if board >> space & 1]
+    return [space for space in range(SPACES) if (board >> space) & 1]
 
 
+@cache
 def line_board(side: int, line: int, size: int) -> int:
     """The spaces of a row or column; none if the sheet is too small to have that line."""
     axis, index = divmod(line, WIDTH)
@@ -57,14 +60,15 @@ def adjacent(cell: Cell, diagonals: bool) -> Iterator[Cell]:
             yield cell[0] + down, cell[1] + right
 
 
-def connected(cells: set[Cell]) -> bool:
+def connected(cells: frozenset[Cell]) -> bool:
     reached = [min(cells)]
     for cell in reached:
         reached += [near for near in adjacent(cell, False) if near in cells and near not in reached]
     return len(reached) == len(cells)
 
 
-def placements(cells: set[Cell], size: int) -> tuple[int, ...]:
+@lru_cache(maxsize=4096)
+def placements(cells: frozenset[Cell], size: int) -> tuple[int, ...]:
     """Every board that a shape can cover, in any rotation or reflection, the front's first."""
     boards = set()
     for swap, down, right in product((False, True), (1, -1), (1, -1)):

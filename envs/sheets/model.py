@@ -1,11 +1,9 @@
-"""Sheet files: what they may say, and reading them."""
+"""What a sheet file may say."""
 
-import os
 import re
 import unicodedata
-from collections.abc import Iterator
-from functools import cache, cached_property
-from pathlib import Path
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import (
@@ -17,14 +15,11 @@ from pydantic import (
     model_validator,
 )
 
-from ...formats.documents import MAX_BYTES, parse_yaml
-from ...formats.errors import InputError, brief, suggest
-from ...formats.files import exists, read_text, user_path
-from ...formats.schema import FieldError, Format, Model, Whole, validate
+from ...formats.errors import brief, suggest
+from ...formats.schema import FieldError, Format, Model, Whole
 from . import geometry
-from .grids import protect_grids, split_cells, split_lines, split_tokens
+from .grids import split_cells, split_lines, split_tokens
 
-SHIPPED = ("level1", "level2", "level3", "mini")
 PLAIN, HIVE, EMPTY_BUBBLE, JOKER = ".", "H", "()", "?"
 MAX_ICONS = MAX_SHAPES = 8
 MAX_ROUNDS = 100
@@ -46,9 +41,9 @@ def _hive_in_capitals(token: str) -> str:
 
 
 Name = Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_printable)]
-Points = Annotated[Whole, Field(ge=0, le=100)]
+PointValue = Annotated[Whole, Field(ge=0, le=100)]
 Rounds = Annotated[Whole, Field(ge=1, le=MAX_ROUNDS)]
-Numbers = Annotated[tuple[Whole, ...], BeforeValidator(split_tokens)]
+LineNumbers = Annotated[tuple[Whole, ...], BeforeValidator(split_tokens)]
 Row = Annotated[
     tuple[Annotated[str, AfterValidator(_hive_in_capitals)], ...], BeforeValidator(split_tokens)
 ]
@@ -58,8 +53,8 @@ ShapeRow = Annotated[tuple[Literal["#", "."], ...], BeforeValidator(split_cells)
 
 class Side(Model):
     grid: Annotated[tuple[Row, ...], BeforeValidator(split_lines)]
-    rows: Numbers | None = None
-    columns: Numbers | None = None
+    rows: LineNumbers | None = None
+    columns: LineNumbers | None = None
 
     def numbers(self, axis: int) -> tuple[int, ...]:
         """The numbers printed on the rows (axis 0) or the columns (axis 1)."""
@@ -67,8 +62,8 @@ class Side(Model):
 
 
 class Bonus(Model):
-    large: Points
-    small: Points
+    large: PointValue
+    small: PointValue
 
     @model_validator(mode="after")
     def _small_is_smaller(self) -> Self:
@@ -85,9 +80,9 @@ class Shape(Bonus):
     grid: Annotated[tuple[ShapeRow, ...], BeforeValidator(split_lines), Field(max_length=10)]
 
     @property
-    def cells(self) -> set[geometry.Cell]:
+    def cells(self) -> frozenset[geometry.Cell]:
         rows = enumerate(self.grid)
-        return {(r, c) for r, row in rows for c, token in enumerate(row) if token == "#"}
+        return frozenset((r, c) for r, row in rows for c, token in enumerate(row) if token == "#")
 
 
 class Goal(NamedTuple):
@@ -112,8 +107,8 @@ class Sheet(Model):
         default_factory=dict
     )
     dice: Annotated[tuple[Die, ...], BeforeValidator(split_lines)]
-    star: Points
-    hive: Points = 0
+    star: PointValue
+    hive: PointValue = 0
     extras: Annotated[Literal["around", "chain"], BeforeValidator(_lower)] = "around"
     sets_to_end: Whole = 3
     round_limit: Rounds = 40
@@ -121,6 +116,13 @@ class Sheet(Model):
 
     def __hash__(self) -> int:
         return hash((self.name, self.front, self.back, self.dice))
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Pydantic would copy the cached properties too, which `update` can make wrong."""
+        copy = super().model_copy(update=update, deep=deep)
+        for cached in ("tokens", "goals"):
+            vars(copy).pop(cached, None)
+        return copy
 
     @property
     def size(self) -> int:
@@ -236,29 +238,3 @@ class Sheet(Model):
                     yield FieldError(cause, "dice", slot)
             if len(die) != FACES:
                 yield FieldError(f"die {slot + 1} needs six faces, not {len(die)}", "dice", slot)
-
-
-SheetLike = str | os.PathLike[str] | Sheet
-
-
-def parse_sheet(text: str, source: str = "sheet") -> Sheet:
-    """Check the text of a sheet file. `source` names it in errors."""
-    return validate(Sheet, parse_yaml(text, source, protect_grids))
-
-
-def load_sheet(sheet: SheetLike) -> Sheet:
-    """Return the sheet with this shipped name or at this path."""
-    if isinstance(sheet, Sheet):
-        return sheet
-    if not isinstance(sheet, str | os.PathLike):
-        raise InputError(f"sheet must be a shipped name or a path, not {brief(sheet)}")
-    if sheet in SHIPPED:
-        return _shipped(str(sheet))
-    if not exists(path := user_path(sheet)):
-        raise InputError(f"{path}: no such sheet file or shipped sheet; {suggest(sheet, SHIPPED)}")
-    return parse_sheet(read_text(path, MAX_BYTES), str(path))
-
-
-@cache
-def _shipped(name: str) -> Sheet:
-    return load_sheet(Path(__file__).parent / f"{name}.yaml")

@@ -9,20 +9,20 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import ndtr
 
-from ...envs.game.state import Array
+from ...envs.arrays import Floats
 from .intervals import Estimate, critical_t, mean_interval, wilson
 
 MIN_SEEDS = 5  # with fewer, no interval is given
 RESAMPLES = 10_000
 
 
-def mean_over_seeds(scores: Array) -> Estimate:
+def mean_over_seeds(scores: Floats) -> Estimate:
     """One task's mean, with Student's interval."""
     estimate = mean_interval(scores)
     return estimate if len(scores) >= MIN_SEEDS else Estimate(estimate.mean, None, None)
 
 
-def interquartile_mean(scores: Sequence[Array]) -> Estimate:
+def interquartile_mean(scores: Sequence[Floats]) -> Estimate:
     """The mean of the middle half of all runs, with a stratified bootstrap interval.
 
     The bootstrap draws seeds within each task. Its 2.5% and 97.5% points would be too close
@@ -40,7 +40,7 @@ def interquartile_mean(scores: Sequence[Array]) -> Estimate:
     return Estimate(mean, min(float(low), mean), max(float(high), mean))
 
 
-def chance_to_beat(scores: Sequence[Array], others: Sequence[Array]) -> Estimate:
+def chance_to_beat(scores: Sequence[Floats], others: Sequence[Floats]) -> Estimate:
     """The chance that a run beats one of the other algorithm on a random task. A tie is half.
 
     A bootstrap would be certain after five wins in five. But a task's share varies no more than

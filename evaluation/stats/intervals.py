@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...envs.game.state import Array
+from ...envs.arrays import Floats
 
 
 class Estimate(NamedTuple):
@@ -27,7 +27,7 @@ def critical_t(samples: int) -> float:
     return float(stdtrit(samples - 1, 0.975))
 
 
-def mean_interval(samples: Array) -> Estimate:
+def mean_interval(samples: Floats) -> Estimate:
     """Student's t interval."""
     mean, n = float(np.mean(samples)), len(samples)
     if n < 2:
@@ -36,7 +36,7 @@ def mean_interval(samples: Array) -> Estimate:
     return Estimate(mean, mean - half, mean + half)
 
 
-def share_interval(samples: Array) -> Estimate:
+def share_interval(samples: Floats) -> Estimate:
     """Wilson's interval for a mean from 0 to 1, which keeps a width even after a clean sweep.
 
     Deals count as the number of coin tosses that would give a mean with the same variance.

@@ -6,7 +6,7 @@ players that is Bradley and Terry's, and Elo's.
 
 import numpy as np
 
-from ...envs.game.state import Array
+from ...envs.arrays import Floats, Ints
 from .intervals import Estimate
 
 ELO = 400 / np.log(10)
@@ -15,7 +15,7 @@ RESAMPLES = 2000
 MAX_BLOCKS = 1000  # deals are resampled in this many blocks at most
 
 
-def rate(matches: Array, shares: Array, players: int, seed: int = 0) -> list[Estimate]:
+def rate(matches: Ints, shares: Floats, players: int, seed: int = 0) -> list[Estimate]:
     """Ratings with a mean of zero.
 
     `matches` is (matches, 2): who had one seat, and who had the others. `shares` is (matches,
@@ -37,7 +37,7 @@ def rate(matches: Array, shares: Array, players: int, seed: int = 0) -> list[Est
     return [Estimate(*map(float, three)) for three in zip(ratings, lows, highs, strict=True)]
 
 
-def fit_ratings(matches: Array, wins: Array, losses: Array, players: int) -> Array:
+def fit_ratings(matches: Ints, wins: Floats, losses: Floats, players: int) -> Floats:
     """The likeliest ratings, by Newton's method: (..., agents) from (..., matches)."""
     agents = np.eye(matches.max() + 1)
     design = agents[matches[:, 0]] - agents[matches[:, 1]]

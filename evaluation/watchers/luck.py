@@ -6,8 +6,8 @@ import numpy as np
 
 from ...agents.loading import AgentLike, load_agent, shipped_weights
 from ...agents.search.agent import SearchAgent
+from ...envs.arrays import Floats, Numbers
 from ...envs.game.setting import Setting
-from ...envs.game.state import Array
 from ...formats.errors import InputError
 from ..match import Moves
 from ..stats.intervals import Estimate
@@ -31,20 +31,20 @@ class Adjustment:
 
 
 def load_values(name: AgentLike | None, setting: Setting) -> SearchAgent:
-    """The agent whose values judge the rolls: the one named, else `best`, else `greedy`."""
+    """The agent whose values measure the rolls: the one named, else `best`, else `greedy`."""
     if name is None:
         name = "best" if shipped_weights("best", setting) else "greedy"
     agent = load_agent(name, setting.sheet, setting.players)
     if not isinstance(agent, SearchAgent):
         raise InputError(
-            f"values: {agent.name} has no values to judge a roll by; "
+            f"values: {agent.name} has no values to measure a roll by; "
             "name a checkpoint of td, or best, greedy or optimal"
         )
     return agent
 
 
 class LuckWatcher:
-    """Adds up what each roll was worth beyond its mean, in the games of `play_deals`."""
+    """Adds up each roll's value less the mean, in the games of `play_deals`."""
 
     def __init__(self, values: SearchAgent, deals: int) -> None:
         self.values, self.players = values, values.setting.players
@@ -54,14 +54,14 @@ class LuckWatcher:
         luck = self.values.luck(moves.before, moves.actions, moves.deals, REPLAYS)
         self.luck[moves.games] += luck
 
-    def term(self) -> Array:
+    def term(self) -> Floats:
         """The measured seat's luck less its rivals' mean luck: (deals, seats)."""
         luck = self.luck.reshape(-1, self.players, self.players)
         own = np.diagonal(luck, axis1=1, axis2=2)
         return own - (luck.sum(axis=2) - own) / max(self.players - 1, 1)
 
 
-def fit_coefficient(metric: Array, luck: Array) -> float:
+def fit_coefficient(metric: Numbers, luck: Floats) -> float:
     """The slope of a metric on the luck, over deals, both (deals, seats).
 
     It is shrunk by its own uncertainty, to zero within two standard errors, so that values which
@@ -75,7 +75,7 @@ def fit_coefficient(metric: Array, luck: Array) -> float:
     return float(slope * max(1 - 4 * variance / slope**2, 0.0))
 
 
-def variance_ratio(plain: Array, adjusted: Array) -> float | None:
+def variance_ratio(plain: Numbers, adjusted: Numbers) -> float | None:
     """How many times less the deals' means vary once adjusted. None if they did not vary."""
     before, after = (float(np.var(part.mean(axis=1))) for part in (plain, adjusted))
     return before / max(after, before / MAX_GAIN) if before > 1e-12 else None

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...agents.base import Agent
+from ...envs.arrays import Ints
 from ...envs.game.deals import rolls_of
-from ...envs.game.state import OVER, Array
+from ...envs.game.state import OVER
 from ...envs.records import Record, label, record_text
 from ...formats.errors import InputError
 from ..match import Moves
@@ -17,7 +18,7 @@ class RecordWatcher:
     `agents` and `seating` are those given to `play_games`. No file is ever replaced.
     """
 
-    def __init__(self, folder: Path, agents: Sequence[Agent], seating: Array) -> None:
+    def __init__(self, folder: Path, agents: Sequence[Agent], seating: Ints) -> None:
         self.folder, self.seating, self.setting = folder, seating, agents[0].setting
         self.names = [label(agent.name) for agent in agents]
         self._actions: dict[int, list[int]] = {}

@@ -19,7 +19,7 @@ from echt_spitze.agents.loading import shipped_weights
 from echt_spitze.envs import InputError
 from echt_spitze.envs.game.setting import Setting
 from echt_spitze.envs.game.state import STATE
-from echt_spitze.envs.sheets.model import load_sheet
+from echt_spitze.envs.sheets.loading import load_sheet
 from echt_spitze.evaluation import evaluate
 from echt_spitze.training.resolving import load_config
 from echt_spitze.training.runs.loop import Run

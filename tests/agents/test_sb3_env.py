@@ -15,8 +15,8 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import SubprocVecEnv
 
 from echt_spitze.agents.sb3 import make_vec_env
-from echt_spitze.envs import OBSERVATION_PARTS
 from echt_spitze.envs.game.state import OVER
+from echt_spitze.envs.observations.parts import OBSERVATION_PARTS
 
 ID = "echt_spitze.envs:EchtSpitze-v0"
 STRICT = {"sheet": "mini", "illegal": "raise"}  # so that a mask that is lost fails the test

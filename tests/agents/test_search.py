@@ -1,7 +1,7 @@
 """The round search, against plain recursion over the engine's own moves."""
 
-import copy
 import itertools
+from collections import defaultdict
 
 import numpy as np
 import pytest
@@ -9,19 +9,19 @@ import torch
 
 from echt_spitze.agents import load_agent, solve
 from echt_spitze.agents.policy.agent import seeded
-from echt_spitze.agents.search.agent import value_agent
-from echt_spitze.agents.search.turns import scratch
-from echt_spitze.agents.value.network import ValueNetwork
+from echt_spitze.agents.search.agent import greedy_agent, value_agent
+from echt_spitze.agents.search.turns import TURNS, list_turns
+from echt_spitze.agents.value.network import ValueNetwork, _SumOfRows
 from echt_spitze.agents.value.patterns import describe, layout_for
 from echt_spitze.envs import InputError
 from echt_spitze.envs.game.deals import Stream, draw_keys
 from echt_spitze.envs.game.rules import legal_actions, play, roll
 from echt_spitze.envs.game.setting import Setting
-from echt_spitze.envs.game.state import DRAFT, EXTRA, KEEP, MARK, PASS, REROLL, ROLL_AGAIN
-from echt_spitze.envs.sheets.model import load_sheet
+from echt_spitze.envs.game.state import DRAFT, EXTRA, KEEP, PASS, REROLL, ROLL_AGAIN
+from echt_spitze.envs.sheets.loading import load_sheet
 from echt_spitze.evaluation import evaluate
 from echt_spitze.evaluation.match import in_every_seat, play_games
-from helpers import EVERY_SETTING, REFERENCE_GAMES, legal, positions, sheet_of
+from helpers import EVERY_SETTING, REFERENCE_GAMES, assert_plays_fair, legal, positions, sheet_of
 
 ODD_SHEETS = [(sheet_of(game), game["players"]) for game in REFERENCE_GAMES[16:32]]
 
@@ -64,14 +64,14 @@ def expected_points(rules, states, me, action=None):
 def test_greedy_knows_the_expected_points_of_every_action(sheet, players):
     agent, drafts = load_agent("greedy", sheet, players), 0
     for env in positions(sheet, players):
-        view, info = env._table.views(env._table.rows), env.last()[4]
+        view, info = env._games.views(env._games.rows), env.last()[4]
         drafts += info["phase"] == DRAFT
         if info["phase"] == DRAFT and drafts % 23 != 2:
             continue  # plain recursion is slow
         values = agent.action_values(env.last()[0])
         assert np.flatnonzero(~np.isnan(values)).tolist() == legal(env)
         for action in legal(env)[:: 4 if info["phase"] == DRAFT else 1]:
-            expected = expected_points(agent.setting.rules[0], view, view["seat"][0], action)
+            expected = expected_points(agent.setting.rules, view, view["seat"][0], action)
             assert values[action] == pytest.approx(expected, abs=1e-4)
 
 
@@ -104,56 +104,72 @@ def untrained(setting):
 def test_compiled_code_computes_what_the_torch_network_does(sheet, players):
     setting = Setting(sheet, players)
     (network, agent), layout = untrained(setting), layout_for(setting)[0]
-    rules, work = setting.rules[0], scratch()[0]
+    rules, turns = setting.rules, np.zeros(1, TURNS)[0]
+    value = value_agent("untrained", setting, agent.weights, closes=False).value
     for env in itertools.islice(positions(sheet, players), 0, None, 7):
-        view = env._table.views(env._table.rows)
-        agent = value_agent("untrained", setting, agent.weights, closes=False)  # with no memory
-        agent.choose(view)
-        if view["phase"][0] < MARK:
-            continue
-        count, seat = work["afterstate_count"], int(view["seat"][0])
-        features = np.zeros((count, layout["active"]), np.int32)
-        pairs = zip(work["freshes"], features, strict=False)
-        described = [describe(rules, layout, view[0], seat, fresh, row) for fresh, row in pairs]
+        view = env._games.views(env._games.rows)[0]
+        seat = int(view["seat"])
+        list_turns(rules, view, seat, view["phase"] == EXTRA, turns)
+        afterstates = turns["afterstates"][: turns["afterstate_count"]]
+        features = np.zeros((len(afterstates), layout["active"]), np.int32)
+        pairs = zip(afterstates, features, strict=True)
+        described = [describe(rules, layout, view, seat, fresh, row) for fresh, row in pairs]
         leads, stages = torch.tensor(described).T
         assert 0 <= features.min() <= features.max() < layout["size"]
         expected = network(torch.from_numpy(features), leads.float(), stages).detach()
-        assert work["worths"][:count] == pytest.approx(expected.numpy(), abs=2e-3)
+        found = np.empty(len(afterstates))
+        value.value_afterstates(rules, view, seat, afterstates, found)
+        assert found == pytest.approx(expected.numpy(), abs=2e-3)
 
 
-def test_the_value_networks_gradient_is_that_of_an_embedding_bag():
-    network, _ = untrained(Setting("mini", 1))
-    features, stages = torch.tensor([[0, 3, 3], [1, 3, 7]], dtype=torch.int32), torch.tensor([1, 2])
-    network(features, torch.zeros(2), stages).sum().backward()
-    rows = network.rows.detach().requires_grad_()
-    heads = (network.head + network.stage_heads)[stages, 0, :-1].detach()
-    (10 * rows[features.long()].sum(1).relu() * heads).sum().backward()
-    torch.testing.assert_close(network.rows.grad, rows.grad)
+def test_the_value_networks_sum_of_rows_is_an_embedding_bag_with_its_gradient():
+    generator = torch.Generator().manual_seed(0)
+    rows = torch.randn(9, 5, generator=generator, requires_grad=True)
+    features = torch.tensor([[0, 3, 3], [1, 3, 7]], dtype=torch.int32)
+    upstream = torch.randn(2, 5, generator=generator)
+    ours = _SumOfRows.apply(rows, features)
+    torchs = torch.nn.functional.embedding_bag(features, rows, mode="sum")
+    torch.testing.assert_close(ours, torchs)
+    gradients = [torch.autograd.grad(sums, rows, upstream)[0] for sums in (ours, torchs)]
+    assert gradients[0].any()
+    torch.testing.assert_close(*gradients)
 
 
 @pytest.mark.parametrize("name", ["greedy", "best", "ppo"])
 def test_no_move_depends_on_future_dice_or_rivals_unsettled_marks(name):
-    agent, hidden = load_agent(name), 0
-    for env in positions(seed=2):
-        table = copy.deepcopy(env._table)
-        table.deals += 1
-        state = table.states[0]
-        hidden += state["fresh"][1 - state["seat"]] != 0
-        state["fresh"][1 - state["seat"]] = 0
-        action = agent.act(env.last()[0])
-        assert agent.choose(table.views(table.rows)).tolist() == [action]
-        assert agent.act(table.observe(0, int(state["seat"]))) == action
-    assert hidden
+    assert_plays_fair(load_agent(name))
+
+
+def test_each_game_of_a_pool_equals_the_same_deal_alone_on_its_sheet():
+    sheets = tuple(map(load_sheet, ("level1", "mini", "level3", "level2")))
+    deals = draw_keys(0, Stream.PLAY, 40)
+
+    def played(setting, deals):
+        moves, places = defaultdict(list), {}
+
+        def watch(step):
+            for deal, action, state in zip(step.deals, step.actions, step.after, strict=True):
+                moves[deal].append((action, state["scores"].tolist()))
+                places[deal] = state["sheet"]
+
+        play_games([greedy_agent(setting)], np.zeros((len(deals), 2), int), deals, [watch])
+        return moves, np.array([places[deal] for deal in deals])
+
+    together, places = played(Setting(sheets, 2), deals)
+    for place, sheet in enumerate(sheets):
+        alone, _ = played(Setting(sheet, 2), deals[places == place])
+        assert alone
+        assert alone.items() <= together.items()
 
 
 @pytest.mark.parametrize("players", [1, 2, 3])
 def test_luck_has_a_mean_of_zero_whoever_plays(players):
-    judge, player = load_agent("best", "mini", players), load_agent("random", "mini", players, 0)
+    valuer, player = load_agent("best", "mini", players), load_agent("random", "mini", players, 0)
     seating, deals = in_every_seat(draw_keys(0, Stream.PLAY, 3000 // players), players)
     luck = np.zeros(seating.shape)
 
     def watch(moves):
-        luck[moves.games] += judge.luck(moves.before, moves.actions, moves.deals, 2)
+        luck[moves.games] += valuer.luck(moves.before, moves.actions, moves.deals, 2)
 
     play_games([player, player], seating, deals, [watch])
     by_deal = luck.reshape(-1, players, players).mean(axis=1)

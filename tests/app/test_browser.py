@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from echt_spitze.app.web.lobby import Lobby
 from echt_spitze.app.web.serving import in_background
 from echt_spitze.envs import echt_spitze_v0
-from echt_spitze.envs.sheets.model import SHIPPED, load_sheet
+from echt_spitze.envs.sheets.loading import SHIPPED, load_sheet
 from helpers import DATA, ROOT
 
 CROWDED = DATA / "crowded.yaml"

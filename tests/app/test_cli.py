@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from echt_spitze.envs.sheets.model import load_sheet, parse_sheet
+from echt_spitze.envs.sheets.loading import load_sheet, parse_sheet
 from helpers import csv_rows
 
 

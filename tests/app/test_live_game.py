@@ -108,7 +108,7 @@ def test_a_failing_agent_leaves_the_game_as_it_was(tmp_path, monkeypatch):
 
 def test_hints_are_bests_values_of_the_legal_moves():
     game = Lobby(seed=0).start("level1", [PERSON, "best"])
-    values = load_agent("best").action_values(game.record.table().observe(0, 0))
+    values = load_agent("best").action_values(game.record.start().observe(0, 0))
     assert advice.hints(game.adviser, game.record) == {a: values[a] for a in legal(game)}
 
 

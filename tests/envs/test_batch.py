@@ -4,9 +4,10 @@ import random
 import numpy as np
 import pytest
 
-from echt_spitze.envs import OBSERVATION_PARTS, GameBatch, InputError, echt_spitze_v0
+from echt_spitze.envs import GameBatch, InputError, echt_spitze_v0
 from echt_spitze.envs.game.deals import Stream, draw_keys
 from echt_spitze.envs.game.state import MARK, PASS
+from echt_spitze.envs.observations.parts import OBSERVATION_PARTS
 from helpers import positions
 
 
@@ -89,7 +90,7 @@ def test_games_start_from_any_observation_with_fresh_dice(sheet, players):
 
 def test_a_start_asks_again_for_the_marks_that_the_observer_could_not_see():
     def second_to_mark(env):
-        state = env._table.states[0]
+        state = env._games.states[0]
         return state["phase"] == MARK and state["fresh"][0] and state["seat"] == 1
 
     games = GameBatch(1)

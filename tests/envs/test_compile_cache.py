@@ -63,3 +63,39 @@ def test_kernels_run_where_nothing_is_writable(package):
     )
     assert python(refuse + "from mine.outer import outer; print(outer())", package) == ["1"]
     assert not list(package.rglob("*.nbi"))
+
+
+@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
+def test_a_damaged_cache_is_rebuilt(package, pattern):
+    code = COUNT_COMPILES.format("from mine.outer import outer; print(outer())")
+    cache = {"NUMBA_CACHE_DIR": str(package / "cache")}
+    python(code, package, **cache)
+    for file in package.rglob(pattern):
+        file.write_bytes(file.read_bytes()[:40])
+    assert python(code, package, **cache) != ["1", "0"]
+    assert python(code, package, **cache) == ["1", "0"]
+
+
+def test_an_entry_for_other_argument_types_is_not_used(tmp_path):
+    """Two processes that save at once can leave each signature with the other's file."""
+    source = "from echt_spitze.envs.compiled import kernel\n@kernel\ndef twice(x): return 2 * x\n"
+    (tmp_path / "mine.py").write_text(source)
+    code = "from mine import twice; print(twice(0.75), twice(2))"
+    cache = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    python(code, tmp_path, **cache)
+    one, other = tmp_path.rglob("*.nbc")
+    other.write_bytes(one.read_bytes())
+    assert python(code, tmp_path, **cache) == ["1.5", "4"]
+
+
+def test_a_kernel_is_compiled_once_for_all_widths_and_constants_that_kernels_pass(package):
+    source = "@kernel\ndef f(x): return x\n@kernel\ndef g(a): return f(a[0]) + f(1) + f(2)\n"
+    with (package / "mine/inner.py").open("a") as file:
+        file.write(source)
+    code = "import numpy; from mine.inner import *; g(numpy.ones(1, 'i1')); print(len(f.overloads))"
+    assert python(code, package, NUMBA_CACHE_DIR=str(package / "cache")) == ["1"]
+
+
+def test_the_game_runs_with_numbas_compiler_switched_off():
+    code = "from echt_spitze.envs import GameBatch; print(GameBatch(3).reset().action_mask.any())"
+    assert python(code, NUMBA_DISABLE_JIT="1") == ["True"]

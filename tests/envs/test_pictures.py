@@ -19,7 +19,7 @@ from echt_spitze.envs.display.painting import pixels
 from echt_spitze.envs.display.pictures import sheet_picture
 from echt_spitze.envs.display.standing import Pencil, tallies
 from echt_spitze.envs.game.setting import Setting
-from echt_spitze.envs.sheets.model import SHIPPED, load_sheet, parse_sheet
+from echt_spitze.envs.sheets.loading import SHIPPED, load_sheet, parse_sheet
 from helpers import DATA, REFERENCE_GAMES, positions, sheet_of
 
 CROWDED = DATA / "crowded.yaml"
@@ -124,7 +124,7 @@ def test_tallies_add_up_to_the_reference_scores():
         env.reset(seed=0, options={"rolls": game["rolls"]})
         for _, _, action in game["steps"]:
             env.step(action)
-        setting, state = Setting(sheet_of(game), game["players"]), env._table.states[0]
+        setting, state = Setting(sheet_of(game), game["players"]), env._games.states[0]
         for seat, score in enumerate(game["scores"]):
             assert sum(tally.points for tally in tallies(setting, state, seat)) == score
 

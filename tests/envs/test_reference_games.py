@@ -35,7 +35,7 @@ def test_every_observation_decodes_to_what_its_seat_knows(game):
         views, seats = decode(setting, env.state().reshape(game["players"], -1))
         assert seats.tolist() == list(range(game["players"]))
         for seat, view in enumerate(views):
-            known = env._table.states.copy()
-            hide_from(setting.rules[0], known[0], seat)
+            known = env._games.states.copy()
+            hide_from(setting.rules, known[0], seat)
             assert view.tobytes() == known.tobytes()
             assert not np.delete(view["fresh"], seat).any()

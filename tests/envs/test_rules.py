@@ -16,7 +16,7 @@ from echt_spitze.envs.game.state import (
     REROLL,
     ROLL_AGAIN,
 )
-from echt_spitze.envs.sheets.model import parse_sheet
+from echt_spitze.envs.sheets.loading import parse_sheet
 from helpers import legal
 
 FACES = ["1", "2", "3", "?", "?x", "2x"]
@@ -84,7 +84,7 @@ class Game:
 
     @property
     def state(self):
-        return self.env._table.states[0]
+        return self.env._games.states[0]
 
 
 def test_a_die_goes_on_a_line_with_its_number_and_a_joker_on_any():

@@ -3,7 +3,7 @@ from hypothesis import given
 
 from echt_spitze.envs import GameBatch, InputError
 from echt_spitze.envs.game.setting import Setting
-from echt_spitze.envs.sheets.model import load_sheet, parse_sheet
+from echt_spitze.envs.sheets.loading import load_sheet, parse_sheet
 from helpers import ROOT, edited
 
 TEXT = (ROOT / "envs/sheets/level3.yaml").read_text()
@@ -143,3 +143,10 @@ def test_any_text_is_refused_or_can_be_played(text):
         return
     games.reset(seed=0)
     assert all(games.step(games.sample()).action_mask.any(1).all() for _ in range(100))
+
+
+def test_a_changed_copy_of_a_sheet_has_its_own_goals():
+    mini = load_sheet("mini")
+    assert mini.goals[0].large == 6
+    richer = {key: icon.model_copy(update={"large": 9}) for key, icon in mini.icons.items()}
+    assert Setting(mini.model_copy(update={"icons": richer}), 1).rules["large"][0] == 9

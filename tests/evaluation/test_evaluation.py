@@ -7,7 +7,7 @@ import pytest
 
 from echt_spitze.agents import load_agent, solve
 from echt_spitze.envs import InputError
-from echt_spitze.envs.sheets.model import load_sheet
+from echt_spitze.envs.sheets.loading import load_sheet
 from echt_spitze.evaluation import evaluate, strength, tournament
 from helpers import csv_rows, read_record
 

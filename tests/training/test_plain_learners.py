@@ -114,7 +114,7 @@ def test_replay_never_looks_past_the_end_of_a_game_or_of_the_ring():
     for time in range(10):  # times 4 to 9 remain, and a game ends with the step at 6
         state = np.zeros(1, STATE)
         state["round"] = time
-        replay.add(state.view(np.uint8), time, 10.0**time, time == 6)
+        replay.add(state, time, 10.0**time, time == 6)
     batch = replay.sample(np.random.default_rng(0), 100, span=2, gamma=0.5)
     columns = batch.states["round"], batch.actions, batch.rewards, batch.later["round"], batch[-1]
     assert set(zip(*columns, strict=True)) == {

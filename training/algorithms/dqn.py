@@ -9,9 +9,9 @@ from pydantic import Field, model_validator
 from torch import Tensor
 
 from ...agents.plugins import Task
-from ...envs.game.state import Array
+from ...envs.arrays import Numbers
+from ...envs.game.state import States
 from ...envs.observations.encoding import observe
-from ...envs.stored_states import stored_states
 from ...formats.schema import FieldError, Model, Whole
 from .common.learner import Count, Layers, Positive, Share
 from .common.one_seat import OneSeatLearner
@@ -75,20 +75,19 @@ class DQN(OneSeatLearner):
     def load_state_dict(self, state: dict[str, Any]) -> None:
         super().load_state_dict(state)
         self.target.load_state_dict(state["target"])
-        stored_states(self.setting, state["replay"]["states"])
-        self.replay.load_state_dict(state["replay"])
+        self.replay.load_state_dict(state["replay"], self.setting)
         self.updates = state["updates"]
 
     @torch.no_grad()
     def _play(self, epsilon: float) -> None:
         """Make one move in every game: the best, or with chance `epsilon` any legal one."""
-        arena, states = self.arena, self.arena.table.states
+        arena, states = self.arena, self.arena.games.states
         inputs, legal = self._prepared(states)
         actions = self.network(inputs, legal)[0].argmax(1).cpu().numpy()
         exploring = self.rng.random(len(actions)) < epsilon
         options = legal.cpu().numpy()[exploring]
         actions[exploring] = (options * (1 + self.rng.random(options.shape))).argmax(1)
-        before = states.view(np.uint8).copy()
+        before = states.take(arena.rows)
         rewards, ended = arena.play(arena.rows, actions)
         own = rewards[arena.rows, arena.seats] * self.reward_scale
         self.replay.add(before, actions, own, ended)
@@ -110,10 +109,10 @@ class DQN(OneSeatLearner):
         self.descend(loss, MAX_GRADIENT_NORM)
         return loss.item(), values.mean().item() / self.reward_scale
 
-    def _prepared(self, states: Array) -> tuple[Tensor, Tensor]:
+    def _prepared(self, states: States) -> tuple[Tensor, Tensor]:
         return self.network.prepare(*map(self._tensor, observe(self.setting, states)))
 
-    def _tensor(self, array: Array) -> Tensor:
+    def _tensor(self, array: Numbers) -> Tensor:
         return torch.from_numpy(array).to(self.task.device)
 
 

@@ -9,8 +9,8 @@ from torch import Tensor
 
 from ...agents.plugins import Task
 from ...agents.policy.agent import build_network
+from ...envs.arrays import Bools, Floats, Ints
 from ...envs.game.setting import Setting
-from ...envs.game.state import Array
 from ...formats.schema import Model, Whole
 from .common.learner import (
     Count,
@@ -28,12 +28,12 @@ from .common.learner import (
 class Rollout(NamedTuple):
     """What happened at each (step, game). Rewards are every seat's: (step, game, seat)."""
 
-    actions: Array
-    log_probs: Array
-    values: Array  # the mover's
-    seats: Array
-    rewards: Array
-    ended: Array
+    actions: Ints
+    log_probs: Floats
+    values: Floats  # the mover's
+    seats: Ints
+    rewards: Floats
+    ended: Bools
 
 
 class PPO(Learner):
@@ -135,7 +135,7 @@ class PPO(Learner):
         self.arena.load_state_dict(state["arena"])
 
 
-def seat_advantages(rollout: Rollout, gae_lambda: float) -> tuple[Array, Array]:
+def seat_advantages(rollout: Rollout, gae_lambda: float) -> tuple[Floats, Bools]:
     """Undiscounted GAE along each seat's own decisions, and where it is known: (step, game).
 
     A decision earns its seat's rewards up to that seat's next decision, or to the end of the game.

@@ -1,7 +1,7 @@
 """Afterstate values by TD(lambda) self-play, under the round search.
 
 Each batch plays whole games with frozen weights, then fits the network to their returns. The
-search knows what each roll was worth beyond its mean, so that luck is taken out of the returns.
+search knows each roll's value less the mean, so that luck is taken out of the returns.
 The cost of a random move counts as bad luck, so the values stay those of play without such moves.
 """
 
@@ -16,10 +16,12 @@ from ...agents.policy.agent import seeded
 from ...agents.search.agent import value_agent
 from ...agents.value.learnt import MAX_WIDTH, PER_POINT, PER_WIN, POINT_SCALE
 from ...agents.value.network import ValueNetwork
-from ...agents.value.patterns import describe, layout_for
+from ...agents.value.patterns import Layout, describe, layout_for
+from ...envs.arrays import Floats, Ints, Numbers
 from ...envs.compiled import kernel
+from ...envs.game.compiled_sheets import Rules
 from ...envs.game.setting import Setting
-from ...envs.game.state import OVER, STATE, Array
+from ...envs.game.state import OVER, STATE, States
 from ...evaluation.match import Moves, margins, play_games, win_shares
 from ...formats.schema import Model, Whole
 from .common.exploration import Explorer
@@ -54,7 +56,7 @@ class TD(Learner):
         inputs = [torch.from_numpy(part).to(self.task.device) for part in games.afterstates()]
         with torch.no_grad():
             values = self.network(*inputs).cpu().numpy()
-        returns = games.returns(values, _final_worth(scores), self.settings.td_lambda)
+        returns = games.returns(values, _final_values(scores), self.settings.td_lambda)
         targets = torch.from_numpy(returns).to(self.task.device)
         for _ in range(self.settings.epochs):
             for batch in self.minibatches(len(targets), self.settings.minibatch):
@@ -67,7 +69,7 @@ class TD(Learner):
             "rounds": games.rounds.mean(),
         }
 
-    def _seating(self) -> Array:
+    def _seating(self) -> Ints:
         """Who sits where: 0 is the learner, and the opponents follow."""
         games, players = self.settings.games, self.task.players
         seating = np.zeros((games, players), np.int64)
@@ -78,7 +80,7 @@ class TD(Learner):
         return seating
 
 
-def _final_worth(scores: Array) -> Array:
+def _final_values(scores: Ints) -> Numbers:
     if scores.shape[1] == 1:
         return scores
     return PER_WIN * win_shares(scores) + PER_POINT * margins(scores)
@@ -87,10 +89,10 @@ def _final_worth(scores: Array) -> Array:
 class History:
     """Watches a batch of games, and turns them into afterstates and their returns."""
 
-    def __init__(self, explorer: Explorer, seating: Array, replays: int) -> None:
+    def __init__(self, explorer: Explorer, seating: Ints, replays: int) -> None:
         self.explorer, self.agent = explorer, explorer.agent
         self.seating, self.replays = seating, replays
-        (games, players), limit = seating.shape, explorer.setting.rules["rounds"][0]
+        (games, players), limit = seating.shape, explorer.setting.rules["rounds"]
         self.starts = np.zeros((games, limit + 1), STATE)  # of each round, and then the end
         self.luck = np.zeros((games, limit + 1, players))
         self.rounds, self.steps = np.zeros(games, np.int64), np.zeros(games, np.int64)
@@ -100,16 +102,16 @@ class History:
         costs = self.explorer.costs(moves.before, moves.actions)
         _note(moves, luck, costs, self.seating, self.starts, self.luck, self.rounds, self.steps)
 
-    def afterstates(self) -> tuple[Array, Array, Array]:
+    def afterstates(self) -> tuple[Ints, Floats, Ints]:
         """The network's inputs for each round of each of the learner's seats, game by game."""
         setting = self.agent.setting
         layout, samples = layout_for(setting), self.rounds @ (self.seating == 0).sum(axis=1)
         features = np.empty((samples, layout["active"][0]), np.int32)
         inputs = features, np.empty(samples, np.float32), np.empty(samples, np.int64)
-        _describe_all(setting.rules, layout, self.seating, self.starts, self.rounds, *inputs)
+        _describe_all(setting.rules, layout[0], self.seating, self.starts, self.rounds, *inputs)
         return inputs
 
-    def returns(self, values: Array, final: Array, td_lambda: float) -> Array:
+    def returns(self, values: Floats, final: Numbers, td_lambda: float) -> Floats:
         """The target for each of `afterstates`, given their `values` and each seat's result."""
         returns = np.empty_like(values)
         rivals = self.agent.rivals.weight * (self.luck.sum(axis=2, keepdims=True) - self.luck)
@@ -121,13 +123,13 @@ class History:
 @kernel
 def _note(
     moves: Moves,
-    new_luck: Array,
-    costs: Array,
-    seating: Array,
-    starts: Array,
-    luck: Array,
-    rounds: Array,
-    steps: Array,
+    new_luck: Floats,
+    costs: Floats,
+    seating: Ints,
+    starts: States,
+    luck: Floats,
+    rounds: Ints,
+    steps: Ints,
 ) -> None:
     for index, game in enumerate(moves.games):
         before, after = moves.before[index], moves.after[index]
@@ -143,35 +145,35 @@ def _note(
 
 @kernel
 def _describe_all(
-    rules: Array,
-    layout: Array,
-    seating: Array,
-    starts: Array,
-    rounds: Array,
-    features: Array,
-    leads: Array,
-    stages: Array,
+    rules: Rules,
+    layout: Layout,
+    seating: Ints,
+    starts: States,
+    rounds: Ints,
+    features: Ints,
+    leads: Floats,
+    stages: Ints,
 ) -> None:
     sample = 0
     for game, seat in np.ndindex(seating.shape):
         for round_ in range(rounds[game] if seating[game, seat] == 0 else 0):
             state = starts[game, round_]
             fresh = starts[game, round_ + 1].marks[seat] & ~state.marks[seat]
-            described = describe(rules[0], layout[0], state, seat, fresh, features[sample])
+            described = describe(rules, layout, state, seat, fresh, features[sample])
             leads[sample], stages[sample] = described
             sample += 1
 
 
 @kernel
 def _returns(
-    seating: Array,
-    rounds: Array,
-    luck: Array,
-    rivals_luck: Array,
-    values: Array,
-    final: Array,
+    seating: Ints,
+    rounds: Ints,
+    luck: Floats,
+    rivals_luck: Floats,
+    values: Floats,
+    final: Floats,
     td_lambda: float,
-    returns: Array,
+    returns: Floats,
 ) -> None:
     """After an afterstate come the rivals' marks of its round, and then the seat's next roll."""
     first = 0
@@ -182,4 +184,4 @@ def _returns(
                 target = returns[first + round_] = following + rivals_luck[game, round_, seat]
                 blend = td_lambda * target + (1 - td_lambda) * values[first + round_]
                 following = blend - luck[game, round_, seat]
-            first += rounds[game]
+            first += int(rounds[game])

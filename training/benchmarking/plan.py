@@ -14,7 +14,7 @@ from ...agents.loading import NEWEST, shipped_weights
 from ...agents.plugins import names_code
 from ...agents.search.solver import why_unsolvable
 from ...envs.game.setting import Setting
-from ...envs.sheets.model import SHIPPED, load_sheet
+from ...envs.sheets.loading import SHIPPED, load_sheet
 from ...formats.errors import InputError
 from ...formats.files import read_text, write_atomically
 from ...formats.json_documents import parse_json

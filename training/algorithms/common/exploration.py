@@ -1,12 +1,13 @@
-"""Random moves for `td`. Without them it never learns the worth of plans that it does not play."""
+"""Random moves for `td`. Without them it never learns the value of plans that it does not play."""
 
 import numpy as np
 
 from ....agents.base import Agent
 from ....agents.search.agent import SearchAgent
+from ....envs.actions import random_actions
+from ....envs.arrays import Floats, Ints
 from ....envs.compiled import kernel, mix
-from ....envs.game.state import Array
-from ....envs.games import random_actions
+from ....envs.game.state import States
 
 
 class Explorer(Agent):
@@ -19,20 +20,18 @@ class Explorer(Agent):
         super().__init__(agent.name, agent.setting)
         self.agent, self.rate, self.salt = agent, rate, salt
 
-    def choose(self, views: Array) -> Array:
+    def choose(self, views: States) -> Ints:
         actions, (rows, keys) = self.agent.choose(views), self._exploring(views)
-        instead = np.empty(len(rows), np.int64)
-        random_actions(self.setting.rules, views.take(rows), keys, instead)
-        actions[rows] = instead
+        actions[rows] = random_actions(self.setting, views.take(rows), keys)
         return actions
 
-    def costs(self, states: Array, actions: Array) -> Array:
+    def costs(self, states: States, actions: Ints) -> Floats:
         """How far each of its moves fell short of the agent's own choice."""
         costs, (rows, _) = np.zeros(len(states)), self._exploring(states)
         costs[rows] = self.agent.shortfalls(states.take(rows), actions[rows])
         return costs
 
-    def _exploring(self, states: Array) -> tuple[Array, Array]:
+    def _exploring(self, states: States) -> tuple[Ints, Ints]:
         keys = np.empty(len(states), np.int64)
         _hash_positions(states, self.salt, keys)
         rows = np.flatnonzero(keys < self.rate * 2.0**63)
@@ -40,7 +39,7 @@ class Explorer(Agent):
 
 
 @kernel
-def _hash_positions(states: Array, salt: int, keys: Array) -> None:
+def _hash_positions(states: States, salt: int, keys: Ints) -> None:
     """It reads only what the mover knows, so a state and its view get the same key."""
     for index in range(len(states)):
         state = states[index]

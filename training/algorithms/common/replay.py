@@ -4,17 +4,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....envs.game.state import STATE, Array
+from ....envs.arrays import Bools, Floats, Ints
+from ....envs.game.setting import Setting
+from ....envs.game.state import STATE, States
+from ....envs.stored_states import restore_states, store_states
 
 
 class Transitions(NamedTuple):
     """From one of a seat's decisions to a later one."""
 
-    states: Array
-    actions: Array
-    rewards: Array  # the discounted sum, up to `later` or the end of the game
-    later: Array  # states
-    discounts: Array  # for the value of `later`; 0 if the game ended first
+    states: States
+    actions: Ints
+    rewards: Floats  # the discounted sum, up to `later` or the end of the game
+    later: States
+    discounts: Floats  # for the value of `later`; 0 if the game ended first
 
 
 class Replay:
@@ -22,23 +25,23 @@ class Replay:
 
     def __init__(self, length: int, games: int) -> None:
         self.length, self.games, self.added = length, games, 0
-        self.arrays: dict[str, Array] = {
-            "states": np.zeros((length, games, STATE.itemsize), np.uint8),
+        self.states: States = np.zeros((length, games), STATE)
+        self.arrays: dict[str, Any] = {
             "actions": np.zeros((length, games), np.int8),
             "rewards": np.zeros((length, games), np.float32),
             "ended": np.zeros((length, games), np.bool_),
         }
 
-    def add(self, states: Array, actions: Array, rewards: Array, ended: Array) -> None:
-        """Store one step of every game. `states` are bytes, from before the step."""
-        step = states.reshape(self.games, -1), actions, rewards, ended
-        for array, values in zip(self.arrays.values(), step, strict=True):
+    def add(self, states: States, actions: Ints, rewards: Floats, ended: Bools) -> None:
+        """Store one step of every game. `states` are from before the step."""
+        self.states[self.added % self.length] = states
+        for array, values in zip(self.arrays.values(), (actions, rewards, ended), strict=True):
             array[self.added % self.length] = values
         self.added += 1
 
     def sample(self, rng: np.random.Generator, size: int, span: int, gamma: float) -> Transitions:
         """Draw transitions of `span` steps. More than `span` steps must have been added."""
-        states, actions, rewards, ended = self.arrays.values()
+        actions, rewards, ended = self.arrays.values()
         first = rng.integers(max(self.added - self.length, 0), self.added - span, size)
         times = (first + np.arange(span + 1)[:, None]) % self.length
         games = rng.integers(self.games, size=size)
@@ -46,14 +49,15 @@ class Replay:
         for time in times[:-1]:
             total += discounts * rewards[time, games]
             discounts *= gamma * ~ended[time, games]
-        before, later = (states[time, games].view(STATE)[:, 0] for time in times[[0, -1]])
+        before, later = (self.states.take(time * self.games + games) for time in times[[0, -1]])
         return Transitions(before, actions[times[0], games].astype(int), total, later, discounts)
 
     def state_dict(self) -> dict[str, Any]:
         filled = {name: array[: self.added] for name, array in self.arrays.items()}
-        return filled | {"added": self.added}
+        return store_states(self.states[: self.added]) | filled | {"added": self.added}
 
-    def load_state_dict(self, state: dict[str, Any]) -> None:
+    def load_state_dict(self, state: dict[str, Any], setting: Setting) -> None:
         self.added = state["added"]
+        self.states[: self.added] = restore_states(setting, state).reshape(-1, self.games)
         for name, array in self.arrays.items():
             array[: self.added] = state[name]

@@ -1,0 +1,55 @@
+"""The end of the round search: from the turn values to the mover's action, in any phase."""
+
+from ...envs.compiled import inline, kernel, lowest
+from ...envs.game.compiled_sheets import Rules
+from ...envs.game.rules import dice_left, legal_actions, opens_round, xs_for
+from ...envs.game.state import DRAFT, EXTRA, FIRST_MARK, KEEP, REROLL, ROLL_AGAIN, State
+from ...envs.sheets.geometry import SIDE
+from .draft import ActionValues, Rivals, rivals_prospects, value_draft, value_duel_opening
+from .reroll import RoundValues, placed_prospects
+
+TIE = 1e-10  # values closer than this are equal, and the lowest action wins
+
+
+@kernel
+def best_action(
+    rules: Rules, rivals: Rivals, values: RoundValues, state: State, out: ActionValues
+) -> int:
+    """Value each legal action in `out`, and return the best. `values` must hold the turn values."""
+    if opens_round(rules, state) and rules.players == 2 and rivals.weight:
+        value_duel_opening(rules, rivals, values, state, out)
+    elif state.phase == DRAFT:
+        value_draft(rules, rivals, values, state, out)
+    elif state.phase == REROLL:
+        _value_reroll(rules, rivals, values, state, out)
+    else:
+        _value_marks(rules, values, state, out)
+    first, bits = legal_actions(rules, state)
+    best = first + lowest(bits)
+    while bits:
+        action, bits = first + lowest(bits), bits & (bits - 1)
+        if out.net[action] > out.net[best] + TIE:
+            best = action
+    return best
+
+
+@inline
+def _value_reroll(
+    rules: Rules, rivals: Rivals, values: RoundValues, state: State, out: ActionValues
+) -> None:
+    common = dice_left(rules, state)
+    keep, again = placed_prospects(rules, values, state, state.seat, common)
+    lost_kept, lost_again, _ = rivals_prospects(rules, rivals, values, state, common)
+    out.own[KEEP], out.net[KEEP] = keep, keep - lost_kept
+    out.own[ROLL_AGAIN], out.net[ROLL_AGAIN] = again, again - lost_again
+
+
+@inline
+def _value_marks(rules: Rules, values: RoundValues, state: State, out: ActionValues) -> None:
+    seat, (_, spaces) = state.seat, legal_actions(rules, state)
+    while spaces:
+        space, xs = lowest(spaces), 2  # midway, only turns within the Xs left were listed
+        if state.phase != EXTRA:
+            xs = xs_for(rules, state, seat, SIDE * state.sides[seat] + space)
+        out.net[FIRST_MARK + space] = out.own[FIRST_MARK + space] = values.turns[seat, space, xs]
+        spaces &= spaces - 1

@@ -1,0 +1,212 @@
+"""Stage 4 of the round search: back the prospects up through the rest of the draft."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...envs.arrays import Floats, Ints, Struct, field
+from ...envs.compiled import copied, count, inline, kernel, local, lowest, nth, spliced
+from ...envs.game.compiled_sheets import Rules
+from ...envs.game.rules import active_seat, dice_left, legal_actions, lines_for
+from ...envs.game.state import ACTIONS, DICE, State
+from ...envs.sheets.geometry import LINES
+from .reroll import RoundValues, placed_prospects, prospects
+
+_NEGLIGIBLE = 1e-3  # ways for the draft to go that are less likely than this are skipped
+
+
+class Rivals(NamedTuple):
+    """How the search treats rivals.
+
+    With a `weight` of 0 it ignores them: they draft at random and re-roll half the time. Otherwise
+    they choose by the same value function, and their value times `weight` counts as a loss.
+    """
+
+    weight: float = 0.0
+    noise: float = 1.0  # the softmax temperature of their choices, in the value function's units
+
+
+class ActionValues(Struct):
+    """What the search found for each legal action."""
+
+    own: Floats = field(np.float64, ACTIONS)  # the mover's expected value
+    net: Floats = field(np.float64, ACTIONS)  # that less the rivals' share; the highest is played
+
+
+class _Picks(Struct):
+    """How a rival would draft. Both are indexed by the bits of the dice left, and the slot."""
+
+    probability: Floats = field(np.float64, 1 << DICE, DICE)
+    line: Ints = field(np.int64, 1 << DICE, DICE)
+
+
+ACTION_VALUES, _PICKS = ActionValues.dtype, _Picks.dtype
+
+
+@spliced
+def value_draft(
+    rules: Rules, rivals: Rivals, values: RoundValues, state: State, out: ActionValues
+) -> None:
+    """Value each draft by its mean over the later seats' drafts and the re-roll."""
+    left, picks, trial = dice_left(rules, state), local(_PICKS), copied(state)
+    for some in range(left if rivals.weight else 0):  # each set of dice that a rival may meet
+        if not (some & ~left) and count(some) > 2:
+            seat = (state.seat + count(left) - count(some)) % rules.players
+            _guess_pick(rules, rivals, values, state, seat, some, picks)
+    for slot in range(DICE):
+        if (left >> slot) & 1:
+            _value_slot(rules, rivals, values, picks, trial, slot, left & ~(1 << slot), out)
+
+
+@spliced
+def value_duel_opening(
+    rules: Rules, rivals: Rivals, values: RoundValues, state: State, out: ActionValues
+) -> None:
+    """The first draft of two players, by soft minimax: the rival also drafts to hurt the mover."""
+    _, actions = legal_actions(rules, state)
+    while actions:
+        action, actions = lowest(actions), actions & (actions - 1)
+        slot, line = divmod(action, LINES)
+        answers = (
+            _answer(rules, values, state, slot, line, (slot + 1) % 4),
+            _answer(rules, values, state, slot, line, (slot + 2) % 4),
+            _answer(rules, values, state, slot, line, (slot + 3) % 4),
+        )
+        worst = min(answers[0][0], answers[1][0], answers[2][0])
+        total = mean_net = mean_own = 0.0
+        for net, own in answers:
+            weight = np.exp((worst - net) / rivals.noise)
+            total += weight
+            mean_net, mean_own = mean_net + weight * net, mean_own + weight * own
+        out.net[action], out.own[action] = mean_net / total, mean_own / total
+
+
+@kernel
+def rivals_prospects(
+    rules: Rules, rivals: Rivals, values: RoundValues, state: State, common: int
+) -> tuple[float, float, float]:
+    """The weighted `prospects` of the mover's rivals, and the active one's gain from a re-roll."""
+    kept = again = gain = 0.0
+    for seat in range(rules.players if rivals.weight else 0):
+        if seat != state.seat:
+            keep, reroll = placed_prospects(rules, values, state, seat, common)
+            kept, again = kept + keep, again + reroll
+            if seat == active_seat(rules, state):
+                gain = reroll - keep
+    return rivals.weight * kept, rivals.weight * again, gain
+
+
+@spliced
+def _value_slot(
+    rules: Rules,
+    rivals: Rivals,
+    values: RoundValues,
+    picks: _Picks,
+    trial: State,
+    slot: int,
+    left: int,
+    out: ActionValues,
+) -> None:
+    """Value each line for the die in `slot`. The later seats draft from the dice `left`."""
+    me, actions, total = trial.seat, slice(LINES * slot, LINES * (slot + 1)), 0.0
+    net, own = out.net[actions], out.own[actions]
+    net[:], own[:] = 0.0, 0.0
+    for order in range((1, 3, 12, 60)[count(left) - 2]):  # the ways to take all but two dice
+        common, probability = _finish_draft(rules, rivals, picks, trial, left, order)
+        if probability < _NEGLIGIBLE:
+            continue
+        total += probability
+        lost_kept, lost_again, active_gain = rivals_prospects(rules, rivals, values, trial, common)
+        lines = lines_for(rules, trial, me, slot)
+        while lines:
+            line, lines = lowest(lines), lines & (lines - 1)
+            keep, again = prospects(rules, values, trial, me, slot, line, common)
+            gain = (again - lost_again) - (keep - lost_kept)
+            if me == active_seat(rules, trial):
+                rerolls = 1.0 if gain > 0 else 0.0
+            else:  # the active rival re-rolls with a probability that rises with its own net gain
+                urge = (active_gain - rivals.weight * (again - keep)) / rivals.noise
+                rerolls = 0.5 + 0.5 * urge / np.sqrt(urge**2 + 2)
+            net[line] += probability * (keep - lost_kept + rerolls * gain)
+            own[line] += probability * (keep + rerolls * (again - keep))
+    for line in range(LINES):
+        net[line], own[line] = net[line] / total, own[line] / total
+
+
+@inline
+def _finish_draft(
+    rules: Rules, rivals: Rivals, picks: _Picks, trial: State, left: int, order: int
+) -> tuple[int, float]:
+    """Let the later seats draft in `trial`. Returns the common dice, and how likely this is.
+
+    `order` says which die each of them takes, with one digit for each seat.
+    """
+    seat, probability = trial.seat, 1.0
+    for options in range(count(left), 2, -1):
+        seat, slot = (seat + 1) % rules.players, nth(left, order % options)
+        if rivals.weight:
+            trial.slots[seat], trial.lines[seat] = slot, picks.line[left, slot]
+        probability *= picks.probability[left, slot] if rivals.weight else 1 / options
+        left, order = left & ~(1 << slot), order // options
+    return left, probability
+
+
+@kernel
+def _guess_pick(
+    rules: Rules,
+    rivals: Rivals,
+    values: RoundValues,
+    state: State,
+    seat: int,
+    left: int,
+    picks: _Picks,
+) -> None:
+    """A rival takes one of the dice `left` by a softmax over its best line's mean prospects."""
+    best, top = picks.probability[left], -np.inf
+    for slot in range(DICE):
+        best[slot] = -np.inf
+        lines = lines_for(rules, state, seat, slot) if (left >> slot) & 1 else 0
+        while lines:
+            line, lines = lowest(lines), lines & (lines - 1)
+            mean = _mean_prospects(rules, values, state, seat, slot, line, left & ~(1 << slot))
+            if mean > best[slot]:
+                best[slot], picks.line[left, slot] = mean, line
+        top = max(top, best[slot])
+    for slot in range(DICE):
+        best[slot] = np.exp((best[slot] - top) / rivals.noise) if (left >> slot) & 1 else 0.0
+    total = best.sum()
+    for slot in range(DICE):
+        best[slot] /= total
+
+
+@inline
+def _mean_prospects(
+    rules: Rules, values: RoundValues, state: State, seat: int, slot: int, line: int, others: int
+) -> float:
+    """The mean over every pair of the `others` as the common dice, kept and re-rolled."""
+    total, terms = 0.0, 0
+    while others:
+        first = others & -others
+        others = seconds = others & ~first
+        while seconds:
+            common = first | (seconds & -seconds)
+            keep, again = prospects(rules, values, state, seat, slot, line, common)
+            total, terms, seconds = total + keep + again, terms + 2, seconds & (seconds - 1)
+    return total / terms
+
+
+@kernel
+def _answer(
+    rules: Rules, values: RoundValues, state: State, slot: int, line: int, taken: int
+) -> tuple[float, float]:
+    """The net and own value of an opening, if the rival makes the most of the die `taken`."""
+    me, rival, common = state.seat, 1 - state.seat, 0b1111 & ~((1 << slot) | (1 << taken))
+    keep, again = prospects(rules, values, state, me, slot, line, common)
+    net, own, lines = np.inf, 0.0, lines_for(rules, state, rival, taken)
+    while lines:
+        lost_kept, lost_again = prospects(rules, values, state, rival, taken, lowest(lines), common)
+        kept, rerolled = keep - lost_kept, again - lost_again
+        if max(kept, rerolled) < net:
+            net, own = (kept, keep) if kept >= rerolled else (rerolled, again)
+        lines &= lines - 1
+    return net, own

@@ -1,0 +1,41 @@
+"""The value of a solo round before its dice are thrown."""
+
+import numpy as np
+
+from ...envs.compiled import copied, kernel, local, lowest
+from ...envs.game.compiled_sheets import Rules
+from ...envs.game.state import WITH_X, State
+from .reroll import RoundValues, prospects
+
+_PAIRS = np.dtype([("best", np.float64, (3, 6, 3, 6))])  # own slot and face, common slot and face
+
+
+@kernel
+def solo_expectation(rules: Rules, values: RoundValues, state: State) -> float:
+    """The exact mean, over all 216 rolls, of the best draft. `values` must hold the turn values.
+
+    A draft's value is the highest of the re-roll's and of each common die's. So it is enough to
+    know the best line for each pair of an own and a common die.
+    """
+    trial, pairs = copied(state), local(_PAIRS).best
+    pairs[:] = -np.inf
+    for own in range(3):
+        for face in range(6):
+            code = trial.dice[own] = rules.faces[own, face]
+            lines = rules.lines_for[state.sides[0], code % WITH_X]
+            while lines:
+                line, lines = lowest(lines), lines & (lines - 1)
+                _, again = prospects(rules, values, trial, 0, own, line, 0b111 & ~(1 << own))
+                best = values.with_face[0, line, code // WITH_X]
+                for common in ((own + 1) % 3, (own + 2) % 3):
+                    pair = pairs[own, face, common]
+                    for shown in range(6):
+                        pair[shown] = max(pair[shown], again, best[rules.faces[common, shown]])
+    total = 0.0
+    for a in range(6):
+        for b in range(6):
+            first_two = max(pairs[0, a, 1, b], pairs[1, b, 0, a])
+            for c in range(6):
+                with_third = max(pairs[0, a, 2, c], pairs[1, b, 2, c])
+                total += max(first_two, with_third, pairs[2, c, 0, a], pairs[2, c, 1, b])
+    return total / 216

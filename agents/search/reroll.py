@@ -1,0 +1,91 @@
+"""Stage 3 of the round search: back the turn values up through the common dice and the re-roll.
+
+The result is a placed die's *prospects*: its value if the common dice are kept, and its mean value
+if they are re-rolled.
+"""
+
+import numpy as np
+
+from ...envs.arrays import Floats, Ints, Struct, field
+from ...envs.compiled import inline, kernel, lowest, spliced
+from ...envs.game.compiled_sheets import Rules
+from ...envs.game.state import DICE, SEATS, WITH_X, State
+from ...envs.sheets.geometry import LINES, SIDE
+from .turns import NO_MARK
+
+_FACES_READY = 1 << (DICE * DICE)
+
+
+class RoundValues(Struct):
+    """Each seat's turn values, and what this stage has so far worked out from them.
+
+    The last three are indexed by seat, line, and whether the seat's own die has an X.
+    """
+
+    turns: Floats = field(np.float64, SEATS, NO_MARK + 1, 3)
+    with_face: Floats = field(np.float64, SEATS, LINES, 2, 2 * WITH_X)  # by a common die's face
+    with_reroll: Floats = field(np.float64, SEATS, LINES, 2, DICE * DICE)  # by the pair of slots
+    ready: Ints = field(np.int64, SEATS, LINES, 2)  # a bit for each pair, and `_FACES_READY`
+
+
+ROUND_VALUES = RoundValues.dtype
+
+
+@spliced
+def new_turn_values(values: RoundValues, seat: int) -> Floats:
+    """The array for a seat's turn values. What followed from its old content is forgotten."""
+    values.ready[seat] = 0
+    return values.turns[seat]
+
+
+@inline
+def prospects(
+    rules: Rules, values: RoundValues, state: State, seat: int, slot: int, line: int, common: int
+) -> tuple[float, float]:
+    """Of the die in `slot` if `seat` puts it on `line`. `common` has a bit for each common die."""
+    x = 1 if state.dice[slot] >= WITH_X else 0
+    a, b = lowest(common), lowest(common & (common - 1))
+    if not values.ready[seat, line, x]:
+        _fill_faces(rules, values, state.sides[seat], seat, line, x)
+    if not ((values.ready[seat, line, x] >> (DICE * a + b)) & 1):
+        _fill_reroll(rules, values, seat, line, x, a, b)
+    best = values.with_face[seat, line, x]
+    kept = max(best[state.dice[a]], best[state.dice[b]])
+    return kept, values.with_reroll[seat, line, x, DICE * a + b]
+
+
+@kernel
+def placed_prospects(
+    rules: Rules, values: RoundValues, state: State, seat: int, common: int
+) -> tuple[float, float]:
+    """`prospects` of the die that a seat has drafted."""
+    return prospects(rules, values, state, seat, state.slots[seat], state.lines[seat], common)
+
+
+@kernel
+def _fill_faces(rules: Rules, values: RoundValues, side: int, seat: int, line: int, x: int) -> None:
+    """The best turn that each face of one common die allows on this line."""
+    turns, best = values.turns[seat], values.with_face[seat, line, x]
+    best[0] = best[WITH_X] = turns[NO_MARK, 0]
+    for number in range(1, WITH_X):
+        crossing = rules.crossings[side, line, number]
+        space = lowest(crossing) - SIDE * side if crossing else NO_MARK
+        for more in range(2):
+            value = best[WITH_X * more + number] = max(turns[space, x + more], turns[NO_MARK, 0])
+            best[WITH_X * more] = max(best[WITH_X * more], value)  # the joker
+    values.ready[seat, line, x] = _FACES_READY
+
+
+@kernel
+def _fill_reroll(
+    rules: Rules, values: RoundValues, seat: int, line: int, x: int, a: int, b: int
+) -> None:
+    """The mean, over the 36 throws of the dice in slots `a` and `b`, of the better of the two."""
+    best, total = values.with_face[seat, line, x], 0.0
+    for one in rules.faces[a]:
+        row = 0.0
+        for other in rules.faces[b]:
+            row += max(best[one], best[other])
+        total += row
+    values.with_reroll[seat, line, x, DICE * a + b] = total / 36
+    values.ready[seat, line, x] |= 1 << (DICE * a + b)

@@ -1,0 +1,57 @@
+"""The round search: the value of each legal action, looking to the end of this round.
+
+It works backward from the end of the round, in four stages:
+
+1. `turns` lists every way in which a seat could mark.
+2. `turn_values` asks a value function what each is worth, and keeps the best for each space.
+3. `reroll` finds the best that a placed die can reach, with the common dice kept or re-rolled.
+4. `draft` averages that over the dice that later seats may take.
+
+`choice` runs as much of stages 3 and 4 as the phase needs. Each stage keeps its scratch space on
+the stack, so a value function may itself run a search.
+"""
+
+from ...envs.arrays import Floats, Ints
+from ...envs.compiled import kernel, local, lowest
+from ...envs.game.compiled_sheets import RulesPool
+from ...envs.game.rules import legal_actions
+from ...envs.game.state import EXTRA, REROLL, States
+from ..value import ValueFunction
+from .choice import best_action
+from .draft import ACTION_VALUES, Rivals
+from .reroll import ROUND_VALUES, new_turn_values
+from .turn_values import Cache, cached_turn_values, value_turns
+
+
+@kernel
+def search(
+    pool: RulesPool,
+    value: ValueFunction,
+    rivals: Rivals,
+    cache: Cache,
+    views: States,
+    actions: Ints,
+    action_values: Floats,
+) -> None:
+    """Choose an action for each view, and fill in `action_values` (views, 88) unless it is empty.
+
+    The best action's value is the mover's own. Any other's is lower by its loss in net value.
+    """
+    values, found = local(ROUND_VALUES), local(ACTION_VALUES)
+    for index in range(len(views)):
+        view = views[index]
+        rules = pool[view.sheet]
+        if view.phase == EXTRA:
+            value_turns(rules, value, view, view.seat, True, new_turn_values(values, view.seat))
+        else:
+            for seat in range(rules.players):
+                if seat == view.seat or (rivals.weight and view.phase <= REROLL):
+                    out = new_turn_values(values, seat)
+                    cached_turn_values(rules, value, cache, view, seat, out)
+        best = actions[index] = best_action(rules, rivals, values, view, found)
+        if len(action_values):
+            first, bits = legal_actions(rules, view)
+            while bits:
+                action, bits = first + lowest(bits), bits & (bits - 1)
+                loss = found.net[best] - found.net[action]
+                action_values[index, action] = found.own[best] - loss

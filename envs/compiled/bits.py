@@ -1,0 +1,65 @@
+"""Integers as sets of bits, and a hash."""
+
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
+
+from .decorators import inline
+
+
+@intrinsic
+def _ctpop(_: Any, bits: Any) -> Any:
+    return numba.int64(numba.int64), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
+@intrinsic(prefer_literal=True)
+def spread(_: Any, array: Any, start: Any, bits: Any, length: Any) -> Any:
+    """`array[start + i] = bits >> i & 1` for each `i` below a constant `length`, without a loop.
+
+    The array must be contiguous int8.
+    """
+    total = length.literal_value
+    width = min(32, 1 << (total.bit_length() - 1))
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> None:
+        data = context.make_array(array)(context, builder, args[0]).data
+        for offset in (*range(0, total - width, width), total - width):
+            some = builder.trunc(builder.lshr(args[2], args[2].type(offset)), ir.IntType(width))
+            flags = builder.bitcast(some, ir.VectorType(ir.IntType(1), width))
+            flags = builder.zext(flags, ir.VectorType(ir.IntType(8), width))
+            address = builder.gep(data, [builder.add(args[1], args[1].type(offset))])
+            builder.store(flags, builder.bitcast(address, flags.type.as_pointer()), align=1)
+
+    return numba.void(array, numba.int64, numba.int64, length), build
+
+
+@inline
+def count(bits: int) -> int:
+    """How many bits are set."""
+    return _ctpop(bits)
+
+
+@inline
+def lowest(bits: int) -> int:
+    """The position of the lowest set bit."""
+    return _ctpop((bits & -bits) - 1)
+
+
+@inline
+def nth(bits: int, n: int) -> int:
+    """The position of set bit number `n`, counted from 0."""
+    for _ in range(n):
+        bits &= bits - 1
+    return lowest(bits)
+
+
+@inline
+def mix(key: int, salt: int) -> int:
+    """Hash two integers to a non-negative one, with the SplitMix64 finaliser."""
+    x = np.uint64(key) + (np.uint64(salt) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64((x ^ (x >> np.uint64(31))) >> np.uint64(1))  # type: ignore[return-value]
