@@ -2,7 +2,10 @@
 
 from typing import Any
 
+from ..envs.arrays import Ints
+from ..envs.game.state import States
 from ..formats.moved import moved
+from .base import Agent
 from .loading import from_weights, load_agent
 from .single_agent import arena
 
@@ -14,8 +17,8 @@ moved(
         "gymnasium_view.SeatVectorEnv": "single_agent.gymnasium_envs.SeatVectorEnv",
         "judges.Judge": "legacy.Discarded",
         "plain_network.PlainNetwork": "legacy.Discarded",
-        "policies.PolicyAgent": "legacy.PolicyAgent",
-        "searchers.SearchAgent": "legacy.SearchAgent",
+        "policies.PolicyAgent": "legacy.OldAgent",
+        "searchers.SearchAgent": "legacy.OldAgent",
         "seated.SeatedGames": "single_agent.seated.SeatedGames",
         "space_features.SpaceFeatures": "legacy.Discarded",
         "space_network.SpaceNetwork": "legacy.Discarded",
@@ -30,28 +33,25 @@ class Discarded:
         return super().__new__(cls)
 
 
-class SearchAgent:
-    """Turns into today's agent as it is unpickled, as the next two classes do."""
+class OldAgent(Agent):
+    """Turns into today's search agent or policy agent as it is unpickled."""
 
     def __setstate__(self, old: dict[str, Any]) -> None:
         name, setting, weights = old["name"], old["setting"], old.get("weights")
         if weights is None:
-            _become(self, load_agent(name, setting.sheet, setting.players))
+            agent = load_agent(name, setting.sheet, setting.players)
         else:
-            _become(self, from_weights(weights, name, setting))
+            agent = from_weights(weights, name, setting, old.get("sample", False))
+        generator = {"_rng": old["_rng"]} if "_rng" in old else {}
+        self.__class__, self.__dict__ = type(agent), vars(agent) | generator  # type: ignore[assignment]
 
-
-class PolicyAgent:
-    def __setstate__(self, old: dict[str, Any]) -> None:
-        _become(self, from_weights(old["weights"], old["name"], old["setting"], old["sample"]))
-        self._rng = old["_rng"]
+    def choose(self, views: States) -> Ints:
+        raise NotImplementedError("no object stays of this class")
 
 
 class Arena:
+    """Turns into today's `Arena` as it is unpickled."""
+
     def __setstate__(self, old: dict[str, Any]) -> None:
         old["games"] = old.pop("table")
         self.__class__, self.__dict__ = arena.Arena, old  # type: ignore[assignment]
-
-
-def _become(stand_in: Any, agent: Any) -> None:
-    stand_in.__class__, stand_in.__dict__ = type(agent), vars(agent)
