@@ -37,7 +37,7 @@ def list_turns(rules: Rules, state: State, seat: int, midway: bool, out: Turns) 
     offset, free = SIDE * state.sides[seat], open_spaces(rules, state, seat)
     done, reach, xs = (state.fresh[seat], state.reach, state.xs - 1) if midway else (0, 0, 2)
     choices = reach if midway else free & (FRONT << offset)
-    out.afterstate_count = out.count = 0
+    out.afterstate_count = out.count = out.seen[:] = 0
     _add(out, done, NO_MARK, 0)
     while choices:
         first = lowest(choices & ~rules.bubbles or choices)

@@ -8,7 +8,9 @@ from numba.extending import intrinsic
 
 
 def _on_stack(context: Any, builder: Any, record: Any) -> Any:
-    address = cgutils.alloca_once(builder, context.get_data_type(record))
+    """`cgutils.alloca_once` would also zero it, which takes LLVM many seconds to compile."""
+    with builder.goto_entry_block():
+        address = builder.alloca(context.get_data_type(record))
     address.align = 64
     return address
 
