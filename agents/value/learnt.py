@@ -47,8 +47,6 @@ class Learnt(NamedTuple):
     lead: Floats  # float32 (width,): its row for the lead in points
     heads: Floats  # float32 (stages, 2, width + 1): the last layer and its bias
     safe_lead: int = NEVER  # it ends the game when it can do so this far ahead
-    per_win: float = PER_WIN  # with one of these two at 0, a value is the other term alone
-    per_point: float = PER_POINT
 
     def value_afterstates(
         self, rules: Rules, state: State, seat: int, afterstates: Ints, out: Floats
@@ -210,4 +208,4 @@ def _output(rules: Rules, net: Learnt, hidden: Floats, lead: int, stage: int) ->
     if solo:
         return margin
     chance = 0.5 + 0.5 * margin / np.sqrt(margin**2 + (POINT_SCALE * spread) ** 2 + 1.0)
-    return net.per_win * chance + net.per_point * margin
+    return PER_WIN * chance + PER_POINT * margin
