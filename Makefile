@@ -1,7 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 RUN := runs/quick-$(shell date +%Y%m%d-%H%M%S)
-INSTALL = test -d $(VENV) || $(PYTHON) -m venv $(VENV); $(VENV)/bin/pip install -c constraints.txt -e
+INSTALL = $(firstword $(wildcard $(VENV)/bin/python) $(PYTHON)) .ci/check_platform.py \
+	&& { test -d $(VENV) || $(PYTHON) -m venv $(VENV); } \
+	&& $(VENV)/bin/pip install -c constraints.txt -e
 
 .PHONY: train install test lint speed
 

@@ -1,6 +1,7 @@
 """Checkpoint files: safetensors with a JSON header. Reading one runs no code."""
 
 import json
+from base64 import b64decode, b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,9 @@ from ..formats.schema import Format, Model, Whole, validate
 HEADER = "echt_spitze"
 BEST, LATEST = "best.safetensors", "latest.safetensors"
 MAX_BYTES = 4 << 30
+# safetensors limits its header to 100 MB. That holds our JSON, and an entry for each array.
+_MAX_STATE_IN_HEADER = 10_000_000  # characters; a longer state is stored as an array of bytes
+_MAX_ARRAYS_IN_HEADER = 10_000  # further arrays are stored inside the state's JSON
 
 
 class Weights(NamedTuple):
@@ -89,6 +93,9 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
 
 def checkpoint_bytes(checkpoint: Checkpoint) -> bytes:
     weights, arrays = checkpoint.weights, dict[str, Numbers]()
+    state = _flatten(checkpoint.state, arrays, "state")
+    if len(text := json.dumps(state)) > _MAX_STATE_IN_HEADER:
+        state, arrays["state"] = ["json", "state"], np.frombuffer(text.encode(), np.uint8)
     header = {
         "format": 1,
         "environment": "EchtSpitze-v0",
@@ -97,11 +104,14 @@ def checkpoint_bytes(checkpoint: Checkpoint) -> bytes:
         "algorithm": checkpoint.algorithm,
         "step": checkpoint.step,
         "network": weights and {"kind": weights.kind, "shape": weights.shape},
-        "state": _flatten(checkpoint.state, arrays, "state"),
+        "state": state,
     }
     for name, array in weights.arrays.items() if weights else ():
         arrays[f"network/{name}"] = np.asarray(array, order="C")
-    return safetensors.numpy.save(arrays, {HEADER: json.dumps(header)})
+    data = safetensors.numpy.save(arrays, {HEADER: json.dumps(header)})
+    if len(data) > MAX_BYTES:
+        raise InputError(f"cannot save a state larger than the limit of {MAX_BYTES >> 30} GiB")
+    return data
 
 
 def read_checkpoint(path: Path, with_state: bool = False) -> Checkpoint:
@@ -124,7 +134,7 @@ def read_checkpoint(path: Path, with_state: bool = False) -> Checkpoint:
         raise InputError(f"{path}: not a checkpoint, or cut short or damaged ({error})") from None
 
 
-_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
+_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RuntimeError)
 
 
 def _read(file: safetensors.safe_open, source: str, with_state: bool) -> Checkpoint:
@@ -154,16 +164,40 @@ def _flatten(value: Any, arrays: dict[str, Numbers], place: str) -> Any:
     if isinstance(value, list | tuple):
         tag = "list" if isinstance(value, list) else "tuple"
         return [tag, [_flatten(item, arrays, place) for item in value]]
-    is_tensor = hasattr(value, "detach")
-    array = value.detach().cpu().numpy() if is_tensor else value
-    if not isinstance(array, np.ndarray) or array.dtype.kind not in "biuf":
+    tag, array, dtype = "array", value, None
+    if hasattr(value, "detach"):
+        tag, (array, dtype) = "tensor", _as_array(value)
+    if not isinstance(array, np.ndarray) or array.dtype.kind not in "biuf" or array.itemsize > 8:
         raise InputError(
             f"cannot save {place}, which is {brief(value)}: a state holds dicts, lists, tuples, "
-            "numbers, text, and numeric arrays or tensors"
+            "numbers, text, and dense arrays or tensors of real numbers"
         )
-    name = f"state/{len(arrays)}"
-    arrays[name] = np.asarray(array, order="C")
-    return ["tensor" if is_tensor else "array", name]
+    content: Any = f"state/{len(arrays)}"
+    if len(arrays) < _MAX_ARRAYS_IN_HEADER:
+        arrays[content] = np.asarray(array, order="C")
+    else:
+        content = [array.dtype.str, array.shape, b64encode(array.tobytes()).decode()]
+    return ["bits", [dtype, content]] if dtype else [tag, content]
+
+
+def _as_array(tensor: Any) -> tuple[Numbers | None, str | None]:
+    """A tensor as an array. For a type that NumPy lacks: its bits as integers, and that type."""
+    import torch
+
+    tensor = tensor.detach().cpu()
+    if tensor.layout != torch.strided or tensor.is_quantized:
+        return None, None
+    if tensor.is_floating_point() and tensor.itemsize < 4 and tensor.dtype != torch.float16:
+        bits = tensor.view(torch.int16 if tensor.itemsize == 2 else torch.int8)
+        return bits.numpy(), str(tensor.dtype).removeprefix("torch.")
+    return tensor.numpy(), None
+
+
+def _stored_array(content: Any, file: safetensors.safe_open) -> Numbers:
+    if isinstance(content, str):
+        return file.get_tensor(content)
+    dtype, shape, text = content
+    return np.frombuffer(b64decode(text), dtype).reshape(shape).copy()
 
 
 def _unflatten(value: Any, file: safetensors.safe_open) -> Any:
@@ -172,10 +206,14 @@ def _unflatten(value: Any, file: safetensors.safe_open) -> Any:
     tag, content = value
     if tag == "dict":
         return {_unflatten(key, file): _unflatten(item, file) for key, item in content}
+    if tag == "json":
+        return _unflatten(json.loads(file.get_tensor(content).tobytes()), file)
     if tag == "array":
-        return file.get_tensor(content)
-    if tag == "tensor":
+        return _stored_array(content, file)
+    if tag in ("tensor", "bits"):
         import torch
 
-        return torch.from_numpy(file.get_tensor(content))
+        if tag == "tensor":
+            return torch.from_numpy(_stored_array(content, file))
+        return torch.from_numpy(_stored_array(content[1], file)).view(vars(torch)[content[0]])
     return {"list": list, "tuple": tuple}[tag](_unflatten(item, file) for item in content)

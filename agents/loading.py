@@ -11,7 +11,7 @@ from ..formats.errors import InputError, suggest
 from ..formats.files import exists, user_path
 from .base import Agent, RandomAgent
 from .checkpoint import Checkpoint, Weights, read_checkpoint
-from .plugins import Task, as_agent, import_code, names_code, require_named
+from .plugins import Task, UserAlgorithm, as_agent, import_code, names_code, require_named
 from .search.agent import greedy_agent, optimal_agent, value_agent
 
 NEWEST = {"greedy": "greedy-v0", "ppo": "ppo-v0", "best": "best-v0"}
@@ -130,6 +130,6 @@ def _from_users_algorithm(
     )
     reward, seed, settings = (state["task"][key] for key in ("reward", "seed", "settings"))
     task = Task(setting.sheet, setting.players, reward, seed, settings)
-    algorithm = import_code(checkpoint.algorithm)(task)
+    algorithm = UserAlgorithm(checkpoint.algorithm, task)
     algorithm.load_state_dict(state["algorithm"])
     return as_agent(algorithm.agent(), name, setting)

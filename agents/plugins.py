@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial, reduce
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -17,7 +18,7 @@ from ..envs.arrays import Ints, Records
 from ..envs.game.setting import Setting
 from ..envs.observations.encoding import observe
 from ..envs.sheets.model import Sheet
-from ..formats.errors import InputError
+from ..formats.errors import InputError, mark_as_users, warn
 from .base import Agent
 
 
@@ -33,6 +34,7 @@ class Task:
     device: str = "cpu"
     threads: int = 1
     opponent: str = "self"  # `self`, `pool`, or a name for `load_agent`
+    code: tuple[str, ...] = ()  # the code that the caller allowed, for `load_agent`
 
 
 class Algorithm(Protocol):
@@ -66,22 +68,60 @@ def require_named(name: str, code: Collection[str], source: str) -> None:
         )
 
 
+def run_users_code(name: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call a user's function. An error keeps its type and traceback, and is marked as theirs.
+
+    `StopIteration` and `SystemExit` become `RuntimeError`s, or they could pass for a normal end.
+    """
+    try:
+        try:
+            return function(*arguments)
+        except (StopIteration, SystemExit) as error:
+            raise RuntimeError(f"{name} raised {type(error).__name__}") from error
+    except Exception as error:
+        mark_as_users(error, name)
+        raise
+
+
 def import_code(name: str) -> Callable[..., Any]:
     """Import `module:attribute`, to call it. The module is installed, or in the current folder."""
     module, _, attribute = name.partition(":")
+    if not all(module.split(".")):
+        raise InputError(f"cannot import {name}: {module} is not the full name of a module")
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     try:
-        found = reduce(getattr, attribute.split("."), importlib.import_module(module))
-    except (ImportError, AttributeError, SyntaxError, TypeError) as error:
-        raise InputError(f"cannot import {name}: {error}") from None
+        imported = run_users_code(name, importlib.import_module, module)
+    except ModuleNotFoundError as error:
+        if not f"{module}.".startswith(f"{error.name}."):
+            raise  # their module was found, but imports one that is missing
+        raise InputError(f"cannot import {name}: {_shadowing(module) or error}") from None
+    try:
+        found = reduce(getattr, attribute.split("."), imported)
+    except AttributeError as error:
+        raise InputError(f"cannot import {name}: {_shadowing(module) or error}") from None
+    if shadowing := _shadowing(module):
+        warn(f"{name}: {shadowing}")
     if not callable(found):
         raise InputError(f"{name} must be a class or a function, not {type(found).__name__}")
     return partial(_call, name, found)
 
 
+def _shadowing(module: str) -> str:
+    """Say so if the current folder has this module, but Python took another of the same name."""
+    top = module.partition(".")[0]
+    own = PathFinder.find_spec(top, [str(Path.cwd())])
+    used = getattr(sys.modules.get(top), "__spec__", None)
+    if not (own and used and used.origin):
+        return ""
+    path = Path(own.origin) if own.origin else Path(*module.split(".")).with_suffix(".py")
+    if not path.exists() or path.resolve() == Path(used.origin).resolve():
+        return ""
+    return f"{path} is hidden by another module called '{top}' ({used.origin}); rename yours"
+
+
 def _call(name: str, code: Callable[..., Any], *arguments: Any) -> Any:
-    """Call a user's code. Its own errors keep their tracebacks; a wrong signature needs none."""
+    """Make a user's agent or algorithm. A wrong signature gets a message, not a traceback."""
     try:
         inspect.signature(code).bind(*arguments)
     except TypeError as error:
@@ -91,7 +131,29 @@ def _call(name: str, code: Callable[..., Any], *arguments: Any) -> Any:
         ) from None
     except ValueError:  # compiled code may not show its signature
         pass
-    return code(*arguments)
+    return run_users_code(name, code, *arguments)
+
+
+class UserAlgorithm:
+    """Builds the algorithm `module:attribute`, and marks the errors of its methods as theirs."""
+
+    def __init__(self, name: str, task: Task) -> None:
+        self.name, self.inner = name, import_code(name)(task)
+        for method in ("learn", "agent", "state_dict", "load_state_dict"):
+            if not callable(getattr(self.inner, method, None)):
+                raise InputError(f"the algorithm {self.name} has no method {method}()")
+
+    def learn(self, progress: float) -> Mapping[str, float]:
+        return run_users_code(self.name, self.inner.learn, progress)
+
+    def agent(self) -> Any:
+        return run_users_code(self.name, self.inner.agent)
+
+    def state_dict(self) -> Any:
+        return run_users_code(self.name, self.inner.state_dict)
+
+    def load_state_dict(self, state: Any) -> None:
+        run_users_code(self.name, self.inner.load_state_dict, state)
 
 
 class UserAgent(Agent):
@@ -107,16 +169,18 @@ class UserAgent(Agent):
 
     def reseed(self, seed: int | None) -> None:
         if hasattr(self.inner, "reseed"):
-            self.inner.reseed(seed)
+            run_users_code(self.name, self.inner.reseed, seed)
 
     def choose(self, views: Records) -> Ints:
         observations, masks = observe(self.setting, views)
         allowed = masks.astype(bool)
         if hasattr(self.inner, "act_batch"):
-            chosen = self.inner.act_batch({"observation": observations, "action_mask": masks})
+            batch = {"observation": observations, "action_mask": masks}
+            chosen = run_users_code(self.name, self.inner.act_batch, batch)
         else:
             pairs = zip(observations, masks, strict=True)
-            chosen = [self.inner.act({"observation": o, "action_mask": m}) for o, m in pairs]
+            act = partial(run_users_code, self.name, self.inner.act)
+            chosen = [act({"observation": o, "action_mask": m}) for o, m in pairs]
         chosen = chosen.tolist() if hasattr(chosen, "tolist") else chosen
         if not isinstance(chosen, list | tuple) or len(chosen) != len(views):
             raise InputError(f"{self.name}: act_batch must return one action for each observation")

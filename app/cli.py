@@ -2,11 +2,11 @@
 
 import importlib
 import pkgutil
-import sys
 
 import typer
 
 from . import commands
+from .reporting import reporting_errors, terminal
 
 app = typer.Typer(
     help="Echt Spitze, a dice game, as a reinforcement-learning benchmark.",
@@ -15,20 +15,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for module in pkgutil.iter_modules(commands.__path__):
-    app.command(module.name)(importlib.import_module(f"{commands.__name__}.{module.name}").command)
+    loaded = importlib.import_module(f"{commands.__name__}.{module.name}")
+    context = getattr(loaded, "CONTEXT", None)
+    app.command(module.name, context_settings=context)(reporting_errors(loaded.command))
 
 
 def main() -> None:
-    """Run a command. A user's mistake ends with one line and status 2."""
-    try:
+    with terminal():
         app()
-    except (ValueError, OSError) as error:
-        from ..formats.errors import InputError
-
-        if not isinstance(error, InputError | OSError):
-            raise
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
 
 
 if __name__ == "__main__":

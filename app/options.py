@@ -2,12 +2,14 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from ..formats.errors import InputError
 
 SHEET_HELP = "level1, level2, level3, mini, or a sheet file."
 AGENT_HELP = "random, greedy, ppo, best, optimal, a checkpoint, a run folder or module:attribute."
@@ -21,6 +23,7 @@ Sheet = Annotated[str | None, typer.Option(help=f"{SHEET_HELP} A checkpoint supp
 Players = Annotated[int | None, typer.Option(help="1 to 4. A checkpoint supplies its own.")]
 Seed = Annotated[int, typer.Option(help="Chooses the deals.")]
 Sample = Annotated[bool, typer.Option("--sample", help="Draw a policy's actions.")]
+Threads = Annotated[int | None, typer.Option(help="By default OMP_NUM_THREADS, or the cores.")]
 Out = Annotated[Path | None, typer.Option(help="A new folder. By default, one in runs/.")]
 Overrides = Annotated[
     list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Such as env.players=3.")
@@ -35,6 +38,19 @@ def count(text: str | int) -> int:
         return read_whole(text)
     except ValueError as error:
         raise typer.BadParameter(str(error)) from None
+
+
+def refuse_keys_as_options(words: Sequence[str | None], in_env: Sequence[str] = ()) -> None:
+    """Explain `--steps 1000`. The keys `in_env` belong to the config's `env` section."""
+    for word, following in zip(words, [*words[1:], None], strict=True):
+        if word and word.startswith("--"):
+            option, _, value = word.partition("=")
+            key = option[2:].replace("-", "_")
+            example = f"{'env.' * (key in in_env)}{key}={value or following or 'VALUE'}"
+            raise InputError(
+                f"there is no option {option}, only --out, --resume and --code. "
+                f"Set a key of the config without dashes, as in {example}"
+            )
 
 
 def print_json(value: Any) -> None:

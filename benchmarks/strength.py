@@ -12,7 +12,7 @@ PLAYER_COUNTS = [("random", [1]), ("greedy", [1]), ("best", [1, 2, 3, 4]), ("ppo
 def cell(agent: str, sheet: str, players: int) -> str:
     if agent == "ppo" and not shipped_weights(agent, Setting(sheet, players)):
         return ""
-    result = evaluate(agent, "greedy", sheet=sheet, players=players, games=GAMES)
+    result = evaluate(agent, sheet=sheet, players=players, games=GAMES)
     scale, (mean, low, high) = (1, result.score) if players == 1 else (100, result.win_rate)
     digits, unit = (2, "") if players == 1 else (1, "%")
     return f"{scale * mean:.{digits}f}{unit} ± {scale * (high - low) / 2:.{digits}f}"

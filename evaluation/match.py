@@ -29,10 +29,6 @@ class Moves(NamedTuple):
 Watcher = Callable[[Moves], None]
 
 
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def play_games(
     agents: Sequence[Agent],
     seating: Ints,
@@ -58,9 +54,12 @@ def play_games(
                 watch(Moves(first + rows, games.deals[rows], before, actions, after))
         scores[shard] = games.states["scores"][:, : seating.shape[1]]
 
-    in_parallel = threads > 1 and all(agent.stateless for agent in agents)
-    run = thread_pool(threads).map if in_parallel else map
-    list(run(play_shard, range(0, len(deals), SHARD)))
+    firsts = range(0, len(deals), SHARD)
+    if threads > 1 and all(agent.stateless for agent in agents):
+        list(thread_pool(threads).map(play_shard, firsts))
+    else:
+        for first in firsts:  # not `map`, which would take an agent's StopIteration for its end
+            play_shard(first)
     return scores
 
 

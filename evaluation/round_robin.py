@@ -12,10 +12,10 @@ from ..agents.loading import AgentLike, setting_for
 from ..envs.game.deals import Stream
 from ..envs.sheets.loading import SheetLike
 from ..formats.errors import InputError
-from .match import available_cores
 from .stats.intervals import Estimate
 from .stats.ratings import rate
 from .strength import as_json, deals_for, estimates, load_agents, play_deals
+from .threads import thread_count, torch_threads
 
 MAX_AGENTS = 32
 MAX_GAMES = 100_000_000  # in all matches together
@@ -55,6 +55,7 @@ def tournament(
     games: int = 1000,
     seed: int = 0,
     sample: bool = False,
+    threads: int | None = None,
     code: Collection[str] = (),
 ) -> Tournament:
     """Play every agent against every other as `evaluate` would, all on the same deals."""
@@ -68,12 +69,14 @@ def tournament(
     matches = list((combinations if duel else permutations)(range(len(agents)), 2))
     if len(matches) * games > MAX_GAMES:
         raise InputError(f"{len(matches)} matches of {games:,} games: the limit is {MAX_GAMES:,}")
+    workers = thread_count(threads)
     loaded = load_agents(agents, setting, seed, sample, code)
     names = _distinct([agent.name for agent in loaded])
 
     shares, pairs = [], {}
     for one, other in matches:
-        played = play_deals([loaded[one], loaded[other]], deals, threads=available_cores())
+        with torch_threads(threads):
+            played = play_deals([loaded[one], loaded[other]], deals, threads=workers)
         win_rate, margin = played["win_rate"], played["margin"]
         shares.append(win_rate.mean(axis=1))
         pairs[one, other] = estimates({"win_rate": win_rate, "margin": margin})

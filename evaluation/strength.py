@@ -1,5 +1,6 @@
 """How strong one agent is against an opponent: `evaluate`."""
 
+import copy
 import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields, is_dataclass
@@ -7,18 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.base import Agent
+from ..agents.base import Agent, RandomAgent
 from ..agents.loading import AgentLike, load_agent, setting_for
 from ..agents.search.solver import why_unsolvable
 from ..envs.arrays import Ints, Numbers
 from ..envs.game.deals import Stream, check_seed, draw_keys
 from ..envs.game.setting import Setting
 from ..envs.sheets.loading import SheetLike
-from ..formats.errors import whole_number
+from ..formats.errors import warn, whole_number
 from ..formats.files import user_path
 from .game_rows import checked_path, write_games
-from .match import Watcher, available_cores, in_every_seat, margins, play_games, win_shares
+from .match import Watcher, in_every_seat, margins, play_games, win_shares
 from .stats.intervals import Estimate, mean_interval, share_interval
+from .threads import thread_count, torch_threads
 from .watchers.luck import (
     Adjustment,
     Gain,
@@ -70,7 +72,7 @@ def as_json(value: Any) -> Any:
 
 def evaluate(
     agent: AgentLike,
-    opponent: AgentLike = "greedy",
+    opponent: AgentLike | None = None,
     *,
     sheet: SheetLike | None = None,
     players: int | None = None,
@@ -81,6 +83,7 @@ def evaluate(
     values: AgentLike | None = None,
     csv: str | os.PathLike[str] | None = None,
     record: str | os.PathLike[str] | None = None,
+    threads: int | None = None,
     code: Collection[str] = (),
 ) -> Evaluation:
     """Play `agent` in one seat against `opponent` in the others, each deal once in every seat.
@@ -88,11 +91,15 @@ def evaluate(
     Agents are names for `load_agent`, or objects. `games` is rounded up to whole deals. `adjust`
     takes the luck of the dice out of the metrics, as measured by `values`; naming those implies it.
     `csv` is a file to write, with one row a game, and `record` a folder for a record of each.
+    The opponent defaults to `greedy`, and `threads` to `OMP_NUM_THREADS` or else the cores.
     """
-    setting = setting_for([agent, opponent], sheet, players)
+    names = [agent, "greedy" if opponent is None else opponent]
+    setting, workers = setting_for(names, sheet, players), thread_count(threads)
+    if setting.players == 1 and opponent is not None:
+        warn(f"a solo game has no opponent, so {opponent} is left out")
     deals = deals_for(games, setting.players, seed, Stream.PLAY)
     path = None if csv is None else checked_path(csv)
-    agents = load_agents([agent, opponent][: setting.players], setting, seed, sample, code)
+    agents = load_agents(names[: setting.players], setting, seed, sample, code)
     adjusting = adjust or values is not None
     luck = LuckWatcher(load_values(values, setting), len(deals)) if adjusting else None
     regret = None if why_unsolvable(setting) else RegretWatcher(setting, len(deals))
@@ -101,8 +108,9 @@ def evaluate(
         seating, _ = in_every_seat(deals, setting.players)
         watchers.append(RecordWatcher(user_path(record), agents, seating))
 
-    metrics = play_deals(agents, deals, watchers, available_cores())
-    adjusted, adjustment = _adjust(agents, metrics, luck, seed) if luck else ({}, None)
+    with torch_threads(threads):
+        metrics = play_deals(agents, deals, watchers, workers)
+        adjusted, adjustment = _adjust(agents, metrics, luck, seed, workers) if luck else ({}, None)
     about: dict[str, Any] = {
         "agent": agents[0].name,
         "opponent": agents[1].name if setting.players > 1 else None,
@@ -135,11 +143,25 @@ def load_agents(
     code: Collection[str] = (),
 ) -> list[Agent]:
     """Load agents whose random choices follow from `seed`, and differ from one another's."""
-    own_seeds = draw_keys(seed, Stream.CHOICES, len(names)) % 2**31
-    return [
-        load_agent(name, setting.sheet, setting.players, int(own), sample=sample, code=code)
-        for name, own in zip(names, own_seeds, strict=True)
-    ]
+    agents = []
+    own_seeds = (draw_keys(seed, Stream.CHOICES, len(names)) % 2**31).tolist()
+    for name, own in zip(names, own_seeds, strict=True):
+        agent = load_agent(name, setting.sheet, setting.players, own, sample=sample, code=code)
+        if not isinstance(name, str | os.PathLike):
+            if isinstance(agent, RandomAgent) or _is_policy(agent):
+                agent = copy.copy(agent)  # the caller's object keeps its generator and its `sample`
+            if sample and _is_policy(agent):
+                vars(agent)["sample"] = True
+            agent.reseed(own)
+        agents.append(agent)
+    if sample and not any(map(_is_policy, agents)):
+        warn("sample changes nothing here: it applies only to our policy networks, such as ppo")
+    return agents
+
+
+def _is_policy(agent: Agent) -> bool:
+    """Whether it is a `PolicyAgent`. Naming that class would import torch, which is slow."""
+    return isinstance(getattr(agent, "sample", None), bool)
 
 
 def play_deals(
@@ -164,7 +186,7 @@ def estimates(metrics: Metrics) -> dict[str, Estimate]:
 
 
 def _adjust(
-    agents: Sequence[Agent], metrics: Metrics, luck: LuckWatcher, seed: int
+    agents: Sequence[Agent], metrics: Metrics, luck: LuckWatcher, seed: int, threads: int
 ) -> tuple[Metrics, Adjustment]:
     """Subtract the luck, times a coefficient from other deals: these would bias the means."""
     count = int(np.clip(len(metrics["score"]) // 4, *FITTING_DEALS))
@@ -172,7 +194,7 @@ def _adjust(
         LuckWatcher(luck.values, count),
         draw_keys(seed, Stream.FITTING, count),
     )
-    others = play_deals(agents, other_deals, [other_luck], available_cores())
+    others = play_deals(agents, other_deals, [other_luck], threads)
     adjusted, gains = {}, {}
     for name, plain in estimates(metrics).items():
         coefficient = fit_coefficient(others[name], other_luck.term())

@@ -7,13 +7,14 @@ Every scalar is read as text, and the pydantic model decides what it means. So `
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML, Node, ScalarNode, SequenceNode
 from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from .errors import InputError, brief
+from .errors import InputError, brief, warn
 
 MAX_BYTES = 64 * 1024
 MAX_DEPTH = 16
@@ -23,11 +24,20 @@ Place = tuple[str | int, ...]  # the keys and indices that lead to a value
 
 _WIDE_OR_FIXED_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")  # as web pages have them
 _TAGS = re.compile(r"tag:yaml.org,2002:(str|int|float|bool|null|timestamp|seq|map|merge|value)")
+_NO_COMMAS = "inside brackets, type a number without commas, such as 1024 or 0.5"
 _TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 
 
 class Unquoted(str):
     """A scalar typed without quotes, which a field of no fixed type may take for a number."""
+
+
+class TextError(ValueError):
+    """Raised by a `repair` function, to refuse the line that holds the character at `index`."""
+
+    def __init__(self, cause: str, index: int) -> None:
+        super().__init__(cause)
+        self.index = index
 
 
 class Origin(NamedTuple):
@@ -55,18 +65,25 @@ class Document:
         around = (place[:length] for length in range(len(place), 0, -1))
         return next((self.origins[p] for p in around if p in self.origins), Origin(self.source))
 
-    def error(self, place: Place, cause: str) -> InputError:
-        """Make the error for the value at `place`, naming its file, line and key."""
-        origin = str(self.origin(place))
+    def message(self, place: Place, cause: str) -> str:
+        """Say something of the value at `place`, naming its file, line and key."""
         key = ".".join(part for part in place if isinstance(part, str))
         key = key if key.isprintable() else brief(key)
-        return InputError(": ".join(filter(None, (origin, key, cause))) + self.hint)
+        return ": ".join(filter(None, (str(self.origin(place)), key, cause)))
+
+    def error(self, place: Place, cause: str) -> InputError:
+        return InputError(self.message(place, cause) + self.hint)
 
 
 def parse_yaml(text: str, source: str, repair: Callable[[str], str] = str) -> Document:
     """Parse one YAML document. `source` names it in errors. `repair` must move no line."""
-    document = Document(None, source, hint=_mixed_indentation(text))
-    text = repair(_WIDE_OR_FIXED_SPACE.sub(" ", text).expandtabs())
+    hint = _code_fence(text) or _mixed_indentation(text) or _missing_space(text)
+    document = Document(None, source, hint=hint)
+    text = _WIDE_OR_FIXED_SPACE.sub(" ", text).expandtabs()
+    try:
+        text = repair(text)
+    except TextError as error:
+        raise InputError(f"{Origin(source, _line_at(text, error.index))}: {error}") from None
     reader = _NodeReader(text, document)
     for root in _compose(text, document):
         if (data := reader.read(root, ())) is not None:
@@ -88,9 +105,26 @@ def _compose(text: str, document: Document) -> list[Node]:
             raise InputError(f"{Origin(document.source, line)}: {_TOO_DEEP}") from None
         cause = error.problem or error.context
     except (YAMLError, ValueError, AssertionError, OverflowError) as error:
-        line = text.count("\n", 0, getattr(error, "position", 0)) + 1
+        line = _line_at(text, getattr(error, "position", 0))
         cause = str(error).partition("\n")[0]
     raise InputError(f"{Origin(document.source, line)}: not valid YAML: {cause}{document.hint}")
+
+
+def _line_at(text: str, index: int) -> int:
+    return text.count("\n", 0, index) + 1
+
+
+def _code_fence(text: str) -> str:
+    return " (remove the lines of ``` around it)" if text.lstrip().startswith("```") else ""
+
+
+def _missing_space(text: str) -> str:
+    """To YAML, `star:3` and `star = 3` are text, not a key with its value."""
+    found = re.search(r"^[ \t]*+(\w++)(?::(?=\S)| *[=\uff1a] *)(\S.*)", text, re.MULTILINE)
+    if not found:
+        return ""
+    line, meant = _line_at(text, found.start()), brief(f"{found[1]}: {found[2].strip()}")
+    return f" (line {line} needs a colon and then a space, as in {meant})"
 
 
 def _mixed_indentation(text: str) -> str:
@@ -98,8 +132,12 @@ def _mixed_indentation(text: str) -> str:
     tabbed = re.search(r"^ *\t[ \t]*+[^\s:]++:", text, re.MULTILINE)
     if not (tabbed and re.search(r"^ ++\S", text, re.MULTILINE)):
         return ""
-    line = text.count("\n", 0, tabbed.start()) + 1
+    line = _line_at(text, tabbed.start())
     return f" (line {line} is indented with a tab and others with spaces; use only one of the two)"
+
+
+def _is_digits(node: Node) -> bool:
+    return isinstance(node, ScalarNode) and not node.style and node.value.isdigit()
 
 
 class _NodeReader:
@@ -127,6 +165,7 @@ class _NodeReader:
         if isinstance(node, ScalarNode):
             return self.scalar(node, place)
         if isinstance(node, SequenceNode):
+            self.check_commas(node)
             return [self.read(item, (*place, index)) for index, item in enumerate(node.value)]
         if self.text.startswith("?", node.start_mark.index):
             # YAML takes the die `? 1 2 3 4 5` for a mapping. Read it as a line of text.
@@ -142,11 +181,28 @@ class _NodeReader:
             self.origins |= {(*place, row): self.origin(node, n) for row, n in enumerate(lines)}
         return str(node.value)
 
-    def mapping(self, node: Node, place: Place) -> dict[str, Any]:
+    def check_commas(self, node: SequenceNode) -> None:
+        """A comma between digits ends an item, but may have been typed as part of one number."""
+        pairs = [(a, b) for a, b in pairwise(node.value) if _is_digits(a) and _is_digits(b)]
+        joined = [(a, b) for a, b in pairs if a.end_mark.index + 1 == b.start_mark.index]
+        others_are_spaced = ", " in self.text[node.start_mark.index : node.end_mark.index]
+        for a, b in joined:
+            if len(b.value) > 1 and b.value.startswith("0"):
+                raise self.error(a, f"'{a.value},{b.value}' would be two numbers; {_NO_COMMAS}")
+            if others_are_spaced or (len(a.value), len(b.value)) == (1, 3):
+                read = f"'{a.value},{b.value}' was read as two numbers, {a.value} and {b.value}"
+                warn(f"{self.origin(a)}: {read}; {_NO_COMMAS}")
+
+    def mapping(self, node: Any, place: Place) -> dict[str, Any]:
         own: dict[str, Any] = {}
         for key, value in node.value:
             if not isinstance(key, ScalarNode):
                 raise self.error(key, "a key must be plain text")
+            if node.flow_style and not key.style and value.value == "":
+                if ":" in key.value:
+                    raise self.error(key, f"{brief(key.value)} needs a space after the colon")
+                if key.value.isdigit():
+                    raise self.error(key, f"',{key.value}' would start a new key; {_NO_COMMAS}")
             if key.value in own:
                 raise self.error(key, f"the key {brief(key.value)} is repeated")
             self.origins[*place, key.value] = self.origin(key)

@@ -2,12 +2,32 @@
 
 import difflib
 import operator
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
 
 class InputError(ValueError):
     """A file, argument or action that cannot be used. The message says which, where and why."""
+
+
+class InputWarning(UserWarning):
+    """Input was used, but perhaps not as it was meant. The message says how it was read."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=2)
+
+
+def mark_as_users(error: BaseException, name: str) -> None:
+    """Record that `error` came from the user's code `name`, so that its traceback is shown."""
+    if not is_users(error):
+        vars(error)["users_code"] = name
+        error.add_note(f"This error came from your code, {name}.")
+
+
+def is_users(error: BaseException) -> bool:
+    return "users_code" in vars(error)
 
 
 def brief(value: object) -> str:

@@ -4,11 +4,18 @@ import csv
 import io
 import json
 import os
+import re
+import shlex
+import sys
+import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from .errors import InputError
+from .errors import InputError, warn
+
+_REPLACE_TRIES = 30
+_REWRITE = "close it there. If the work has ended by then, --resume writes it"
 
 
 def user_path(name: str | os.PathLike[str]) -> Path:
@@ -46,20 +53,41 @@ def decode_text(data: bytes, source: str, limit: int) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def write_atomically(path: Path, data: bytes | str) -> None:
-    """Replace `path` in one step. If anything fails, it keeps its old content."""
+def write_atomically(path: Path, data: bytes | str, *, derived: bool = False) -> None:
+    """Replace `path` in one step. If anything fails, it keeps its old content.
+
+    Windows cannot replace a file that another program has open. That is only a warning for a
+    `derived` file, which resuming writes again. For any other, we wait a moment for the reader.
+    """
     partial = path.with_name(f".{path.name}.partial")
     try:
         with partial.open("wb") as file:
             file.write(data.encode() if isinstance(data, str) else data)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        for tries_left in reversed(range(_REPLACE_TRIES)):
+            try:
+                partial.replace(path)
+                return
+            except PermissionError:
+                if derived:
+                    warn(f"{path}: not updated while another program has it open; {_REWRITE}")
+                    return
+                if not tries_left:
+                    raise
+                time.sleep(0.1)
     except OSError as error:
         raise InputError(f"{path}: cannot write it: {error.strerror}") from None
     finally:
         if os.path.lexists(partial):
             partial.unlink()
+
+
+def shell_command(*words: str | Path) -> str:
+    """A command for the user to paste. Both of Windows' shells take double quotes."""
+    if sys.platform != "win32":
+        return shlex.join(map(str, words))
+    return " ".join(w if re.fullmatch(r"[\w=:./\\-]+", w) else f'"{w}"' for w in map(str, words))
 
 
 def csv_text(rows: Iterable[Mapping[str, Any]]) -> str:

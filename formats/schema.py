@@ -7,11 +7,12 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from .documents import Document, Place, Unquoted
-from .errors import brief, suggest
+from .errors import brief, suggest, warn
 
 _NUMBER = re.compile(r"[+-]?(\d+(_\d+)*\.?\d*|\.\d+)([eE][+-]?\d{1,2})?")
 _GROUPED = re.compile(r"\d{1,3}([, '\u00a0\u202f])\d{3}(\1\d{3})+")  # 1,000,000
 _THOUSAND_OR_FRACTION = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # 1.000
+_DOUBTFUL = re.compile(f"{_GROUPED.pattern}|{_THOUSAND_OR_FRACTION.pattern}")
 _WANTED = {  # for pydantic's errors whose own words are Python's
     **dict.fromkeys(("model_type", "dict_type"), "lines of `key: value`"),
     **dict.fromkeys(("list_type", "tuple_type"), "a list in [brackets]"),
@@ -90,6 +91,20 @@ def guess_types(value: Any) -> Any:
         number = Decimal(value)
         return int(number) if "." not in value and number == int(number) else float(number)
     return {"true": True, "false": False}.get(value.lower(), str(value))
+
+
+def warn_of_doubtful_numbers(document: Document, typed: Any, read: Any, place: Place = ()) -> None:
+    """Say how a number such as `1.200` or `1,200` was `read`, unless it became a whole number."""
+    if isinstance(typed, dict) and isinstance(read, dict):
+        for key in filter(read.__contains__, typed):
+            warn_of_doubtful_numbers(document, typed[key], read[key], (*place, key))
+    elif isinstance(typed, list) and isinstance(read, list):
+        for index, (item, as_read) in enumerate(zip(typed, read, strict=False)):
+            warn_of_doubtful_numbers(document, item, as_read, (*place, index))
+    elif isinstance(typed, Unquoted) and not isinstance(read, int) and _DOUBTFUL.fullmatch(typed):
+        how = f"the text {brief(read)}" if isinstance(read, str) else read
+        cause = f"{typed} was read as {how}; for thousands, type the digits alone"
+        warn(document.message(place, cause))
 
 
 def validate(model: type[M], document: Document, place: Place = ()) -> M:

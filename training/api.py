@@ -1,7 +1,6 @@
 """`train`: a run from its config to its folder, with a progress bar."""
 
 import os
-import shlex
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,7 +10,6 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from ..agents.checkpoint import BEST, LATEST
-from ..agents.plugins import names_code
 from ..formats.errors import InputError
 from ..formats.files import user_path
 from .config import CONFIG
@@ -31,6 +29,7 @@ class TrainResult:
     steps: int
     seconds: float  # spent learning, without compiling or checking
     metrics: list[Row]
+    device: str = "cpu"
 
 
 def train(
@@ -55,42 +54,46 @@ def train(
     if config is None:
         raise InputError("name a config, such as 'quick', or a run to resume")
     resolved = load_config(config, overrides, code)
-    folder = folders.chosen(out, resolved.config.algorithm.rpartition(":")[2].lower())
-    folders.require_unused(folder, _resume_command(folder))
+    if out is not None:
+        _require_unused(user_path(out))  # before the slow work of building the run
     run = Run(resolved)
+    versions = folders.versions_json(run.task.device, run.task.threads)
+    files = {"versions.json": versions} | resolved.files()
+    folder = folders.chosen(out, resolved.config.algorithm.rpartition(":")[2].lower())
     with folders.locked(folder):
-        folders.require_unused(folder, _resume_command(folder))
-        versions = folders.versions_json(run.task.device, run.task.threads)
-        folders.create(folder, {"versions.json": versions} | resolved.files())
-        return _finish(run, folder, progress)
+        _require_unused(folder)
+        folders.create(folder, files)
+        return _finish(run, folder, resolved.needed_code(), progress)
+
+
+def _require_unused(folder: Path) -> None:
+    folders.require_unused(folder, folders.resume_command("train", folder))
 
 
 def _resume(folder: Path, code: Collection[str], progress: bool) -> TrainResult:
     if not (folder / CONFIG).is_file():
         raise InputError(f"{folder}: there is no run to resume here (it has no {CONFIG})")
     with folders.locked(folder):
-        run = Run(load_config(folder / CONFIG, (), code))
-        if (folder / LATEST).exists():
-            run.restore(folder / LATEST)
+        if not (has_saved := (folder / LATEST).exists()):
+            folders.require_nothing_learnt(folder)
+        resolved = load_config(folder / CONFIG, (), code)
+        run = Run(resolved)
+        if has_saved:
+            run.resume(folder)
         if progress:
             print(f"resuming at step {run.loop.step}", flush=True)
-        return _finish(run, folder, progress)
+        return _finish(run, folder, resolved.needed_code(), progress)
 
 
-def _finish(run: Run, folder: Path, progress: bool) -> TrainResult:
+def _finish(run: Run, folder: Path, code: list[str], progress: bool) -> TrainResult:
     try:
         with _progress_bar(progress) as show:
             run.finish(folder, show)
     except Stopped as stop:
-        names = run.config.algorithm, run.config.opponent, run.config.checks.opponent
-        command = _resume_command(folder) + "".join(f" --code {n}" for n in names if names_code(n))
+        command = folders.resume_command("train", folder, code)
         raise Stopped(f"{stop}; carry on with: {command}", stop.signal_number) from None
-    loop = run.loop
-    return TrainResult(folder, folder / BEST, folder / LATEST, loop.step, loop.seconds, loop.rows)
-
-
-def _resume_command(folder: Path) -> str:
-    return f"echt-spitze train --resume {shlex.quote(str(folder))}"
+    loop, checkpoints = run.loop, (folder / BEST, folder / LATEST)
+    return TrainResult(folder, *checkpoints, loop.step, loop.seconds, loop.rows, run.task.device)
 
 
 @contextmanager

@@ -52,6 +52,14 @@ def override(document: Document, overrides: Overrides) -> None:
         document.origins = kept | {place: origin}
 
 
+def prefer_the_callers_budget(document: Document) -> None:
+    """Let the override `steps=...` replace a budget in seconds, and the other way round."""
+    for given, other in (("steps", "seconds"), ("seconds", "steps")):
+        overridden = [document.origin((key,)).is_override for key in (given, other)]
+        if overridden == [True, False] and document.data[given] is not None:
+            document.data.pop(other, None)
+
+
 def is_from_file(document: Document, *place: str) -> bool:
     """Whether there is a value at `place` that was read from a file, not given by the caller."""
     value = document.data

@@ -3,7 +3,7 @@
 import importlib
 import io
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -16,19 +16,19 @@ from ruamel.yaml import YAML
 from ..agents.base import Agent
 from ..agents.checkpoint import Checkpoint, checkpoint_bytes, read_checkpoint
 from ..agents.loading import NEWEST, checkpoint_path, is_path, load_agent
-from ..agents.plugins import Algorithm, Task, import_code
+from ..agents.plugins import Algorithm, Task, UserAlgorithm, names_code, require_named
 from ..agents.policy.agent import load_weights
 from ..envs.game.setting import Setting
 from ..envs.sheets.loading import SHIPPED
-from ..evaluation.match import available_cores
+from ..evaluation.threads import thread_count
 from ..formats.documents import Document
 from ..formats.errors import InputError, brief
 from ..formats.files import user_path
-from ..formats.schema import validate
+from ..formats.schema import validate, warn_of_doubtful_numbers
 from .config import ALGORITHMS, CONFIG, SELF_PLAY, check_config
-from .overrides import ConfigLike, Overrides, override, read_config
+from .overrides import ConfigLike, Overrides, override, prefer_the_callers_budget, read_config
 
-MAX_THREADS = 4  # by default; our batches are too small to feed more
+MOST_CORES = 4  # by default; our batches are too small to feed more
 _SIZES = ("layers", "width")  # the settings that default to those of `init`
 
 
@@ -48,12 +48,14 @@ class ResolvedConfig:
             raise document.error(("env", "sheet"), str(error)) from None
         self._settings: Any = dict(config.settings)
         if config.algorithm in ALGORITHMS:
-            model = self._algorithm_class.Settings  # type: ignore[attr-defined]
+            model = self._learner_class.Settings
             sizes = {k: v for k, v in self._size_of_init().items() if k in model.model_fields}
             filled = replace(document, data={"settings": sizes | document.data["settings"]})
             self._settings = validate(model, filled, ("settings",))
             settings = self._settings.model_dump(mode="json")
             self.config = config.model_copy(update={"settings": settings})
+        numbers = self.config.model_dump(include={"seconds", "settings"})
+        warn_of_doubtful_numbers(document, document.data, numbers)
 
     @cached_property
     def task(self) -> Task:
@@ -65,8 +67,9 @@ class ResolvedConfig:
             config.seed,
             self._settings,
             _device(config.device),
-            config.threads or min(available_cores(), MAX_THREADS),
+            thread_count(config.threads, MOST_CORES),
             config.opponent,
+            self.code,
         )
 
     def check_opponents(self) -> list[Agent]:
@@ -76,20 +79,28 @@ class ResolvedConfig:
 
     def build_algorithm(self) -> Algorithm:
         """A new learner, which starts from `init` if there is one."""
-        name, algorithm = self.config.algorithm, self._algorithm_class(self.task)
-        for method in ("learn", "agent", "state_dict", "load_state_dict"):
-            if not callable(getattr(algorithm, method, None)):
-                raise InputError(f"the algorithm {name} has no method {method}()")
+        name, task = self.config.algorithm, self.task
+        algorithm = self._learner_class(task) if name in ALGORITHMS else UserAlgorithm(name, task)
         if init := self._init:
             init.require(self.setting)
             source = f"init: {self.config.init}"
             if init.weights and name in ALGORITHMS:
-                load_weights(algorithm.network, init.weights, source)  # type: ignore[attr-defined]
+                load_weights(algorithm.network, init.weights, source)  # type: ignore[union-attr]
             elif not init.weights and init.algorithm == name:
                 algorithm.load_state_dict(init.state["algorithm"])
             else:
                 raise InputError(f"{source} was trained by {init.algorithm}, not {name}")
         return algorithm
+
+    def needed_code(self) -> list[str]:
+        """The code that the config and its opponents' checkpoints name, which must be allowed."""
+        config = self.config
+        needed = {config.algorithm, config.opponent, config.checks.opponent}
+        for checkpoint in self._opponent_files.values() if self.setting.players > 1 else ():
+            if not checkpoint.weights:
+                require_named(checkpoint.algorithm, self.code, checkpoint.source)
+                needed.add(checkpoint.algorithm)
+        return sorted(filter(names_code, needed))
 
     def files(self) -> dict[str, bytes | str]:
         """By name, a copy of each file that the config names, then the config that names those."""
@@ -98,7 +109,7 @@ class ResolvedConfig:
         def lasting_name(agent: str, stem: str) -> str:
             if agent in SELF_PLAY or not is_path(agent):
                 return NEWEST.get(agent, agent)
-            checkpoint = (stem == "init" and self._init) or read_checkpoint(user_path(agent))
+            checkpoint = (stem == "init" and self._init) or self._opponent_files[agent]
             files[f"{stem}.safetensors"] = checkpoint_bytes(checkpoint)
             return f"{stem}.safetensors"
 
@@ -115,10 +126,8 @@ class ResolvedConfig:
         return files | {CONFIG: text.getvalue()}
 
     @cached_property
-    def _algorithm_class(self) -> Callable[[Task], Algorithm]:
-        if (name := self.config.algorithm) not in ALGORITHMS:
-            return import_code(name)
-        module, attribute = ALGORITHMS[name].split(".")
+    def _learner_class(self) -> Any:
+        module, attribute = ALGORITHMS[self.config.algorithm].split(".")
         return getattr(importlib.import_module(f".algorithms.{module}", __package__), attribute)
 
     @cached_property
@@ -128,6 +137,11 @@ class ResolvedConfig:
         if (path := checkpoint_path(name, self.setting)) is None:
             raise InputError(f"init: {name} has no weights to start from")
         return read_checkpoint(path)
+
+    @cached_property
+    def _opponent_files(self) -> dict[str, Checkpoint]:
+        names = {self.config.opponent, self.config.checks.opponent} - {*SELF_PLAY}
+        return {name: read_checkpoint(user_path(name)) for name in names if is_path(name)}
 
     def _size_of_init(self) -> dict[str, Any]:
         with suppress(InputError):  # `build_algorithm` reports an `init` that cannot be read
@@ -142,12 +156,13 @@ def load_config(
     """Read a shipped config, a file or a dict, apply the overrides, and check the result."""
     document, folder = read_config(config)
     override(document, overrides)
+    prefer_the_callers_budget(document)
     return ResolvedConfig(document, folder, code)
 
 
 def _device(name: str) -> str:
-    if name == "auto":
-        return "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"
+    if name == "auto":  # never Apple's MPS, which lacks operations that the learners use
+        return "cuda" if torch.cuda.is_available() else "cpu"
     try:
         torch.zeros(1, device=name).cpu()
     except (RuntimeError, AssertionError, ImportError) as error:

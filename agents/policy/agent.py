@@ -1,6 +1,7 @@
 """Agents that play by a PyTorch network's score for each action."""
 
 import importlib
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -21,6 +22,7 @@ from ..checkpoint import Weights
 ILLEGAL = -1e9  # the logit of an illegal action: finite, so that entropies and gradients are too
 MAX_LAYERS, MAX_WIDTH = 8, 2048
 NETWORKS = {"spaces": "spaces.SpaceNetwork", "plain": "plain.PlainNetwork"}
+_SEEDING = threading.RLock()
 
 
 class PolicyNetwork(nn.Module):
@@ -71,10 +73,18 @@ class PolicyAgent(Agent):
 
 
 @contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Seed torch's global generator for a block, and leave it as it was afterwards."""
-    with torch.random.fork_rng(devices=[]):
+def seeded(seed: int, device: str = "cpu") -> Iterator[None]:
+    """Seed torch's global generators of the CPU and `device` for a block, then put them back.
+
+    All threads share those generators, so only one at a time is in such a block.
+    """
+    on = torch.device(device)
+    gpus = [] if on.type == "cpu" else [on]
+    with _SEEDING, torch.random.fork_rng(gpus, device_type=on.type):
         torch.default_generator.manual_seed(seed)
+        for gpu in gpus:
+            state = torch.Generator(gpu).manual_seed(seed).get_state()
+            torch.get_device_module(gpu).set_rng_state(state, gpu)
         yield
 
 

@@ -4,8 +4,10 @@ from typing import Annotated
 
 import typer
 
-from ..options import Code, Out, reporting_a_stop
+from ..options import Code, Out, refuse_keys_as_options, reporting_a_stop
 from ..tables import print_table
+
+CONTEXT = {"ignore_unknown_options": True}  # so that `refuse_keys_as_options` gets them
 
 
 def command(
@@ -21,6 +23,7 @@ def command(
     code: Code = None,
 ) -> None:
     """Compare algorithms at an equal budget, and write a report."""
+    refuse_keys_as_options([config, *(overrides or ())])
     from ...evaluation import Estimate
     from ...training import benchmark
 

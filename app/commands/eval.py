@@ -5,7 +5,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..options import AGENT_HELP, Code, Json, Players, Sample, Seed, Sheet, count, print_json
+from ..options import (
+    AGENT_HELP,
+    Code,
+    Json,
+    Players,
+    Sample,
+    Seed,
+    Sheet,
+    Threads,
+    count,
+    print_json,
+)
 
 if TYPE_CHECKING:
     from ...evaluation import Estimate, Evaluation
@@ -15,7 +26,9 @@ _FORMS = {"score": ".2f", "margin": "+.2f", "win_rate": ".1%"}
 
 def command(
     agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
-    opponent: Annotated[str, typer.Argument(help="Plays the other seats.")] = "greedy",
+    opponent: Annotated[
+        str | None, typer.Argument(help="Plays the other seats. By default, greedy.")
+    ] = None,
     sheet: Sheet = None,
     players: Players = None,
     games: Annotated[int, typer.Option(parser=count, help="Rounded up to whole deals.")] = 4000,
@@ -34,6 +47,7 @@ def command(
     record: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also save each game, for `play` to open.")
     ] = None,
+    threads: Threads = None,
     code: Code = None,
     as_json: Json = False,
 ) -> None:
@@ -53,6 +67,7 @@ def command(
             values=values,
             csv=csv,
             record=record,
+            threads=threads,
             code=code or (),
         )
     if as_json:

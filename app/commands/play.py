@@ -1,3 +1,4 @@
+import signal
 from contextlib import suppress
 from typing import Annotated
 
@@ -29,5 +30,6 @@ def command(
         typer.echo("Getting the agents ready. The first time, this takes a minute.", err=True)
         warm_up(lobby)
         typer.echo(f"Open {address(listener)} to play. Ctrl-C stops it.")
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # the server passes Ctrl-C on
         with suppress(KeyboardInterrupt):
             web_server(lobby).run([listener])

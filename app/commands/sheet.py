@@ -3,7 +3,6 @@ from typing import Annotated
 
 import typer
 
-from ...envs.sheets.loading import load_sheet
 from ..options import SHEET_HELP, Json, print_json
 
 
@@ -17,6 +16,7 @@ def command(
 ) -> None:
     """Check a sheet and show it, with what lies behind each bubble."""
     from ...envs.display.text import sheet_text
+    from ...envs.sheets.loading import load_sheet
     from ...formats.files import user_path
 
     checked = load_sheet(sheet)

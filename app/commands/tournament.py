@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..options import AGENT_HELP, Code, Json, Sample, Seed, Sheet, count, print_json
+from ..options import AGENT_HELP, Code, Json, Sample, Seed, Sheet, Threads, count, print_json
 from ..tables import print_table
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ def command(
     ] = 1000,
     seed: Seed = 0,
     sample: Sample = False,
+    threads: Threads = None,
     code: Code = None,
     as_json: Json = False,
 ) -> None:
@@ -36,6 +37,7 @@ def command(
             games=games,
             seed=seed,
             sample=sample,
+            threads=threads,
             code=code or (),
         )
     if as_json:

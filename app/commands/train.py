@@ -3,7 +3,9 @@ from typing import Annotated
 
 import typer
 
-from ..options import Code, Out, Overrides, reporting_a_stop
+from ..options import Code, Out, Overrides, refuse_keys_as_options, reporting_a_stop
+
+CONTEXT = {"ignore_unknown_options": True}  # so that `refuse_keys_as_options` gets them
 
 
 def command(
@@ -16,6 +18,7 @@ def command(
     code: Code = None,
 ) -> None:
     """Train an agent."""
+    refuse_keys_as_options([config, *(overrides or ())], in_env=("sheet", "players", "reward"))
     from ...training import train
 
     with reporting_a_stop():

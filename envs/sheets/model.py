@@ -18,7 +18,7 @@ from pydantic import (
 from ...formats.errors import brief, suggest
 from ...formats.schema import FieldError, Format, Model, Whole
 from . import geometry
-from .grids import split_cells, split_lines, split_tokens
+from .grids import split_cells, split_lines, split_shape, split_tokens
 
 PLAIN, HIVE, EMPTY_BUBBLE, JOKER = ".", "H", "()", "?"
 MAX_ICONS = MAX_SHAPES = 8
@@ -77,7 +77,7 @@ class Icon(Bonus):
 
 
 class Shape(Bonus):
-    grid: Annotated[tuple[ShapeRow, ...], BeforeValidator(split_lines), Field(max_length=10)]
+    grid: Annotated[tuple[ShapeRow, ...], BeforeValidator(split_shape), Field(max_length=10)]
 
     @property
     def cells(self) -> frozenset[geometry.Cell]:

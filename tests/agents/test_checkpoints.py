@@ -107,3 +107,21 @@ def test_damaged_games_in_progress_are_refused_or_carry_on(tmp_path_factory, alg
         assert str(error).startswith(f"{path}: damaged")
     else:
         assert run.algorithm.learn(0.5)["steps"] > 0
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16, torch.float8_e4m3fn])
+def test_a_tensor_of_any_precision_comes_back_the_same(tmp_path, dtype):
+    state = [torch.randn(2, 3).to(dtype).T, torch.tensor(1.5).to(dtype)]
+    write_checkpoint(tmp_path / "file", Checkpoint(MINI, "a:B", 5, None, state))
+    for read, saved in zip(read_checkpoint(tmp_path / "file").state, state, strict=True):
+        assert read.dtype == dtype
+        assert torch.equal(read.float(), saved.float())
+
+
+def test_a_state_too_large_for_the_header_comes_back(tmp_path):
+    state = {"text": "x" * 101_000_000, "rows": [np.full((1, 2), n) for n in range(10_002)]}
+    write_checkpoint(tmp_path / "file", Checkpoint(MINI, "a:B", 5, None, state))
+    read = read_checkpoint(tmp_path / "file").state
+    assert len(read["text"]) == len(state["text"])
+    np.testing.assert_array_equal(read["rows"], state["rows"])
+    assert read["rows"][-1].flags.writeable

@@ -1,5 +1,6 @@
 """A user's own agent and algorithm, named as `module:attribute`."""
 
+import importlib
 import json
 import sys
 
@@ -11,7 +12,7 @@ from echt_spitze.agents import load_agent
 from echt_spitze.app.cli import main
 from echt_spitze.envs import InputError
 from echt_spitze.evaluation import evaluate
-from echt_spitze.training import train
+from echt_spitze.training import benchmark, train
 
 MODULE = """
 import random
@@ -76,6 +77,35 @@ class Drift:
 class Silent(Drift):
     def learn(self, progress):
         pass
+
+
+class Scoring(Drift):
+    def learn(self, progress):
+        return {"steps": 10, "score": -5, "win_rate": 7, "seconds": 9, "loss": None}
+
+
+class Wordy(Drift):
+    def learn(self, progress):
+        return {"steps": 10, "phase": "early"}
+
+
+error = None
+
+
+def fail(*_):
+    raise error
+
+
+class BadAgent(Chance):
+    act = fail
+
+
+class BadLearner(Drift):
+    learn = fail
+
+
+class BadLoader(Drift):
+    load_state_dict = fail
 """
 CONFIG = """
 algorithm: mine:Drift
@@ -130,6 +160,7 @@ def test_an_agent_as_the_opponent_follows_the_seed_of_each_reset(as_object):
         ("eval mine:Missing", "cannot import mine:Missing"),
         ("eval mine:NoArguments", "is made from (sheet, players, seed)"),
         ("train mine.yaml algorithm=mine:Chance --out run", "an algorithm from (task)"),
+        ("train mine.yaml algorithm=mine:Wordy --out run", "but 'phase' is 'early'"),
         ("train mine.yaml algorithm=mine:Silent --out run", "learn() must return a dict"),
     ],
 )
@@ -165,3 +196,65 @@ def test_no_stored_file_imports_the_code_by_itself(command):
     assert "mine" not in sys.modules
     env = gymnasium.make("echt_spitze.envs:EchtSpitze-v0", opponent="run", code=["mine:Drift"])
     assert env.reset(seed=0)[1]["action_mask"].any()
+
+
+@pytest.mark.parametrize("kind", [StopIteration, SystemExit, EOFError, OSError, InputError])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "eval mine:BadAgent --sheet mini --games 4",
+        "eval mine:fail",
+        "train mine.yaml algorithm=mine:BadLearner",
+    ],
+)
+def test_an_error_in_a_users_code_is_shown_as_theirs(command, monkeypatch, tmp_path, kind, line):
+    monkeypatch.syspath_prepend(tmp_path)
+    importlib.import_module("mine").error = kind()
+    status, out, error = command(line)
+    assert (status, out) == (1, "")
+    assert "in fail\n    raise error" in error
+    assert "came from your code, mine:" in error
+
+
+def test_a_users_error_keeps_its_type_and_is_not_called_damage():
+    train("mine.yaml", ["algorithm=mine:BadLoader"], out="run", progress=False)
+    sys.modules["mine"].error = KeyError("mine")
+    with pytest.raises(KeyError, match="came from your code"):
+        train(resume="run", code=["mine:BadLoader"])
+
+
+def test_an_error_while_importing_has_its_traceback(command, tmp_path):
+    (tmp_path / "needy.py").write_text("import not_installed")
+    status, _, error = command("eval needy:Agent")
+    assert status == 1
+    assert 'needy.py", line 1' in error
+    assert command("eval absent.inner:Agent")[0] == 2
+
+
+@pytest.mark.parametrize("module", ["code", "time", "json.mine"])
+def test_a_module_hidden_by_one_of_pythons_is_named(tmp_path, module):
+    path = tmp_path / f"{module.replace('.', '/')}.py"
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(MODULE)
+    with pytest.raises(InputError, match=f"{path.name} is hidden by another module"):
+        load_agent(f"{module}:Chance")
+
+
+def test_a_learners_metrics_stay_apart_from_the_checks():
+    rows = train("mine.yaml", ["algorithm=mine:Scoring"], out="run", progress=False).metrics
+    assert [row["step"] for row in rows if "score" in row or "win_rate" in row] == [0, 30, 60]
+    assert [rows[-1][f"learner/{name}"] for name in ("score", "win_rate", "seconds")] == [-5, 7, 9]
+    assert "loss" not in rows[-1]
+
+
+def test_a_users_run_is_an_opponent_only_with_its_code_allowed(command):
+    command(f"train mine.yaml {CODE} --out rival")
+    line = "train td env.sheet=mini steps=1 settings.games=4 checks.games=4 opponent=rival"
+    assert f"add {CODE}" in command(line)[2]
+    assert command(f"{line} {CODE}")[0] == 0
+    entry = {"config": "td", "overrides": {"opponent": "rival", "settings.games": 4}}
+    config = {"algorithms": [entry], "tasks": [{"sheet": "mini"}], "seeds": 1, "steps": 1}
+    config |= {"games": 8, "checks": {"games": 4}, "workers": 1}
+    with pytest.raises(InputError, match=f"add {CODE}"):
+        benchmark(config, out="compared")
+    assert not benchmark(config, out="compared", code=["mine:Drift"], progress=False).failures

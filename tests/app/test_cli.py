@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+import torch
 
 from echt_spitze.envs.sheets.loading import load_sheet, parse_sheet
 from helpers import csv_rows
@@ -65,6 +66,9 @@ def test_sheet(command):
         ("sheet nowhere.yaml", "no such sheet"),
         ("sheet .", "not a file"),
         ("train quik", "did you mean 'quick'"),
+        ("train quick --steps 1000", "as in steps=1000"),
+        ("train --sheet=mini quick", "as in env.sheet=mini"),
+        ("benchmark smoke --seeds 3", "as in seeds=3"),
         ("train", "name a config"),
         ("train --resume .", "no run to resume"),
         ("train quick --resume .", "keeps its own config"),
@@ -81,3 +85,31 @@ def test_help_imports_nothing_slow():
     done = subprocess.run(line, capture_output=True, text=True, check=True)
     assert "train" in done.stdout
     assert not [name for name in ("numpy", "numba", "torch", "fastapi") if name in done.stderr]
+
+
+def test_a_warning_is_one_line(command):
+    status, _, error = command("eval greedy best --sheet mini --players 1 --games 2")
+    assert (status, error) == (0, "warning: a solo game has no opponent, so best is left out\n")
+
+
+@pytest.mark.parametrize("allocate", [bytearray, torch.empty])
+def test_running_out_of_memory_is_one_line(command, monkeypatch, allocate):
+    monkeypatch.setattr("echt_spitze.agents.solve", lambda _: allocate(2**60))
+    status, _, error = command("solve mini")
+    assert (status, error.count("\n")) == (1, 1)
+    assert "out of memory" in error
+
+
+INTERRUPTED = """
+import ctypes, signal, threading, time
+threading.Thread(target=time.sleep, args=[600]).start()  # as a match's threads, still at work
+ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))()  # as the compiler calls back
+"""
+
+
+def test_ctrl_c_ends_a_command_at_once_without_a_traceback(tmp_path):
+    (tmp_path / "interrupted.py").write_text(INTERRUPTED)
+    start = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    line = [sys.executable, "-c", f"{start}; from echt_spitze.app.cli import main; main()"]
+    done = subprocess.run([*line, "eval", "interrupted:a"], cwd=tmp_path, capture_output=True)
+    assert (done.returncode, done.stderr) == (130, b"")

@@ -4,6 +4,8 @@ import re
 import shutil
 import signal
 
+import numpy as np
+import psutil
 import pytest
 
 from echt_spitze.envs import InputError
@@ -11,7 +13,8 @@ from echt_spitze.evaluation import evaluate
 from echt_spitze.training import benchmark
 from echt_spitze.training.benchmarking import api
 from echt_spitze.training.benchmarking.config import load_benchmark
-from helpers import TINY_BENCHMARK, csv_rows, without_times
+from echt_spitze.training.benchmarking.results import bounded_mean
+from helpers import TINY_BENCHMARK, csv_rows, wait_for, without_times
 
 LABEL = "=<script>td</script> $x$"
 FAULTY = """
@@ -22,6 +25,36 @@ def Raises(task):
 
 def Crashes(task):
     os._exit(3)
+"""
+POOLED = """
+import multiprocessing, os, pathlib, time
+from concurrent.futures import ProcessPoolExecutor
+from echt_spitze.agents import load_agent
+
+class Pooled:
+    def __init__(self, task):
+        self.task, self.pool = task, ProcessPoolExecutor(1)
+        pathlib.Path(f"{self.pool.submit(os.getpid).result()}.pid").touch()
+        Pooled.kept = self
+
+    def learn(self, progress):
+        with multiprocessing.Pool(1) as pool:
+            pool.apply_async(time.sleep, [3600])
+            time.sleep(0.1)
+        return {"steps": 500}
+
+    def agent(self):
+        return load_agent("greedy", self.task.sheet, self.task.players)
+
+    def state_dict(self):
+        return None
+
+    def load_state_dict(self, state):
+        pass
+
+class Crashes(Pooled):
+    def learn(self, progress):
+        os._exit(3)
 """
 
 
@@ -157,3 +190,38 @@ def test_a_fault_is_named_with_its_place_and_leaves_no_folder(tmp_path, lines, c
     with pytest.raises(InputError, match=f"mine.yaml.*{cause}"):
         benchmark(tmp_path / "mine.yaml", out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_the_report_gives_the_steps_taken_and_the_device(finished):
+    taken = {run["steps"] for run in finished.runs if run["label"] == "ppo-plain"}
+    assert taken == {1024}
+    overall = finished.report.read_text().partition("<h2>Learning curves")[0]
+    assert ">1,024<" in overall
+    assert {run["device"] for run in finished.runs} == {"cpu"}
+    stored = (finished.folder / finished.runs[0]["folder"] / "config.yaml").read_text()
+    assert "device: cpu" in stored
+
+
+def test_an_interval_over_seeds_ends_where_its_metric_does():
+    rare = np.array([0, 0, 0, 0, 0.5])
+    assert bounded_mean(rare, "win_rate_best")[:2] == (0.1, 0)
+    assert bounded_mean(1 - rare, "win_rate_best").high == 1
+    assert bounded_mean(1 - rare, "score").high > 1
+
+
+def test_a_users_process_pools_neither_hang_it_nor_outlive_it(tmp_path, monkeypatch):
+    def has_ended(pid):
+        try:
+            return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    (tmp_path / "pooled.py").write_text(POOLED)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    config = TINY_BENCHMARK | {"algorithms": ["pooled:Crashes", "pooled:Pooled"], "seeds": 1}
+    result = benchmark(config, out="out", progress=False)
+    assert [run["error"] for run in result.runs] == ["its process exited with status 3", None]
+    children = [int(path.stem) for path in tmp_path.glob("*.pid")]
+    assert len(children) >= 2
+    wait_for(lambda: all(map(has_ended, children)))

@@ -12,7 +12,9 @@ from echt_spitze.agents import load_agent
 from echt_spitze.agents.checkpoint import LATEST, read_checkpoint
 from echt_spitze.envs import InputError
 from echt_spitze.training import benchmark
+from echt_spitze.training.benchmarking.cluster import _unpack
 from echt_spitze.training.runs import loop
+from echt_spitze.training.runs.metrics import EVENTS
 from helpers import TINY_BENCHMARK, csv_rows, wait_for, without_times
 
 LOCAL_ONLY = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -106,3 +108,12 @@ def test_saves_come_home_and_outlive_their_worker(cluster, tmp_path, monkeypatch
 def test_a_bad_address_is_explained(tmp_path):
     with pytest.raises(InputError, match="must be like tcp://"):
         benchmark(TINY_BENCHMARK, ["scheduler=localhost"], out=tmp_path, progress=False)
+
+
+def test_a_fetched_save_grows_the_file_that_tensorboard_has_open(tmp_path):
+    _unpack({EVENTS: b"one"}, tmp_path)
+    with (tmp_path / EVENTS).open("rb") as watching:
+        _unpack({EVENTS: b"one two"}, tmp_path)
+        assert watching.read() == b"one two"
+    _unpack({EVENTS: b"other"}, tmp_path)
+    assert (tmp_path / EVENTS).read_bytes() == b"other"

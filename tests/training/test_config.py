@@ -3,6 +3,7 @@ from hypothesis import given
 
 from echt_spitze.envs import InputError
 from echt_spitze.training import resolving
+from echt_spitze.training.benchmarking.config import load_benchmark
 from helpers import ROOT, edited
 
 CONFIGS = ROOT / "configs"
@@ -88,6 +89,10 @@ def test_a_file_cannot_name_code_by_itself(file, text):
         ("settings: {layers: 64}", [], r"layers: must be a list in \[brackets\], not '64'"),
         ("seed: 1", ["seconds=0,5"], "seconds: must be a number such as 0.5 or 1e-3, not '0,5'"),
         ("settings: [1]", [], "settings: must be lines of"),
+        ("settings: {layers: [1,024, 1,024]}", [], "line 1: '1,024' would be two numbers"),
+        ("seed: 1", ["settings.layers=[2,048]"], "'2,048' would be two numbers"),
+        ("checks: {games: 1,000}", [], "line 1: ',000' would start a new key"),
+        ("env:\n  sheet:mini", [], "line 2 needs a colon and then a space"),
         ("- 1", [], "a config must be"),
         ("seed: 1", ["env.player=3"], "override 'env.player=3': .* did you mean 'players'"),
         ("seed: 1", ["steps"], "write it as key=value"),
@@ -114,3 +119,42 @@ def test_any_text_is_refused_or_is_a_config(tmp_path_factory, text):
         assert load_config(path).steps >= 1
     except InputError as error:
         assert "fuzzed.yaml" in str(error)
+
+
+@pytest.mark.parametrize("name", ["override test.yaml", "override steps", "config", "a, line 1"])
+def test_no_name_of_a_file_grants_what_only_the_caller_can(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).write_text("algorithm: this:main")
+    with pytest.raises(InputError, match="add --code this:main"):
+        load_config(name)
+    (tmp_path / name).write_text("scheduler: tcp://127.0.0.1:1")
+    with pytest.raises(InputError, match="a file may not name one"):
+        load_benchmark(name)
+
+
+def test_the_callers_budget_replaces_the_files(file):
+    config = load_config(file("seconds: 6"), ["steps=50"])
+    assert (config.steps, config.seconds) == (50, None)
+    assert load_config(file("steps: 50"), ["seconds=6"]).seconds == 6
+    assert load_config(file("steps: 50\nseconds: 6")).seconds == 6
+
+
+@pytest.mark.parametrize(
+    "text, said",
+    [
+        ("seconds: 1.200", "line 1: seconds: 1.200 was read as 1.2;"),
+        ("settings: {layers: [1,500]}", "'1,500' was read as two numbers, 1 and 500"),
+        ("settings: {layers: [10,240, 64]}", "'10,240' was read as two numbers"),
+        ("algorithm: a:B\nsettings:\n  size: 10,000", "line 3: .* read as the text '10,000'"),
+        ("algorithm: a:B\nsettings: {sizes: [10.000]}", "10.000 was read as 10.0"),
+    ],
+)
+def test_a_number_that_may_have_thousands_is_explained(file, text, said):
+    with pytest.warns(UserWarning, match=said):
+        load_config(file(text), code=["a:B"])
+
+
+@pytest.mark.filterwarnings("error")
+def test_plain_numbers_need_no_explanation(file):
+    text = "seconds: 0.125\nsettings:\n  layers: [64,128,128]\n  minibatch: 1,000,000"
+    assert load_config(file(text)).settings["layers"] == [64, 128, 128]

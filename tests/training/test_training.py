@@ -2,6 +2,9 @@ import errno
 import os
 import shutil
 import signal
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -15,7 +18,7 @@ from echt_spitze.evaluation import evaluate
 from echt_spitze.training import train
 from echt_spitze.training.algorithms.ppo import Rollout, seat_advantages
 from echt_spitze.training.runs import loop
-from echt_spitze.training.runs.folder import locked
+from echt_spitze.training.runs.folder import chosen, locked
 from helpers import ROOT, csv_rows, outcome_of
 
 SMALL = {
@@ -180,3 +183,67 @@ def test_advantages_follow_each_seat_and_stop_at_the_end_of_a_game():
     expected = [2 - 1 + first / 2, first, -10 + 5 - 3 + fourth / 2, third, fourth, 70 - 60, 0]
     assert advantages[:, 0].tolist() == expected
     assert known[:, 0].tolist() == [True] * 6 + [False]
+
+
+def stopped(algorithm, folder, monkeypatch, batch, *more):
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        before_batch(patch, batch, lambda _: signal.raise_signal(signal.SIGINT))
+        small(algorithm, folder, *more)
+    return folder
+
+
+def test_a_run_that_lost_its_latest_checkpoint_is_not_started_again(tmp_path):
+    result = small("td", tmp_path / "run")
+    result.latest.unlink()
+    before = {path: path.read_bytes() for path in result.folder.iterdir()}
+    with pytest.raises(InputError, match=r"latest.safetensors is missing.* init=.*best"):
+        train(resume=result.folder)
+    assert before == {path: path.read_bytes() for path in result.folder.iterdir()}
+
+
+def test_a_run_killed_before_its_first_save_resumes(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        before_batch(patch, 0, lambda _: sys.exit())
+        small("td", tmp_path / "run")
+    (tmp_path / "run/latest.safetensors").unlink()
+    assert train(resume=tmp_path / "run", progress=False).steps >= 3000
+
+
+def test_the_best_checkpoint_follows_a_changed_check_opponent(tmp_path, monkeypatch):
+    checks = "checks.opponent=random", "checks.games=200", "checks.count=4", "settings.minibatch=16"
+    folder = stopped("td", tmp_path / "run", monkeypatch, 10, *checks, "steps=20000")
+    config = folder / "config.yaml"
+    config.write_text(config.read_text().replace("random", "best-v0"))
+    result = train(resume=folder, progress=False)
+    rates = [row["win_rate"] for row in result.metrics if "win_rate" in row]
+    stored = read_checkpoint(result.latest, with_state=True).state["ledger"]["best"]
+    assert rates[-1] <= stored < 0.5 < max(rates)
+
+
+def test_runs_started_together_get_a_folder_each(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert [chosen(None, "td").name for _ in range(2)] == ["td-1", "td-2"]
+
+
+@pytest.mark.parametrize("algorithm", ["ppo-plain", "sb3"])
+def test_runs_in_several_threads_repeat(tmp_path, algorithm):
+    def run(name):
+        overrides = {"env.sheet": "mini", "steps": 1000, "checks.games": 4, "checks.count": 1}
+        overrides |= {"settings.games": 8, "settings.minibatch": 64, "threads": 1}
+        return outcome_of(train(algorithm, overrides, out=tmp_path / name, progress=False).folder)
+
+    alone = run("alone")
+    with ThreadPoolExecutor(3) as threads:
+        np.testing.assert_equal(list(threads.map(run, "abc")), [alone] * 3)
+
+
+def test_tensorboard_gets_the_time_of_day_across_a_stop(tmp_path, monkeypatch):
+    started = time.time()
+    folder = stopped("ppo", tmp_path / "run", monkeypatch, 2)
+    with next(folder.glob("events.*")).open("rb") as watching:
+        seen = watching.read()
+        result = train(resume=folder, progress=False)
+        assert seen + watching.read() == next(folder.glob("events.*")).read_bytes()
+    times = [event.wall_time for event in EventAccumulator(str(folder)).Reload().Scalars("seconds")]
+    assert len(times) == len(result.metrics)
+    assert [started, *times] == sorted([started, *times])

@@ -72,7 +72,7 @@ class SB3(OneSeatLearner):
         """One rollout and its epochs. SB3 keeps nothing between them, so we save nothing of it."""
         self.begin_batch(progress)
         steps = self.settings.games * self.settings.horizon
-        with _global_generators(int(self.rng.integers(2**32))):
+        with _global_generators(int(self.rng.integers(2**32)), self.task.device):
             try:
                 self.model.learn(steps, log_interval=None)  # type: ignore[arg-type]
             except ValueError as error:
@@ -122,12 +122,12 @@ class _PlainPolicy(MaskableActorCriticPolicy):
 
 
 @contextmanager
-def _global_generators(seed: int) -> Iterator[None]:
+def _global_generators(seed: int, device: str) -> Iterator[None]:
     """SB3 draws from torch's and NumPy's global generators: seed them, and put them back."""
-    before = np.random.get_state()
-    np.random.seed(seed)
-    try:
-        with seeded(seed):
+    with seeded(seed, device):  # first, since it keeps other threads out
+        before = np.random.get_state()
+        np.random.seed(seed)
+        try:
             yield
-    finally:
-        np.random.set_state(before)
+        finally:
+            np.random.set_state(before)

@@ -1,7 +1,6 @@
 """`benchmark`: from a config to a report, doing only the jobs that are not done yet."""
 
 import os
-import shlex
 import sys
 from collections.abc import Collection
 from concurrent.futures import Future
@@ -12,13 +11,13 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from ...agents.plugins import require_named
-from ...evaluation.match import available_cores
+from ...evaluation.threads import available_cores
 from ...formats.documents import Document
 from ...formats.errors import InputError
 from ...formats.files import user_path
 from ...formats.schema import validate
 from ..overrides import ConfigLike, Overrides, override
-from ..runs.folder import chosen, locked
+from ..runs.folder import chosen, locked, resume_command
 from ..runs.signals import Stopped, held_signals
 from .cluster import ClusterPool
 from .config import Where, load_benchmark
@@ -73,7 +72,7 @@ def benchmark(
         else:
             raise InputError(
                 f"{folder}: it holds a different benchmark. Choose another folder, or carry that "
-                f"one on with: {_resume_command(folder, stored)}"
+                f"one on with: {resume_command('benchmark', folder, stored.code)}"
             )
         return _finish(folder, plan, request.config, progress)
 
@@ -107,7 +106,7 @@ def _finish(folder: Path, plan: Plan, where: Where, progress: bool) -> Benchmark
         results = Results(plan, dispatcher.outcomes)
         report = write_report(folder, results)
     if len(dispatcher.outcomes) < len(jobs):
-        command = _resume_command(folder, plan)
+        command = resume_command("benchmark", folder, plan.code)
         raise Stopped(f"stopped with {dispatcher.tally()}; carry on with: {command}", signals[0])
     return BenchmarkResult(folder, report, results.runs, results.summary, results.failures)
 
@@ -157,7 +156,7 @@ class _Dispatcher:
         self.outcomes[job] = outcome
         task = self.plan.tasks[job.task]
         if outcome.status == "failed":
-            found = f"failed: {outcome.error}"
+            found = f"failed: {outcome.error}" + (f"\n{outcome.trace}" if outcome.trace else "")
         else:
             form = "score {:.2f}" if task.players == 1 else "wins {:.1%} against greedy"
             found = form.format(outcome.figures[task.metric].mean)
@@ -166,8 +165,3 @@ class _Dispatcher:
     def _say(self, line: str) -> None:
         if self.progress:
             print(line, file=sys.stderr, flush=True)
-
-
-def _resume_command(folder: Path, plan: Plan) -> str:
-    allowed = [word for name in plan.code for word in ("--code", name)]
-    return shlex.join(["echt-spitze", "benchmark", "--resume", str(folder), *allowed])

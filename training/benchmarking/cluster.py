@@ -17,6 +17,7 @@ from ...agents.checkpoint import LATEST
 from ...formats.errors import InputError, brief
 from ...formats.files import write_atomically
 from ..config import CONFIG
+from ..runs.metrics import CSV, CURVE, EVENTS, update_events
 from .job import Order, Outcome
 from .workers import Worker
 
@@ -134,4 +135,7 @@ def _unpack(files: Files, folder: Path) -> None:
     """The checkpoint and the config are written last, since they mark a run as resumable."""
     folder.mkdir(parents=True, exist_ok=True)
     for name in sorted(files, key=lambda name: (name == CONFIG, name == LATEST)):
-        write_atomically(folder / Path(name).name, files[name])
+        if name == EVENTS:
+            update_events(folder / name, files[name])
+        else:
+            write_atomically(folder / Path(name).name, files[name], derived=name in (CSV, CURVE))

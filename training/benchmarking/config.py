@@ -14,10 +14,17 @@ from ...envs.game.deals import MAX_SEED
 from ...envs.game.setting import Setting
 from ...formats.documents import Document, Place
 from ...formats.errors import InputError, brief
-from ...formats.schema import FieldError, Format, Model, Whole, validate
+from ...formats.schema import FieldError, Format, Model, Whole, validate, warn_of_doubtful_numbers
 from .. import overrides as files
 from ..config import Config, name_from_file
-from ..overrides import ConfigLike, Overrides, is_from_file, override, read_config
+from ..overrides import (
+    ConfigLike,
+    Overrides,
+    is_from_file,
+    override,
+    prefer_the_callers_budget,
+    read_config,
+)
 from ..resolving import ResolvedConfig
 
 SHIPPED = files.SHIPPED / "benchmarks"
@@ -118,7 +125,7 @@ def load_benchmark(
     """Read a benchmark config, and check every training config in it. It imports no user's code."""
     document, folder = read_config(config, SHIPPED)
     override(document, overrides)
-    _prefer_the_callers_budget(document)
+    prefer_the_callers_budget(document)
     if is_from_file(document, "scheduler") and document.data["scheduler"] is not None:
         raise document.error(
             ("scheduler",),
@@ -126,17 +133,10 @@ def load_benchmark(
             "add scheduler=tcp://... to the command",
         )
     checked = validate(BenchmarkConfig, document)
+    warn_of_doubtful_numbers(document, document.data, {"seconds": checked.seconds})
     reader = _Reader(document, folder, checked, code)
     reader.check_size()
     return Request(checked, reader.tasks, reader.variants())
-
-
-def _prefer_the_callers_budget(document: Document) -> None:
-    """Let `steps=...` replace a budget in seconds, and the other way round."""
-    for given, other in (("steps", "seconds"), ("seconds", "steps")):
-        overridden = [document.origin((key,)).is_override for key in (given, other)]
-        if overridden == [True, False] and document.data[given] is not None:
-            document.data.pop(other, None)
 
 
 Change = tuple[str, Any, Place]  # a dotted key, its value, and its place in the benchmark config

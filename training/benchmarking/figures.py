@@ -13,9 +13,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from ...envs.arrays import Floats
-from ...evaluation.stats.aggregates import MIN_SEEDS, mean_over_seeds
+from ...evaluation.stats.aggregates import MIN_SEEDS
 from ...evaluation.stats.intervals import Estimate
-from .results import Results
+from .results import Results, bounded_mean
 
 WIDTH, COLUMNS = 7.0, 3  # inches, and panels side by side
 # Okabe and Ito's colours, and some of Tol's: they stay apart for colour-blind readers.
@@ -79,7 +79,8 @@ class _Painter:
             for entry in reversed(self.shown):
                 curves = [np.array(run.curve) for run in self.results.finished[task, entry]]
                 if curves:
-                    _curve(axes, [(c[:, against], c[:, 2]) for c in curves], self.styles[entry])
+                    seeds = [(curve[:, against], curve[:, 2]) for curve in curves]
+                    _curve(axes, seeds, planned.metric, self.styles[entry])
             if task in self.results.scales:
                 top = self.results.scales[task][1]
                 axes.axhline(top, color=_GREY, linewidth=0.7, linestyle="--")
@@ -105,11 +106,12 @@ class _Painter:
         figure, panels = _panels(len(self.results.scales), self._height(self.shown), sharey=True)
         for task, axes in zip(self.results.scales, panels, strict=True):
             for row, entry in enumerate(self.shown):
-                if len(seeds := self.results.scaled(task, entry)):
+                if mean := self.results.scaled_mean(task, entry):
+                    seeds = self.results.scaled(task, entry)
                     rows = row + np.linspace(-0.22, 0.22, len(seeds) + 2)[1:-1]
                     colour = self.styles[entry]["color"]
                     axes.plot(seeds, rows, "o", color=colour, markersize=2.5, markeredgewidth=0)
-                    _bar(axes, row, mean_over_seeds(seeds), colour)
+                    _bar(axes, row, mean, colour)
             self._scaled_rows(axes, self.shown)
             planned = self.plan.tasks[task]
             axes.set(title=planned.label, xlabel=f"random (0) to {planned.top} (1)")
@@ -174,13 +176,13 @@ def _panels(n: int, height: float, extra: float = 0, **shared: Any) -> tuple[Fig
     return figure, panels[:n]
 
 
-def _curve(axes: Axes, seeds: list[tuple[Floats, Floats]], style: Any) -> None:
+def _curve(axes: Axes, seeds: list[tuple[Floats, Floats]], metric: str, style: Any) -> None:
     """A thin line for each seed. Their mean, and its band, go as far as every seed does."""
     for x, y in seeds:
         axes.plot(x, y, color=style["color"], linewidth=0.4, alpha=0.5)
     grid = np.linspace(0, min(x[-1] for x, _ in seeds), 101)
     across = np.array([np.interp(grid, x, y) for x, y in seeds]).T
-    means, lows, highs = zip(*map(mean_over_seeds, across), strict=True)
+    means, lows, highs = zip(*(bounded_mean(values, metric) for values in across), strict=True)
     if len(seeds) >= MIN_SEEDS:
         axes.fill_between(grid, lows, highs, color=style["color"], alpha=0.2, linewidth=0)
     axes.plot(grid, means, linewidth=1.3, markevery=[-1], markersize=4, **style)

@@ -13,7 +13,7 @@ from ...agents.search.agent import SearchAgent
 from ...envs.game.deals import Stream
 from ...evaluation.stats.intervals import Estimate
 from ...evaluation.strength import deals_for, estimates, play_deals
-from ...formats.errors import InputError
+from ...formats.errors import InputError, is_users
 from ...formats.schema import Format, Model, Whole
 from ..api import train
 from ..config import CONFIG
@@ -42,6 +42,7 @@ class Outcome(Model):
     trace: str | None = None
     steps: Whole | None = None
     seconds: float | None = None
+    device: str | None = None
     figures: dict[str, Estimate] = Field(default_factory=dict)  # the final agent's metrics
     curve: list[tuple[Whole, float, float]] = Field(default_factory=list)  # step, seconds, strength
     looks_ahead: bool | None = None
@@ -63,9 +64,9 @@ def perform(order: Order) -> Outcome:
         setting = load_config(Path(order.template, CONFIG), (), order.code).setting
         agent = load_agent(order.name, setting.sheet, setting.players, 0)
         return Outcome(figures=_score(agent, order))
-    except InputError as error:
-        return Outcome.failure(str(error))
-    except (Exception, SystemExit) as error:
+    except Exception as error:
+        if isinstance(error, InputError) and not is_users(error):
+            return Outcome.failure(str(error))
         return Outcome.failure(f"{type(error).__name__}: {error}", traceback.format_exc())
 
 
@@ -75,13 +76,17 @@ def _train_and_score(order: Order) -> Outcome:
         run = train(resume=folder, code=order.code, progress=False)
     else:
         shutil.rmtree(folder, ignore_errors=True)  # what a start that failed has left
-        config, seed = Path(order.template, CONFIG), {"seed": order.name}
-        run = train(config, seed, out=folder, code=order.code, progress=False)
+        config = Path(order.template, CONFIG)
+        device = load_config(config, (), order.code).config.device
+        # A GPU is used only where an entry names it, or it would favour some entries and machines.
+        overrides = {"seed": order.name, "device": "cpu" if device == "auto" else device}
+        run = train(config, overrides, out=folder, code=order.code, progress=False)
     agent = load_agent(run.latest, seed=0, code=order.code)
     metric = "score" if agent.setting.players == 1 else "win_rate"
     return Outcome(
         steps=run.steps,
         seconds=run.seconds,
+        device=run.device,
         figures=_score(agent, order),
         curve=[(int(r["step"]), r["seconds"], r[metric]) for r in run.metrics if metric in r],
         looks_ahead=isinstance(agent, SearchAgent) if agent.weights else None,

@@ -11,7 +11,6 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import Field
 
 from ...agents.loading import NEWEST, shipped_weights
-from ...agents.plugins import names_code
 from ...agents.search.solver import why_unsolvable
 from ...envs.game.setting import Setting
 from ...envs.sheets.loading import SHIPPED, load_sheet
@@ -100,7 +99,7 @@ def make_plan(request: Request) -> Plan:
     if len({task.label for task in tasks}) < len(tasks):
         raise InputError("tasks: two different sheet files have the same name; rename one")
     configs = [each.config for variant in variants for each in variant.configs]
-    named = {name or "" for c in configs for name in (c.algorithm, c.opponent, c.init)}
+    needed = {name for variant in variants for c in variant.configs for name in c.needed_code()}
     deciding = [
         config.model_dump(include={"seeds", "games"}),
         [variant.label for variant in variants],
@@ -121,7 +120,7 @@ def make_plan(request: Request) -> Plan:
             )
             for variant in variants
         ],
-        code=sorted(filter(names_code, named)),
+        code=sorted(needed),
     )
 
 

@@ -16,11 +16,11 @@ def write_report(folder: Path, results: Results) -> Path:
     runs = results.runs
     tables = {"results": runs, "curves": results.curves}
     for name, rows in (tables | {"summary": results.summary, "pairs": results.pairs}).items():
-        write_atomically(folder / f"{name}.csv", csv_text(rows) if rows else "")
+        write_atomically(folder / f"{name}.csv", csv_text(rows) if rows else "", derived=True)
     figures = draw_figures(results)
     (folder / "figures").mkdir(exist_ok=True)
     for name, picture in figures.items():
-        write_atomically(folder / "figures" / f"{name}.svg", picture)
+        write_atomically(folder / "figures" / f"{name}.svg", picture, derived=True)
     template = jinja2.Template(
         Path(__file__).with_suffix(".html").read_text("utf-8"),
         autoescape=True,
@@ -36,5 +36,5 @@ def write_report(folder: Path, results: Results) -> Path:
         min_seeds=MIN_SEEDS,
         max_shown=MAX_SHOWN,
     )
-    write_atomically(folder / "report.html", page)
+    write_atomically(folder / "report.html", page, derived=True)
     return folder / "report.html"

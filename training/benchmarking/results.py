@@ -56,7 +56,20 @@ class Results:
 
     def mean(self, task: int, entry: int, metric: str) -> Estimate | None:
         values = self.values(task, entry, metric)
-        return mean_over_seeds(values) if len(values) else None
+        return bounded_mean(values, metric) if len(values) else None
+
+    def scaled_mean(self, task: int, entry: int) -> Estimate | None:
+        if not (found := self.mean(task, entry, self.plan.tasks[task].metric)):
+            return None
+        low, high = (None if end is None else self._rescale(task, end) for end in found[1:])
+        return Estimate(self._rescale(task, found.mean), low, high)
+
+    def spent(self, entry: int, budget: str) -> str:
+        """The `steps` or `seconds` that an entry's runs really took, from least to most."""
+        taken = [getattr(run, budget) for run in self.runs_of(entry)]
+        form = "{:,}" if budget == "steps" else "{:,.1f}"
+        ends = [form.format(min(taken)), form.format(max(taken))] if taken else []
+        return " to ".join(dict.fromkeys(ends))
 
     def runs_of(self, entry: int) -> list[Outcome]:
         return [run for task in self.tasks for run in self.finished[task, entry]]
@@ -128,7 +141,15 @@ class Results:
             row |= _columns(name, outcome.figures.get(name))
         own = outcome.figures.get(task.metric) if job.task in self.scales else None
         row |= {"scaled": own and self._rescale(job.task, own.mean), "scaled_to": task.top}
-        return row | {"folder": job.place, "error": outcome.error}
+        return row | {"folder": job.place, "error": outcome.error, "device": outcome.device}
+
+
+def bounded_mean(values: Floats, metric: str) -> Estimate:
+    """The mean over seeds. Its interval ends where the metric does: at 0, and a win rate at 1."""
+    mean, low, high = mean_over_seeds(values)
+    if low is None or high is None:
+        return Estimate(mean, low, high)
+    return Estimate(mean, max(low, 0.0), high if metric == "score" else min(high, 1.0))
 
 
 def _columns(name: str, estimate: Estimate | None) -> Row:

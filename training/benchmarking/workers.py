@@ -6,6 +6,7 @@ workers outlive a killed benchmark, and cannot be started inside Dask's daemonic
 """
 
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -40,6 +41,7 @@ class Worker:
         if (line := process.stdout.readline()).endswith("\n"):
             return Outcome.model_validate_json(line)
         status = process.wait()
+        self.close()
         how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
         return Outcome.failure(f"its process {how}")
 
@@ -51,9 +53,10 @@ class Worker:
                 self._process.terminate()
 
     def close(self) -> None:
-        """End the process at once."""
-        if process := self._process:
-            process.kill()
+        """End the process at once, with any that a user's code started."""
+        process, self._process = self._process, None
+        if process:
+            _kill_with_children(process.pid)
             with suppress(BrokenPipeError), process:
                 pass  # leaving the block closes its pipes and waits for it
 
@@ -106,12 +109,22 @@ def _spawn() -> subprocess.Popen[str]:
     )
 
 
+def _kill_with_children(pid: int) -> None:
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True, check=False)
+    else:
+        with suppress(ProcessLookupError, PermissionError):  # they have all ended already
+            os.killpg(pid, signal.SIGKILL)  # a worker leads its own process group
+
+
 def serve() -> None:
     """A worker's main loop. Users' code may print or read, so the pipes leave stdin and stdout."""
     incoming = os.fdopen(os.dup(0), encoding="utf-8")
     outgoing = os.fdopen(os.dup(1), "w", encoding="utf-8")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(nowhere := os.open(os.devnull, os.O_RDWR), 0)
     os.dup2(2, 1)
+    if hasattr(os, "register_at_fork"):  # a child's copy of the pipe would hide this one's death
+        os.register_at_fork(after_in_child=lambda: os.dup2(nowhere, outgoing.fileno(), False))
     orders: SimpleQueue[str] = SimpleQueue()
     threading.Thread(target=_listen, args=(incoming, orders), daemon=True).start()
     try:
@@ -126,4 +139,4 @@ def serve() -> None:
 def _listen(incoming: TextIO, orders: SimpleQueue[str]) -> None:
     for line in incoming:
         orders.put(line)
-    os._exit(1)  # the benchmark has died: free the run's folder now, for whoever resumes it
+    _kill_with_children(os.getpid())  # the benchmark has died: free the run's folder at once

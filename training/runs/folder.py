@@ -4,26 +4,36 @@ import itertools
 import json
 import os
 import platform
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
 
 import filelock
 
+from ...agents.checkpoint import BEST, LATEST, read_checkpoint
 from ...formats.errors import InputError
-from ...formats.files import user_path, write_atomically
+from ...formats.files import shell_command, user_path, write_atomically
 from ..config import CONFIG
+from .metrics import CSV
 
 _CREATING = ".creating"  # marks a folder whose config is not written yet, so it may be reused
 _PACKAGES = ("echt-spitze", "torch", "numpy", "numba", "gymnasium", "stable-baselines3")
 
 
 def chosen(out: str | os.PathLike[str] | None, stem: str) -> Path:
-    """The folder that the caller named, or else the first free `runs/stem-N`."""
+    """The folder that the caller named, or else the first free `runs/stem-N`, which it creates."""
     if out is not None:
         return user_path(out)
-    return next(path for n in itertools.count(1) if not (path := Path(f"runs/{stem}-{n}")).exists())
+    try:
+        Path("runs").mkdir(exist_ok=True)
+        for number in itertools.count(1):
+            with suppress(FileExistsError):  # of two processes, only one can create it
+                (folder := Path("runs", f"{stem}-{number}")).mkdir()
+                break
+    except OSError as error:
+        raise InputError(f"runs: cannot write there: {error.strerror}") from None
+    return folder
 
 
 @contextmanager
@@ -51,6 +61,24 @@ def require_unused(folder: Path, how_to_resume: str) -> None:
         return
     if not folder.is_dir() or any(file.name != ".lock" for file in folder.iterdir()):
         raise InputError(f"{folder}: it exists and is not an empty folder; choose another")
+
+
+def require_nothing_learnt(folder: Path) -> None:
+    """A run without its latest checkpoint may start again only if that overwrites no progress."""
+    best, metrics = folder / BEST, folder / CSV
+    logged = metrics.exists() and len(metrics.read_bytes().splitlines()) > 2  # the header, step 0
+    if logged or (best.exists() and read_checkpoint(best).step > 0):
+        start = [f"init={best}"] if best.exists() else []
+        raise InputError(
+            f"{folder}: {LATEST} is missing, and starting again here would overwrite the run's "
+            f"results. Put it back, or start a new run with: "
+            + shell_command("echt-spitze", "train", folder / CONFIG, *start)
+        )
+
+
+def resume_command(command: str, folder: Path, code: Iterable[str] = ()) -> str:
+    allowed = [word for name in code for word in ("--code", name)]
+    return shell_command("echt-spitze", command, "--resume", folder, *allowed)
 
 
 def create(folder: Path, files: Mapping[str, bytes | str]) -> None:

@@ -1,22 +1,25 @@
 """The one run loop. It owns budgets, signals, checks, metrics, saving and resuming."""
 
 import math
+import re
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from numba.core import event
 
 from ...agents.base import Agent
 from ...agents.checkpoint import BEST, LATEST, Checkpoint, read_checkpoint, write_checkpoint
+from ...agents.loading import load_agent
 from ...agents.plugins import as_agent
 from ...envs.game.deals import Stream, draw_keys
 from ...evaluation.strength import estimates, play_deals
-from ...formats.errors import InputError, brief
+from ...evaluation.threads import torch_threads
+from ...formats.errors import InputError, brief, is_users
 from ..algorithms.common.learner import Diverged
 from ..resolving import ResolvedConfig
 from .metrics import MetricFiles, Row
@@ -24,6 +27,7 @@ from .signals import Stopped, held_signals
 
 ROWS = 100  # a run logs at most this many rows of metrics after its first
 SAVE_EVERY = 10.0  # seconds
+_OWN_COLUMNS = re.compile(r"format|step|seconds|(score|margin|win_rate)(_low|_high)?")
 
 
 @dataclass
@@ -33,6 +37,7 @@ class LoopState:
     step: int = 0
     seconds: float = 0.0  # spent learning, without compiling or checking
     rows: list[Row] = field(default_factory=list)
+    times: list[float] = field(default_factory=list)  # of each row, in seconds since 1970
     pending: dict[str, list[float]] = field(default_factory=dict)  # name -> sum, count since a row
     best: float | None = None  # the highest result of a check so far
 
@@ -43,13 +48,26 @@ class Run:
     def __init__(self, resolved: ResolvedConfig) -> None:
         self.config, self.setting, self.task = resolved.config, resolved.setting, resolved.task
         self.rivals = resolved.check_opponents()
-        self.algorithm = resolved.build_algorithm()
+        with torch_threads():  # so that a run in another thread cannot change the first weights
+            self.algorithm = resolved.build_algorithm()
         self.metric = "win_rate" if self.rivals else "score"  # it chooses the best checkpoint
         self.loop = LoopState()
 
     @property
     def progress(self) -> float:
         return self._progress_at(self.loop.step, self.loop.seconds)
+
+    def resume(self, folder: Path) -> None:
+        """Load the latest checkpoint, and measure the best again: the checks may have changed."""
+        best = None
+        with suppress(InputError):  # if it is missing or damaged, the next check replaces it
+            best = load_agent(
+                folder / BEST, self.task.sheet, self.task.players, code=self.task.code
+            )
+        self.restore(folder / LATEST)
+        if self.progress < 1:
+            with torch_threads(self.task.threads):
+                self.loop.best = self._check(best)[self.metric] if best else None
 
     def restore(self, path: Path) -> None:
         checkpoint = read_checkpoint(path, with_state=True)
@@ -58,18 +76,22 @@ class Run:
             self.algorithm.load_state_dict(checkpoint.state["algorithm"])
             self.loop = LoopState(**checkpoint.state["ledger"])
         except (LookupError, TypeError, ValueError, RuntimeError) as error:
+            if is_users(error):
+                raise
             raise InputError(f"{path}: damaged, or not from the run's config ({error})") from None
+        if not self.loop.times:  # release 0.1.0 stored none, so count back from the save
+            start = path.stat().st_mtime - self.loop.seconds
+            self.loop.times = [start + row["seconds"] for row in self.loop.rows]
 
     def finish(self, folder: Path, on_progress: Callable[["Run"], None]) -> None:
         """Learn until the budget is spent, or raise `Stopped` after saving."""
         files = MetricFiles(folder, f"{self.config.algorithm} on {self.setting}")
-        saved, usual_threads = -math.inf, torch.get_num_threads()
-        torch.set_num_threads(self.task.threads)
+        saved = -math.inf
         try:
-            with held_signals() as signals:
+            with torch_threads(self.task.threads), held_signals() as signals:
                 if not self.loop.rows:
                     self._add_row(folder, check=True)
-                files.write(self.loop.rows)
+                files.write(self.loop.rows, self.loop.times)
                 while self.progress < 1 and not signals:
                     on_progress(self)
                     if time.monotonic() - saved > SAVE_EVERY:
@@ -78,6 +100,7 @@ class Run:
                     self._learn()
                     self._log(folder, files)
                 self._save(folder / LATEST, resumable=True)
+                files.write(self.loop.rows, self.loop.times)  # in case one was open elsewhere
                 against = f" against {self.rivals[0].name}" if self.rivals else ""
                 files.draw(self.loop.rows, self.metric, self.metric.replace("_", " ") + against)
                 on_progress(self)
@@ -86,8 +109,6 @@ class Run:
                 f"stopped at step {self.loop.step}: {error}. {folder / LATEST} is the last good "
                 "checkpoint"
             ) from None
-        finally:
-            torch.set_num_threads(usual_threads)
         if self.progress < 1:
             raise Stopped(f"stopped and saved at step {self.loop.step}", signals[0])
 
@@ -101,18 +122,27 @@ class Run:
         with event.install_timer("numba:compiler_lock", compiling.append):
             result = self.algorithm.learn(self.progress)
         self.loop.seconds += time.perf_counter() - started - sum(compiling)
-        if not isinstance(result, Mapping) or not result.get("steps", 0) >= 1:
-            raise InputError(
-                f"{self.config.algorithm}: learn() must return a dict whose 'steps' is how many "
-                f"it just took, not {brief(result)}"
-            )
-        for name, value in result.items():
-            if not math.isfinite(value):
+        metrics = self._numbers(result)
+        self.loop.step += int(metrics.pop("steps"))
+        for name, value in metrics.items():
+            total, count = self.loop.pending.get(name, (0.0, 0))
+            self.loop.pending[name] = [total + value, count + 1]
+
+    def _numbers(self, result: Any) -> Row:
+        """Check what `learn` returned. `None` means that a metric has no value this time."""
+        metrics, must = {}, f"{self.config.algorithm}: learn() must return a dict"
+        for name, value in result.items() if isinstance(result, Mapping) else ():
+            if value is None:
+                continue
+            try:
+                metrics[str(name)] = number = float(value)
+            except (TypeError, ValueError, RuntimeError):
+                raise InputError(f"{must} of numbers, but '{name}' is {brief(value)}") from None
+            if not math.isfinite(number):
                 raise Diverged(f"'{name}'")
-            if name != "steps":
-                total, count = self.loop.pending.get(name, (0.0, 0))
-                self.loop.pending[name] = [total + float(value), count + 1]
-        self.loop.step += int(result["steps"])
+        if metrics.get("steps", 0) < 1:
+            raise InputError(f"{must} whose 'steps' is how many it just took, not {brief(result)}")
+        return metrics
 
     def _log(self, folder: Path, files: MetricFiles) -> None:
         last = self.loop.rows[-1]
@@ -120,25 +150,28 @@ class Run:
         check = int(self.progress * checks) > int(before * checks)
         if check or int(self.progress * ROWS) > int(before * ROWS):
             self._add_row(folder, check)
-            files.write(self.loop.rows)
+            files.write(self.loop.rows, self.loop.times)
 
     def _add_row(self, folder: Path, check: bool) -> None:
         loop = self.loop
-        row = {name: total / count for name, (total, count) in loop.pending.items()}
-        own = {"step": loop.step, "seconds": loop.seconds} | (self._check() if check else {})
-        loop.rows.append(own | row | own)
+        row = {"step": loop.step, "seconds": loop.seconds}
+        row |= self._check(self._agent()) if check else {}
+        for name, (total, count) in loop.pending.items():
+            row[f"learner/{name}" if _OWN_COLUMNS.fullmatch(name) else name] = total / count
+        loop.rows.append(row)
+        loop.times.append(time.time())
         loop.pending = {}
-        if check and (loop.best is None or own[self.metric] >= loop.best):
-            loop.best = own[self.metric]
+        if check and (loop.best is None or row[self.metric] >= loop.best):
+            loop.best = row[self.metric]
             self._save(folder / BEST, resumable=False)
 
-    def _check(self) -> Row:
-        """Measure the agent, always on the same deals, which no report uses."""
+    def _check(self, agent: Agent) -> Row:
+        """Measure an agent, always on the same deals, which no report uses."""
         count = -(-self.config.checks.games // self.setting.players)
         deals = draw_keys(self.config.seed, Stream.CHECKS, count)
         for rival in self.rivals:
             rival.reseed(0)
-        metrics = play_deals([self._agent(), *self.rivals], deals, threads=self.task.threads)
+        metrics = play_deals([agent, *self.rivals], deals, threads=self.task.threads)
         row: dict[str, float | None] = {}
         for name, (mean, low, high) in estimates(metrics).items():
             row |= {name: mean, f"{name}_low": low, f"{name}_high": high}

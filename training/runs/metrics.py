@@ -2,12 +2,12 @@
 
 import io
 from pathlib import Path
-from typing import BinaryIO
 
 from ...formats.errors import InputError
 from ...formats.files import csv_text, write_atomically
 
 Row = dict[str, float]
+CSV, EVENTS, CURVE = "metrics.csv", "events.out.tfevents.0.run", "curve.png"
 
 
 class MetricFiles:
@@ -15,17 +15,11 @@ class MetricFiles:
 
     def __init__(self, folder: Path, title: str) -> None:
         self.folder, self.title = folder, title
-        self._logged = 0
 
-    def write(self, rows: list[Row]) -> None:
-        write_atomically(self.folder / "metrics.csv", csv_text({"format": 1} | r for r in rows))
-        path = self.folder / "events.out.tfevents.0.run"
-        try:  # a resumed run starts the file again, so that no step is in it twice
-            with path.open("ab" if self._logged else "wb") as file:
-                _write_events(file, rows[self._logged :])
-        except OSError as error:
-            raise InputError(f"{path}: cannot write it: {error.strerror}") from None
-        self._logged = len(rows)
+    def write(self, rows: list[Row], times: list[float]) -> None:
+        """`times` say when each row was logged, in seconds since 1970."""
+        write_atomically(self.folder / CSV, csv_text({"format": 1} | r for r in rows), derived=True)
+        update_events(self.folder / EVENTS, _events(rows, times))
 
     def draw(self, rows: list[Row], metric: str, label: str) -> None:
         from matplotlib.figure import Figure
@@ -50,19 +44,32 @@ class MetricFiles:
         axes.legend(loc="lower right", frameon=False)
         picture = io.BytesIO()
         figure.savefig(picture, format="png", dpi=120)
-        write_atomically(self.folder / "curve.png", picture.getvalue())
+        write_atomically(self.folder / CURVE, picture.getvalue(), derived=True)
 
 
-def _write_events(file: BinaryIO, rows: list[Row]) -> None:
-    """Append TensorBoard events. Its own writer would hide a full disk in a background thread."""
+def update_events(path: Path, events: bytes) -> None:
+    """Bring the file up to date in place: a running TensorBoard does not notice a replaced one."""
+    try:
+        with path.open("a+b") as file:
+            file.seek(0)
+            if not events.startswith(present := file.read()):
+                file.truncate(0)  # a killed run had logged beyond its last save
+                present = b""
+            file.write(events[len(present) :])
+    except OSError as error:
+        raise InputError(f"{path}: cannot write it: {error.strerror}") from None
+
+
+def _events(rows: list[Row], times: list[float]) -> bytes:
+    """TensorBoard's format. Its own writer would hide a full disk in a background thread."""
     from tensorboard.compat.proto.event_pb2 import Event
     from tensorboard.summary.writer.record_writer import RecordWriter
 
-    writer = RecordWriter(file)
-    if not file.tell():
-        writer.write(Event(file_version="brain.Event:2").SerializeToString())
-    for row in rows:
-        event = Event(step=int(row["step"]), wall_time=row["seconds"])
+    writer = RecordWriter(data := io.BytesIO())
+    writer.write(Event(wall_time=times[0], file_version="brain.Event:2").SerializeToString())
+    for row, time in zip(rows, times, strict=True):
+        event = Event(step=int(row["step"]), wall_time=time)
         for name in sorted(row.keys() - {"step"}):
             event.summary.value.add(tag=name, simple_value=row[name])
         writer.write(event.SerializeToString())
+    return data.getvalue()

@@ -1,10 +1,11 @@
 """Stopping on Ctrl-C or SIGTERM at a moment of our choosing."""
 
+import os
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from types import FrameType
 
 
 class Stopped(KeyboardInterrupt):
@@ -15,21 +16,49 @@ class Stopped(KeyboardInterrupt):
         self.signal_number = signal_number
 
 
-@contextmanager
-def held_signals() -> Iterator[list[int]]:
-    """Collect Ctrl-C and SIGTERM in a list instead of acting on them. A third acts at once."""
-    received: list[int] = []
+class _Holder:
+    """A signal handler that only takes note. The third signal acts at once, as Ctrl-C would."""
 
-    def hold(number: int, _: Any) -> None:
-        received.append(number)
-        if len(received) > 2:  # `make` and `timeout` can deliver one request twice
+    def __init__(self) -> None:
+        self.received: list[int] = []
+        self.interrupt = signal.getsignal(signal.SIGINT)
+
+    def __call__(self, number: int, frame: FrameType | None) -> None:
+        self.received.append(number)
+        if len(self.received) > 2:  # `make` and `timeout` can deliver one request twice
+            if callable(self.interrupt):
+                self.interrupt(signal.SIGINT, frame)
             raise KeyboardInterrupt
 
+
+@contextmanager
+def held_signals() -> Iterator[list[int]]:
+    """Collect Ctrl-C and SIGTERM in a list instead of acting on them."""
+    holder = _Holder()
     in_main_thread = threading.current_thread() is threading.main_thread()
     numbers = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
-    before = {number: signal.signal(number, hold) for number in numbers}
+    before = {number: signal.signal(number, holder) for number in numbers}
     try:
-        yield received
+        yield holder.received
     finally:
         for number, handler in before.items():
             signal.signal(number, handler or signal.SIG_DFL)
+
+
+def _around_fork(mask: int, in_child: bool = False) -> None:
+    """Let SIGTERM end a forked child, since that is how a user's process pool ends its workers.
+
+    It is blocked during the fork, or one that came before the child's first line would be lost.
+    """
+    if isinstance(signal.getsignal(signal.SIGTERM), _Holder):
+        if in_child:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.pthread_sigmask(mask, [signal.SIGTERM])
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=lambda: _around_fork(signal.SIG_BLOCK),
+        after_in_parent=lambda: _around_fork(signal.SIG_UNBLOCK),
+        after_in_child=lambda: _around_fork(signal.SIG_UNBLOCK, in_child=True),
+    )

@@ -61,7 +61,7 @@ class Learner:
         self.optimiser.zero_grad()
         loss.backward()
         if max_norm is not None:
-            torch.nn.utils.clip_grad_norm_(self.network.parameters(), max_norm, foreach=True)
+            torch.nn.utils.clip_grad_norm_(self.network.parameters(), max_norm)
         self.optimiser.step()
 
     def minibatches(self, samples: int, size: int) -> list[torch.Tensor]:

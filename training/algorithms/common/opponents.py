@@ -30,7 +30,8 @@ class Opponents:
         if self.kind == "pool":
             self.agents.append(learner())
         elif self.kind != "self":
-            self.agents.append(load_agent(self.kind, task.sheet, task.players, task.seed))
+            fixed = load_agent(self.kind, task.sheet, task.players, task.seed, code=task.code)
+            self.agents.append(fixed)
 
     def shared(self, games: int) -> int:
         """In how many of `games` the current learner plays every seat."""

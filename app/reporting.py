@@ -1,0 +1,84 @@
+"""How every command shows errors and warnings, and how Ctrl-C ends it."""
+
+import io
+import os
+import signal
+import sys
+import traceback
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any
+
+import typer
+
+from ..formats.errors import InputError, InputWarning, is_users
+
+_SHOW_CURSOR = b"\x1b[?25h"  # a progress bar hides it
+
+
+def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
+    """A user's mistake ends with one line and status 2; an error in their code, in a traceback."""
+
+    @wraps(command)
+    def run(**options: Any) -> None:
+        try:
+            command(**options)
+        except Exception as error:
+            if is_users(error):
+                traceback.print_exc()
+                raise typer.Exit(1) from None
+            if _is_out_of_memory(error):
+                advice = "close other programs, or ask for fewer games or a smaller network"
+                print(f"error: out of memory; {advice}", file=sys.stderr)
+                raise typer.Exit(1) from None
+            if isinstance(error, BrokenPipeError) or not isinstance(error, InputError | OSError):
+                raise
+            print(f"error: {error}", file=sys.stderr)
+            raise typer.Exit(2) from None
+
+    return run
+
+
+@contextmanager
+def terminal() -> Iterator[None]:
+    """Escape what the output's encoding lacks, print warnings plainly, and exit on Ctrl-C."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    usual_show, usual_interrupt = warnings.showwarning, signal.getsignal(signal.SIGINT)
+
+    def show(message: Warning | str, *where: Any, **more: Any) -> None:
+        if isinstance(message, InputWarning):
+            print(f"warning: {message}", file=sys.stderr)
+        else:
+            usual_show(message, *where, **more)
+
+    warnings.showwarning = show
+    if usual_interrupt is signal.default_int_handler:  # a background job ignores it instead
+        signal.signal(signal.SIGINT, _exit_at_once)
+    try:
+        yield
+    finally:
+        warnings.showwarning = usual_show
+        signal.signal(signal.SIGINT, usual_interrupt)
+
+
+def _exit_at_once(*_: Any) -> None:
+    """The compiler would swallow a `KeyboardInterrupt`, and a normal exit waits for threads.
+
+    Nothing is lost: files are replaced whole, and a run holds the signal back until it has saved.
+    """
+    try:
+        if os.isatty(2):
+            os.write(2, _SHOW_CURSOR)
+        sys.stdout.flush()
+    finally:
+        os._exit(128 + signal.SIGINT)
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    """On a CPU, torch raises a plain `RuntimeError` that names its allocator."""
+    gpu_error = getattr(sys.modules.get("torch"), "OutOfMemoryError", MemoryError)
+    on_cpu = isinstance(error, RuntimeError) and "DefaultCPUAllocator" in str(error)
+    return on_cpu or isinstance(error, (MemoryError, gpu_error))
