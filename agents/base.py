@@ -1,24 +1,28 @@
 """What every agent is: something that chooses actions for a batch of views."""
 
+import copy
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from ..envs.actions import random_actions
-from ..envs.arrays import Ints
+from ..envs.arrays import Bools, Ints
 from ..envs.game.deals import Stream, draw_keys
 from ..envs.game.setting import Setting
-from ..envs.game.state import OVER, States
-from ..envs.observations.decoding import decode
+from ..envs.game.state import OVER, PASS, States
+from ..envs.observations.decoding import checked_bits, decode
+from ..envs.observations.parts import SIZES
+from ..envs.observations.shown_sheets import OtherSheet, setting_shown
 from ..formats.errors import InputError
 from .checkpoint import Weights
 
 
 class Agent(ABC):
-    """Plays in one setting. It is only ever given views, so it cannot see more than a player."""
+    """Plays the sheets of one setting. It gets only views, so it sees no more than a player."""
 
     stateless = True  # its choices depend on the views alone, so threads may share it
+    any_sheet = False  # `on` can give the same agent for other sheets
     weights: Weights | None = None  # what a checkpoint stores of it
 
     def __init__(self, name: str, setting: Setting) -> None:
@@ -32,6 +36,16 @@ class Agent(ABC):
     def reseed(self, seed: int | None) -> None:  # noqa: B027
         """Restart the agent's random choices, if it makes any."""
 
+    def on(self, setting: Setting) -> Self:
+        """This agent, for views whose sheets are numbered as in `setting`."""
+        if setting == self.setting:
+            return self
+        if not self.any_sheet or setting.players != self.setting.players:
+            raise InputError(f"{self.name} plays {self.setting}, not {setting}")
+        moved = copy.copy(self)
+        moved.setting = setting
+        return moved
+
     def act(self, observation: Any) -> int:
         """The action for one observation: the dict from `env.last()`, or its array alone."""
         actions = self.act_batch(observation)
@@ -40,14 +54,30 @@ class Agent(ABC):
         return int(actions[0])
 
     def act_batch(self, observations: Any) -> Ints:
-        """Actions for stacked observations, a list of them, or a `GameBatch` step."""
-        return self.choose(self.views_of(observations))
+        """Actions for stacked observations, a list of them, or a `GameBatch` step.
 
-    def views_of(self, observations: Any) -> States:
-        views, seats = decode(self.setting, observations)
-        if (views["seat"] != seats).any() or (views["phase"] == OVER).any():
+        A game that is over gets the pass, which vector environments ignore.
+        """
+        agent, views, to_move = self.read(observations)
+        actions = np.full(len(to_move), PASS)
+        if len(views):
+            actions[to_move] = agent.choose(views)
+        return actions
+
+    def read(self, observations: Any) -> tuple[Self, States, Bools]:
+        """The agent for these observations' sheets, the views that await a move, and which do."""
+        agent, bits = self, checked_bits(observations)
+        try:
+            views, seats = decode(self.setting, bits)
+        except OtherSheet:
+            if not (self.any_sheet and bits.shape[1] == SIZES[1]):
+                raise
+            agent = self.on(setting_shown(bits))
+            views, seats = decode(agent.setting, bits)
+        to_move = views["phase"] != OVER
+        if (views["seat"] != seats)[to_move].any():
             raise InputError("it is not this observer's turn, so there is no action to choose")
-        return views
+        return agent, views.compress(to_move), to_move
 
     def __repr__(self) -> str:
         return f"<agent {self.name} for {self.setting}>"
@@ -60,6 +90,7 @@ class RandomAgent(Agent):
 
     def __init__(self, setting: Setting, seed: int | None = None) -> None:
         super().__init__("random", setting)
+        self.any_sheet = setting.version == 1
         self.reseed(seed)
 
     def reseed(self, seed: int | None) -> None:

@@ -53,7 +53,7 @@ def load_agent(
         return greedy_agent(setting)
     if full == "optimal":
         return optimal_agent(setting)
-    made = import_code(full)(setting.shipped_name or setting.sheet, setting.players, seed)
+    made = import_code(full)(setting.shipped_name or setting.source, setting.players, seed)
     return as_agent(made, full, setting)
 
 
@@ -129,7 +129,7 @@ def _from_users_algorithm(
         checkpoint.algorithm, [code] if isinstance(code, str) else code, checkpoint.source
     )
     reward, seed, settings = (state["task"][key] for key in ("reward", "seed", "settings"))
-    task = Task(setting.sheet, setting.players, reward, seed, settings)
+    task = Task(setting.source, setting.players, reward, seed, settings)
     algorithm = UserAlgorithm(checkpoint.algorithm, task)
     algorithm.load_state_dict(state["algorithm"])
     return as_agent(algorithm.agent(), name, setting)

@@ -11,7 +11,7 @@ import typer
 
 from ..formats.errors import InputError
 
-SHEET_HELP = "level1, level2, level3, mini, or a sheet file."
+SHEET_HELP = "level1, level2, level3, mini, a generated sheet such as level1@17, or a file."
 AGENT_HELP = "random, greedy, ppo, best, optimal, a checkpoint, a run folder or module:attribute."
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
@@ -19,7 +19,12 @@ Code = Annotated[
     list[str] | None,
     typer.Option(metavar="MODULE:ATTRIBUTE", help="Your own code, which a file may then import."),
 ]
-Sheet = Annotated[str | None, typer.Option(help=f"{SHEET_HELP} A checkpoint supplies its own.")]
+Sheet = Annotated[
+    str | None,
+    typer.Option(
+        help=f"{SHEET_HELP} Or a pool such as level1@test. A checkpoint supplies its own."
+    ),
+]
 Players = Annotated[int | None, typer.Option(help="1 to 4. A checkpoint supplies its own.")]
 Seed = Annotated[int, typer.Option(help="Chooses the deals.")]
 Sample = Annotated[bool, typer.Option("--sample", help="Draw a policy's actions.")]

@@ -2,7 +2,7 @@
 
 from echt_spitze.agents.loading import shipped_weights
 from echt_spitze.envs.game.setting import Setting
-from echt_spitze.envs.sheets.loading import SHIPPED
+from echt_spitze.envs.sheets.names import SHIPPED
 from echt_spitze.evaluation import evaluate
 
 GAMES = 20_000

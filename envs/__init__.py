@@ -4,13 +4,22 @@ import gymnasium
 import pettingzoo
 
 from ..formats.errors import InputError
-from . import echt_spitze_v0
+from . import echt_spitze_v0, echt_spitze_v1
 from .batch import GameBatch
 from .observations.parts import OBSERVATION_PARTS
+from .sheets.loading import sheet_dict
 
-__all__ = ["OBSERVATION_PARTS", "GameBatch", "InputError", "echt_spitze_v0"]
+__all__ = [
+    "OBSERVATION_PARTS",
+    "GameBatch",
+    "InputError",
+    "echt_spitze_v0",
+    "echt_spitze_v1",
+    "sheet_dict",
+]
 
 pettingzoo.register("aec", "EchtSpitze-v0", entry_point=f"{__name__}.echt_spitze_v0:env")
+pettingzoo.register("aec", "EchtSpitze-v1", entry_point=f"{__name__}.echt_spitze_v1:env")
 # This view has opponents, so it lives with the agents. They are imported only when it is made.
 gymnasium.register(
     "EchtSpitze-v0",

@@ -7,16 +7,17 @@ import numpy as np
 from pettingzoo import AECEnv
 
 from ..formats.errors import InputError, one_of
-from .arrays import Bits
+from .arrays import Bits, Floats
 from .display.rendering import RENDER_FPS, RENDER_MODES, Renderer
-from .game.deals import NO_SCRIPT, Stream, compile_script, draw_keys
+from .game.deals import Stream, draw_keys
 from .game.scoring import reward_code
 from .game.setting import Setting
 from .game.state import ACTIONS, EXTRA, MARK, OVER
-from .games import Games, Opening
+from .games import Games
 from .legacy import upgraded
 from .observations.encoding import observe
-from .observations.parts import SIZE
+from .observations.parts import SIZES
+from .openings import read_options, sheet_odds
 from .sheets.loading import SheetLike
 
 ILLEGAL = ("raise", "replace")
@@ -26,8 +27,8 @@ def binary_space(size: int) -> gymnasium.spaces.Box:
     return gymnasium.spaces.Box(0, 1, (size,), np.int8)
 
 
-def masked_observation_space() -> gymnasium.spaces.Dict:
-    return gymnasium.spaces.Dict(observation=binary_space(SIZE), action_mask=binary_space(ACTIONS))
+def masked_observation_space(size: int) -> gymnasium.spaces.Dict:
+    return gymnasium.spaces.Dict(observation=binary_space(size), action_mask=binary_space(ACTIONS))
 
 
 class EchtSpitzeEnv(AECEnv):
@@ -39,6 +40,8 @@ class EchtSpitzeEnv(AECEnv):
         "is_parallelizable": False,
         "render_fps": RENDER_FPS,
     }
+    version = 0  # of the observation
+    _odds: Floats | None = None
 
     def __init__(
         self,
@@ -49,16 +52,16 @@ class EchtSpitzeEnv(AECEnv):
         illegal: str = "raise",
     ) -> None:
         super().__init__()
-        self._setting = Setting(sheet, players)
+        self._setting = Setting(sheet, players, self.version)
         self._reward = reward_code(reward, players)
         self._replace = one_of("illegal", illegal, ILLEGAL) == "replace"
         self._renderer = Renderer(self._setting, render_mode)
         self.render_mode = render_mode
         self.possible_agents = [f"player_{seat}" for seat in range(players)]
-        agents = self.possible_agents
-        self.observation_spaces = {agent: masked_observation_space() for agent in agents}
+        agents, size = self.possible_agents, SIZES[self.version]
+        self.observation_spaces = {agent: masked_observation_space(size) for agent in agents}
         self.action_spaces = {agent: gymnasium.spaces.Discrete(ACTIONS) for agent in agents}
-        self.state_space = binary_space(players * SIZE)
+        self.state_space = binary_space(players * size)
         self._games: Games | None = None
 
     def observation_space(self, agent: str) -> gymnasium.spaces.Space:
@@ -69,17 +72,19 @@ class EchtSpitzeEnv(AECEnv):
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Start a game. Without a seed, it takes the deal that follows the last one."""
-        rolls = (options or {}).get("rolls")
-        script = NO_SCRIPT if rolls is None else compile_script(rolls, self._setting.players)
+        openings = [read_options(options, self._setting)]
         if seed is None and self._games is not None:
-            self._games.restart(self._games.rows, [Opening(script)])
+            self._games.restart(self._games.rows, openings)
         else:
-            self._games = Games(self._setting, draw_keys(seed, Stream.PLAY, 1), [Opening(script)])
+            self._games = Games(
+                self._setting, draw_keys(seed, Stream.PLAY, 1), openings, self._odds
+            )
             self._choices = draw_keys(seed, Stream.CHOICES, 1)
         self.agents = list(self.possible_agents)
         self._earned = [0.0] * len(self.agents)
         self._scores = [0] * len(self.agents)
         self._round = 0
+        self._sheet = int(self._games.states["sheet"][0])
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
@@ -104,6 +109,12 @@ class EchtSpitzeEnv(AECEnv):
     def observe(self, agent: str) -> dict[str, Bits]:
         seat = self.possible_agents.index(one_of("agent", agent, self.possible_agents))
         return self._started().observe(0, seat)
+
+    def set_sheet_weights(self, weights: Any) -> None:
+        """How likely each sheet of the pool is, from the next reset on."""
+        self._odds = sheet_odds(self._setting, weights)
+        if self._games is not None:
+            self._games.odds = self._odds
 
     def state(self) -> Bits:
         """Every seat's observation, one after another: the whole position, but no future dice."""
@@ -154,3 +165,6 @@ class EchtSpitzeEnv(AECEnv):
             }
             for seat, agent in enumerate(self.agents)
         }
+        if self.version:
+            for info in self.infos.values():
+                info["sheet"] = self._sheet

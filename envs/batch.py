@@ -18,6 +18,7 @@ from .legacy import upgraded
 from .observations.decoding import decode
 from .observations.encoding import encode_all
 from .observations.printed import printed
+from .openings import sheet_odds
 from .sheets.loading import SheetLike
 
 
@@ -36,7 +37,11 @@ class GameBatch:
     """Steps `games` games together. One that ends starts again in the same step.
 
     With `copy=False`, every call returns the same arrays, which must not be written to.
+    `version` is that of the observations: by default 0 for one sheet, and 1 for a pool.
     """
+
+    _odds: Floats | None = None
+    _stepped: Ints | None = None  # each game's sheet before the last step, if they can differ
 
     def __init__(
         self,
@@ -45,13 +50,31 @@ class GameBatch:
         sheet: SheetLike = "level1",
         reward: str | None = None,
         copy: bool = True,
+        *,
+        version: int | None = None,
     ) -> None:
         self.games = whole_number("games", games, 1, MAX_GAMES)
-        self._setting = Setting(sheet, players)
+        self._setting = Setting(sheet, players, version)
         self.players = self._setting.players
         self._reward = reward_code(reward, self.players)
         self._kept = None if copy else self._arrays()
         self._games: Games | None = None
+
+    @property
+    def sheet_index(self) -> Ints:
+        """Each current game's place in the pool."""
+        return self._started().states["sheet"].copy()
+
+    @property
+    def stepped_sheet_index(self) -> Ints:
+        """The same for the games that the last step's rewards belong to."""
+        return self.sheet_index if self._stepped is None else self._stepped.copy()
+
+    def set_sheet_weights(self, weights: Any) -> None:
+        """How likely each sheet of the pool is, in games that start from now on."""
+        self._odds = sheet_odds(self._setting, weights)
+        if self._games is not None:
+            self._games.odds = self._odds
 
     def reset(self, seed: int | None = None, start: Any = None) -> Step:
         """Start all games, on the dice of `seed`; without one, on the next deals.
@@ -62,10 +85,11 @@ class GameBatch:
         origin = np.zeros(0, STATE) if start is None else self._view_of(start)
         carries_on = seed is None and self._games is not None
         if not carries_on:
-            self._games = Games(self._setting, draw_keys(seed, Stream.PLAY, self.games))
+            deals = draw_keys(seed, Stream.PLAY, self.games)
+            self._games = Games(self._setting, deals, odds=self._odds)
             self._choices = draw_keys(seed, Stream.CHOICES, self.games)
         games = self._started()
-        games.origin = origin
+        games.origin, self._stepped = origin, None
         games.begin(games.rows, advance=carries_on)
         now = self._kept or self._arrays()
         now.rewards[:], now.terminated[:] = 0, False
@@ -79,6 +103,8 @@ class GameBatch:
         if _count_allowed(self._masks, checked) < self.games:
             games.check(games.rows, actions)  # which raises, and says why
         now, pool = self._kept or self._arrays(), self._setting.pool
+        if len(pool) > 1:
+            self._stepped = self.sheet_index
         _step(pool, games.states, games.deals, games.odds, games.origin, self._reward, checked, now)
         if not self._kept:
             return self._observed(now, games.rows)

@@ -1,7 +1,7 @@
 """The stepping core. Every environment and match moves, throws dice and restarts through it."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -10,37 +10,38 @@ from .actions import as_action, as_actions, random_action
 from .arrays import Bits, Bools, Floats, Ints
 from .compiled import inline, kernel
 from .game.compiled_sheets import Rules, RulesPool
-from .game.deals import NO_SCRIPT, dealt_faces, dealt_sheet, next_deal
+from .game.deals import dealt_faces, dealt_sheet, next_deal
 from .game.rules import hide_from, is_legal, legal_actions, play, roll, start
 from .game.scoring import earned
 from .game.setting import Setting
 from .game.state import ACTIONS, NOTHING, OVER, PHASE_NAMES, STATE, State, States
 from .observations.encoding import encode
 from .observations.printed import printed
+from .openings import Opening, sheet_odds
 
 MAX_GAMES = 262_144
-
-
-class Opening(NamedTuple):
-    """What a caller fixes of one game, in place of what its deal would give."""
-
-    script: Ints = NO_SCRIPT  # the first rounds' dice, from `deals.compile_script`
-    sheet: int = NOTHING
 
 
 class Games:
     """A state and a deal for each game. Methods take `rows`, an int64 array of game numbers.
 
     `openings` has one `Opening` for each game that starts, or is empty. It lasts for that game.
+    `odds` comes from `sheet_odds`.
     """
 
-    def __init__(self, setting: Setting, deals: Ints, openings: Sequence[Opening] = ()) -> None:
+    def __init__(
+        self,
+        setting: Setting,
+        deals: Ints,
+        openings: Sequence[Opening] = (),
+        odds: Floats | None = None,
+    ) -> None:
         self.setting, self.rows = setting, np.arange(len(deals))
         self.states: States = np.zeros(len(deals), STATE)
         self.deals = np.array(deals, np.int64)
         self.scripts = np.zeros((len(deals), 0, 2), np.int32)  # game, round, throw; or NOTHING
         self.origin: States = np.zeros(0, STATE)  # if it holds a position, games start from there
-        self.odds = np.arange(1.0, len(setting.pool) + 1)  # the sheets' weights, added up
+        self.odds = sheet_odds(setting) if odds is None else odds
         self.begin(self.rows, openings)
 
     def begin(self, rows: Ints, openings: Sequence[Opening] = (), advance: bool = False) -> None:
@@ -57,6 +58,10 @@ class Games:
     def restart(self, rows: Ints, openings: Sequence[Opening] = ()) -> None:
         """Start new games, each on the deal that follows its last."""
         self.begin(rows, openings, advance=True)
+
+    def set_sheet_weights(self, weights: Any) -> None:
+        """How likely each sheet is, in games that start from now on."""
+        self.odds = sheet_odds(self.setting, weights)
 
     def play(self, rows: Ints, actions: Any) -> None:
         """Make one move in each of these games, or raise before any of them moves."""

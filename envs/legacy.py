@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from ..formats.moved import moved
-from .games import Games, Opening
+from .games import Games
+from .openings import Opening
 from .stored_states import unpack_states
 
 moved(

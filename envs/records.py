@@ -15,9 +15,11 @@ from ..formats.schema import Format, Model, Whole, validate
 from .game.deals import compile_script, rolls_of
 from .game.setting import Setting
 from .game.state import EXTRA, MARK, OVER, SEATS, STATE, State, States
-from .games import Games, Opening
-from .sheets.loading import SHIPPED, load_sheet
+from .games import Games
+from .openings import Opening
+from .sheets.loading import load_sheet
 from .sheets.model import MAX_ROUNDS, Name, Sheet
+from .sheets.names import SHIPPED
 
 MAX_BYTES = 256 * 1024
 PERSON = "person"

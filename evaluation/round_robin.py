@@ -86,7 +86,7 @@ def tournament(
     ratings = rate(np.array(matches), np.array(shares), setting.players, seed)
     order = sorted(range(len(agents)), key=lambda index: -ratings[index].mean)
     return Tournament(
-        sheet=setting.sheet.name,
+        sheet=setting.source.name,
         players=setting.players,
         seed=int(seed),
         games=len(deals) * setting.players,

@@ -114,7 +114,7 @@ def evaluate(
     about: dict[str, Any] = {
         "agent": agents[0].name,
         "opponent": agents[1].name if setting.players > 1 else None,
-        "sheet": setting.sheet.name,
+        "sheet": setting.source.name,
         "players": setting.players,
         "seed": int(seed),
     }
@@ -146,7 +146,7 @@ def load_agents(
     agents = []
     own_seeds = (draw_keys(seed, Stream.CHOICES, len(names)) % 2**31).tolist()
     for name, own in zip(names, own_seeds, strict=True):
-        agent = load_agent(name, setting.sheet, setting.players, own, sample=sample, code=code)
+        agent = load_agent(name, setting.source, setting.players, own, sample=sample, code=code)
         if not isinstance(name, str | os.PathLike):
             if isinstance(agent, RandomAgent) or _is_policy(agent):
                 agent = copy.copy(agent)  # the caller's object keeps its generator and its `sample`

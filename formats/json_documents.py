@@ -7,11 +7,11 @@ from .documents import MAX_DEPTH, MAX_VALUES, Document
 from .errors import InputError, brief
 
 
-def parse_json(text: str, source: str) -> Document:
+def parse_json(text: str, source: str, max_values: int = MAX_VALUES) -> Document:
     """Parse one JSON object. `source` names it in errors."""
     try:
         data = json.loads(text, object_pairs_hook=_without_repeats)
-        _check_size(data)
+        _check_size(data, max_values)
     except json.JSONDecodeError as error:
         place = f"{source}, line {error.lineno}, column {error.colno}"
         raise InputError(f"{place}: not JSON, or cut short or damaged ({error.msg})") from None
@@ -35,13 +35,13 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return mapping
 
 
-def _check_size(data: Any) -> None:
+def _check_size(data: Any, max_values: int) -> None:
     values = [(data, 0)]
     for value, depth in values:
         if depth > MAX_DEPTH:
             raise RecursionError
-        if len(values) > MAX_VALUES:
-            raise InputError(f"more than the limit of {MAX_VALUES:,} values")
+        if len(values) > max_values:
+            raise InputError(f"more than the limit of {max_values:,} values")
         if isinstance(value, dict | list):
             inside = value.values() if isinstance(value, dict) else value
             values += [(item, depth + 1) for item in inside]

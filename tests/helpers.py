@@ -13,9 +13,11 @@ from echt_spitze.agents.checkpoint import BEST, LATEST, read_checkpoint
 from echt_spitze.envs import echt_spitze_v0
 from echt_spitze.envs.game.deals import compile_script, rolls_of
 from echt_spitze.envs.game.state import MARK, PASS, REROLL
-from echt_spitze.envs.games import Games, Opening
+from echt_spitze.envs.games import Games
+from echt_spitze.envs.openings import Opening
 from echt_spitze.envs.records import parse_record
-from echt_spitze.envs.sheets.loading import SHIPPED, parse_sheet
+from echt_spitze.envs.sheets.names import SHIPPED
+from echt_spitze.envs.sheets.reading import parse_sheet
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"

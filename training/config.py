@@ -11,7 +11,7 @@ from ..agents.loading import NAMES
 from ..agents.plugins import names_code, require_named
 from ..envs.game.deals import MAX_SEED
 from ..envs.game.scoring import reward_code
-from ..envs.sheets.loading import SHIPPED
+from ..envs.sheets.names import SHIPPED
 from ..formats.documents import Document, Origin, Place
 from ..formats.errors import InputError, brief, suggest
 from ..formats.files import exists

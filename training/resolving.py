@@ -19,7 +19,7 @@ from ..agents.loading import NEWEST, checkpoint_path, is_path, load_agent
 from ..agents.plugins import Algorithm, Task, UserAlgorithm, names_code, require_named
 from ..agents.policy.agent import load_weights
 from ..envs.game.setting import Setting
-from ..envs.sheets.loading import SHIPPED
+from ..envs.sheets.names import SHIPPED
 from ..evaluation.threads import thread_count
 from ..formats.documents import Document
 from ..formats.errors import InputError, brief

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from ...envs.arrays import Ints
 from ...envs.game.setting import Setting
 from ...envs.game.state import ACTIONS
-from ...envs.observations.parts import CHANGING, OBSERVATION_PARTS, ROUND_BITS, SIZE
-from ...envs.observations.printed import printed
+from ...envs.observations.parts import CHANGING, NUMBER_BITS, OBSERVATION_PARTS, SIZES
+from ...envs.observations.printed import printed_as
 from .agent import ILLEGAL, PolicyNetwork
 
 
@@ -47,10 +47,10 @@ def live_inputs(setting: Setting) -> Ints:
 
     Stored weights depend on this choice.
     """
-    live = np.arange(SIZE) < CHANGING
+    live = np.arange(SIZES[0]) < CHANGING
     part = {name: place.of(live) for name, place in OBSERVATION_PARTS.items()}  # views
     spaces, hives = (
-        OBSERVATION_PARTS[name].of(printed(setting)[0]) for name in ("spaces", "hives")
+        OBSERVATION_PARTS[name].of(printed_as(setting, 0)[0]) for name in ("spaces", "hives")
     )
     players, size, rules = setting.players, setting.sheet.size, setting.rules
     for name in ("marks", "sides", "large", "small", "drafted", "lines"):
@@ -65,7 +65,7 @@ def live_inputs(setting: Setting) -> Ints:
     part["numbers"][:, size + 1 :] = part["drafted"][:, players + 2 :] = False
     part["large"][:, rules["goals"] :] = part["small"][:, rules["goals"] :] = False
     part["lines"][..., size:] = False
-    part["round"] &= (1 << np.arange(ROUND_BITS)) <= rules["rounds"]
+    part["round"] &= (1 << np.arange(NUMBER_BITS)) <= rules["rounds"]
     part["rounds_left"][rules["rounds"] - 1 :] = False
     return np.flatnonzero(live)
 

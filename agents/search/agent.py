@@ -1,7 +1,7 @@
 """The agents that play by the round search: `greedy`, `optimal`, and learnt values."""
 
 import secrets
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -35,6 +35,12 @@ class SearchAgent(Agent):
         self.value = value
         self.rivals = rivals
 
+    def on(self, setting: Setting) -> Self:
+        moved = super().on(setting)
+        if moved is not self:  # the cache knows a sheet by its place in the pool
+            moved.value = self.value._replace(identity=secrets.randbits(62))  # type: ignore[attr-defined]
+        return moved
+
     def choose(self, views: States) -> Ints:
         return self._search(views, _NO_VALUES)
 
@@ -57,7 +63,9 @@ class SearchAgent(Agent):
         Solo, this is the expected final score. With rivals it is the chance to win in percent,
         plus half the expected margin. For `greedy` it is the score at the end of the round.
         """
-        values = self.values(self.views_of(observation))
+        agent, views, to_move = self.read(observation)
+        values = np.full((len(to_move), ACTIONS), np.nan)
+        values[to_move] = agent.values(views)
         return values[0] if np.ndim(stacked(observation)) == 1 else values
 
     def luck(self, states: States, actions: Ints, deals: Ints, replays: int) -> Floats:
@@ -74,7 +82,9 @@ class SearchAgent(Agent):
 
 
 def greedy_agent(setting: Setting) -> SearchAgent:
-    return SearchAgent("greedy-v0", setting, Points(secrets.randbits(62)))
+    agent = SearchAgent("greedy-v0", setting, Points(secrets.randbits(62)))
+    agent.any_sheet = setting.version == 1
+    return agent
 
 
 def optimal_agent(setting: Setting) -> SearchAgent:

@@ -9,8 +9,9 @@ from ...envs.arrays import Bits, Bools, Floats, Ints
 from ...envs.game.deals import Stream, draw_keys
 from ...envs.game.setting import Setting
 from ...envs.game.state import OVER
-from ...envs.games import Games, Opening
+from ...envs.games import Games
 from ...envs.observations.encoding import observe
+from ...envs.openings import Opening
 from ...envs.stored_states import restore_states, store_states
 from ..base import Agent
 

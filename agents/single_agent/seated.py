@@ -14,8 +14,9 @@ from ...envs.display.rendering import Renderer
 from ...envs.game.deals import NO_SCRIPT, Stream, check_seed, compile_script, draw_keys
 from ...envs.game.scoring import reward_code
 from ...envs.game.state import ACTIONS
-from ...envs.games import MAX_GAMES, Opening
-from ...envs.observations.parts import SIZE
+from ...envs.games import MAX_GAMES
+from ...envs.observations.parts import SIZES
+from ...envs.openings import Opening
 from ...envs.sheets.loading import SheetLike
 from ...formats.errors import InputError, one_of, whole_number
 from ..loading import AgentLike, load_agent, setting_for
@@ -48,7 +49,7 @@ class SeatedGames:
         self._seat = None if seat is None else whole_number("seat", seat, 0, setting.players - 1)
         self._reward = reward_code(reward, setting.players)
         self._with_mask = mask_in_observation
-        self._load = partial(load_agent, opponent, setting.sheet, setting.players, code=code)
+        self._load = partial(load_agent, opponent, setting.source, setting.players, code=code)
         self._opponents = [self._load(0)] if setting.players > 1 else []
         self._made_from_seed = isinstance(opponent, str) and names_code(opponent)
         self._arena: Arena | None = None
@@ -56,7 +57,7 @@ class SeatedGames:
     @classmethod
     def playing(cls, arena: Arena) -> "SeatedGames":
         """A view of a learner's own games, which are already under way."""
-        games = cls(len(arena.rows), arena.setting.players, arena.setting.sheet, illegal="raise")
+        games = cls(len(arena.rows), arena.setting.players, arena.setting.source, illegal="raise")
         games._arena = arena
         return games
 
@@ -68,7 +69,9 @@ class SeatedGames:
 
     def spaces(self) -> tuple[gymnasium.Space, gymnasium.Space]:
         """One game's observation space and action space."""
-        observations = masked_observation_space() if self._with_mask else binary_space(SIZE)
+        observations = (masked_observation_space if self._with_mask else binary_space)(
+            SIZES[self.setting.version]
+        )
         return observations, gymnasium.spaces.Discrete(ACTIONS)
 
     def reset(self, seed: Any, options: dict[str, Any] | None = None) -> None:

@@ -12,6 +12,9 @@ def command(
         Path | None,
         typer.Option(metavar="FILE", help="Also draw a blank sheet to print: .pdf, .png or .svg."),
     ] = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write it as a sheet file, in YAML.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Check a sheet and show it, with what lies behind each bubble."""
@@ -20,12 +23,16 @@ def command(
     from ...formats.files import user_path
 
     checked = load_sheet(sheet)
+    if save is not None:
+        from ...envs.sheets.writing import save_sheet
+
+        save_sheet(checked, user_path(save))
     if picture is not None:
         from ...envs.display.painting import save_picture
         from ...envs.display.pictures import sheet_picture
 
         save_picture(sheet_picture(checked), user_path(picture))
     if as_json:
-        print_json(checked.model_dump(mode="json", exclude_none=True))
+        print_json(checked.as_data())
     else:
         print(sheet_text(checked))

@@ -12,8 +12,9 @@ from ...envs.game.deals import Stream, draw_keys
 from ...envs.game.setting import Setting
 from ...envs.game.state import SEATS
 from ...envs.records import PERSON, Record, label
-from ...envs.sheets.loading import SHIPPED, SheetLike, load_sheet
+from ...envs.sheets.loading import SheetLike, load_sheet
 from ...envs.sheets.model import Sheet
+from ...envs.sheets.names import SHIPPED
 from ...formats.errors import InputError, one_of, whole_number
 from .live_game import LiveGame
 

@@ -38,8 +38,8 @@ from ..game.state import (
 )
 from ..sheets.geometry import FRONT, LINES, SIDE, SPACES
 from .encoding import observe
-from .parts import CHANGING, CHANGING_RECORD, ROUND_BITS, SIZE
-from .printed import printed
+from .parts import CHANGING, CHANGING_RECORD, NUMBER_BITS, SIZES
+from .shown_sheets import places_in
 
 
 def stacked(observations: Any) -> Numbers:
@@ -55,16 +55,30 @@ def stacked(observations: Any) -> Numbers:
         return np.empty(0)
 
 
-def decode(setting: Setting, observations: Any) -> tuple[States, Ints]:
-    """Return the views and their observers' seats, for whatever `stacked` takes."""
+def checked_bits(observations: Any) -> Bits:
+    """Whatever `stacked` takes, in either version, as int8 (games, size)."""
     given = np.atleast_2d(stacked(observations))
-    if given.ndim != 2 or given.shape[1] != SIZE or given.dtype.kind not in "biuf":
-        raise InputError(f"an observation is an array of {SIZE} numbers; this is {given.shape}")
-    if (given[:, CHANGING:] != printed(setting)[:, CHANGING:]).any():
-        raise InputError(f"this observation is not from {setting}")
+    if given.ndim != 2 or given.shape[1] not in SIZES or given.dtype.kind not in "biuf":
+        raise InputError(
+            f"an observation is an array of {SIZES[0]} numbers, or in version 1 of {SIZES[1]}; "
+            f"this is {given.shape}"
+        )
+    ones = given == 1
+    if np.count_nonzero(ones) != np.count_nonzero(given):
+        raise InputError("an observation holds only zeros and ones; was this one normalised?")
+    return np.ascontiguousarray(ones).view(np.int8)
+
+
+def decode(setting: Setting, observations: Any) -> tuple[States, Ints]:
+    """Return the views and their observers' seats, for whatever `checked_bits` takes."""
+    given = checked_bits(observations)
     views, seats = np.zeros(len(given), STATE), np.zeros(len(given), np.int64)
-    possible = _decode_all(setting.pool, np.ascontiguousarray(given == 1, np.int8), views, seats)
-    if not possible or (observe(setting, views, seats)[0] != given).any():
+    views["sheet"] = places_in(setting, given)
+    possible = _decode_all(setting.pool, given, views, seats)
+    if (
+        not possible
+        or (observe(setting, views, seats)[0][:, :CHANGING] != given[:, :CHANGING]).any()
+    ):
         raise InputError("this observation shows no position of the game; was it changed?")
     return views, seats
 
@@ -114,7 +128,7 @@ def _decode_players(rules: Rules, record: Any, view: State, seat: int) -> None:
 @inline
 def _decode_turn(rules: Rules, record: Any, view: State, seat: int) -> bool:
     view.throw = NOTHING
-    view.round = _bits(record.round, 0, ROUND_BITS)
+    view.round = _bits(record.round, 0, NUMBER_BITS)
     view.phase = max(_index(record.phase, 0, OVER + 1), 0)
     for slot in range(rules.players + 2):
         number = max(_index(record.numbers, WITH_X * slot, WITH_X), 0)

@@ -24,7 +24,7 @@ from ..game.state import (
     States,
 )
 from ..sheets.geometry import LINES, SPACES
-from .parts import CHANGING_RECORD, PHASES, ROUND_BITS, ROUNDS_LEFT
+from .parts import CHANGING_RECORD, NUMBER_BITS, PHASES, ROUNDS_LEFT
 from .printed import printed
 
 _NUMBERS, _LATER_ACTIONS = DICE * WITH_X, ACTIONS - KEEP
@@ -60,7 +60,7 @@ def encode(rules: Rules, state: State, seat: int, observation: Bits, mask: Bits)
     _encode_turn(rules, state, seat, out)
     spread(out.fresh, 0, state.fresh[seat], SPACES)
     spread(out.blocked, 0, blocked(rules, state, seat), SPACES)
-    spread(out.round, 0, state.round, ROUND_BITS)
+    spread(out.round, 0, state.round, NUMBER_BITS)
     rounds_left = min(rules.rounds - state.round - 1, ROUNDS_LEFT)
     spread(out.rounds_left, 0, (1 << rounds_left) - 1, ROUNDS_LEFT)
 

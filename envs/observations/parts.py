@@ -11,10 +11,10 @@ import numpy as np
 
 from ..game.state import DICE, GOALS, OVER, SEATS, WITH_X
 from ..sheets.geometry import WIDTH
-from ..sheets.model import MAX_ICONS
+from ..sheets.model import FACES, MAX_ICONS, MAX_SHAPES
 
 PLANE = (2, WIDTH, WIDTH)
-ROUND_BITS = 7
+NUMBER_BITS = 7  # of a round or of points, in binary with the lowest bit first
 ROUNDS_LEFT = 20
 PHASES = OVER + 1
 
@@ -37,7 +37,7 @@ _CHANGING = {
     "phase": (PHASES,),
     "waiting": (1,),
     "xs_left": (2,),
-    "round": (ROUND_BITS,),
+    "round": (NUMBER_BITS,),
     "rounds_left": (ROUNDS_LEFT,),
 }
 _PRINTED = {
@@ -47,6 +47,18 @@ _PRINTED = {
     "hives": PLANE,
     "icons": (MAX_ICONS, *PLANE),
     "line_numbers": (2, 2, WIDTH, WIDTH),
+}
+_PRINTED_IN_V1 = {
+    "large_points": (GOALS, NUMBER_BITS),
+    "small_points": (GOALS, NUMBER_BITS),
+    "star_points": (NUMBER_BITS,),
+    "hive_points": (NUMBER_BITS,),
+    "faces": (DICE, FACES, WITH_X),
+    "face_xs": (DICE, FACES),
+    "shapes": (MAX_SHAPES, WIDTH, WIDTH),
+    "chain": (1,),
+    "sets_to_end": (MAX_ICONS,),
+    "round_limit": (NUMBER_BITS,),
 }
 
 
@@ -61,16 +73,17 @@ class Part(NamedTuple):
         return observation[..., self.slice].reshape(*observation.shape[:-1], *self.shape)
 
 
-def _lay_out() -> dict[str, Part]:
+def _lay_out(shapes: dict[str, tuple[int, ...]]) -> MappingProxyType[str, Part]:
     parts, start = {}, 0
-    for name, shape in (_CHANGING | _PRINTED).items():
+    for name, shape in shapes.items():
         parts[name] = Part(slice(start, start + prod(shape)), shape)
         start += prod(shape)
-    return parts
+    return MappingProxyType(parts)
 
 
-OBSERVATION_PARTS = MappingProxyType(_lay_out())
-SIZE = OBSERVATION_PARTS["line_numbers"].slice.stop
+OBSERVATION_PARTS = _lay_out(_CHANGING | _PRINTED)  # version 0
+ALL_PARTS = _lay_out(_CHANGING | _PRINTED | _PRINTED_IN_V1)
+SIZES = tuple([*parts.values()][-1].slice.stop for parts in (OBSERVATION_PARTS, ALL_PARTS))
 CHANGING = OBSERVATION_PARTS["seated"].slice.start  # all from here on is constant in a game
 
 # The changing parts as a record, which kernels lay over an observation. Each field is flat.

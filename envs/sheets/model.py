@@ -115,7 +115,7 @@ class Sheet(Model):
     solo_rounds: Rounds = 18
 
     def __hash__(self) -> int:
-        return hash((self.name, self.front, self.back, self.dice))
+        return hash((self.name, self.front.grid, self.back.grid, self.dice))
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         """Pydantic would copy the cached properties too, which `update` can make wrong."""
@@ -156,6 +156,10 @@ class Sheet(Model):
         sets.sort(key=lambda goal: goal.boards[0] & -goal.boards[0])
         shapes.sort(key=lambda goal: (goal.boards, goal.large, goal.small))
         return (*sets, *shapes)
+
+    def as_data(self) -> dict[str, Any]:
+        """Plain dicts and lists, with a sheet file's keys."""
+        return self.model_dump(mode="json", exclude_none=True)
 
     def board(self, start: str) -> int:
         """The spaces whose token starts with `start`, so that "(" gives all bubbles."""

@@ -34,7 +34,7 @@ def load_values(name: AgentLike | None, setting: Setting) -> SearchAgent:
     """The agent whose values measure the rolls: the one named, else `best`, else `greedy`."""
     if name is None:
         name = "best" if shipped_weights("best", setting) else "greedy"
-    agent = load_agent(name, setting.sheet, setting.players)
+    agent = load_agent(name, setting.source, setting.players)
     if not isinstance(agent, SearchAgent):
         raise InputError(
             f"values: {agent.name} has no values to measure a roll by; "

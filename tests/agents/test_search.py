@@ -141,8 +141,8 @@ def test_no_move_depends_on_future_dice_or_rivals_unsettled_marks(name):
 
 
 def test_each_game_of_a_pool_equals_the_same_deal_alone_on_its_sheet():
-    sheets = tuple(map(load_sheet, ("level1", "mini", "level3", "level2")))
-    deals = draw_keys(0, Stream.PLAY, 40)
+    sheets = ["level1", "mini", "level3", "level2", "level3@5", "mini@test7"]
+    deals = draw_keys(0, Stream.PLAY, 60)
 
     def played(setting, deals):
         moves, places = defaultdict(list), {}

@@ -10,7 +10,8 @@ from playwright.sync_api import expect, sync_playwright
 from echt_spitze.app.web.lobby import Lobby
 from echt_spitze.app.web.serving import in_background
 from echt_spitze.envs import echt_spitze_v0
-from echt_spitze.envs.sheets.loading import SHIPPED, load_sheet
+from echt_spitze.envs.sheets.loading import load_sheet
+from echt_spitze.envs.sheets.names import SHIPPED
 from helpers import DATA, ROOT
 
 CROWDED = DATA / "crowded.yaml"

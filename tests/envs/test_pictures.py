@@ -19,7 +19,9 @@ from echt_spitze.envs.display.painting import pixels
 from echt_spitze.envs.display.pictures import sheet_picture
 from echt_spitze.envs.display.standing import Pencil, tallies
 from echt_spitze.envs.game.setting import Setting
-from echt_spitze.envs.sheets.loading import SHIPPED, load_sheet, parse_sheet
+from echt_spitze.envs.sheets.loading import load_sheet
+from echt_spitze.envs.sheets.names import SHIPPED
+from echt_spitze.envs.sheets.reading import parse_sheet
 from helpers import DATA, REFERENCE_GAMES, positions, sheet_of
 
 CROWDED = DATA / "crowded.yaml"

@@ -16,7 +16,7 @@ from echt_spitze.envs.game.state import (
     REROLL,
     ROLL_AGAIN,
 )
-from echt_spitze.envs.sheets.loading import parse_sheet
+from echt_spitze.envs.sheets.reading import parse_sheet
 from helpers import legal
 
 FACES = ["1", "2", "3", "?", "?x", "2x"]

@@ -3,7 +3,8 @@ from hypothesis import given
 
 from echt_spitze.envs import GameBatch, InputError
 from echt_spitze.envs.game.setting import Setting
-from echt_spitze.envs.sheets.loading import load_sheet, parse_sheet
+from echt_spitze.envs.sheets.loading import load_sheet
+from echt_spitze.envs.sheets.reading import parse_sheet
 from helpers import ROOT, edited
 
 TEXT = (ROOT / "envs/sheets/level3.yaml").read_text()

@@ -13,7 +13,8 @@ from pydantic import Field
 from ...agents.loading import NEWEST, shipped_weights
 from ...agents.search.solver import why_unsolvable
 from ...envs.game.setting import Setting
-from ...envs.sheets.loading import SHIPPED, load_sheet
+from ...envs.sheets.loading import load_sheet
+from ...envs.sheets.names import SHIPPED
 from ...formats.errors import InputError
 from ...formats.files import read_text, write_atomically
 from ...formats.json_documents import parse_json

@@ -1,0 +1,17 @@
+"""Version 1 of the PettingZoo environment: version 0, but it observes the whole sheet.
+
+So it can play a pool of sheets. Its rules, observations and rewards never change.
+"""
+
+from .aec import EchtSpitzeEnv
+from .observations.parts import ALL_PARTS as OBSERVATION_PARTS
+
+
+class EchtSpitzeV1Env(EchtSpitzeEnv):
+    metadata = EchtSpitzeEnv.metadata | {"name": "echt_spitze_v1"}
+    version = 1
+
+
+env = raw_env = EchtSpitzeV1Env
+
+__all__ = ["OBSERVATION_PARTS", "env", "raw_env"]

@@ -1,0 +1,118 @@
+import hashlib
+import json
+
+import numpy as np
+import pytest
+
+from echt_spitze.agents import load_agent
+from echt_spitze.envs import InputError, sheet_dict
+from echt_spitze.envs.game.setting import Setting
+from echt_spitze.envs.sheets.loading import load_sheet, load_sheets
+from echt_spitze.envs.sheets.names import SHIPPED
+from echt_spitze.envs.sheets.reading import parse_sheet
+from echt_spitze.envs.sheets.writing import sheet_yaml
+from echt_spitze.evaluation.match import play_games
+from helpers import DATA, REFERENCE_GAMES, sheet_of
+
+HASHES = {
+    "level1": "51264098dddc833e",
+    "level2": "ee41c6fd735d178f",
+    "level3": "5d8bf05168a79ba3",
+    "mini": "576126de016842db",
+}
+    assert {len(sheet.shapes) for sheet in sheets} == {len(base.shapes)}
+    digest = hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
+    assert digest[:16] == HASHES[family]
+
+
+def test_no_held_out_layout_is_a_numbered_sheets_even_when_those_repeat():
+    numbered, valid, test = (
+        {sheet.board("(") for sheet in load_sheets(pool)}
+        for pool in (["mini@0-5099", f"mini@{2**31 - 1}"], "mini@valid", "mini@test")
+    )
+    assert len(numbered | valid | test) == len(numbered) + 200
+    assert 3900 < len(numbered) <= 4000  # there are 4,200 ways to place its bubbles
+
+
+@pytest.mark.parametrize("family", SHIPPED)
+def test_on_every_sheet_greedy_is_far_above_random_and_each_goal_gets_completed(family):
+    sheets, deals = 12, np.arange(1200)
+    completed = np.zeros(sheets, int)
+
+    def mean_scores(name):
+        places = np.zeros(len(deals), int)
+
+        def watch(moves):
+            places[moves.games] = moves.after["sheet"]
+            np.bitwise_or.at(completed, moves.after["sheet"], moves.after["goals"][:, 0])
+
+        agent = load_agent(name, f"{family}@0-{sheets - 1}", 1, seed=0)
+        scores = play_games([agent], np.zeros((len(deals), 1), int), deals, [watch])[:, 0]
+        return np.bincount(places, scores) / np.bincount(places)
+
+    assert (mean_scores("greedy") > 2.5 * mean_scores("random")).all()
+    assert (completed == 2 ** len(load_sheet(family).goals) - 1).all()
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    ["level2@7", "level3@test0", DATA / "crowded.yaml", *map(sheet_of, REFERENCE_GAMES[16:24])],
+    ids=range(11),
+)
+def test_a_sheet_comes_back_from_its_yaml_and_its_dict(sheet):
+    assert parse_sheet(sheet_yaml(load_sheet(sheet))) == load_sheet(sheet)
+    assert load_sheet(sheet_dict(sheet)) == load_sheet(sheet)
+
+
+@pytest.mark.parametrize("name", ["null", "no", "a: b # c", "- 1", "grid:", "~", "=1+1"])
+def test_any_name_survives_saving(name):
+    sheet = load_sheet(sheet_dict("mini") | {"name": name})
+    assert parse_sheet(sheet_yaml(sheet)).name == name
+
+
+def test_the_sheet_command_saves_but_never_over_a_typed_file(command, tmp_path):
+    assert command("sheet mini@1 --save s.yaml")[0] == 0
+    assert "level1@17" in command("sheet level1@17 --save s.yaml")[1]
+    assert Setting(tmp_path / "s.yaml", 2) == Setting("level1@17", 2)
+    typed = "# mine\n" + (tmp_path / "s.yaml").read_text()
+    (tmp_path / "s.yaml").write_text(typed)
+    assert command("sheet mini@1 --save s.yaml")[0] == 2
+    assert (tmp_path / "s.yaml").read_text() == typed
+
+
+def test_a_users_file_wins_over_a_generated_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "level1@0-3").write_text(sheet_yaml(load_sheet("mini")))
+    assert load_sheets("level1@0-3") == load_sheet("mini")
+
+
+@pytest.mark.parametrize(
+    "sheet, message",
+    [
+        ("level1@9-3", "reversed; write level1@3-9"),
+        ("levl1@3", "did you mean 'level1'"),
+        ("level1@", "after the @ comes"),
+        ("level1@-1", "after the @ comes"),
+        ("level1@2147483648", "from 0 to 2,147,483,647"),
+        ("level1@test100", "from 0 to 99"),
+        ([], "1 to 100,000 sheets, not 0"),
+        ("level1@0-100000", "not 100,001"),
+        (["mini@0-99999", "mini"], "not 100,001"),
+        (["mini", 3], r"sheet\[1\] must be a name"),
+        (["mini", {"name": "x"}], r"sheet\[1\]: icons: this key is missing"),
+    ],
+)
+def test_a_bad_pool_is_refused(sheet, message):
+    with pytest.raises(InputError, match=message):
+        load_sheets(sheet)
+
+
+def test_a_pool_keeps_its_order_in_its_data_and_its_head():
+    pool = load_sheets(["mini@5-6", sheet_dict("level1"), "mini@test", "level2@3"])
+    names = [sheet.name for sheet in pool]
+    assert names[:4] == ["mini@5", "mini@6", "Level 1, fruit", "mini@test0"]
+    for count in (1, 2, 3, 5, 104, 200):
+        head = load_sheets(json.loads(json.dumps(pool.head(count).as_data())))
+        assert [sheet.name for sheet in head] == names[:count]
+    with pytest.raises(InputError, match="is a pool, and this needs one sheet, such as mini@3"):
+        load_sheet("mini@3-3")
