@@ -8,11 +8,13 @@ from . import echt_spitze_v0, echt_spitze_v1
 from .batch import GameBatch
 from .observations.parts import OBSERVATION_PARTS
 from .sheets.loading import sheet_dict
+from .simulator import Simulator
 
 __all__ = [
     "OBSERVATION_PARTS",
     "GameBatch",
     "InputError",
+    "Simulator",
     "echt_spitze_v0",
     "echt_spitze_v1",
     "sheet_dict",

@@ -107,9 +107,7 @@ class Games:
 
     def earned(self, reward: int) -> Floats:
         """Each seat's rewards so far: (games, players)."""
-        totals = np.empty((len(self.states), self.setting.players))
-        _earned(self.setting.pool, self.states, reward, totals)
-        return totals
+        return earned_so_far(self.setting, self.states, reward)
 
     def check(self, rows: Ints, actions: Any) -> Ints:
         """Return `actions` as int64 if there is a legal one for each row, or raise."""
@@ -138,6 +136,12 @@ class Games:
 
     def _arrays(self) -> tuple[RulesPool, States, Ints, Ints]:
         return self.setting.pool, self.states, self.deals, self.scripts
+
+
+def earned_so_far(setting: Setting, states: States, reward: int) -> Floats:
+    totals = np.empty((len(states), setting.players))
+    _earned(setting.pool, states, reward, totals)
+    return totals
 
 
 @inline

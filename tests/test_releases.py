@@ -23,7 +23,8 @@ STORED = FIXTURES / "format-1"
 GAMES = json.loads((FIXTURES / "games-of-agents.json").read_text())
 PICKLES = pickle.loads(gzip.decompress((FIXTURES / "pickles-v0.gz").read_bytes()))
 PUBLIC = {
-    "envs": "GameBatch InputError OBSERVATION_PARTS echt_spitze_v0 echt_spitze_v1 sheet_dict",
+    "envs": "GameBatch InputError OBSERVATION_PARTS Simulator echt_spitze_v0 echt_spitze_v1 "
+    "sheet_dict",
     "agents": "Agent Algorithm Task load_agent solve",
     "agents.sb3": "make_vec_env",
     "evaluation": "Estimate Evaluation Tournament evaluate tournament",

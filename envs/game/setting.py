@@ -35,13 +35,13 @@ class Setting:
                 "EchtSpitze-v1): version 0's observation does not show the whole sheet"
             )
         compile_ = _compiled_pool if self.is_pool else _compiled_sheet
-        self.pool, self._digest = compile_(self.source, self.players)
+        self.pool, self.digest = compile_(self.source, self.players)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Setting) and self._digest == other._digest
+        return isinstance(other, Setting) and self.digest == other.digest
 
     def __hash__(self) -> int:
-        return hash(self._digest)
+        return hash(self.digest)
 
     def __reduce__(self) -> tuple[type, tuple[Sheets, int, int]]:
         return Setting, (self.source, self.players, self.version)
