@@ -77,7 +77,7 @@ def game_text(setting: Setting, state: State) -> str:
     """The whole table. X is a mark, x one of this round, and # a blocked beehive."""
     sheet, seats = setting.sheet, range(setting.players)
     lines = [f"{sheet.name}: round {state['round'] + 1}, {prompt_text(state)}"]
-    if state["phase"] != OVER:
+    if state["phase"] != OVER and state["throw"] == NOTHING:
         left = slots_on_table(setting, state)
         lines.append("Dice: " + "  ".join(f"[{s}] {face_text(state['dice'][s])}" for s in left))
     for seat in seats:
@@ -91,6 +91,8 @@ def game_text(setting: Setting, state: State) -> str:
 def prompt_text(state: State) -> str:
     if state["phase"] == OVER:
         return "game over"
+    if state["throw"] != NOTHING:
+        return "dice to roll"
     left = f" ({state['xs']} left)" if state["phase"] == EXTRA else ""
     return f"player_{state['seat']} to move: {PHASE_NAMES[state['phase']]}{left}"
 

@@ -1,0 +1,10 @@
+"""The game for OpenSpiel. Importing this registers it as `echt_spitze`."""
+
+import pyspiel
+
+from .bot import AgentBot
+from .game import Game, game_type
+
+__all__ = ["AgentBot"]
+
+pyspiel.register_game(game_type(), Game)

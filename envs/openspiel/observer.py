@@ -1,0 +1,34 @@
+"""Observations and information states, as OpenSpiel's strings and tensors."""
+
+import numpy as np
+
+from ..arrays import Bits
+from .state import GameState
+
+
+class Observer:
+    """The tensor is our observation. With `perfect_recall`, the seat's memory follows it."""
+
+    def __init__(self, state: GameState, perfect_recall: bool) -> None:
+        self.perfect_recall = perfect_recall
+        parts = self._parts(state, 0)
+        ends = np.cumsum([part.size for part in parts.values()])
+        self.tensor = np.zeros(ends[-1], np.float32)
+        views = zip(parts.items(), np.split(self.tensor, ends[:-1]), strict=True)
+        self.dict = {name: view.reshape(part.shape) for (name, part), view in views}
+
+    def set_from(self, state: GameState, player: int) -> None:
+        for name, part in self._parts(state, player).items():
+            self.dict[name][...] = part
+
+    def string_from(self, state: GameState, player: int) -> str:
+        if self.perfect_recall:
+            heading = (
+                f"player_{player}, sheet {state.sheet}, {state.settled_rounds()} rounds settled"
+            )
+            return f"{heading}\n{state.recalled_by(player)}"
+        return f"seen by player_{player}\n{state.text_for(player)}"
+
+    def _parts(self, state: GameState, player: int) -> dict[str, Bits]:
+        parts = {"observation": state.seen_by(player)}
+        return parts | ({"memory": state.recalled_by(player).bits()} if self.perfect_recall else {})
