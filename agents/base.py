@@ -36,6 +36,14 @@ class Agent(ABC):
     def reseed(self, seed: int | None) -> None:  # noqa: B027
         """Restart the agent's random choices, if it makes any."""
 
+    def seeded_copy(self, seed: int) -> Self:
+        """This agent with a generator of its own. It is the same object if it needs none."""
+        if self.stateless:
+            return self
+        twin = copy.copy(self)
+        twin.reseed(seed)
+        return twin
+
     def on(self, setting: Setting) -> Self:
         """This agent, for views whose sheets are numbered as in `setting`."""
         if setting == self.setting:

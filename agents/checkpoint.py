@@ -1,6 +1,7 @@
 """Checkpoint files: safetensors with a JSON header. Reading one runs no code."""
 
 import json
+import zipfile
 from base64 import b64decode, b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -131,6 +132,12 @@ def read_checkpoint(path: Path, with_state: bool = False) -> Checkpoint:
     except InputError:
         raise
     except (safetensors.SafetensorError, OSError, *_MALFORMED) as error:
+        if zipfile.is_zipfile(path):
+            raise InputError(
+                f"{path}: a zip file, as Stable-Baselines3 and torch.save write. It holds pickles, "
+                "which can run code, so load it in an agent of your own and name that as "
+                "module:attribute; examples/maskable_ppo.py shows how"
+            ) from None
         raise InputError(f"{path}: not a checkpoint, or cut short or damaged ({error})") from None
 
 

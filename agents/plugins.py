@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from importlib.machinery import PathFinder
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 
-from ..envs.actions import as_action
+from ..envs.actions import as_action, quoted_action
 from ..envs.arrays import Ints, Records
 from ..envs.game.setting import Setting
 from ..envs.observations.encoding import observe
@@ -171,6 +171,11 @@ class UserAgent(Agent):
         if hasattr(self.inner, "reseed"):
             run_users_code(self.name, self.inner.reseed, seed)
 
+    def seeded_copy(self, seed: int) -> Self:
+        """The user's object is not copied, because they may go on training it."""
+        self.reseed(seed)
+        return self
+
     def choose(self, views: Records) -> Ints:
         observations, masks = observe(self.setting, views)
         allowed = masks.astype(bool)
@@ -188,7 +193,8 @@ class UserAgent(Agent):
             number = as_action(action)
             if number is None or number < 0 or not mask[number]:
                 legal = np.flatnonzero(mask).tolist()
-                raise InputError(f"{self.name} chose {action!r}; the legal actions are {legal}")
+                quoted = quoted_action(action)
+                raise InputError(f"{self.name} chose {quoted}; the legal actions are {legal}")
         return np.array([int(action) for action in chosen], np.int64)
 
 

@@ -1,5 +1,7 @@
 """One seat against opponents, as a Stable-Baselines3 `VecEnv`."""
 
+import inspect
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,35 +9,65 @@ from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 
 from ..envs.arrays import Bits, Bools, Floats, Ints
 from ..envs.display.rendering import RENDER_FPS
-from .single_agent.seated import SeatedGames, one_game, split_info
+from .single_agent.gymnasium_envs import SeatEnv, call_each
+from .single_agent.seated import SeatedGames, one_game
 
 __all__ = ["make_vec_env"]
 
 
-def make_vec_env(n: int, *, seed: int | None = None, **options: Any) -> VecEnv:
+def make_vec_env(
+    n: int, *, seed: int | Sequence[int | None] | None = None, **options: Any
+) -> VecEnv:
     """`n` games that step together, with action masks and episode statistics.
 
-    `options` are those of `gymnasium.make("echt_spitze.envs:EchtSpitze-v0")`.
+    `options` are those of `gymnasium.make("echt_spitze.envs:EchtSpitze-v0")`, and `version`: by
+    default 0 for one sheet, and 1 for a pool.
+
+    Under `VecNormalize`, give `dtype=np.float32`. SB3's buffers store observations in the space's
+    type, so with the default `int8` they would cut the normalised ones to whole numbers.
     """
     env = SeatVecEnv(SeatedGames(n, **options))
     if seed is not None:
         env.seed(seed)
-    return VecMonitor(env)
+    return PicklableMonitor(env)
+
+
+class PicklableMonitor(VecMonitor):
+    """SB3's wrappers keep a table of their class's members, which pickle refuses."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "class_attributes"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, class_attributes=dict(inspect.getmembers(type(self))))
 
 
 class SeatVecEnv(VecEnv):
-    """There is no object for each game, so the games share this one's attributes."""
+    """The games step in one batch. `envs` has a view of each, for its attributes and methods."""
 
     def __init__(self, games: SeatedGames) -> None:
-        self.games, self.render_mode = games, games.renderer.mode
+        self.games, self.envs = games, SeatEnv.for_each(games)
         super().__init__(games.games, *games.spaces())
         self.metadata: dict[str, Any] = {**self.metadata, "render_fps": RENDER_FPS}
+        self._seed: Any = None
+
+    def seed(self, seed: Any = None) -> Sequence[int | None]:
+        """Seed the next reset, with one seed or a list with one for each game.
+
+        One seed fixes all games. Counting up from it, as SB3 does, would give seeds 0 and 1 mostly
+        the same games.
+        """
+        if np.ndim(seed):
+            self._seed = list(seed)
+            return self._seed
+        seeds = super().seed(seed)
+        self._seed = seeds[0]
+        return seeds
 
     def reset(self) -> Any:
-        # Only the first seed: SB3 counts up from it, so seeds 0 and 1 would share most games.
-        self.games.reset(self._seeds[0], self._options[0])
-        self._reset_seeds()
+        seed, options, self._seed = self._seed, self._options, None
         self._reset_options()
+        self.games.reset(seed, options)
         observations, self.reset_infos = self.look()
         return observations
 
@@ -44,15 +76,17 @@ class SeatVecEnv(VecEnv):
 
     def step_wait(self) -> tuple[Any, Floats, Bools, list[dict[str, Any]]]:
         """An ended game's `info` is its last, and its observation is the next game's first."""
-        rewards, ended, replaced = self.games.play(self._actions)
+        rewards, terminated, replaced = self.games.play(self._actions)
+        cut_short = self.games.truncated() & ~terminated
         observations, infos = self.look(replaced)
-        if len(rows := np.flatnonzero(ended)):
+        for info, cut in zip(infos, cut_short.tolist(), strict=True):
+            info["TimeLimit.truncated"] = cut
+        if len(rows := np.flatnonzero(ended := terminated | cut_short)):
             last = observations
-            self.games.arena.restart(rows)
+            self.games.restart(rows)
             observations, fresh = self.look()
             for row in rows.tolist():
                 infos[row]["terminal_observation"] = one_game(last, row)
-                infos[row]["TimeLimit.truncated"] = False
                 self.reset_infos[row] = fresh[row]
         return observations, rewards.astype(np.float32), ended, infos
 
@@ -60,10 +94,14 @@ class SeatVecEnv(VecEnv):
         if self.render_mode == "human":
             self.render()
         observations, info = self.games.look(replaced)
-        return observations, split_info(info)
+        return observations, self.games.split_info(info)
 
     def action_masks(self) -> Bits:
         return self.games.arena.observe()[1]
+
+    def set_sheet_weights(self, weights: Any) -> None:
+        """How likely each sheet of the pool is, in games that start from now on."""
+        self.games.set_sheet_weights(weights)
 
     def render(self, mode: str | None = None) -> Any:
         """Pictures of all games, tiled. A window or text shows only the first."""
@@ -78,18 +116,22 @@ class SeatVecEnv(VecEnv):
         self.games.renderer.close()
 
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+        return [getattr(env, attr_name) for env in self._chosen(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        setattr(self, attr_name, value)
+        for env in self._chosen(indices):
+            setattr(env, attr_name, value)
 
     def env_method(
         self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any
     ) -> list[Any]:
-        if method_name != "action_masks":
-            raise AttributeError(f"the games step together, and have no {method_name}() each")
-        masks = self.action_masks()
-        return [masks[row] for row in self._get_indices(indices)]
+        if method_name == "action_masks" and indices is None:  # MaskablePPO asks at every step
+            return list(self.action_masks())
+        return call_each(self._chosen(indices), method_name, *args, **kwargs)
 
     def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        return [False for _ in self._chosen(indices)]
+
+    def _chosen(self, indices: Any) -> list[SeatEnv]:
+        rows = [indices] if isinstance(indices, np.integer) else self._get_indices(indices)
+        return [self.envs[row] for row in rows]

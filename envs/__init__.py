@@ -1,5 +1,7 @@
 """The game: sheets, rules, observations and environments. Nothing here imports torch."""
 
+import warnings
+
 import gymnasium
 import pettingzoo
 
@@ -23,10 +25,14 @@ __all__ = [
 pettingzoo.register("aec", "EchtSpitze-v0", entry_point=f"{__name__}.echt_spitze_v0:env")
 pettingzoo.register("aec", "EchtSpitze-v1", entry_point=f"{__name__}.echt_spitze_v1:env")
 # This view has opponents, so it lives with the agents. They are imported only when it is made.
-gymnasium.register(
-    "EchtSpitze-v0",
-    entry_point="echt_spitze.agents.single_agent.gymnasium_envs:SeatEnv",
-    vector_entry_point="echt_spitze.agents.single_agent.gymnasium_envs:SeatVectorEnv",
-    order_enforce=False,  # it checks for itself, and wrappers would hide it from notebooks
-    disable_env_checker=True,
-)
+for _version in (0, 1):
+    gymnasium.register(
+        f"EchtSpitze-v{_version}",
+        entry_point="echt_spitze.agents.single_agent.gymnasium_envs:SeatEnv",
+        vector_entry_point="echt_spitze.agents.single_agent.gymnasium_envs:SeatVectorEnv",
+        kwargs={"version": _version},
+        order_enforce=False,  # it checks for itself, and wrappers would hide it from notebooks
+        disable_env_checker=True,
+    )
+# Gymnasium takes a higher number for a replacement, but both versions stay.
+warnings.filterwarnings("ignore", ".*EchtSpitze-v0 is out of date", DeprecationWarning)

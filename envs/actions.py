@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..formats.errors import InputError
+from ..formats.errors import InputError, brief
 from .arrays import Ints
 from .compiled import count, inline, kernel, nth
 from .game.compiled_sheets import Rules, RulesPool
@@ -13,6 +13,8 @@ from .game.deals import next_choice
 from .game.rules import legal_actions
 from .game.setting import Setting
 from .game.state import ACTIONS, NOTHING, State, States
+
+ILLEGAL = ("raise", "replace")  # what an environment can do with an illegal action
 
 
 def as_action(action: Any) -> int | None:
@@ -24,6 +26,17 @@ def as_action(action: Any) -> int | None:
     if isinstance(action, bool):
         return None
     return number if 0 <= number < ACTIONS else NOTHING
+
+
+def quoted_action(action: Any) -> str:
+    """An action for a message, with the reason if it is no integer at all."""
+    if as_action(action) is None and hasattr(action, "shape") and hasattr(action, "dtype"):
+        kind = f"{action.dtype} of shape {tuple(action.shape)}"
+    elif isinstance(action, list | tuple):
+        kind = f"a {type(action).__name__}"
+    else:
+        return brief(action)
+    return f"{brief(action)} ({kind}, where one integer is needed)"
 
 
 def as_actions(actions: Any, games: int) -> Ints:

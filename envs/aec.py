@@ -7,6 +7,7 @@ import numpy as np
 from pettingzoo import AECEnv
 
 from ..formats.errors import InputError, one_of
+from .actions import ILLEGAL
 from .arrays import Bits, Floats
 from .display.rendering import RENDER_FPS, RENDER_MODES, Renderer
 from .game.deals import Stream, draw_keys
@@ -19,16 +20,7 @@ from .observations.encoding import observe
 from .observations.parts import SIZES
 from .openings import read_options, sheet_odds
 from .sheets.loading import SheetLike
-
-ILLEGAL = ("raise", "replace")
-
-
-def binary_space(size: int) -> gymnasium.spaces.Box:
-    return gymnasium.spaces.Box(0, 1, (size,), np.int8)
-
-
-def masked_observation_space(size: int) -> gymnasium.spaces.Dict:
-    return gymnasium.spaces.Dict(observation=binary_space(size), action_mask=binary_space(ACTIONS))
+from .spaces import binary_space, masked_observation_space
 
 
 class EchtSpitzeEnv(AECEnv):
@@ -97,7 +89,9 @@ class EchtSpitzeEnv(AECEnv):
         if not self.agents:
             raise InputError("the game is over; call reset()")
         agent = self.agent_selection
-        if self.terminations[agent]:
+        if self.truncations[agent]:  # by a wrapper; the others cannot play on without this seat
+            self.truncations.update(dict.fromkeys(self.agents, True))
+        if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
         replaced = game.play_one(0, action, self._choices if self._replace else None)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..formats.errors import InputError, brief
-from .actions import as_action, as_actions, random_action
+from ..formats.errors import InputError
+from .actions import as_action, as_actions, quoted_action, random_action
 from .arrays import Bits, Bools, Floats, Ints
 from .compiled import inline, kernel
 from .game.compiled_sheets import Rules, RulesPool
@@ -121,8 +121,8 @@ class Games:
         state = self.states[row]
         game = f"game {row}: " if len(self.states) > 1 else ""
         return InputError(
-            f"{game}{brief(action)} is not a legal action for player_{state['seat']} in the phase "
-            f"'{PHASE_NAMES[state['phase']]}'; the legal actions are {self.legal(row)}"
+            f"{game}{quoted_action(action)} is not a legal action for player_{state['seat']} "
+            f"in the phase '{PHASE_NAMES[state['phase']]}'; the legal actions are {self.legal(row)}"
         )
 
     def replace_illegal(self, rows: Ints, actions: Ints, keys: Ints) -> Bools:

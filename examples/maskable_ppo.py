@@ -9,6 +9,7 @@ SB3's zip files hold pickles, so `eval` never opens one itself. `Model` does it 
 import sys
 
 import gymnasium
+import torch
 from sb3_contrib import MaskablePPO
 
 FILE = "maskable_ppo.zip"
@@ -25,7 +26,9 @@ class Model:
     """The saved model as an agent. `predict` takes one observation or a batch."""
 
     def __init__(self, sheet, players, seed):
-        self.model = MaskablePPO.load(FILE)
+        # Loading would reseed the global generators, and draw from torch's, under your own learner.
+        with torch.random.fork_rng(devices=[]):
+            self.model = MaskablePPO.load(FILE, seed=None)
 
     def act(self, observation):
         array, mask = observation["observation"], observation["action_mask"]

@@ -1,12 +1,16 @@
 """Each example, as its docstring runs it, on a small budget."""
 
+import random
 import re
 import runpy
 import shutil
 import sys
 
+import numpy as np
 import pytest
+import torch
 
+from echt_spitze.agents import load_agent
 from echt_spitze.evaluation import evaluate
 from echt_spitze.training import train
 from helpers import ROOT
@@ -33,6 +37,10 @@ def test_stock_maskable_ppo_learns_and_its_model_enters_eval(script):
     assert "ep_rew_mean" in script("maskable_ppo", 4096)
     result = evaluate("examples.maskable_ppo:Model", sheet="mini", players=1, games=400)
     assert result.score.low > 5  # `random` scores 4.2
+    before = torch.get_rng_state().tolist(), np.random.get_state(), random.getstate()
+    load_agent("examples.maskable_ppo:Model", "mini", 1)
+    after = torch.get_rng_state().tolist(), np.random.get_state(), random.getstate()
+    np.testing.assert_equal(after, before)
 
 
 def test_the_self_play_script_learns(script):

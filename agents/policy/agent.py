@@ -4,7 +4,7 @@ import importlib
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -61,6 +61,9 @@ class PolicyAgent(Agent):
 
     def reseed(self, seed: int | None) -> None:
         self._rng = np.random.default_rng(draw_keys(seed, Stream.CHOICES, 1))
+
+    def seeded_copy(self, seed: int) -> Self:
+        return super().seeded_copy(seed) if self.sample else self
 
     @torch.inference_mode()
     def choose(self, views: States) -> Ints:

@@ -22,7 +22,7 @@ class Arena:
     """In the first `shared` games the learner plays every seat. In each other game it plays one,
     drawn anew for each deal unless `seat` fixes it, against one of `opponents`.
 
-    `seed` is one for all games, or one for each.
+    The opponents share out the games in turn. Without a `seed`, the games wait for `restart`.
     Methods take `rows`, an int64 array of game numbers. Ended games wait for `restart`.
     """
 
@@ -32,23 +32,18 @@ class Arena:
         games: int,
         reward: int,
         opponents: Sequence[Agent],
-        seed: int | Sequence[int | None] | None,
+        seed: int | None,
         *,
-        stream: Stream = Stream.TRAINING,
         seat: int | None = None,
         shared: int = 0,
-        openings: Sequence[Opening] = (),
     ) -> None:
         self.setting, self.reward, self.opponents = setting, reward, opponents
-        if isinstance(seed, Sequence):
-            deals = np.concatenate([draw_keys(own, stream, 1) for own in seed])
-        else:
-            deals = draw_keys(seed, stream, games)
-        self.games = Games(setting, deals, openings)
+        self.games = Games(setting, draw_keys(seed, Stream.TRAINING, games))
         self.rows = self.games.rows
         self.seats = np.full(games, EVERY_SEAT)
         self._seat, self._shared = seat, shared
-        self._take_seats(self.rows)
+        if seed is not None:
+            self._take_seats(self.rows)
 
     def play(self, rows: Ints, actions: Any) -> tuple[Floats, Bools]:
         """Make the learner's moves, and the opponents' that follow.
@@ -61,9 +56,12 @@ class Arena:
         rewards = self.games.earned(self.reward) - before
         return rewards[rows], self.games.states["phase"][rows] == OVER
 
-    def restart(self, rows: Ints, openings: Sequence[Opening] = ()) -> None:
-        """Start these games again. No reward can come before the learner's first move."""
-        self.games.restart(rows, openings)
+    def restart(self, rows: Ints, openings: Sequence[Opening] = (), advance: bool = True) -> None:
+        """Start these games on their next deals, or without `advance` on those that they have.
+
+        No reward can come before the learner's first move.
+        """
+        self.games.begin(rows, openings, advance)
         self._take_seats(rows)
 
     def movers(self) -> Ints:
@@ -97,6 +95,13 @@ class Arena:
             ]
             if not len(rows):
                 return
-            for index, opponent in enumerate(self.opponents):
-                if len(own := rows[rows % len(self.opponents) == index]):
-                    self.games.play(own, opponent.choose(self.games.views(own)))
+            for own in self._by_opponent(rows):
+                opponent = self.opponents[own[0] % len(self.opponents)]
+                self.games.play(own, opponent.choose(self.games.views(own)))
+
+    def _by_opponent(self, rows: Ints) -> list[Ints]:
+        """Split rows into groups that have the same opponent."""
+        if len(self.opponents) == 1:
+            return [rows]
+        rows = rows[np.argsort(rows % len(self.opponents), kind="stable")]
+        return np.split(rows, np.flatnonzero(np.diff(rows % len(self.opponents))) + 1)

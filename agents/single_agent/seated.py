@@ -6,28 +6,37 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from numpy.typing import DTypeLike
 
-from ...envs.actions import as_actions
-from ...envs.aec import ILLEGAL, binary_space, masked_observation_space
-from ...envs.arrays import Bits, Bools, Floats, Ints
+from ...envs.actions import ILLEGAL, as_actions
+from ...envs.arrays import Bools, Floats, Ints, Numbers
 from ...envs.display.rendering import Renderer
-from ...envs.game.deals import NO_SCRIPT, Stream, check_seed, compile_script, draw_keys
 from ...envs.game.scoring import reward_code
-from ...envs.game.state import ACTIONS
+from ...envs.game.setting import Setting
+from ...envs.game.state import ACTIONS, OVER
 from ...envs.games import MAX_GAMES
 from ...envs.observations.parts import SIZES
-from ...envs.openings import Opening
+from ...envs.openings import sheet_odds
 from ...envs.sheets.loading import SheetLike
+from ...envs.spaces import binary_space, masked_observation_space, number_type
 from ...formats.errors import InputError, one_of, whole_number
+from ..base import Agent
 from ..loading import AgentLike, load_agent, setting_for
 from ..plugins import names_code
 from .arena import Arena
+from .resets import Seeding, read_openings, read_seeds
 
 Batch = dict[str, Any]  # each with the games as its first dimension
 
 
 class SeatedGames:
-    """docs/integrations.md describes the arguments. Games that end wait for `arena.restart`."""
+    """docs/integrations.md describes the arguments. Games that end wait for `restart`."""
+
+    # Defaults, for objects that were pickled before these were arguments.
+    _dtype = _mask_dtype = np.dtype(np.int8)
+    _limit: int | None = None
+    _odds: Floats | None = None
+    _scores_as_array = False
 
     def __init__(
         self,
@@ -41,23 +50,42 @@ class SeatedGames:
         mask_in_observation: bool = False,
         render_mode: str | None = None,
         code: Collection[str] = (),
+        version: int | None = None,
+        dtype: DTypeLike = np.int8,
+        mask_dtype: DTypeLike = np.int8,
+        scores_as_array: bool = False,
+        max_episode_steps: int | None = None,
     ) -> None:
         self.games = whole_number("the number of environments", games, 1, MAX_GAMES)
-        self.setting = setting = setting_for([opponent], sheet, players)
+        played = setting_for([opponent], sheet, players)
+        self.setting = setting = Setting(played.source, played.players, version)
         self.replaces = one_of("illegal", illegal, ILLEGAL) == "replace"
         self.renderer = Renderer(setting, render_mode)
         self._seat = None if seat is None else whole_number("seat", seat, 0, setting.players - 1)
         self._reward = reward_code(reward, setting.players)
-        self._with_mask = mask_in_observation
+        self._with_mask, self._scores_as_array = mask_in_observation, scores_as_array
+        self._dtype = number_type("dtype", dtype)
+        self._mask_dtype = number_type("mask_dtype", mask_dtype)
+        if max_episode_steps not in (None, -1):  # -1 is Gymnasium's other way to ask for no limit
+            self._limit = whole_number("max_episode_steps", max_episode_steps, 1, 2**31)
+            self._steps = np.zeros(self.games, np.int64)
         self._load = partial(load_agent, opponent, setting.source, setting.players, code=code)
-        self._opponents = [self._load(0)] if setting.players > 1 else []
+        self._opponents = [self._load(0)] if setting.players > 1 else []  # for all, or one each
         self._made_from_seed = isinstance(opponent, str) and names_code(opponent)
         self._arena: Arena | None = None
 
     @classmethod
     def playing(cls, arena: Arena) -> "SeatedGames":
         """A view of a learner's own games, which are already under way."""
-        games = cls(len(arena.rows), arena.setting.players, arena.setting.source, illegal="raise")
+        setting = arena.setting
+        games = cls(
+            len(arena.rows),
+            setting.players,
+            setting.source,
+            opponent="random",  # never used: the arena has its own
+            illegal="raise",
+            version=setting.version,
+        )
         games._arena = arena
         return games
 
@@ -69,38 +97,45 @@ class SeatedGames:
 
     def spaces(self) -> tuple[gymnasium.Space, gymnasium.Space]:
         """One game's observation space and action space."""
-        observations = (masked_observation_space if self._with_mask else binary_space)(
-            SIZES[self.setting.version]
-        )
-        return observations, gymnasium.spaces.Discrete(ACTIONS)
+        size, actions = SIZES[self.setting.version], gymnasium.spaces.Discrete(ACTIONS)
+        if self._with_mask:
+            return masked_observation_space(size, self._dtype, self._mask_dtype), actions
+        return binary_space(size, self._dtype), actions
 
-    def reset(self, seed: Any, options: dict[str, Any] | None = None) -> None:
-        """Start all games, from one seed or a list of them; without any, on the next deals."""
-        rolls = (options or {}).get("rolls")
-        script = NO_SCRIPT if rolls is None else compile_script(rolls, self.setting.players)
-        openings = [] if rolls is None else [Opening(script)] * self.games
-        if seed is None and self._arena is not None:
-            self._arena.restart(self._arena.rows, openings)
-            return
-        one_each = isinstance(seed, list | tuple)
-        if one_each and len(seed) != self.games:
-            raise InputError(f"give one seed, or {self.games} of them, not {len(seed)}")
-        for own in seed if one_each else ():  # now, so that a bad one leaves the games as they were
-            if own is not None:
-                check_seed(own)
-        keys = draw_keys(seed[0] if one_each else seed, Stream.CHOICES, self.games + 1)
-        self._choices = keys[1:]
-        self._seed_opponents(int(keys[0] % 2**31))
-        self._arena = Arena(
-            self.setting,
-            self.games,
-            self._reward,
-            self._opponents,
-            seed,
-            stream=Stream.PLAY,
-            seat=self._seat,
-            openings=openings,
-        )
+    def set_sheet_weights(self, weights: Any) -> None:
+        self._odds = sheet_odds(self.setting, weights)
+        if self._arena is not None:
+            self._arena.games.odds = self._odds
+
+    def reset(self, seed: Any, options: Any = None, rows: Ints | None = None) -> None:
+        """Start all games, or only `rows`. `seed` and `options` are one for all, or one for each.
+
+        A game without a seed takes its next deal. Bad input leaves all games as they were.
+        """
+        rows = np.arange(self.games) if rows is None else rows
+        if self._arena is None and len(rows) < self.games:
+            raise InputError("the first reset must start every game")
+        openings = read_openings(options, self.games, self.setting)
+        seedings = read_seeds(seed, self.games, rows, all_need_one=self._arena is None)
+        self._seed_opponents(seedings)
+        if self._arena is None:
+            self._arena = Arena(self.setting, self.games, self._reward, [], None, seat=self._seat)
+            self._arena.games.odds = sheet_odds(self.setting) if self._odds is None else self._odds
+            self._choices = np.zeros(self.games, np.int64)  # keys for replacing illegal actions
+        arena, seeded = self._arena, np.zeros(self.games, np.bool_)
+        arena.opponents = self._opponents
+        for seeding in seedings:
+            arena.games.deals[seeding.rows] = seeding.deals
+            self._choices[seeding.rows], seeded[seeding.rows] = seeding.choices, True
+        for part, advance in ((rows[seeded[rows]], False), (rows[~seeded[rows]], True)):
+            if len(part):
+                arena.restart(part, [openings[row] for row in part] if openings else [], advance)
+        self._restart_clocks(rows)
+
+    def restart(self, rows: Ints) -> None:
+        """Start these games on their next deals."""
+        self.arena.restart(rows)
+        self._restart_clocks(rows)
 
     def play(self, actions: Any, rows: Ints | None = None) -> tuple[Floats, Bools, Bools]:
         """Move in all games, or only in `rows`, and let the opponents answer.
@@ -116,11 +151,21 @@ class SeatedGames:
             replaced[rows] = arena.games.replace_illegal(rows, moves, self._choices)
         by_seat, ended[rows] = arena.play(rows, moves)
         rewards[rows] = by_seat[np.arange(len(rows)), arena.seats[rows]]
+        if self._limit:
+            self._steps[rows] += 1
         return rewards, ended, replaced
 
-    def look(self, replaced: Bools | None = None) -> tuple[Bits | Batch, Batch]:
+    def over(self) -> Bools:
+        return self.arena.games.states["phase"] == OVER
+
+    def truncated(self) -> Bools:
+        """Which games have reached `max_episode_steps`."""
+        return self._steps >= self._limit if self._limit else np.zeros(self.games, np.bool_)
+
+    def look(self, replaced: Bools | None = None) -> tuple[Numbers | Batch, Batch]:
         """The seat's observation and `info` in every game, in new arrays."""
-        states, (observations, masks) = self.arena.games.states, self.arena.observe()
+        states, (bits, masks) = self.arena.games.states, self.arena.observe()
+        observations = bits.astype(self._dtype, copy=False)
         info = {
             "scores": states["scores"][:, : self.setting.players].astype(np.int64),
             "round": states["round"].astype(np.int64),
@@ -129,31 +174,44 @@ class SeatedGames:
             "seat": self.arena.seats.copy(),
             "action_mask": masks,
         }
+        if self.setting.version:
+            info["sheet"] = states["sheet"].copy()
         if self._with_mask:
-            return {"observation": observations, "action_mask": masks.copy()}, info
+            observed_masks = masks.astype(self._mask_dtype)
+            return {"observation": observations, "action_mask": observed_masks}, info
         return observations, info
+
+    def split_info(self, info: Batch) -> list[dict[str, Any]]:
+        """An `info` for each game, with plain numbers and lists but for the mask."""
+        arrays = ("action_mask", "scores") if self._scores_as_array else ("action_mask",)
+        columns = [array if name in arrays else array.tolist() for name, array in info.items()]
+        return [dict(zip(info, values, strict=True)) for values in zip(*columns, strict=True)]
 
     def render(self, row: int) -> Any:
         return self.renderer.render(self.arena.games.states[row])
 
-    def svg(self) -> str:
-        """The first game, or before a reset the blank sheet."""
-        return self.renderer.svg(self._arena.games.states[0] if self._arena else None)
+    def svg(self, row: int = 0) -> str:
+        """One game, or before a reset the blank sheet."""
+        return self.renderer.svg(self._arena.games.states[row] if self._arena else None)
 
-    def _seed_opponents(self, seed: int) -> None:
-        if self._opponents and self._made_from_seed:
-            self._opponents = [self._load(seed)]
-        for opponent in self._opponents:
-            opponent.reseed(seed)
+    def _restart_clocks(self, rows: Ints) -> None:
+        if self._limit:
+            self._steps[rows] = 0
+
+    def _seed_opponents(self, seedings: list[Seeding]) -> None:
+        """Games that share a seed share an opponent. All do, if it makes no random choices."""
+        if not (self._opponents and seedings):
+            return
+        opponents = np.resize(np.array(self._opponents, object), self.games)
+        for seeding in seedings:
+            opponents[seeding.rows] = self._opponent_for(seeding.opponent_seed)
+        self._opponents = list(opponents[:1] if (opponents == opponents[0]).all() else opponents)
+
+    def _opponent_for(self, seed: int) -> Agent:
+        return (self._load(seed) if self._made_from_seed else self._opponents[0]).seeded_copy(seed)
 
 
-def one_game(observations: Bits | Batch, row: int) -> Any:
+def one_game(observations: Numbers | Batch, row: int) -> Any:
     if isinstance(observations, dict):
         return {name: array[row] for name, array in observations.items()}
     return observations[row]
-
-
-def split_info(info: Batch) -> list[dict[str, Any]]:
-    """An `info` for each game, with plain numbers in all but the mask."""
-    columns = [array if name == "action_mask" else array.tolist() for name, array in info.items()]
-    return [dict(zip(info, values, strict=True)) for values in zip(*columns, strict=True)]

@@ -15,11 +15,14 @@ from gymnasium.wrappers import RecordVideo
 from gymnasium.wrappers import vector as vector_wrappers
 
 from echt_spitze.agents import load_agent
-from echt_spitze.envs import InputError, echt_spitze_v0
+from echt_spitze.envs import OBSERVATION_PARTS, InputError, echt_spitze_v0, echt_spitze_v1
 from echt_spitze.envs.game.state import OVER, PASS
 from echt_spitze.evaluation import evaluate
+from helpers import ROOT
 
-ID = "echt_spitze.envs:EchtSpitze-v0"
+ID, V1 = "echt_spitze.envs:EchtSpitze-v0", "echt_spitze.envs:EchtSpitze-v1"
+ONES, THREES = ({"rolls": [[[face] * 3] * 2] * 7} for face in (0, 4))  # for a solo game of `mini`
+SOLO = {"sheet": "mini", "players": 1}
 MODES = [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP]
 
 
@@ -49,9 +52,10 @@ def test_gymnasiums_check_passes_without_warnings(options):
         check_env(gymnasium.make(ID, **options).unwrapped)
 
 
-def test_playing_greedy_imports_no_torch():
+def test_playing_greedy_imports_no_torch_and_version_0_is_not_called_out_of_date():
     script = f"import gymnasium, sys; gymnasium.make({ID!r}).reset(); print('torch' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+    done = subprocess.run([sys.executable, "-c", script], text=True, capture_output=True)
+    assert (done.stdout, done.stderr) == ("False\n", "")
 
 
 @pytest.mark.parametrize("players", [1, 2, 3, 4])
@@ -137,7 +141,10 @@ def test_copies_keep_the_game_and_are_independent(opponent):
         ({"seat": 2}, "seat must be a whole number from 0 to 1"),
         ({"opponent": "gredy"}, "did you mean 'greedy'"),
         ({"illegal": "ignore"}, "unknown illegal"),
-        ({"autoreset_mode": "Disabled"}, "unknown autoreset_mode"),
+        ({"autoreset_mode": "Never"}, "unknown autoreset_mode"),
+        ({"dtype": "text"}, "dtype must be a NumPy type"),
+        ({"max_episode_steps": 0}, "max_episode_steps must be"),
+        ({"sheet": "mini@0-9"}, "is a pool, which needs version 1"),
         ({"num_envs": 10**9}, "from 1 to 262,144"),
     ],
 )
@@ -146,25 +153,42 @@ def test_bad_arguments_are_explained(options, message):
         gymnasium.make_vec(ID, **options)
 
 
-@pytest.mark.parametrize("mode", MODES)
-def test_the_batch_agrees_with_gymnasiums_own_vector_of_single_games(mode):
-    options = {"num_envs": 5, "sheet": "mini", "players": 3, "reward": "margin"}
-    ours = gymnasium.make_vec(ID, autoreset_mode=mode, **options)
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize(
+    ("id_", "more"),
+    [
+        (ID, {"sheet": "mini", "players": 3, "reward": "margin"}),
+        (V1, {"sheet": "mini@0-9", "opponent": "random", "max_episode_steps": 21, "dtype": float}),
+    ],
+)
+def test_the_batch_agrees_with_gymnasiums_own_vector_of_single_games(mode, id_, more):
+    options = {"num_envs": 5} | more
+    ours = gymnasium.make_vec(id_, autoreset_mode=mode, **options)
     theirs = gymnasium.make_vec(
-        ID, vectorization_mode="sync", vector_kwargs={"autoreset_mode": mode}, **options
+        id_, vectorization_mode="sync", vector_kwargs={"autoreset_mode": mode}, **options
     )
     (seen, info), (expected, _) = (env.reset(seed=[3, 1, 4, 15, 9]) for env in (ours, theirs))
     assert data_equivalence(seen, expected)
     endings = 0
-    for _ in range(90):
-        (*got, info), (*wanted, their_info) = (e.step(first_legal(info)) for e in (ours, theirs))
+    for step in range(90):
+        actions = first_legal(info) + (step % 7 == 0)  # some are illegal, and are replaced
+        (*got, info), (*wanted, their_info) = (env.step(actions) for env in (ours, theirs))
         assert data_equivalence(got, wanted)
         assert info.keys() == their_info.keys()
         for row in np.flatnonzero(info.get("_final_obs", [])):
             assert data_equivalence(info["final_obs"][row], their_info["final_obs"][row])
             scores = (each["final_info"]["scores"][row] for each in (info, their_info))
             assert np.array_equal(*scores)
-        endings += got[2].sum()
+        ended = got[2] | got[3]
+        endings += ended.sum()
+        if mode == AutoresetMode.DISABLED and ended.any():
+            with pytest.raises(InputError, match="autoreset is disabled"):
+                ours.step(actions)
+            seeds = [None, step, None, step + 1, None]
+            (seen, info), (expected, _) = (
+                env.reset(seed=seeds, options={"reset_mask": ended}) for env in (ours, theirs)
+            )
+            assert data_equivalence(seen, expected)
     assert endings >= 10
 
 
@@ -266,3 +290,129 @@ def test_a_notebook_shows_the_sheet_and_then_the_game():
     env.reset(seed=0)
     assert "<svg" in blank
     assert env._repr_svg_() != blank
+
+
+def dice(observations):
+    return OBSERVATION_PARTS["numbers"].of(observations).tolist()
+
+
+def test_a_script_is_for_one_game_and_each_game_may_have_its_own():
+    envs, single = (
+        gymnasium.make_vec(ID, 8, autoreset_mode="SameStep", **SOLO),
+        gymnasium.make(ID, **SOLO),
+    )
+    ones, threes = (dice(single.reset(options=script)[0]) for script in (ONES, THREES))
+    seen, info = envs.reset(seed=0, options=[THREES] + [ONES] * 7)
+    assert dice(seen) == [threes] + [ones] * 7
+    seen, info = envs.reset(options=THREES | {"reset_mask": np.arange(8) == 1})
+    assert dice(seen) == [threes] * 2 + [ones] * 6
+    while not (info["round"][2] == 0 and "final_obs" in info):
+        seen, *_, info = envs.step(first_legal(info))
+    assert dice(seen[2:]) != [ones] * 6
+
+
+def test_a_misspelt_option_gets_a_warning():
+    for env in (gymnasium.make(ID), gymnasium.make_vec(ID, 2)):
+        with pytest.warns(UserWarning, match="did you mean 'rolls'"):
+            env.reset(options={"roll": []})
+
+
+class Drawing:
+    """A user's agent that is made from a seed."""
+
+    def __init__(self, sheet, players, seed):
+        self.rng = np.random.default_rng(seed)
+
+    def act(self, observation):
+        return self.rng.choice(np.flatnonzero(observation["action_mask"]))
+
+
+@pytest.mark.parametrize("kind", ["random", "a sampling policy", "a user's"])
+def test_a_seed_for_each_game_fixes_that_game_alone(kind, monkeypatch):
+    monkeypatch.setitem(sys.modules, "drawing", sys.modules[__name__])
+    run = ROOT / "tests/fixtures/format-1/run-dqn"
+    opponent = {"random": "random", "a user's": "drawing:Drawing"}.get(kind)
+    options = {"opponent": opponent or load_agent(run, sample=True)}
+
+    def last_seen(env, seed):
+        info = env.reset(seed=seed)[1]
+        for _ in range(9):
+            seen, *_, info = env.step(first_legal(info))
+        return seen.tolist()
+
+    alone, envs = last_seen(gymnasium.make(ID, **options), 7), gymnasium.make_vec(ID, 3, **options)
+    for seeds in ([None, 7, 1], np.array([2, 7, 7]), range(6, 9), (None, np.int64(7), None)):
+        assert last_seen(envs, seeds)[1] == alone
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"seed": [1]}, "give one seed, or 2 of them, not 1"),
+        ({"seed": np.array([0.5, 1])}, "seed must be a whole number"),
+        ({"options": [{}]}, "give one dict of options, or 2"),
+        ({"options": {"reset_mask": [0, 2]}}, "reset_mask must be 2 booleans"),
+        ({"options": {"reset_mask": [False, True]}}, "first reset must start every game"),
+        ({"options": {"sheet": 1}}, "a place in the pool, must be a whole number from 0 to 0"),
+    ],
+)
+def test_a_bad_reset_is_explained(arguments, message):
+    with pytest.raises(InputError, match=message):
+        gymnasium.make_vec(ID, 2).reset(**arguments)
+
+
+def test_each_game_has_its_own_attributes_and_methods():
+    envs = gymnasium.make_vec(ID, 2, render_mode="ansi", **SOLO)
+    info = envs.reset(seed=0)[1]
+    envs.set_attr("level", [3, 4])
+    assert envs.get_attr("level") == (3, 4)
+    assert envs.get_attr("observation_space") == (envs.single_observation_space,) * 2
+    assert np.array_equal(envs.call("action_masks"), info["action_mask"])
+    assert envs.call("render") == envs.render()
+
+
+def test_our_agents_play_through_ended_games_in_any_dtype():
+    envs, greedy = gymnasium.make_vec(ID, 4, dtype=float, **SOLO), load_agent("greedy", **SOLO)
+    seen, endings = envs.reset(seed=0)[0], 0
+    assert seen.dtype == envs.observation_space.dtype == np.float64
+    for _ in range(60):
+        seen, _, ended, *_ = envs.step(greedy.act_batch(seen))
+        endings += ended.sum()
+    assert endings >= 8
+    with pytest.raises(InputError, match="was this one normalised"):
+        greedy.act_batch(seen - 0.5)
+
+
+@pytest.mark.parametrize("wrap", [np.atleast_1d, np.float32, lambda action: [action]])
+def test_an_action_that_is_not_one_integer_is_called_that(wrap):
+    env = gymnasium.make(ID)
+    with pytest.raises(InputError, match="where one integer is needed"):
+        env.step(wrap(first_legal(env.reset(seed=0)[1])))
+
+
+def test_version_1_is_the_aec_game_on_a_pool():
+    options = {"sheet": "mini@0-49", "players": 1}
+    view, game = gymnasium.make(V1, **options), echt_spitze_v1.env(**options)
+    check_env(gymnasium.make(V1, sheet="mini@0-49", dtype=np.float32).unwrapped)
+    sheets = set()
+    for arguments in ({"seed": 0}, {}, {}, {"seed": 1}, {"options": {"sheet": 3}}):
+        seen, info = view.reset(**arguments)
+        game.reset(**arguments)
+        assert data_equivalence(seen, game.last()[0]["observation"])
+        assert game.last()[4].items() <= info.items()
+        sheets.add(info["sheet"])
+    assert info["sheet"] == 3
+    assert len(sheets) > 2
+
+
+def test_sheet_weights_hold_from_the_next_games_on_and_an_ended_game_keeps_its_sheet():
+    envs = gymnasium.make_vec(V1, 6, sheet="mini@0-2", autoreset_mode="SameStep")
+    envs.set_sheet_weights([0, 1, 0])
+    info = envs.reset(seed=0)[1]
+    envs.call("set_sheet_weights", [0, 0, 1])
+    while "final_info" not in info:
+        assert (info["sheet"] == 1).all()
+        *_, ended, _, info = envs.step(first_legal(info))
+    assert (info["final_info"]["sheet"][ended] == 1).all()
+    assert (info["sheet"] == 1 + ended).all()
+    assert (envs.reset(seed=1)[1]["sheet"] == 2).all()

@@ -1,5 +1,6 @@
 """Stable-Baselines3 on the Gymnasium view, and on our own `VecEnv`."""
 
+import pickle
 import warnings
 
 import gymnasium
@@ -12,9 +13,11 @@ from stable_baselines3 import PPO
 from stable_baselines3.common import env_util
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.evaluation import evaluate_policy
-from stable_baselines3.common.vec_env import SubprocVecEnv
+from stable_baselines3.common.vec_env import SubprocVecEnv, VecNormalize
 
+from echt_spitze.agents import load_agent
 from echt_spitze.agents.sb3 import make_vec_env
+from echt_spitze.envs import InputError
 from echt_spitze.envs.game.state import OVER
 from echt_spitze.envs.observations.parts import OBSERVATION_PARTS
 
@@ -92,3 +95,57 @@ def test_pictures_are_tiled():
     env.reset()
     height, width, _ = env.get_images()[0].shape
     assert env.render().shape == (2 * height, 2 * width, 3)
+
+
+def test_it_agrees_with_sb3s_own_vector_of_single_games():
+    options = {"sheet": "mini@0-9", "opponent": "random", "max_episode_steps": 27}
+    ours = make_vec_env(3, seed=[5, 6, 7], **options)
+    theirs = env_util.make_vec_env(ID.replace("v0", "v1"), 3, seed=5, env_kwargs=options)
+    for env in (ours, theirs):
+        env.set_options([{"sheet": 4}, {}, {"rolls": [[[1] * 4] * 2]}])
+    np.testing.assert_equal(ours.reset(), theirs.reset())
+    cut_short = set()
+    for _ in range(90):
+        actions = get_action_masks(ours).argmax(axis=1)
+        got, wanted = ours.step(actions), theirs.step(actions)
+        for info in (*got[3], *wanted[3]):
+            if info.get("episode", {}).pop("t", None):
+                cut_short.add(info["TimeLimit.truncated"])
+        np.testing.assert_equal(got, wanted)
+    assert cut_short == {False, True}
+
+
+def test_attributes_and_methods_follow_indices():
+    env = make_vec_env(3, sheet="mini@0-2")
+    env.set_attr("level", 0)
+    env.set_attr("level", 1, indices=[1])
+    assert (env.get_attr("level"), env.get_attr("level", 1)) == ([0, 1, 0], [1])
+    assert not env.has_attr("levels")
+    env.env_method("set_sheet_weights", [0, 0, 1])
+    env.reset()
+    assert env.env_method("reset", indices=1, options={"sheet": 0})[0][1]["sheet"] == 0
+    assert np.array_equal(env.env_method("action_masks", indices=[2, 1]), env.action_masks()[:0:-1])
+    assert [info["sheet"] for info in env.step(np.zeros(3, int))[3]] == [2, 0, 2]
+    with pytest.raises(InputError, match="share their sheet weights"):
+        env.env_method("set_sheet_weights", [1, 0, 0], indices=0)
+
+
+def test_a_pickle_keeps_the_games():
+    env = make_vec_env(2, seed=0, sheet="mini", opponent="random")
+    env.reset()
+    twin = pickle.loads(pickle.dumps(env))
+    for _ in range(30):
+        np.testing.assert_equal(*(each.step(np.zeros(2, int))[:3] for each in (env, twin)))
+
+
+def test_with_floats_a_learner_stores_normalised_observations_whole():
+    env = VecNormalize(make_vec_env(4, sheet="mini", players=1, dtype=np.float32))
+    model = MaskablePPO("MlpPolicy", env, n_steps=16, n_epochs=1, seed=0).learn(64)
+    stored = model.rollout_buffer.observations
+    assert (stored != stored.round()).any()
+
+
+def test_a_model_file_is_not_called_damaged(tmp_path):
+    PPO("MlpPolicy", make_vec_env(1, sheet="mini")).save(tmp_path / "model.zip")
+    with pytest.raises(InputError, match="a zip file, as Stable-Baselines3"):
+        load_agent(tmp_path / "model.zip")

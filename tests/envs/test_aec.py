@@ -208,3 +208,16 @@ def test_text_rendering_shows_the_table():
     text = next(positions("mini", render_mode="ansi")).render()
     assert "round 1, player_0 to move: draft" in text
     assert text.count("(a)") == 4
+
+
+@pytest.mark.parametrize("truncated", [["player_0", "player_1", "player_2"], ["player_1"]])
+def test_a_wrappers_truncation_ends_the_game(truncated):
+    env = next(positions(players=3))
+    env.truncations.update(dict.fromkeys(truncated, True))
+    left = []
+    for agent in env.agent_iter(10):
+        _, _, terminated, cut_short, _ = env.last()
+        assert not terminated
+        left += [agent] * cut_short
+        env.step(None if cut_short else legal(env)[0])
+    assert (sorted(left), env.agents) == (env.possible_agents, [])

@@ -1,0 +1,32 @@
+"""The Gymnasium spaces of observations."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from ..formats.errors import InputError, brief
+from .game.state import ACTIONS
+
+
+def binary_space(size: int, dtype: Any = np.int8) -> gymnasium.spaces.Box:
+    return gymnasium.spaces.Box(0, 1, (size,), dtype)
+
+
+def masked_observation_space(
+    size: int, dtype: Any = np.int8, mask_dtype: Any = np.int8
+) -> gymnasium.spaces.Dict:
+    return gymnasium.spaces.Dict(
+        observation=binary_space(size, dtype), action_mask=binary_space(ACTIONS, mask_dtype)
+    )
+
+
+def number_type(name: str, given: Any) -> np.dtype:
+    """The NumPy type that a caller asks for zeros and ones in. None is int8."""
+    try:
+        dtype = np.dtype(np.int8 if given is None else given)
+    except TypeError:
+        dtype = np.dtype(object)
+    if dtype.kind not in "biuf":
+        raise InputError(f"{name} must be a NumPy type such as np.float32, not {brief(given)}")
+    return dtype
