@@ -51,7 +51,7 @@ class Agent(ABC):
         if not self.any_sheet or setting.players != self.setting.players:
             raise InputError(f"{self.name} plays {self.setting}, not {setting}")
         moved = copy.copy(self)
-        moved.setting = setting
+        moved.setting = setting.with_version(1)
         return moved
 
     def act(self, observation: Any) -> int:

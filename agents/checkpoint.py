@@ -5,6 +5,7 @@ import zipfile
 from base64 import b64decode, b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -15,6 +16,7 @@ from pydantic import Field, JsonValue
 
 from ..envs.arrays import Numbers
 from ..envs.game.setting import Setting
+from ..envs.sheets.loading import Sheets, load_sheets
 from ..envs.sheets.model import Sheet
 from ..formats.documents import Document
 from ..formats.errors import InputError, brief
@@ -61,14 +63,34 @@ class Checkpoint:
     weights: Weights | None
     state: Any = None
     source: str = "checkpoint"
+    checked_on: Sheets | None = None  # where its run's checks played, if not on `setting`
+
+    @property
+    def any_sheet(self) -> bool:
+        """Whether it learnt from version 1 observations, which show the whole sheet."""
+        return self.setting.version == 1
+
+    @property
+    def default_setting(self) -> Setting:
+        """What it plays when nothing else is asked for."""
+        if self.checked_on is None:
+            return self.setting
+        return Setting(self.checked_on, self.setting.players, self.setting.version)
+
+    @property
+    def code(self) -> str:
+        """The name of what plays it: its kind of network, or else its algorithm."""
+        return self.weights.kind if self.weights else self.algorithm
 
     def require(self, setting: Setting) -> None:
         if setting.players != self.setting.players:
             raise InputError(f"{self.source}: trained for {self.setting}, not for {setting}")
-        if setting != self.setting:
+        if not self.any_sheet and (setting.is_pool or setting != self.setting):
+            asked = "pool" if setting.is_pool else "sheet"
             raise InputError(
                 f"{self.source}: trained on the sheet '{self.setting.sheet.name}', whose rules "
-                f"differ from those of the sheet '{setting.sheet.name}' asked for"
+                f"differ from those of the {asked} '{setting.source.name}' asked for. To play "
+                "any sheet, train on a pool, or with env.version=1"
             )
 
 
@@ -79,8 +101,8 @@ class _Network(Model):
 
 class _Header(Model):
     format: Format
-    environment: Literal["EchtSpitze-v0"]
-    sheet: Sheet
+    environment: Literal["EchtSpitze-v0", "EchtSpitze-v1"]
+    sheet: Sheet | None  # None for version 1, whose sheets are in the array `sheets`, as JSON
     players: Annotated[Whole, Field(ge=1, le=4)]
     algorithm: str
     step: Whole
@@ -97,10 +119,12 @@ def checkpoint_bytes(checkpoint: Checkpoint) -> bytes:
     state = _flatten(checkpoint.state, arrays, "state")
     if len(text := json.dumps(state)) > _MAX_STATE_IN_HEADER:
         state, arrays["state"] = ["json", "state"], np.frombuffer(text.encode(), np.uint8)
+    if checkpoint.any_sheet:
+        arrays["sheets"] = _sheets_json(checkpoint.setting.source, checkpoint.checked_on)
     header = {
         "format": 1,
-        "environment": "EchtSpitze-v0",
-        "sheet": checkpoint.setting.sheet.model_dump(),
+        "environment": f"EchtSpitze-v{checkpoint.setting.version}",
+        "sheet": None if checkpoint.any_sheet else checkpoint.setting.sheet.model_dump(),
         "players": checkpoint.setting.players,
         "algorithm": checkpoint.algorithm,
         "step": checkpoint.step,
@@ -113,6 +137,12 @@ def checkpoint_bytes(checkpoint: Checkpoint) -> bytes:
     if len(data) > MAX_BYTES:
         raise InputError(f"cannot save a state larger than the limit of {MAX_BYTES >> 30} GiB")
     return data
+
+
+@lru_cache(maxsize=2)
+def _sheets_json(training: Sheets, checks: Sheets | None) -> Numbers:
+    data = {"training": training.as_data(), "checks": None if checks is None else checks.as_data()}
+    return np.frombuffer(json.dumps(data).encode(), np.uint8)
 
 
 def read_checkpoint(path: Path, with_state: bool = False) -> Checkpoint:
@@ -152,12 +182,17 @@ def _read(file: safetensors.safe_open, source: str, with_state: bool) -> Checkpo
     if header.network:
         names = (name for name in file.keys() if name.startswith("network/"))  # noqa: SIM118
         arrays = {name.removeprefix("network/"): file.get_tensor(name) for name in names}
-        if not all(a.dtype.kind == "f" and np.isfinite(a).all() for a in arrays.values()):
+        if not all(a.dtype.kind in "biuf" and np.isfinite(a).all() for a in arrays.values()):
             raise InputError(f"{source}: its weights are not all finite numbers")
         weights = Weights(header.network.kind, header.network.shape, arrays)
     state = _unflatten(header.state, file) if with_state or not weights else None
-    setting = Setting(header.sheet, header.players)
-    return Checkpoint(setting, header.algorithm, header.step, weights, state, source)
+    if header.sheet:
+        setting, checks = Setting(header.sheet, header.players), None
+    else:
+        sheets = json.loads(file.get_tensor("sheets").tobytes())
+        setting = Setting(load_sheets(sheets["training"], files=False), header.players, 1)
+        checks = sheets["checks"] and load_sheets(sheets["checks"], files=False)
+    return Checkpoint(setting, header.algorithm, header.step, weights, state, source, checks)
 
 
 def _flatten(value: Any, arrays: dict[str, Numbers], place: str) -> Any:

@@ -12,7 +12,8 @@ from ..formats.files import exists, user_path
 from .base import Agent, RandomAgent
 from .checkpoint import Checkpoint, Weights, read_checkpoint
 from .plugins import Task, UserAlgorithm, as_agent, import_code, names_code, require_named
-from .search.agent import greedy_agent, optimal_agent, value_agent
+from .search.agent import greedy_agent, value_agent
+from .search.optima import optimal_on
 
 NEWEST = {"greedy": "greedy-v0", "ppo": "ppo-v0", "best": "best-v0"}
 TRAINED_BY = {"ppo-v0": "ppo", "best-v0": "td"}  # the shipped weights, and the config for others
@@ -30,29 +31,34 @@ def load_agent(
     *,
     sample: bool = False,
     code: Collection[str] = (),
+    version: int | None = None,
 ) -> Agent:
     """Load a shipped agent, a checkpoint, a run folder's best checkpoint, or `module:attribute`.
 
     A checkpoint supplies its own sheet and player count; otherwise they default to level 1 with
     two players. A policy plays its most likely action unless `sample` is set. `code` names the
-    user's algorithms that a checkpoint may import.
+    user's algorithms and networks that a checkpoint may import. `version` is that of the
+    observations which a user's own agent is shown: by default 0 for one sheet, and 1 for a pool.
     """
     setting = setting_for([name], sheet, players)
+    setting = setting if version is None else setting.with_version(version)
     if not isinstance(name, str | os.PathLike):
         return as_agent(name, type(name).__name__, setting)
     full = NEWEST.get(name, name) if isinstance(name, str) else str(name)
     if (path := checkpoint_path(name, setting)) is not None:
         checkpoint = read_checkpoint(path)
         checkpoint.require(setting)
+        require_named(checkpoint.code, [code] if isinstance(code, str) else code, checkpoint.source)
+        setting = setting.with_version(checkpoint.setting.version)
         if checkpoint.weights is None:
-            return _from_users_algorithm(checkpoint, full, setting, code)
+            return _from_users_algorithm(checkpoint, full, setting)
         return from_weights(checkpoint.weights, full, setting, sample, seed)
     if full == "random":
         return RandomAgent(setting, seed)
     if full == "greedy-v0":
         return greedy_agent(setting)
     if full == "optimal":
-        return optimal_agent(setting)
+        return optimal_on(setting)
     made = import_code(full)(setting.shipped_name or setting.source, setting.players, seed)
     return as_agent(made, full, setting)
 
@@ -66,11 +72,11 @@ def setting_for(
         if isinstance(agent, Agent):
             own = own or agent.setting
         elif is_path(agent):
-            own = own or read_checkpoint(_existing(agent)).setting
+            own = own or read_checkpoint(_existing(agent)).default_setting
     if players is None:
         solo = any(agent == "optimal" for agent in agents)
         players = own.players if own else 1 if solo else DEFAULT_PLAYERS
-    return Setting((own.sheet if own else DEFAULT_SHEET) if sheet is None else sheet, players)
+    return Setting((own.source if own else DEFAULT_SHEET) if sheet is None else sheet, players)
 
 
 def is_path(name: AgentLike) -> bool:
@@ -88,7 +94,7 @@ def checkpoint_path(name: AgentLike, setting: Setting) -> Path | None:
     if full not in TRAINED_BY:
         return None
     if (path := shipped_weights(full, setting)) is None:
-        sheet = setting.shipped_name or "SHEET_FILE"
+        sheet = setting.shipped_name or ("POOL" if setting.is_pool else "SHEET_FILE")
         raise InputError(
             f"no '{name}' agent is shipped for {setting}. Train one, and name its folder instead: "
             f"echt-spitze train {TRAINED_BY[full]} env.sheet={sheet} "
@@ -119,17 +125,14 @@ def _existing(name: AgentLike) -> Path:
     return path
 
 
-def _from_users_algorithm(
-    checkpoint: Checkpoint, name: str, setting: Setting, code: Collection[str]
-) -> Agent:
+def _from_users_algorithm(checkpoint: Checkpoint, name: str, setting: Setting) -> Agent:
     state = checkpoint.state
     if not (names_code(checkpoint.algorithm) and isinstance(state, dict) and "task" in state):
         raise InputError(f"{checkpoint.source}: it holds no agent")
-    require_named(
-        checkpoint.algorithm, [code] if isinstance(code, str) else code, checkpoint.source
-    )
     reward, seed, settings = (state["task"][key] for key in ("reward", "seed", "settings"))
-    task = Task(setting.source, setting.players, reward, seed, settings)
+    task = Task(
+        checkpoint.setting.source, setting.players, reward, seed, settings, version=setting.version
+    )
     algorithm = UserAlgorithm(checkpoint.algorithm, task)
     algorithm.load_state_dict(state["algorithm"])
     return as_agent(algorithm.agent(), name, setting)

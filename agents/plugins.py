@@ -17,7 +17,7 @@ from ..envs.actions import as_action, quoted_action
 from ..envs.arrays import Ints, Records
 from ..envs.game.setting import Setting
 from ..envs.observations.encoding import observe
-from ..envs.sheets.model import Sheet
+from ..envs.sheets.loading import Sheets
 from ..formats.errors import InputError, mark_as_users, warn
 from .base import Agent
 
@@ -26,7 +26,7 @@ from .base import Agent
 class Task:
     """What an algorithm is asked to learn. Every environment takes `sheet` as it is."""
 
-    sheet: Sheet
+    sheet: Sheets  # one sheet, or a pool
     players: int
     reward: str
     seed: int
@@ -35,6 +35,7 @@ class Task:
     threads: int = 1
     opponent: str = "self"  # `self`, `pool`, or a name for `load_agent`
     code: tuple[str, ...] = ()  # the code that the caller allowed, for `load_agent`
+    version: int = 0  # of the observations; always 1 for a pool
 
 
 class Algorithm(Protocol):
@@ -127,7 +128,7 @@ def _call(name: str, code: Callable[..., Any], *arguments: Any) -> Any:
     except TypeError as error:
         raise InputError(
             f"cannot call {name}: {error}. An agent is made from (sheet, players, seed), "
-            "and an algorithm from (task)"
+            "an algorithm from (task), and a network from (observation_size, players)"
         ) from None
     except ValueError:  # compiled code may not show its signature
         pass
@@ -165,7 +166,7 @@ class UserAgent(Agent):
         if not callable(getattr(inner, "act", None)):
             raise InputError(f"{name} gave a {type(inner).__name__}, which has no act(observation)")
         super().__init__(name, setting)
-        self.inner = inner
+        self.inner, self.any_sheet = inner, setting.version == 1
 
     def reseed(self, seed: int | None) -> None:
         if hasattr(self.inner, "reseed"):
@@ -199,9 +200,7 @@ class UserAgent(Agent):
 
 
 def as_agent(candidate: Any, name: str, setting: Setting) -> Agent:
-    """Return one of our agents as it is, if it plays in this setting, and adapt any other."""
+    """Return one of our agents for this setting, if it can play there, and adapt any other."""
     if not isinstance(candidate, Agent):
         return UserAgent(name, setting, candidate)
-    if candidate.setting != setting:
-        raise InputError(f"{candidate.name} plays {candidate.setting}, not {setting}")
-    return candidate
+    return candidate.on(setting)

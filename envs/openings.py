@@ -8,7 +8,8 @@ import numpy as np
 
 from ..formats.errors import InputError, brief, suggest, whole_number
 from .arrays import Floats, Ints
-from .game.deals import NO_SCRIPT, compile_script
+from .compiled import kernel
+from .game.deals import NO_SCRIPT, compile_script, dealt_sheet
 from .game.setting import Setting
 from .game.state import NOTHING
 
@@ -50,3 +51,17 @@ def sheet_odds(setting: Setting, weights: Any = None) -> Floats:
     if not (np.isfinite(given).all() and given.min() >= 0 and given.max() > 0):
         raise InputError("weights must be finite and not negative, and one must be above 0")
     return np.cumsum(given / given.max())
+
+
+def dealt_sheets(setting: Setting, deals: Ints) -> Ints:
+    """The place in the pool that each deal picks, when all sheets are equally likely."""
+    places = np.zeros(len(deals), np.int64)
+    if len(setting.sheets) > 1:
+        _deal_sheets(deals, sheet_odds(setting), places)
+    return places
+
+
+@kernel
+def _deal_sheets(deals: Ints, odds: Floats, places: Ints) -> None:
+    for game, deal in enumerate(deals):
+        places[game] = dealt_sheet(deal, odds)

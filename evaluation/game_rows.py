@@ -1,7 +1,7 @@
 """The file of `eval --csv`: one row a game."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -25,16 +25,21 @@ def checked_path(name: str | os.PathLike[str]) -> Path:
     return path
 
 
-def write_games(path: Path, about: dict[str, Any], metrics: dict[str, Numbers]) -> None:
-    """Write `about` on every row, and then each of `metrics`, which are (deals, seats)."""
-    rows, parts = _rows(about, metrics), list[bytes]()
+def write_games(
+    path: Path, about: dict[str, Any], sheets: Iterable[str], metrics: dict[str, Numbers]
+) -> None:
+    """Write `about` with each deal's sheet, and then each of `metrics`: (deals, seats)."""
+    rows, parts = _rows(about, sheets, metrics), list[bytes]()
     while chunk := list(islice(rows, _CHUNK)):
         text = csv_text(chunk)
         parts.append((text.partition("\n")[2] if parts else text).encode())
     write_atomically(path, b"".join(parts))
 
 
-def _rows(about: dict[str, Any], metrics: dict[str, Numbers]) -> Iterator[dict[str, Any]]:
-    for deal, seat in np.ndindex(metrics["score"].shape):
-        own = {name: values[deal, seat].item() for name, values in metrics.items()}
-        yield {"format": 1} | about | {"deal": deal, "seat": seat} | own
+def _rows(
+    about: dict[str, Any], sheets: Iterable[str], metrics: dict[str, Numbers]
+) -> Iterator[dict[str, Any]]:
+    for deal, sheet in enumerate(sheets):
+        for seat in range(about["players"]):
+            own = {name: values[deal, seat].item() for name, values in metrics.items()}
+            yield {"format": 1} | about | {"sheet": sheet, "deal": deal, "seat": seat} | own

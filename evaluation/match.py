@@ -12,6 +12,7 @@ from ..agents.base import Agent
 from ..envs.arrays import Floats, Ints
 from ..envs.game.state import States
 from ..envs.games import Games
+from ..envs.openings import Opening
 
 SHARD = 256  # games that move together. It is fixed, so threads don't change any result
 
@@ -35,16 +36,19 @@ def play_games(
     deals: Ints,
     watchers: Sequence[Watcher] = (),
     threads: int = 1,
+    sheets: Ints | None = None,
 ) -> Ints:
     """Play each deal with `agents[seating[game, seat]]` in each seat. Returns the final scores.
 
+    `sheets` fixes each game's place in the pool, which otherwise its deal picks.
     Watchers see every move, each game's in order; with threads, different games' at once.
     """
     scores = np.empty(seating.shape, np.int64)
 
     def play_shard(first: int) -> None:
         shard = slice(first, first + SHARD)
-        games = Games(agents[0].setting, deals[shard])
+        openings = [] if sheets is None else [Opening(sheet=place) for place in sheets[shard]]
+        games = Games(agents[0].setting, deals[shard], openings)
         while len(rows := games.running()):
             before = games.states.take(rows)
             actions = _choose(agents, games, rows, seating[shard][rows, before["seat"]])

@@ -4,16 +4,18 @@ import copy
 import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields, is_dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from ..agents.base import Agent, RandomAgent
 from ..agents.loading import AgentLike, load_agent, setting_for
-from ..agents.search.solver import why_unsolvable
+from ..agents.search.optima import mean_optimum, why_any_unsolvable
 from ..envs.arrays import Ints, Numbers
 from ..envs.game.deals import Stream, check_seed, draw_keys
 from ..envs.game.setting import Setting
+from ..envs.openings import dealt_sheets
 from ..envs.sheets.loading import SheetLike
 from ..formats.errors import warn, whole_number
 from ..formats.files import user_path
@@ -53,6 +55,7 @@ class Evaluation:
     win_rate: Estimate | None = None
     perfect_play: Regret | None = None
     adjustment: Adjustment | None = None
+    optimum: float | None = None  # on a pool that can be solved: the mean over the games' sheets
 
     def as_dict(self) -> dict[str, Any]:
         """The object that `eval --json` prints."""
@@ -84,6 +87,7 @@ def evaluate(
     csv: str | os.PathLike[str] | None = None,
     record: str | os.PathLike[str] | None = None,
     threads: int | None = None,
+    regret: bool = False,
     code: Collection[str] = (),
 ) -> Evaluation:
     """Play `agent` in one seat against `opponent` in the others, each deal once in every seat.
@@ -91,6 +95,7 @@ def evaluate(
     Agents are names for `load_agent`, or objects. `games` is rounded up to whole deals. `adjust`
     takes the luck of the dice out of the metrics, as measured by `values`; naming those implies it.
     `csv` is a file to write, with one row a game, and `record` a folder for a record of each.
+    Moves are compared with perfect play on one sheet that can be solved; on a pool, with `regret`.
     The opponent defaults to `greedy`, and `threads` to `OMP_NUM_THREADS` or else the cores.
     """
     names = [agent, "greedy" if opponent is None else opponent]
@@ -102,8 +107,10 @@ def evaluate(
     agents = load_agents(names[: setting.players], setting, seed, sample, code)
     adjusting = adjust or values is not None
     luck = LuckWatcher(load_values(values, setting), len(deals)) if adjusting else None
-    regret = None if why_unsolvable(setting) else RegretWatcher(setting, len(deals))
-    watchers: list[Watcher] = [watcher for watcher in (regret, luck) if watcher]
+    solvable = not why_any_unsolvable(setting)
+    comparing = regret or (solvable and not setting.is_pool)
+    perfect = RegretWatcher(setting, len(deals)) if comparing else None
+    watchers: list[Watcher] = [watcher for watcher in (perfect, luck) if watcher]
     if record is not None:
         seating, _ = in_every_seat(deals, setting.players)
         watchers.append(RecordWatcher(user_path(record), agents, seating))
@@ -118,12 +125,16 @@ def evaluate(
         "players": setting.players,
         "seed": int(seed),
     }
+    sheets = dealt_sheets(setting, deals)
     if path:
-        write_games(path, about, metrics | {f"{name}_adjusted": x for name, x in adjusted.items()})
+        sheet_name = cache(lambda place: setting.sheets[place].name)
+        columns = metrics | {f"{name}_adjusted": x for name, x in adjusted.items()}
+        write_games(path, about, map(sheet_name, sheets.tolist()), columns)
     return Evaluation(
         **about,
         games=len(deals) * setting.players,
-        perfect_play=regret.result() if regret else None,
+        perfect_play=perfect.result() if perfect else None,
+        optimum=mean_optimum(setting, sheets) if solvable and setting.is_pool else None,
         adjustment=adjustment,
         **(_adjusted_estimates(adjusted, metrics) if luck else estimates(metrics)),
     )
@@ -165,11 +176,16 @@ def _is_policy(agent: Agent) -> bool:
 
 
 def play_deals(
-    agents: Sequence[Agent], deals: Ints, watchers: Sequence[Watcher] = (), threads: int = 1
+    agents: Sequence[Agent],
+    deals: Ints,
+    watchers: Sequence[Watcher] = (),
+    threads: int = 1,
+    sheets: Ints | None = None,
 ) -> Metrics:
     """How the first agent does on each deal in each seat, with the second in the others."""
     players = agents[0].setting.players
-    scores = play_games(agents, *in_every_seat(deals, players), watchers, threads)
+    sheets = None if sheets is None else sheets.repeat(players)
+    scores = play_games(agents, *in_every_seat(deals, players), watchers, threads, sheets)
     by_seat: Metrics = {"score": scores}
     if players > 1:
         by_seat |= {"margin": margins(scores), "win_rate": win_shares(scores)}

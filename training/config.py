@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, JsonValue
+from pydantic import BeforeValidator, Field, JsonValue
 
 from ..agents.loading import NAMES
 from ..agents.plugins import names_code, require_named
@@ -23,13 +23,19 @@ CONFIG = "config.yaml"  # in a run's folder
 ALGORITHMS = {"ppo": "ppo.PPO", "td": "td.TD", "dqn": "dqn.DQN", "sb3": "sb3.SB3"}
 SELF_PLAY = ("self", "pool")
 
+_CODE: tuple[Place, ...] = (("algorithm",), ("settings", "network"))
 _AGENTS: tuple[Place, ...] = (("init",), ("opponent",), ("checks", "opponent"))
 
 
+# What `load_sheets` takes, and checks: a name, a path, a dict, or a list of those.
+SheetValue = Annotated[Any, BeforeValidator(lambda v: v.strip() if isinstance(v, str) else v)]
+
+
 class Env(Model):
-    sheet: str = "level1"
+    sheet: SheetValue = "level1"
     players: Annotated[Whole, Field(ge=1, le=4)] = 2
     reward: Literal["win", "margin", "score"] | None = None
+    version: Annotated[Whole, Field(ge=0, le=1)] | None = None  # by default, 1 only for a pool
 
 
 class Checks(Model):
@@ -38,6 +44,7 @@ class Checks(Model):
     count: Annotated[Whole, Field(ge=1, le=100)] = 10
     games: Annotated[Whole, Field(ge=1, le=1_000_000)] = 1000
     opponent: str = "greedy"
+    sheet: SheetValue = None
 
 
 class Config(Model):
@@ -62,10 +69,12 @@ class Config(Model):
 
 def check_config(document: Document, folder: Path | None, code: Collection[str]) -> Config:
     """Check a config whose paths may be relative to `folder`, and whose file may name `code`."""
-    for place in (("env", "sheet"), ("algorithm",), *_AGENTS):
+    is_ours = str(document.data.get("algorithm", "ppo")).strip() in ALGORITHMS
+    code_places = _CODE if is_ours else _CODE[:1]  # a user's algorithm reads its own settings
+    for place in (*code_places, ("env", "sheet"), ("checks", "sheet"), *_AGENTS):
         if is_from_file(document, *map(str, place)):
             section = document.data[place[0]] if len(place) > 1 else document.data
-            beside = None if place == ("algorithm",) else folder
+            beside = None if place in _CODE else folder
             origin = document.origin(place)
             section[place[-1]] = name_from_file(section[place[-1]], origin, beside, code)
     given = document.data["settings"] = document.data.get("settings") or {}
@@ -89,6 +98,8 @@ def check_config(document: Document, folder: Path | None, code: Collection[str])
 
 def name_from_file(value: Any, origin: Origin, folder: Path | None, code: Collection[str]) -> Any:
     """Refuse code that the caller has not allowed, and look for a path in `folder` first."""
+    if isinstance(value, list):
+        return [name_from_file(item, origin, folder, code) for item in value]
     if not isinstance(value, str):
         return value
     require_named(name := value.strip(), code, str(origin))

@@ -6,6 +6,8 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
+from ..envs.sheets.model import Sheet
+from ..envs.sheets.pool import Pool
 from ..formats.documents import MAX_BYTES, Document, Origin, Unquoted, parse_yaml
 from ..formats.errors import InputError, brief, suggest
 from ..formats.files import exists, read_text, user_path
@@ -84,6 +86,8 @@ def _plain(value: Any) -> Any:
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
+    if isinstance(value, Sheet | Pool):
+        return value.as_data()
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     return value.tolist() if hasattr(value, "tolist") else deepcopy(value)

@@ -18,8 +18,10 @@ from ..agents.checkpoint import Checkpoint, checkpoint_bytes, read_checkpoint
 from ..agents.loading import NEWEST, checkpoint_path, is_path, load_agent
 from ..agents.plugins import Algorithm, Task, UserAlgorithm, names_code, require_named
 from ..agents.policy.agent import load_weights
-from ..envs.game.setting import Setting
+from ..envs.sheets.loading import POOL_SUFFIX, Sheets
 from ..envs.sheets.names import SHIPPED
+from ..envs.sheets.pool import Pool
+from ..envs.sheets.writing import pool_json
 from ..evaluation.threads import thread_count
 from ..formats.documents import Document
 from ..formats.errors import InputError, brief
@@ -27,6 +29,7 @@ from ..formats.files import user_path
 from ..formats.schema import validate, warn_of_doubtful_numbers
 from .config import ALGORITHMS, CONFIG, SELF_PLAY, check_config
 from .overrides import ConfigLike, Overrides, override, prefer_the_callers_budget, read_config
+from .splits import checks_setting, training_setting
 
 MOST_CORES = 4  # by default; our batches are too small to feed more
 _SIZES = ("layers", "width")  # the settings that default to those of `init`
@@ -42,10 +45,8 @@ class ResolvedConfig:
     def __init__(self, document: Document, folder: Path | None, code: Collection[str]) -> None:
         self.code = (code,) if isinstance(code, str) else tuple(code)
         self.config = config = check_config(document, folder, self.code)
-        try:
-            self.setting = Setting(config.env.sheet, config.env.players)
-        except InputError as error:
-            raise document.error(("env", "sheet"), str(error)) from None
+        self.setting = training_setting(config, document)
+        self.checks_setting = checks_setting(config, self.setting, document)
         self._settings: Any = dict(config.settings)
         if config.algorithm in ALGORITHMS:
             model = self._learner_class.Settings
@@ -61,7 +62,7 @@ class ResolvedConfig:
     def task(self) -> Task:
         config, setting = self.config, self.setting
         return Task(
-            setting.sheet,
+            setting.source,
             setting.players,
             config.reward,
             config.seed,
@@ -70,12 +71,15 @@ class ResolvedConfig:
             thread_count(config.threads, MOST_CORES),
             config.opponent,
             self.code,
+            setting.version,
         )
 
     def check_opponents(self) -> list[Agent]:
         """The agent that the checks are played against, or none in a solo game."""
-        name, sheet, players = self.config.checks.opponent, self.setting.sheet, self.setting.players
-        return [load_agent(name, sheet, players, 0, code=self.code)] if players > 1 else []
+        name, setting = self.config.checks.opponent, self.checks_setting
+        if setting.players == 1:
+            return []
+        return [load_agent(name, setting.source, setting.players, 0, code=self.code)]
 
     def build_algorithm(self) -> Algorithm:
         """A new learner, which starts from `init` if there is one."""
@@ -96,10 +100,11 @@ class ResolvedConfig:
         """The code that the config and its opponents' checkpoints name, which must be allowed."""
         config = self.config
         needed = {config.algorithm, config.opponent, config.checks.opponent}
+        if config.algorithm in ALGORITHMS:
+            needed.add(str(config.settings.get("network")))
         for checkpoint in self._opponent_files.values() if self.setting.players > 1 else ():
-            if not checkpoint.weights:
-                require_named(checkpoint.algorithm, self.code, checkpoint.source)
-                needed.add(checkpoint.algorithm)
+            require_named(checkpoint.code, self.code, checkpoint.source)
+            needed.add(checkpoint.code)
         return sorted(filter(names_code, needed))
 
     def files(self) -> dict[str, bytes | str]:
@@ -113,12 +118,23 @@ class ResolvedConfig:
             files[f"{stem}.safetensors"] = checkpoint_bytes(checkpoint)
             return f"{stem}.safetensors"
 
+        def lasting_sheets(sheets: Sheets, stem: str) -> str:
+            if isinstance(sheets, Pool):
+                if isinstance(name := sheets.as_data(), str):
+                    return name
+                files[stem + POOL_SUFFIX] = pool_json(sheets)
+                return stem + POOL_SUFFIX
+            files[f"{stem}.yaml"] = json.dumps(sheets.as_data(), ensure_ascii=False, indent=1)
+            return f"{stem}.yaml"
+
         config, data = self.config, json.loads(self.config.model_dump_json())
-        data["env"]["reward"] = config.reward
+        data["env"] |= {"reward": config.reward, "version": self.setting.version}
         if config.env.sheet not in SHIPPED:
-            sheet = self.setting.sheet.model_dump(mode="json", exclude_none=True)
-            files["sheet.yaml"] = json.dumps(sheet, ensure_ascii=False, indent=1)
-            data["env"]["sheet"] = "sheet.yaml"
+            data["env"]["sheet"] = lasting_sheets(self.setting.source, "sheet")
+        if self.checks_setting is not self.setting:
+            data["checks"]["sheet"] = lasting_sheets(self.checks_setting.source, "check-sheet")
+        else:
+            data["checks"]["sheet"] = None
         data["init"] = config.init and lasting_name(config.init, "init")
         data["opponent"] = lasting_name(config.opponent, "opponent")
         data["checks"]["opponent"] = lasting_name(config.checks.opponent, "check-opponent")

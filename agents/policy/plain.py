@@ -8,10 +8,12 @@ from torch import Tensor, nn
 
 from ...envs.arrays import Ints
 from ...envs.game.setting import Setting
-from ...envs.game.state import ACTIONS
+from ...envs.game.state import ACTIONS, States
+from ...envs.observations.encoding import observe
 from ...envs.observations.parts import CHANGING, NUMBER_BITS, OBSERVATION_PARTS, SIZES
 from ...envs.observations.printed import printed_as
-from .agent import ILLEGAL, PolicyNetwork
+from .network import ILLEGAL, PolicyNetwork
+from .sparse import SparseLinear
 
 
 class PlainNetwork(PolicyNetwork):
@@ -20,26 +22,55 @@ class PlainNetwork(PolicyNetwork):
     kind = "plain"
     inputs: Tensor
 
-    def __init__(self, setting: Setting, layers: tuple[int, ...]) -> None:
-        super().__init__(setting, layers)
-        self.register_buffer("inputs", torch.from_numpy(live_inputs(setting)), persistent=False)
-        self.body = nn.Sequential()
-        for before, after in pairwise((len(self.inputs), *layers)):
+    def __init__(self, setting: Setting, layers: tuple[int, ...], values: int) -> None:
+        super().__init__(setting, layers, values)
+        self.body = nn.Sequential(self._first_layer(setting, layers[0]), nn.ReLU())
+        for before, after in pairwise(layers):
             self.body.extend([_linear(before, after, gain=2**0.5), nn.ReLU()])
         self.logits = _linear(layers[-1], ACTIONS, gain=0.01)
-        self.value = _linear(layers[-1], 1, gain=1.0)
+        self.value = _linear(layers[-1], values, gain=1.0)
 
     def select(self, observations: Tensor) -> Tensor:
+        """The inputs of `body`."""
         columns = self.inputs.expand(len(observations), -1)
         return observations.gather(1, columns)  # five times as fast as index_select
 
-    def prepare(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, ...]:
+    def prepare(self, setting: Setting, states: States) -> tuple[Tensor, ...]:
+        observations, masks = self.tensors(*observe(setting, states))
         return self.select(observations), masks.bool()
 
     def forward(self, *prepared: Tensor) -> tuple[Tensor, Tensor]:
         inputs, legal = prepared
-        hidden = self.body(inputs.float())
-        return torch.where(legal, self.logits(hidden), ILLEGAL), self.value(hidden)[:, 0]
+        hidden = self.body(inputs)
+        return torch.where(legal, self.logits(hidden), ILLEGAL), self.value(hidden)
+
+    def _first_layer(self, setting: Setting, width: int) -> nn.Module:
+        self.register_buffer("inputs", torch.from_numpy(live_inputs(setting)), persistent=False)
+        return _linear(len(self.inputs), width, gain=2**0.5, layer=_FromBits)
+
+
+class PlainNetworkV1(PlainNetwork):
+    """Reads a whole version 1 observation, and so plays any sheet.
+
+    A bit that is 1 on most of its training sheets, such as a die's face, is turned round first.
+    That makes the inputs sparse, and keeps a hundred constant ones from swamping the others.
+    """
+
+    kind = "plain-v1"
+    usual: Tensor  # (2005,) the bits that are turned round
+
+    def select(self, observations: Tensor) -> Tensor:
+        return observations.to(torch.int8) ^ self.usual
+
+    def _first_layer(self, setting: Setting, width: int) -> nn.Module:
+        usual = printed_as(setting, 1).mean(axis=0) > 0.5
+        self.register_buffer("usual", torch.from_numpy(usual).to(torch.int8))
+        return SparseLinear(SIZES[1], width, std=0.05)
+
+
+class _FromBits(nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        return super().forward(input.float())
 
 
 def live_inputs(setting: Setting) -> Ints:
@@ -70,8 +101,10 @@ def live_inputs(setting: Setting) -> Ints:
     return np.flatnonzero(live)
 
 
-def _linear(inputs: int, outputs: int, gain: float) -> nn.Linear:
-    layer = nn.Linear(inputs, outputs)
-    nn.init.orthogonal_(layer.weight, gain)
-    nn.init.zeros_(layer.bias)
-    return layer
+def _linear(
+    inputs: int, outputs: int, gain: float, layer: type[nn.Linear] = nn.Linear
+) -> nn.Linear:
+    made = layer(inputs, outputs)
+    nn.init.orthogonal_(made.weight, gain)
+    nn.init.zeros_(made.bias)
+    return made

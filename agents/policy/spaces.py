@@ -18,10 +18,11 @@ import torch
 from torch import Tensor, nn
 
 from ...envs.game.setting import Setting
-from ...envs.game.state import DICE
+from ...envs.game.state import DICE, States
+from ...envs.observations.encoding import observe
 from ...envs.observations.parts import CHANGING
 from ...envs.sheets.geometry import LINES, SIDE, SPACES, WIDTH
-from .agent import ILLEGAL, PolicyNetwork
+from .network import ILLEGAL, PolicyNetwork
 from .space_features import LACKING, Features, SpaceFeatures, current_side, plane
 
 SHARPNESS = 3.0  # scales the scores, so that small steps in the weights can make a firm policy
@@ -31,8 +32,8 @@ class SpaceNetwork(PolicyNetwork):
     kind = "spaces"
     neighbours: Tensor  # (50, 25) where extra marks may follow a mark on each space
 
-    def __init__(self, setting: Setting, layers: tuple[int, ...]) -> None:
-        super().__init__(setting, layers)
+    def __init__(self, setting: Setting, layers: tuple[int, ...], values: int) -> None:
+        super().__init__(setting, layers, values)
         self.features = SpaceFeatures(setting)
         inputs = len(self.features(torch.zeros(1, CHANGING)).summary)
         self.hidden = nn.Sequential()
@@ -44,10 +45,10 @@ class SpaceNetwork(PolicyNetwork):
             "by_nearness": sheets * kinds,
             "draft_mix": 4,
             "keep_mix": 2 * sheets,
-            "value_mix": 2 * sheets,
+            "value_mix": values * 2 * sheets,
             "keep": 1,
             "pass": 1,
-            "value": 1,
+            "value": values,
         }
         self.head = nn.Linear(layers[-1], sum(self.outputs.values()))
         nn.init.normal_(self.head.weight, std=0.01 / layers[-1] ** 0.5)
@@ -60,7 +61,8 @@ class SpaceNetwork(PolicyNetwork):
         boards = (boards[:, :SIDE] + boards[:, SIDE:]) * plane(~rules["bubbles"])[:, None]
         self.register_buffer("neighbours", torch.from_numpy(boards), persistent=False)
 
-    def prepare(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, ...]:
+    def prepare(self, setting: Setting, states: States) -> tuple[Tensor, ...]:
+        observations, masks = self.tensors(*observe(setting, states))
         return observations[:, :CHANGING].contiguous(), masks == 0
 
     def forward(self, *prepared: Tensor) -> tuple[Tensor, Tensor]:
@@ -69,7 +71,7 @@ class SpaceNetwork(PolicyNetwork):
         head = self.head(self.hidden(seen.summary.T)).T.contiguous()
         out = dict(zip(self.outputs, head.split(list(self.outputs.values())), strict=True))
         scores = self._scores(seen, out["by_space"], out["by_nearness"])
-        reach, again = self._along_lines(seen, _gain(scores) * seen.open[:, None])
+        reach, again = self._along_lines(seen, gain(scores) * seen.open[:, None])
         kept = reach.amax(3)
 
         mix = 1 + out["draft_mix"]
@@ -83,11 +85,12 @@ class SpaceNetwork(PolicyNetwork):
         prospects = prospects.flatten(0, 1)
         signs = prospects.new_tensor([1, -1, -1, 1])[: 2 * sheets, None]
         keep = out["keep"] + ((signs + out["keep_mix"]) * prospects).sum(0)
-        value = out["value"][0] + (out["value_mix"] * prospects.detach()).sum(0) / SHARPNESS
+        value_mix = out["value_mix"].unflatten(0, (self.values, -1))
+        values = out["value"] + (value_mix * prospects.detach()).sum(1) / SHARPNESS
 
         marks = scores[0].gather(0, seen.xs_at[None])[0]
         logits = [drafts.flatten(0, 1), unused, keep, torch.zeros_like(keep), marks, out["pass"]]
-        return torch.cat(logits).T.contiguous().masked_fill(illegal, ILLEGAL), value
+        return torch.cat(logits).T.contiguous().masked_fill(illegal, ILLEGAL), values.T
 
     def _scores(self, seen: Features, by_space: Tensor, by_nearness: Tensor) -> Tensor:
         """Each space of the current sides, with 0, 1 and 2 Xs to follow: (P, 3, 25, B)."""
@@ -96,7 +99,7 @@ class SpaceNetwork(PolicyNetwork):
         by_groups = self.features.advances @ by_nearness.gather(1, seen.nearness)
         both_sides = by_space.unflatten(0, by_sheet) + self.by_space + by_groups
         alone = SHARPNESS * current_side(both_sides, seen.on_back)
-        nearby = self.neighbours @ (_gain(alone) * seen.open).square()
+        nearby = self.neighbours @ (gain(alone) * seen.open).square()
         nearby = (current_side(nearby, seen.on_back) + 1e-4).sqrt()  # a soft maximum
         return alone[:, None] + self.per_x[:, None, None] * nearby[:, None]
 
@@ -127,6 +130,6 @@ def _add_x(without: Tensor, with_x: Tensor, has_x: Tensor) -> Tensor:
     return torch.addcmul(without, with_x - without, has_x)
 
 
-def _gain(score: Tensor) -> Tensor:
+def gain(score: Tensor) -> Tensor:
     """A smooth `max(score, 0)`, since a player may pass."""
     return (score + (score.square() + 2).sqrt()) / 2

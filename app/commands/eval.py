@@ -47,6 +47,9 @@ def command(
     record: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also save each game, for `play` to open.")
     ] = None,
+    regret: Annotated[
+        bool, typer.Option("--regret", help="On a pool too, compare each move with perfect play.")
+    ] = False,
     threads: Threads = None,
     code: Code = None,
     as_json: Json = False,
@@ -67,6 +70,7 @@ def command(
             values=values,
             csv=csv,
             record=record,
+            regret=regret,
             threads=threads,
             code=code or (),
         )
@@ -95,6 +99,9 @@ def _lines(result: "Evaluation") -> list[str]:
         lines += _line("given away", regret.given_away, ".4f")
         for name, points in regret.by_decision.items():
             lines += _line("  " + name, points, ".4f")
+    elif result.optimum:
+        share = result.score.mean / result.optimum
+        lines.append(f"That is {share:.1%} of perfect play, which averages {result.optimum:.2f}.")
     return lines
 
 

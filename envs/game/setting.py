@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from ...formats.errors import InputError, whole_number
 from ..sheets.loading import SheetLike, Sheets, load_sheet, load_sheets
@@ -34,11 +34,11 @@ class Setting:
                 f"'{self.source.name}' is a pool, which needs version 1 (echt_spitze_v1, or "
                 "EchtSpitze-v1): version 0's observation does not show the whole sheet"
             )
-        compile_ = _compiled_pool if self.is_pool else _compiled_sheet
-        self.pool, self.digest = compile_(self.source, self.players)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Setting) and self.digest == other.digest
+        if not isinstance(other, Setting) or len(self.sheets) != len(other.sheets):
+            return False
+        return self.digest == other.digest
 
     def __hash__(self) -> int:
         return hash(self.digest)
@@ -48,6 +48,20 @@ class Setting:
 
     def __str__(self) -> str:
         return f"'{self.source.name}' with {self.players} player{'s' * (self.players > 1)}"
+
+    @cached_property
+    def pool(self) -> RulesPool:
+        """The sheets, compiled when they are first needed."""
+        return self._compiled[0]
+
+    @property
+    def digest(self) -> bytes:
+        """A hash of `pool`."""
+        return self._compiled[1]
+
+    @cached_property
+    def _compiled(self) -> tuple[RulesPool, bytes]:
+        return (_compiled_pool if self.is_pool else _compiled_sheet)(self.source, self.players)
 
     @property
     def sheet(self) -> Sheet:
@@ -62,6 +76,9 @@ class Setting:
     def single(self, index: int) -> "Setting":
         """The setting of one sheet of the pool alone."""
         return Setting(self.sheets[index], self.players, self.version)
+
+    def with_version(self, version: int) -> "Setting":
+        return self if version == self.version else Setting(self.source, self.players, version)
 
     def of(self, state: State) -> "Setting":
         return self.single(state["sheet"])

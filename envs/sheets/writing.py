@@ -41,8 +41,9 @@ def save_sheet(sheet: Sheet, path: Path) -> None:
     write_atomically(path, sheet_yaml(sheet))
 
 
-def save_pool(pool: Pool, path: Path) -> None:
-    write_atomically(path, json.dumps({"format": 1, "sheets": pool.as_data()}, ensure_ascii=False))
+def pool_json(pool: Pool) -> str:
+    """The text of a file whose name ends in `POOL_SUFFIX`."""
+    return json.dumps({"format": 1, "sheets": pool.as_data()}, ensure_ascii=False)
 
 
 def _is_as_saved(path: Path) -> bool:

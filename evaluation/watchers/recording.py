@@ -33,11 +33,13 @@ class RecordWatcher:
         for game, action in zip(moves.games.tolist(), moves.actions.tolist(), strict=True):
             self._actions.setdefault(game, []).append(action)
         ended = moves.after["phase"] == OVER
-        rounds = moves.after["round"][ended] + 1
-        for game, deal, played in zip(moves.games[ended], moves.deals[ended], rounds, strict=True):
+        for game, deal, last in zip(
+            moves.games[ended], moves.deals[ended], moves.after[ended], strict=True
+        ):
             names = tuple(self.names[agent] for agent in self.seating[game])
-            rolls = rolls_of(int(deal), int(played), self.setting.players)
-            self._write(game, Record(self.setting, names, rolls, tuple(self._actions.pop(game))))
+            rolls = rolls_of(int(deal), int(last["round"]) + 1, self.setting.players)
+            actions = tuple(self._actions.pop(game))
+            self._write(game, Record(self.setting.of(last), names, rolls, actions))
 
     def _write(self, game: int, record: Record) -> None:
         path = self.folder / f"game-{game + 1:0{len(str(len(self.seating)))}}.json"

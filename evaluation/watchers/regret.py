@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...agents.search.agent import optimal_agent
-from ...agents.search.solver import solve
+from ...agents.search.optima import mean_optimum, optimal_on
 from ...envs.game.setting import Setting
 from ..match import Moves
 from ..stats.intervals import Estimate, mean_interval
@@ -28,16 +27,18 @@ class RegretWatcher:
     """
 
     def __init__(self, setting: Setting, games: int) -> None:
-        self.optimal = optimal_agent(setting)
+        self.optimal = optimal_on(setting)
+        self.sheets = np.zeros(games, np.int64)
         self.lost = np.zeros((games, len(DECISIONS)))
 
     def __call__(self, moves: Moves) -> None:
         views = moves.before  # a solo state is its own view
+        self.sheets[moves.games] = views["sheet"]
         shortfall = self.optimal.shortfalls(views, moves.actions)
         self.lost[moves.games, moves.before["phase"]] += np.where(shortfall > 1e-9, shortfall, 0)
 
     def result(self) -> Regret:
-        optimum, total = solve(self.optimal.setting.sheet), self.lost.sum(axis=1)
+        optimum, total = mean_optimum(self.optimal.setting, self.sheets), self.lost.sum(axis=1)
         share = 1 - total / optimum if optimum else np.ones_like(total)
         parts = {name: mean_interval(self.lost[:, phase]) for phase, name in enumerate(DECISIONS)}
         return Regret(optimum, mean_interval(share), mean_interval(total), parts)

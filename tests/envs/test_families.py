@@ -20,6 +20,21 @@ HASHES = {
     "level3": "5d8bf05168a79ba3",
     "mini": "576126de016842db",
 }
+
+
+def everything(family):
+    return load_sheets([f"{family}@0-999", f"{family}@valid", f"{family}@test"])
+
+
+@pytest.mark.parametrize("family", SHIPPED)
+def test_a_family_is_valid_varied_and_never_changes(family):
+    base, sheets = load_sheet(family), list(everything(family))
+    data = [sheet.as_data() for sheet in sheets]
+    assert [load_sheet(each) for each in data] == sheets
+    assert len({sheet.board("(") for sheet in sheets}) == len(sheets)
+    kept = ("size", "dice", "extras", "sets_to_end", "round_limit", "solo_rounds")
+    assert all(getattr(sheet, key) == getattr(base, key) for sheet in sheets for key in kept)
+    assert {bool(sheet.board("H")) for sheet in sheets} == {family == "level2"}
     assert {len(sheet.shapes) for sheet in sheets} == {len(base.shapes)}
     digest = hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
     assert digest[:16] == HASHES[family]

@@ -10,6 +10,7 @@ from echt_spitze.agents.policy.plain import live_inputs
 from echt_spitze.envs import GameBatch, InputError
 from echt_spitze.envs.game.setting import Setting
 from echt_spitze.envs.game.state import STATE
+from echt_spitze.envs.games import Games
 from echt_spitze.evaluation import evaluate
 from echt_spitze.training import train
 from echt_spitze.training.algorithms.common.replay import Replay
@@ -100,13 +101,14 @@ def test_the_shipped_configs_give_all_three_the_same_network():
 
 
 def test_q_values_ignore_illegal_actions():
-    network, now = build_network("plain", Setting("mini", 2), [8]), GameBatch(1, 2, "mini").reset(0)
-    prepared = network.prepare(torch.from_numpy(now.observation), torch.from_numpy(now.action_mask))
+    setting = Setting("mini", 2)
+    network = build_network("plain", setting, [8])
+    prepared = network.prepare(setting, Games(setting, np.arange(1)).states)
     best = network(*prepared)[0].argmax(1)
-    before = action_values(network, *prepared, best)
-    network.logits.bias.data[now.action_mask[0] == 0] = 1000
+    before = action_values(network, prepared, best)
+    network.logits.bias.data[~prepared[1][0]] = 1000
     assert network(*prepared)[0].argmax(1) == best
-    assert action_values(network, *prepared, best) == before
+    assert action_values(network, prepared, best) == before
 
 
 def test_replay_never_looks_past_the_end_of_a_game_or_of_the_ring():

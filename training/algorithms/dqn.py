@@ -9,11 +9,11 @@ from pydantic import Field, model_validator
 from torch import Tensor
 
 from ...agents.plugins import Task
+from ...agents.policy.network import ILLEGAL, PolicyNetwork
+from ...agents.policy.users import UserNetwork
 from ...envs.arrays import Numbers
-from ...envs.game.state import States
-from ...envs.observations.encoding import observe
 from ...formats.schema import FieldError, Model, Whole
-from .common.learner import Count, Layers, Positive, Share
+from .common.learner import Count, Layers, NetworkName, Positive, Share
 from .common.one_seat import OneSeatLearner
 from .common.replay import Replay, Transitions
 
@@ -22,6 +22,7 @@ MAX_GRADIENT_NORM = 10.0
 
 class DQN(OneSeatLearner):
     class Settings(Model):
+        network: NetworkName = "plain"
         layers: Layers = (128, 128)
         games: Annotated[Whole, Field(ge=1, le=16_384)] = 256
         horizon: Annotated[Whole, Field(ge=1, le=1024)] = 16
@@ -45,7 +46,7 @@ class DQN(OneSeatLearner):
     copy_samples = False
 
     def __init__(self, task: Task) -> None:
-        super().__init__(task)
+        super().__init__(task, task.settings.network)
         self.target = copy.deepcopy(self.network).requires_grad_(False)
         self.replay = Replay(self.settings.buffer // self.settings.games, self.settings.games)
         self.updates = 0
@@ -62,7 +63,9 @@ class DQN(OneSeatLearner):
             return {"steps": steps, "epsilon": epsilon}
         updates = max(round(steps * settings.replay_ratio / settings.minibatch), 1)
         draw = self.rng, settings.minibatch, settings.n_step, settings.gamma
-        loss, value = np.mean([self._update(self.replay.sample(*draw)) for _ in range(updates)], 0)
+        with self.fitting():
+            logs = [self._update(self.replay.sample(*draw)) for _ in range(updates)]
+        loss, value = np.mean(logs, axis=0)
         return {"steps": steps, "epsilon": epsilon, "loss": loss, "q_value": value}
 
     def state_dict(self) -> dict[str, Any]:
@@ -82,10 +85,10 @@ class DQN(OneSeatLearner):
     def _play(self, epsilon: float) -> None:
         """Make one move in every game: the best, or with chance `epsilon` any legal one."""
         arena, states = self.arena, self.arena.games.states
-        inputs, legal = self._prepared(states)
-        actions = self.network(inputs, legal)[0].argmax(1).cpu().numpy()
+        logits = self.network(*self.network.prepare(self.setting, states))[0].cpu().numpy()
+        actions = logits.argmax(1)
         exploring = self.rng.random(len(actions)) < epsilon
-        options = legal.cpu().numpy()[exploring]
+        options = logits[exploring] != ILLEGAL
         actions[exploring] = (options * (1 + self.rng.random(options.shape))).argmax(1)
         before = states.take(arena.rows)
         rewards, ended = arena.play(arena.rows, actions)
@@ -99,25 +102,27 @@ class DQN(OneSeatLearner):
             self.target.load_state_dict(self.network.state_dict())
         self.updates += 1
         with torch.no_grad():
-            later = self._prepared(batch.later)
+            later = self.network.prepare(self.setting, batch.later)
             best = self.network(*later)[0].argmax(1)
-            following = action_values(self.target, *later, best)
+            following = action_values(self.target, later, best)
             targets = self._tensor(batch.rewards) + self._tensor(batch.discounts) * following
-        now = self._prepared(batch.states)
-        values = action_values(self.network, *now, self._tensor(batch.actions))
+        now = self.network.prepare(self.setting, batch.states)
+        values = action_values(self.network, now, self._tensor(batch.actions))
         loss = torch.nn.functional.mse_loss(values, targets)
         self.descend(loss, MAX_GRADIENT_NORM)
         return loss.item(), values.mean().item() / self.reward_scale
-
-    def _prepared(self, states: States) -> tuple[Tensor, Tensor]:
-        return self.network.prepare(*map(self._tensor, observe(self.setting, states)))
 
     def _tensor(self, array: Numbers) -> Tensor:
         return torch.from_numpy(array).to(self.task.device)
 
 
-def action_values(network: Any, inputs: Tensor, legal: Tensor, actions: Tensor) -> Tensor:
-    """Q: the position's value, plus the action's logit less the mean of the legal ones."""
-    logits, values = network(inputs, legal)
-    mean = (logits * legal).sum(1) / legal.sum(1)
-    return values + logits.gather(1, actions[:, None])[:, 0] - mean
+def action_values(network: PolicyNetwork, prepared: tuple[Tensor, ...], actions: Tensor) -> Tensor:
+    """Q: the position's value, plus the action's logit less the mean of the legal ones.
+
+    A user's network gives Q as its logits.
+    """
+    logits, values = network(*prepared)
+    taken, legal = logits.gather(1, actions[:, None])[:, 0], logits != ILLEGAL
+    if isinstance(network, UserNetwork):
+        return taken
+    return values[:, 0] + taken - (logits * legal).sum(1) / legal.sum(1)

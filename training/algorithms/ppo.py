@@ -1,6 +1,6 @@
 """Masked PPO. Each batch plays `horizon` steps in every game, then fits the clipped objective."""
 
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -17,6 +17,7 @@ from .common.learner import (
     Diverged,
     Layers,
     Learner,
+    NetworkName,
     NonNegative,
     Positive,
     Share,
@@ -38,13 +39,14 @@ class Rollout(NamedTuple):
 
 class PPO(Learner):
     class Settings(Model):
-        network: Literal["spaces", "plain"] = "spaces"
+        network: NetworkName = "spaces"
         layers: Layers = (128, 128)
         games: Annotated[Whole, Field(ge=1, le=65_536)] = 256
         horizon: Annotated[Whole, Field(ge=8, le=4096)] = 32
         minibatch: Count = 512
         epochs: Annotated[Whole, Field(ge=1, le=100)] = 1
         learning_rate: Positive = 2e-3
+        gamma: Share = 1.0
         gae_lambda: Share = 0.8
         clip: Positive = 0.2
         entropy: NonNegative = 0.01
@@ -57,22 +59,23 @@ class PPO(Learner):
             return self
 
     def __init__(self, task: Task) -> None:
-        settings, setting = task.settings, Setting(task.sheet, task.players)
+        settings, setting = task.settings, Setting(task.sheet, task.players, task.version)
         super().__init__(task, build_network(settings.network, setting, settings.layers, task.seed))
         self.arena = self.opponents.arena(settings.games)
 
     def learn(self, progress: float) -> dict[str, float]:
         self.begin_batch(progress)
         inputs, rollout = self._play()
-        advantages, known = seat_advantages(rollout, self.settings.gae_lambda)
+        advantages, known = seat_advantages(rollout, self.settings.gae_lambda, self.settings.gamma)
         columns = rollout.actions, rollout.log_probs, advantages, advantages + rollout.values
         targets = [torch.from_numpy(column.ravel()).to(self.task.device) for column in columns]
         usable = torch.from_numpy(np.flatnonzero(known)).to(self.task.device)
         logs = []
-        for _ in range(self.settings.epochs):
-            for batch in self.minibatches(len(usable), self.settings.minibatch):
-                chosen = [each.index_select(0, usable[batch]) for each in (*inputs, *targets)]
-                logs.append(self._improve(progress, chosen[: len(inputs)], *chosen[len(inputs) :]))
+        with self.fitting():
+            for _ in range(self.settings.epochs):
+                for batch in self.minibatches(len(usable), self.settings.minibatch):
+                    chosen = [each.index_select(0, usable[batch]) for each in (*inputs, *targets)]
+                    logs.append(self._improve(progress, chosen[:-4], *chosen[-4:]))
         names = "value_loss", "entropy", "approx_kl", "clipped"
         means = torch.stack(logs).mean(0).tolist()
         return {"steps": rollout.actions.size, **dict(zip(names, means, strict=True))}
@@ -81,8 +84,7 @@ class PPO(Learner):
     def _play(self) -> tuple[list[Tensor], Rollout]:
         arena, inputs, steps = self.arena, [], []
         for _ in range(self.settings.horizon):
-            seen = (torch.from_numpy(array).to(self.task.device) for array in arena.observe())
-            inputs.append(self.network.prepare(*seen))
+            inputs.append(self.network.prepare(self.setting, arena.games.states))
             logits, values = self.network(*inputs[-1])
             log_probs = logits.log_softmax(1).cpu().numpy()
             if not np.isfinite(log_probs).all():
@@ -94,7 +96,7 @@ class PPO(Learner):
             arena.restart(np.flatnonzero(ended))
             scaled = (rewards * reward_scale(self.task.reward)).astype(np.float32)
             taken = log_probs[arena.rows, actions]
-            steps.append(Rollout(actions, taken, values.cpu().numpy(), seats, scaled, ended))
+            steps.append(Rollout(actions, taken, values[:, 0].cpu().numpy(), seats, scaled, ended))
         joined = [torch.cat(parts) for parts in zip(*inputs, strict=True)]
         return joined, Rollout(*map(np.stack, zip(*steps, strict=True)))
 
@@ -115,7 +117,7 @@ class PPO(Learner):
         ratio = change.exp()
         clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
         gain = torch.minimum(ratio * advantages, clipped * advantages).mean()
-        value_loss = (values - returns).square().mean()
+        value_loss = (values[:, 0] - returns).square().mean()
         entropy = -(logits.softmax(1) * log_probs).sum(1).mean()
         bonus = settings.entropy * (1 - progress) * entropy
         self.descend(settings.value_weight * value_loss - gain - bonus, settings.max_gradient)
@@ -135,11 +137,14 @@ class PPO(Learner):
         self.arena.load_state_dict(state["arena"])
 
 
-def seat_advantages(rollout: Rollout, gae_lambda: float) -> tuple[Floats, Bools]:
-    """Undiscounted GAE along each seat's own decisions, and where it is known: (step, game).
+def seat_advantages(
+    rollout: Rollout, gae_lambda: float, gamma: float = 1.0
+) -> tuple[Floats, Bools]:
+    """GAE along each seat's own decisions, and where it is known: (step, game).
 
     A decision earns its seat's rewards up to that seat's next decision, or to the end of the game.
-    So a seat's last decision in an unfinished game has no advantage; it only lends its value.
+    `gamma` discounts once for each of its decisions, however many moves rivals make between.
+    A seat's last decision in an unfinished game has no advantage; it only lends its value.
     """
     steps, games, players = rollout.rewards.shape
     advantages, known = np.zeros((steps, games), np.float32), np.zeros((steps, games), bool)
@@ -150,5 +155,5 @@ def seat_advantages(rollout: Rollout, gae_lambda: float) -> tuple[Floats, Bools]
         mover, values = (np.arange(games), rollout.seats[step]), rollout.values[step]
         known[step] = is_known[mover]
         advantages[step] = (to_come[mover] - values) * known[step]
-        to_come[mover], is_known[mover] = values + gae_lambda * advantages[step], True
+        to_come[mover], is_known[mover] = gamma * (values + gae_lambda * advantages[step]), True
     return advantages, known

@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +47,7 @@ class Run:
 
     def __init__(self, resolved: ResolvedConfig) -> None:
         self.config, self.setting, self.task = resolved.config, resolved.setting, resolved.task
-        self.rivals = resolved.check_opponents()
+        self.checks_setting, self.rivals = resolved.checks_setting, resolved.check_opponents()
         with torch_threads():  # so that a run in another thread cannot change the first weights
             self.algorithm = resolved.build_algorithm()
         self.metric = "win_rate" if self.rivals else "score"  # it chooses the best checkpoint
@@ -61,9 +61,8 @@ class Run:
         """Load the latest checkpoint, and measure the best again: the checks may have changed."""
         best = None
         with suppress(InputError):  # if it is missing or damaged, the next check replaces it
-            best = load_agent(
-                folder / BEST, self.task.sheet, self.task.players, code=self.task.code
-            )
+            sheets = self.checks_setting.source
+            best = load_agent(folder / BEST, sheets, self.task.players, code=self.task.code)
         self.restore(folder / LATEST)
         if self.progress < 1:
             with torch_threads(self.task.threads):
@@ -71,7 +70,9 @@ class Run:
 
     def restore(self, path: Path) -> None:
         checkpoint = read_checkpoint(path, with_state=True)
-        checkpoint.require(self.setting)
+        if checkpoint.setting != self.setting:
+            cause = f"trained for {checkpoint.setting}, whose rules differ from those of"
+            raise InputError(f"{path}: {cause} {self.setting} in the run's config")
         try:
             self.algorithm.load_state_dict(checkpoint.state["algorithm"])
             self.loop = LoopState(**checkpoint.state["ledger"])
@@ -155,7 +156,7 @@ class Run:
     def _add_row(self, folder: Path, check: bool) -> None:
         loop = self.loop
         row = {"step": loop.step, "seconds": loop.seconds}
-        row |= self._check(self._agent()) if check else {}
+        row |= self._check(self._agent().on(self.checks_setting)) if check else {}
         for name, (total, count) in loop.pending.items():
             row[f"learner/{name}" if _OWN_COLUMNS.fullmatch(name) else name] = total / count
         loop.rows.append(row)
@@ -188,5 +189,7 @@ class Run:
         if resumable or not weights:
             state["task"] = {key: getattr(config, key) for key in ("reward", "seed", "settings")}
             state["algorithm"] = self.algorithm.state_dict()
-        step = self.loop.step
-        write_checkpoint(path, Checkpoint(self.setting, config.algorithm, step, weights, state))
+        checkpoint = Checkpoint(self.setting, config.algorithm, self.loop.step, weights, state)
+        if self.checks_setting is not self.setting:
+            checkpoint = replace(checkpoint, checked_on=self.checks_setting.source)
+        write_checkpoint(path, checkpoint)

@@ -1,18 +1,20 @@
 """What our own algorithms share: a network, Adam, a generator and opponents, and saving them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 import numpy as np
 import torch
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from ....agents.base import Agent
 from ....agents.loading import from_weights
-from ....agents.plugins import Task
-from ....agents.policy.agent import MAX_LAYERS, MAX_WIDTH
+from ....agents.plugins import Task, names_code
+from ....agents.policy.agent import MAX_LAYERS, MAX_WIDTH, NETWORKS, seeded
 from ....envs.game.deals import Stream, draw_keys
 from ....envs.game.setting import Setting
-from ....formats.errors import InputError
+from ....formats.errors import InputError, one_of
 from ....formats.schema import FieldError, Whole
 from .opponents import Opponents
 
@@ -28,6 +30,13 @@ Layers = Annotated[
 ]
 
 
+def _network_name(name: str) -> str:
+    return name if names_code(name) else one_of("network", name, [*NETWORKS, "module:attribute"])
+
+
+NetworkName = Annotated[str, AfterValidator(_network_name)]
+
+
 class Diverged(InputError):
     def __init__(self, what: str) -> None:
         super().__init__(f"{what} is not finite; a lower learning rate may help")
@@ -41,7 +50,7 @@ class Learner:
 
     def __init__(self, task: Task, network: Any) -> None:
         self.task, self.settings = task, task.settings
-        self.setting = Setting(task.sheet, task.players)
+        self.setting = Setting(task.sheet, task.players, task.version)
         self.network = network.to(task.device)
         self.optimiser = torch.optim.Adam(self.network.parameters(), eps=1e-6, fused=True)
         self.rng = np.random.default_rng(draw_keys(task.seed, Stream.CHOICES, 1))
@@ -54,6 +63,19 @@ class Learner:
         """Bring the schedules up to date. The learning rate falls in a straight line to zero."""
         self.opponents.update(progress, self.rng)
         self.optimiser.param_groups[0]["lr"] = self.settings.learning_rate * (1 - progress)
+
+    @contextmanager
+    def fitting(self) -> Iterator[None]:
+        """Take gradient steps inside this. A user's network may have dropout or batch norm."""
+        if not names_code(getattr(self.network, "kind", "")):
+            yield
+            return
+        with seeded(int(self.rng.integers(2**63)), self.task.device):
+            self.network.train()
+            try:
+                yield
+            finally:
+                self.network.eval()
 
     def descend(self, loss: torch.Tensor, max_norm: float | None = None) -> None:
         if not torch.isfinite(loss):

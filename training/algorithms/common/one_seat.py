@@ -1,4 +1,4 @@
-"""What the single-agent learners share: the plain network, and one seat in each game."""
+"""What the single-agent learners share: one seat in each game, and by default the plain network."""
 
 from typing import Any
 
@@ -20,9 +20,9 @@ class OneSeatLearner(Learner):
 
     copy_samples: bool  # whether that copy draws its actions, or plays its best
 
-    def __init__(self, task: Task) -> None:
-        setting = Setting(task.sheet, task.players)
-        super().__init__(task, build_network("plain", setting, task.settings.layers, task.seed))
+    def __init__(self, task: Task, network: str = "plain") -> None:
+        setting = Setting(task.sheet, task.players, task.version)
+        super().__init__(task, build_network(network, setting, task.settings.layers, task.seed))
         self.reward_scale = reward_scale(task.reward)
         reward = reward_code(task.reward, task.players)
         self.arena = Arena(setting, self.settings.games, reward, self._rivals(), task.seed)

@@ -24,7 +24,7 @@ class Opponents:
 
     def __init__(self, task: Task, learner: Callable[[], Agent]) -> None:
         self.task, self.learner = task, learner
-        self.setting = Setting(task.sheet, task.players)
+        self.setting = Setting(task.sheet, task.players, task.version)
         self.kind = task.opponent if task.players > 1 else "self"
         self.agents: list[Agent] = []  # changed in place, because arenas hold it
         if self.kind == "pool":

@@ -1,0 +1,91 @@
+"""Perfect play on pools of sheets, each of which is solved when it is first needed."""
+
+import json
+from functools import cache, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from ...envs.arrays import Floats, Ints
+from ...envs.game.setting import Setting
+from ...envs.game.state import ACTIONS, NOTHING, States
+from ...envs.sheets.loading import load_sheets
+from ...formats.errors import InputError
+from .agent import SearchAgent, optimal_agent
+from .solver import solve, why_unsolvable
+
+MAX_SOLVED = 100  # sheets of one pool. One of mini's family takes a second and 5 MB
+SHIPPED_OPTIMA = Path(__file__).with_name("optima.json")
+
+
+def why_any_unsolvable(setting: Setting) -> str | None:
+    """Like `why_unsolvable`, for one sheet or a pool."""
+    if len(setting.sheets) > MAX_SOLVED:
+        return f"it has {len(setting.sheets):,} sheets, and the limit is {MAX_SOLVED}"
+    reasons = (why_unsolvable(setting.single(place)) for place in range(len(setting.sheets)))
+    return next(filter(None, reasons), None)
+
+
+@lru_cache(maxsize=4096)
+def optimum(setting: Setting) -> float:
+    """The best expected solo score on one sheet. Those of mini's held-out sheets are shipped."""
+    name = setting.sheet.name
+    if name in _shipped() and setting == Setting(load_sheets(name, files=False), 1):
+        return _shipped()[name]
+    return solve(setting.sheet)
+
+
+def mean_optimum(setting: Setting, sheets: Ints) -> float:
+    """The mean optimum of games on these places in the pool."""
+    places, games = np.unique(sheets, return_counts=True)
+    return float(np.average([optimum(setting.single(place)) for place in places], weights=games))
+
+
+def optimal_on(setting: Setting) -> SearchAgent:
+    """The agent `optimal`, for one sheet or a pool."""
+    return _last_pools_agent(setting) if setting.is_pool else optimal_agent(setting)
+
+
+class _OptimalOnPool(SearchAgent):
+    """Hands each view to the `optimal` of its sheet."""
+
+    def __init__(self, setting: Setting) -> None:
+        if reason := why_any_unsolvable(setting):
+            raise InputError(f"cannot solve the pool '{setting.source.name}': {reason}")
+        self.name, self.setting = "optimal", setting
+        self._agent = cache(lambda place: optimal_agent(setting.single(place)))
+
+    def luck(self, states: States, actions: Ints, deals: Ints, replays: int) -> Floats:
+        luck = np.zeros((len(states), 1))
+        for agent, rows, own in self._by_sheet(states):
+            luck[rows] = agent.luck(own, actions[rows], deals[rows], replays)
+        return luck
+
+    def choose(self, views: States) -> Ints:
+        actions = np.full(len(views), NOTHING)
+        for agent, rows, own in self._by_sheet(views):
+            actions[rows] = agent.choose(own)
+        return actions
+
+    def values(self, views: States) -> Floats:
+        values = np.empty((len(views), ACTIONS))
+        for agent, rows, own in self._by_sheet(views):
+            values[rows] = agent.values(own)
+        return values
+
+    def _by_sheet(self, states: States) -> list[tuple[SearchAgent, Ints, States]]:
+        """For each sheet: its agent, the rows on it, and their states as that agent takes them."""
+        groups = []
+        for place in np.unique(states["sheet"]).tolist():
+            rows = np.flatnonzero(states["sheet"] == place)
+            (own := states.take(rows))["sheet"] = 0
+            groups.append((self._agent(place), rows, own))
+        return groups
+
+
+_last_pools_agent = lru_cache(maxsize=1)(_OptimalOnPool)  # so that its sheets are solved once
+
+
+@cache
+def _shipped() -> dict[str, float]:
+    return json.loads(SHIPPED_OPTIMA.read_bytes())["optima"]
