@@ -2,6 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from ..envs.actions import random_actions
 from ..envs.arrays import Bools, Ints
 from ..envs.game.deals import Stream, draw_keys
 from ..envs.game.setting import Setting
-from ..envs.game.state import OVER, PASS, States
+from ..envs.game.state import ACTIONS, OVER, PASS, STATE, States
 from ..envs.observations.decoding import checked_bits, decode
 from ..envs.observations.parts import SIZES
 from ..envs.observations.shown_sheets import OtherSheet, setting_shown
@@ -64,7 +65,7 @@ class Agent(ABC):
     def act_batch(self, observations: Any) -> Ints:
         """Actions for stacked observations, a list of them, or a `GameBatch` step.
 
-        A game that is over gets the pass, which vector environments ignore.
+        A game that is over gets the pass, as does a seat whose mask allows nothing else.
         """
         agent, views, to_move = self.read(observations)
         actions = np.full(len(to_move), PASS)
@@ -75,6 +76,11 @@ class Agent(ABC):
     def read(self, observations: Any) -> tuple[Self, States, Bools]:
         """The agent for these observations' sheets, the views that await a move, and which do."""
         agent, bits = self, checked_bits(observations)
+        deciding = ~_must_pass(observations, len(bits))
+        if not deciding.all():
+            if not deciding.any():
+                return self, np.zeros(0, STATE), deciding
+            bits = bits[deciding]
         try:
             views, seats = decode(self.setting, bits)
         except OtherSheet:
@@ -84,11 +90,25 @@ class Agent(ABC):
             views, seats = decode(agent.setting, bits)
         to_move = views["phase"] != OVER
         if (views["seat"] != seats)[to_move].any():
-            raise InputError("it is not this observer's turn, so there is no action to choose")
-        return agent, views.compress(to_move), to_move
+            raise InputError(
+                "it is not this observer's turn, so there is no action to choose "
+                "(from a Parallel environment, pass on the dict with its mask)"
+            )
+        deciding[deciding] = to_move
+        return agent, views.compress(to_move), deciding
 
     def __repr__(self) -> str:
         return f"<agent {self.name} for {self.setting}>"
+
+
+def _must_pass(observations: Any, count: int) -> Bools:
+    """Which observations come with a mask that has only the pass. A decision never has."""
+    dicts = observations if isinstance(observations, list | tuple) else [observations]
+    masks = [each.get("action_mask") for each in dicts if isinstance(each, Mapping)]
+    if sum(map(np.size, masks)) != count * ACTIONS:
+        return np.zeros(count, np.bool_)
+    allowed = np.reshape(masks, (count, ACTIONS)) != 0
+    return allowed[:, PASS] & ~allowed[:, :PASS].any(axis=1)
 
 
 class RandomAgent(Agent):

@@ -22,12 +22,13 @@ __all__ = [
     "sheet_dict",
 ]
 
-pettingzoo.register("aec", "EchtSpitze-v0", entry_point=f"{__name__}.echt_spitze_v0:env")
-pettingzoo.register("aec", "EchtSpitze-v1", entry_point=f"{__name__}.echt_spitze_v1:env")
-# This view has opponents, so it lives with the agents. They are imported only when it is made.
 for _version in (0, 1):
+    _id, _module = f"EchtSpitze-v{_version}", f"{__name__}.echt_spitze_v{_version}"
+    pettingzoo.register("aec", _id, entry_point=f"{_module}:env")
+    pettingzoo.register("parallel", _id, entry_point=f"{_module}:parallel_env")
+    # This view has opponents, so it lives with the agents. They are imported only when it is made.
     gymnasium.register(
-        f"EchtSpitze-v{_version}",
+        _id,
         entry_point="echt_spitze.agents.single_agent.gymnasium_envs:SeatEnv",
         vector_entry_point="echt_spitze.agents.single_agent.gymnasium_envs:SeatVectorEnv",
         kwargs={"version": _version},

@@ -1,8 +1,10 @@
 """Version 0 of the PettingZoo environment. Its rules, observations and rewards never change."""
 
 from .aec import EchtSpitzeEnv
+from .parallel import EchtSpitzeParallelEnv
 
-# The class checks actions and call order itself, so it needs none of PettingZoo's wrappers.
+# The classes check actions and call order themselves, so they need none of PettingZoo's wrappers.
 env = raw_env = EchtSpitzeEnv
+parallel_env = EchtSpitzeParallelEnv
 
-__all__ = ["env", "raw_env"]
+__all__ = ["env", "parallel_env", "raw_env"]

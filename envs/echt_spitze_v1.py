@@ -5,6 +5,7 @@ So it can play a pool of sheets. Its rules, observations and rewards never chang
 
 from .aec import EchtSpitzeEnv
 from .observations.parts import ALL_PARTS as OBSERVATION_PARTS
+from .parallel import EchtSpitzeParallelEnv
 
 
 class EchtSpitzeV1Env(EchtSpitzeEnv):
@@ -12,6 +13,12 @@ class EchtSpitzeV1Env(EchtSpitzeEnv):
     version = 1
 
 
-env = raw_env = EchtSpitzeV1Env
+class EchtSpitzeV1ParallelEnv(EchtSpitzeParallelEnv):
+    metadata = EchtSpitzeV1Env.metadata
+    version = 1
 
-__all__ = ["OBSERVATION_PARTS", "env", "raw_env"]
+
+env = raw_env = EchtSpitzeV1Env
+parallel_env = EchtSpitzeV1ParallelEnv
+
+__all__ = ["OBSERVATION_PARTS", "env", "parallel_env", "raw_env"]

@@ -1,4 +1,4 @@
-"""The Gymnasium spaces of observations."""
+"""The Gymnasium spaces of observations and actions."""
 
 from typing import Any
 
@@ -6,7 +6,25 @@ import gymnasium
 import numpy as np
 
 from ..formats.errors import InputError, brief
+from .arrays import Bits
 from .game.state import ACTIONS
+
+
+class LegalActions(gymnasium.spaces.Discrete):
+    """`Discrete(88)`, whose `sample()` keeps to the mask that its environment last gave it.
+
+    PettingZoo's own Parallel examples and checks sample without a mask.
+    """
+
+    mask: Bits | None = None
+
+    def __init__(self) -> None:
+        super().__init__(ACTIONS)
+
+    def sample(self, mask: Any = None, probability: Any = None) -> Any:
+        return super().sample(
+            self.mask if mask is None and probability is None else mask, probability
+        )
 
 
 def binary_space(size: int, dtype: Any = np.int8) -> gymnasium.spaces.Box:

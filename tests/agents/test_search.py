@@ -194,3 +194,9 @@ def test_what_would_cost_too_much_to_solve_is_refused():
         solve(load_sheet("mini").model_copy(update={"solo_rounds": 100}))
     with pytest.raises(InputError, match="only solo play"):
         load_agent("optimal", "mini", 2)
+
+
+def test_action_values_of_a_batch_are_those_of_each_game():
+    agent, seen = load_agent("greedy", "mini"), [env.last()[0] for env in positions("mini")]
+    stacked = np.stack([each["observation"] for each in seen])
+    np.testing.assert_equal(agent.action_values(stacked), [*map(agent.action_values, seen)])
