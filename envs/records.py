@@ -131,7 +131,7 @@ class _File(Model):
 
 
 def label(name: str) -> str:
-    """An agent's name as a record can hold it. Of a long path, the end says most."""
+    """An agent's name as a record can hold it. A long path keeps its last 100 characters."""
     printable = "".join(letter if letter.isprintable() else "?" for letter in name)
     return printable[-100:].strip() or "agent"
 

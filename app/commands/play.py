@@ -10,7 +10,8 @@ from ..options import Code
 def command(
     port: Annotated[int, typer.Option(help="0 takes any free port.")] = 8000,
     sheet: Annotated[
-        list[str] | None, typer.Option(metavar="FILE", help="Add a sheet of your own.")
+        list[str] | None,
+        typer.Option(help="Add a sheet file, or a generated sheet such as level1@17."),
     ] = None,
     agent: Annotated[
         list[str] | None,

@@ -1,12 +1,33 @@
-"""Hints for a position and a review of a game, both from what a search agent thinks of views."""
+"""Hints for a position and a review of a game, from a search agent's action values."""
 
-from typing import NamedTuple
+import secrets
+from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from ...agents.search.agent import SearchAgent
+from ...agents.value.learnt import NEVER, PER_POINT, PER_WIN, Learnt
 from ...agents.value.points import Points
+from ...envs.arrays import Floats, Ints
+from ...envs.game.state import States
 from ...envs.records import Record
+
+Measure = Literal["chance to win", "final score", "score after this round"]
+
+# With rivals, an action value is the chance to win plus a little for the expected margin. In games
+# of `best-v0`, that margin is about this many points times the log-odds of winning.
+MARGIN_PER_LOG_ODDS = 5.0
+_LOG_ODDS = np.linspace(-12, 12, 2401)
+_VALUES = PER_WIN * expit(_LOG_ODDS) + PER_POINT * MARGIN_PER_LOG_ODDS * _LOG_ODDS
+
+
+class Assessment(NamedTuple):
+    """What the adviser makes of some views. The last two are (views, 88), NaN where illegal."""
+
+    best: Ints  # the action that it would play
+    values: Floats  # in `unit_of(adviser)`, without its penalty for dragging a game out
+    estimates: Floats  # the same in `measure_of(adviser)`, which is what players are shown
 
 
 class Verdict(NamedTuple):
@@ -15,29 +36,58 @@ class Verdict(NamedTuple):
     step: int
     played: int
     better: int  # `played` itself if no action is worth more
-    cost: float
+    cost: float  # the value given up
+    estimate: float  # of the action played
+    loss: float  # how much higher the better action's estimate is
+
+
+def measure_of(adviser: SearchAgent) -> Measure:
+    if isinstance(adviser.value, Points):
+        return "score after this round"
+    return "final score" if adviser.setting.players == 1 else "chance to win"
 
 
 def unit_of(adviser: SearchAgent) -> str:
-    """What the adviser's numbers mean."""
-    if isinstance(adviser.value, Points):
-        return "expected score at the end of the round"
-    if adviser.setting.players == 1:
-        return "expected final score"
-    return "chance to win in percent, plus half the expected margin"
+    """What the adviser's action values mean."""
+    return {
+        "score after this round": "expected score at the end of the round",
+        "final score": "expected final score",
+        "chance to win": "chance to win in percent, plus half the expected margin",
+    }[measure_of(adviser)]
+
+
+def assess(adviser: SearchAgent, views: States) -> Assessment:
+    """No action is valued above the adviser's choice, so ending a won game is never a fault."""
+    best, values = adviser.choose(views), _without_penalty(adviser).values(views)
+    values = np.minimum(values, values[np.arange(len(views)), best, None])
+    if measure_of(adviser) != "chance to win":
+        return Assessment(best, values, values)
+    return Assessment(best, values, 100 * expit(np.interp(values, _VALUES, _LOG_ODDS)))
 
 
 def hints(adviser: SearchAgent, record: Record) -> dict[int, float]:
-    """What each legal action is worth in the game's last position."""
-    values = adviser.values(record.replay.views[-1:])[0]
-    return {int(action): float(values[action]) for action in np.flatnonzero(np.isfinite(values))}
+    """The adviser's own action values in the game's last position."""
+    return by_action(adviser.values(record.replay.views[-1:])[0])
+
+
+def by_action(numbers: Floats) -> dict[int, float]:
+    return {int(action): float(numbers[action]) for action in np.flatnonzero(np.isfinite(numbers))}
 
 
 def review(adviser: SearchAgent, record: Record) -> list[Verdict]:
     """How far each move falls short of the adviser's. The dice that followed play no part."""
     verdicts = []
-    for step, values in enumerate(adviser.values(record.replay.views[:-1])):
-        played, best = record.actions[step], int(np.nanargmax(values))
-        cost = round(float(values[best] - values[played]), 2)  # less is a tie-break, not a fault
-        verdicts.append(Verdict(step, played, best if cost else played, cost))
+    rows = zip(record.actions, *assess(adviser, record.replay.views[:-1]), strict=True)
+    for step, (played, best, values, estimates) in enumerate(rows):
+        cost = round(float(values[best] - values[played]), 2)  # rounding drops mere tie-breaks
+        better = int(best) if cost else played
+        estimate, top = (round(float(estimates[action]), 1) for action in (played, better))
+        verdicts.append(Verdict(step, played, better, cost, estimate, round(top - estimate, 1)))
     return verdicts
+
+
+def _without_penalty(agent: SearchAgent) -> SearchAgent:
+    if not isinstance(agent.value, Learnt):
+        return agent
+    value = agent.value._replace(identity=secrets.randbits(62), safe_lead=NEVER)
+    return SearchAgent(agent.name, agent.setting, value, agent.rivals)

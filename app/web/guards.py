@@ -1,4 +1,4 @@
-"""Keeps the server to its own page: other sites can neither read it nor move in it."""
+"""Refuses requests from other sites, and limits the size of request bodies."""
 
 import re
 from collections.abc import Awaitable, Callable
@@ -33,7 +33,7 @@ async def only_own_page(
 
 
 async def limited_body(request: Request, limit: int) -> bytes:
-    """The body, or just enough of a longer one to show that it is past the limit."""
+    """Read the body, but stop once it is longer than `limit`, so that the caller can refuse it."""
     data = bytearray()
     async for chunk in request.stream():
         data += chunk

@@ -1,6 +1,7 @@
 """The sheets and agents that people may play with, and starting their games."""
 
 from collections.abc import Collection, Sequence
+from itertools import count
 
 import numpy as np
 
@@ -14,10 +15,11 @@ from ...envs.game.state import SEATS
 from ...envs.records import PERSON, Record, label
 from ...envs.sheets.loading import SheetLike, load_sheet
 from ...envs.sheets.model import Sheet
-from ...envs.sheets.names import SHIPPED
-from ...formats.errors import InputError, one_of, whole_number
+from ...envs.sheets.names import SHIPPED, parse_name
+from ...formats.errors import InputError, brief, one_of, whole_number
 from .live_game import LiveGame
 
+MAX_OPENED_SHEETS = 20
 _BEST, _GREEDY = NEWEST["best"], NEWEST["greedy"]
 
 
@@ -43,15 +45,34 @@ class Lobby:
             import_code(name)
         own = [load_sheet(sheet) for sheet in sheets]
         for agent in self._checkpoints.values():
-            if not any(Setting(sheet, agent.setting.players) == agent.setting for sheet in own):
-                own.append(agent.setting.sheet)
+            if not any(_plays(agent, Setting(sheet, agent.setting.players)) for sheet in own):
+                own.append(agent.setting.sheets[0])
         shipped = {load_sheet(name): name for name in SHIPPED}
         every = enumerate(dict.fromkeys([*own, *shipped]), 1)  # the user's come first
         self.sheets: dict[str, Sheet] = {shipped.get(s, f"own{n}"): s for n, s in every}
+        self._opened = count(1)
+
+    def sheet(self, key: str) -> Sheet:
+        """A sheet on offer, or a generated one such as `level1@17`. A key is never a path."""
+        if "@" not in key:
+            return self.sheets[one_of("sheet", key, self.sheets)]
+        if (generated := parse_name(key)).is_pool:
+            raise InputError(f"{brief(key)} is a pool, and a game needs one sheet")
+        return generated.sheet(0)
+
+    def add_sheet(self, sheet: Sheet) -> str:
+        """Offer one more sheet, and return its key. Past the limit, the oldest such sheet goes."""
+        for key, offered in self.sheets.items():
+            if offered == sheet:
+                return key
+        number = next(self._opened)
+        self.sheets.pop(f"opened{number - MAX_OPENED_SHEETS}", None)
+        self.sheets[key := f"opened{number}"] = sheet
+        return key
 
     def agent_names(self, setting: Setting) -> list[str]:
         """Who can play this setting: the user's agents, and then ours from the strongest down."""
-        own = [name for name, agent in self._checkpoints.items() if agent.setting == setting]
+        own = [name for name, agent in self._checkpoints.items() if _plays(agent, setting)]
         trained = [name for name in sorted(TRAINED_BY) if shipped_weights(name, setting)]
         return [*own, *self._code, *trained, _GREEDY, "random"]
 
@@ -62,28 +83,40 @@ class Lobby:
     def start(self, sheet: str, seats: Sequence[str]) -> LiveGame:
         """A new game. Each seat is `person`, or the name of an agent on offer."""
         players = whole_number("the number of seats", len(seats), 1, SEATS)
-        setting = Setting(self.sheets[one_of("sheet", sheet, self.sheets)], players)
-        offered = [PERSON, *self.agent_names(setting)]
-        names = tuple(one_of("seat", NEWEST.get(seat, seat), offered) for seat in seats)
-        return self.resume(Record(setting, names, []))
+        setting = Setting(self.sheet(sheet), players)
+        return self.resume(Record(setting, self._checked(seats, setting), []))
 
     def resume(self, record: Record) -> LiveGame:
-        """Carry a game on. A person takes each seat whose agent is not on offer."""
-        setting, offered = record.setting, self.agent_names(record.setting)
-        agents = [self._agent(name, setting) if name in offered else None for name in record.names]
-        return LiveGame(record, agents, self._adviser(setting), self._rng.spawn(1)[0])
+        """Carry a game on. A seat whose agent is not on offer is left vacant."""
+        agents = self._agents(record.names, record.setting)
+        return LiveGame(record, agents, self._advisers(record.setting), self._rng.spawn(1)[0])
 
-    def _adviser(self, setting: Setting) -> SearchAgent:
-        """`best`; on another sheet the user's `td` checkpoint; failing that, `greedy`."""
-        shipped = [self._agent(_BEST, setting)] if shipped_weights(_BEST, setting) else []
-        for agent in (*shipped, *self._checkpoints.values()):
-            if isinstance(agent, SearchAgent) and agent.setting == setting:
-                return agent
-        return greedy_agent(setting)
+    def reseat(self, game: LiveGame, seats: Sequence[str]) -> None:
+        """Fill a game's vacant seats. `seats` names a player for each of them."""
+        if len(seats) != len(game.vacant):
+            raise InputError(f"seats: needs {len(game.vacant)}, one for each vacant seat")
+        setting = game.record.setting
+        chosen = dict(zip(game.vacant, self._checked(seats, setting), strict=True))
+        names = tuple(chosen.get(seat, name) for seat, name in enumerate(game.record.names))
+        game.reseat(names, self._agents(names, setting))
+
+    def _checked(self, seats: Sequence[str], setting: Setting) -> tuple[str, ...]:
+        offered = [PERSON, *self.agent_names(setting)]
+        return tuple(one_of("seat", NEWEST.get(seat, seat), offered) for seat in seats)
+
+    def _advisers(self, setting: Setting) -> list[SearchAgent]:
+        """`best` where it has weights, and the user's `td` checkpoints; failing those, `greedy`."""
+        best = [_BEST] if shipped_weights(_BEST, setting) else []
+        agents = self._agents([*best, *self._checkpoints], setting)
+        return [a for a in agents if isinstance(a, SearchAgent)] or [greedy_agent(setting)]
+
+    def _agents(self, names: Sequence[str], setting: Setting) -> list[Agent | None]:
+        offered = self.agent_names(setting)
+        return [self._agent(name, setting) if name in offered else None for name in names]
 
     def _agent(self, name: str, setting: Setting) -> Agent:
-        if name in self._checkpoints:
-            return self._checkpoints[name]
+        if agent := self._checkpoints.get(name):
+            return agent.on(Setting(setting.sheet, setting.players, agent.setting.version))
         if (name, setting) in self._loaded:
             return self._loaded[name, setting]
         seed = int(self._rng.integers(2**31))
@@ -91,3 +124,7 @@ class Lobby:
         if name in TRAINED_BY:  # few, and shared by every game
             self._loaded[name, setting] = agent
         return agent
+
+
+def _plays(agent: Agent, setting: Setting) -> bool:
+    return agent.setting.players == setting.players if agent.any_sheet else agent.setting == setting

@@ -1,191 +1,178 @@
-"""What the page shows, as JSON: words, pictures, and where each legal move is to be clicked.
+"""What the page shows, as JSON: the menu, a position, hints and a review.
 
 A position is built from its view alone, so it cannot show more than its mover knows.
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any
 
-from ...envs.display import artwork
-from ...envs.display.commentary import events
-from ...envs.display.drawing import svg
-from ...envs.display.standing import Pencil, after, pencil_of, slots_on_table, tallies, within_reach
-from ...envs.display.text import action_text, counted
-from ...envs.game.compiled_sheets import face_code, face_text
+from ...agents.search.agent import SearchAgent
+from ...envs.display.commentary import Event, events, latest_marks
+from ...envs.display.standing import slots_on_table
+from ...envs.game.compiled_sheets import face_code
 from ...envs.game.setting import Setting
-from ...envs.game.state import (
-    DRAFT,
-    EXTRA,
-    FIRST_MARK,
-    OVER,
-    PASS,
-    PHASE_NAMES,
-    REROLL,
-    SEATS,
-    State,
-)
+from ...envs.game.state import DRAFT, OVER, PHASE_NAMES, REROLL, SEATS
 from ...envs.records import PERSON, Record
-from ...envs.sheets import geometry
 from ...envs.sheets.model import Sheet
+from ...envs.sheets.names import MAX_NUMBER, SHIPPED
 from ...evaluation.match import win_shares
-from . import advice
+from ...formats.errors import one_of
+from . import advice, pieces, wording
 from .live_game import LiveGame
 from .lobby import Lobby
-
-Json = dict[str, Any]
+from .pieces import Json
 
 
 def icon() -> str:
-    return svg(artwork.alone(artwork.die(face_code("5x")), "Echt Spitze"))
+    return str(pieces.die(face_code("5x"))["picture"])
 
 
 def menu(lobby: Lobby) -> Json:
-    """The sheets on offer, each with its agents for 1 to 4 players."""
-    sheets = [
-        {
-            "id": key,
-            "name": sheet.name,
-            "picture": _side(sheet, 0, artwork.BLANK),
-            "agents": [lobby.agent_names(Setting(sheet, n + 1)) for n in range(SEATS)],
-        }
-        for key, sheet in lobby.sheets.items()
-    ]
-    return {"sheets": sheets, "players": lobby.usual_players()}
+    return {
+        "sheets": [offer(lobby, key) for key in lobby.sheets],
+        "players": lobby.usual_players(),
+        "families": SHIPPED,
+        "last_number": MAX_NUMBER,
+    }
+
+
+def offer(lobby: Lobby, key: str) -> Json:
+    """A sheet to choose, with its agents for 1 to 4 players."""
+    sheet = lobby.sheet(key)
+    return {
+        "id": key,
+        "name": sheet.name,
+        "picture": pieces.side_picture(sheet, 0),
+        "rules": _rules(sheet),
+        "agents": [lobby.agent_names(Setting(sheet, n + 1)) for n in range(SEATS)],
+    }
 
 
 def current(game: LiveGame) -> Json:
-    """The game as it stands, for the person who is to move."""
+    """The game as it stands, for the person who is to move.
+
+    At the end it is shown for the person with the most points, or without people for the winner.
+    """
     record, state = game.record, game.record.state
-    viewer = (game.people or [0])[0] if game.over else int(state["seat"])
+    persons = [seat for seat, name in enumerate(record.names) if name == PERSON]
+    viewer = _leader(record.scores, persons) if game.over else int(state["seat"])
     last = game.last_step_by([viewer])
     return position(record, len(record.actions), viewer, last or 0) | {
         "version": game.version,
-        "can_undo": game.last_step_by(game.people) is not None,
+        "can_undo": game.undo_step() is not None,
+        "undo": _undo(game),
         "people": game.people,
+        "vacant": game.vacant,
+        "holds_secrets": game.holds_secrets(),
+        "advisers": [adviser.name for adviser in game.advisers],
     }
 
 
 def position(record: Record, step: int, viewer: int | None = None, news_from: int = 0) -> Json:
-    """The position after `step` actions. Events from the step `news_from` on count as new."""
-    setting, view, names = record.setting, record.replay.views[step], seat_names(record.names)
-    sheet, over = setting.sheet, bool(view["phase"] == OVER)
-    viewer = int(view["seat"]) if viewer is None else viewer
-    sets, rounds = counted(sheet.sets_to_end, "icon set"), int(setting.rules["rounds"])
-    log = [
-        {"round": e.round, "who": names[e.seat], "text": e.text, "points": e.points}
-        | {"new": e.step >= news_from}
-        for e in events(record, step, rounds=2)
-    ]
+    """The position after `step` actions. Events from the step `news_from` on count as new.
+
+    The `viewer`, whose sheet is shown large, is by default the mover, or at the end the winner.
+    """
+    setting, view = record.setting, record.replay.views[step]
+    sheet, over, names = setting.sheet, view["phase"] == OVER, wording.seat_names(record.names)
+    scores, latest = view["scores"][: setting.players], latest_marks(record, step)
+    if viewer is None:
+        viewer = _leader(scores.tolist()) if over else int(view["seat"])
     return {
         "sheet": sheet.name,
+        "rules": _rules(sheet),
         "round": int(view["round"]) + 1,
-        "rounds": rounds,
-        "ending": f"The game ends when someone completes {sets}, or after round {rounds}.",
+        "rounds": int(setting.rules["rounds"]),
+        "ending": wording.ending(setting),
+        "ended": wording.why_it_ended(setting, view, names) if over else None,
         "phase": PHASE_NAMES[view["phase"]],
         "xs": int(view["xs"]),
         "chain": sheet.extras == "chain",
         "viewer": viewer,
-        "winners": _winners(setting, view) if over else [],
-        "dice": [_die(view, slot) for slot in slots_on_table(setting, view)],
-        "moves": [_move(setting, view, action) for action in record.legal(step)],
-        "reach": _reach(setting, view, viewer) if view["phase"] == REROLL else [],
-        "sources": _sources(sheet),
-        "seats": [_seat(setting, view, seat, name) for seat, name in enumerate(names)],
-        "log": log,
+        "winners": win_shares(scores[None])[0].nonzero()[0].tolist() if over else [],
+        "dice": [
+            {"slot": slot} | pieces.die(int(view["dice"][slot]))
+            for slot in slots_on_table(setting, view)
+        ],
+        "moves": [pieces.move(setting, view, action) for action in record.legal(step)],
+        "reach": pieces.reach(setting, view, viewer) if view["phase"] == REROLL else [],
+        "sources": pieces.sources(sheet),
+        "seats": [
+            {"name": name, "person": record.names[seat] == PERSON}
+            | pieces.standing(setting, view, seat, int(latest[seat]))
+            for seat, name in enumerate(names)
+        ],
+        "log": [_entry(event, names, news_from) for event in events(record, step, rounds=2)],
     }
 
 
-def hints(game: LiveGame) -> Json:
-    values = {} if game.over else advice.hints(game.adviser, game.record)
-    return _adviser(game) | {"values": values}
+def vacancies(lobby: Lobby, game: LiveGame) -> Json:
+    """The agents that a record names but the server lacks, and those that could replace them."""
+    missing = [{"seat": seat, "name": game.record.names[seat]} for seat in game.vacant]
+    return {"missing": missing, "agents": lobby.agent_names(game.record.setting)}
 
 
-def review(game: LiveGame) -> Json:
-    record = game.record.public()
-    sheet, moves = record.setting.sheet, []
-    for verdict in advice.review(game.adviser, record):
+def hints(game: LiveGame, name: str | None = None) -> Json:
+    adviser = _adviser(game, name)
+    if game.over:
+        return _about(adviser) | {"values": {}, "estimates": {}, "best": None}
+    found = advice.assess(adviser, game.record.replay.views[-1:])
+    return _about(adviser) | {
+        "values": advice.hints(adviser, game.record),
+        "estimates": advice.by_action(found.estimates[0]),
+        "best": int(found.best[0]),
+    }
+
+
+def review(game: LiveGame, name: str | None = None) -> Json:
+    adviser, record, moves = _adviser(game, name), game.record.public(), []
+    for verdict in advice.review(adviser, record):
         view = record.replay.views[verdict.step]
         words = {
-            "played_text": action_text(sheet, view, verdict.played),
-            "better_text": action_text(sheet, view, verdict.better),
+            "played_text": wording.move_text(record.setting, view, verdict.played),
+            "better_text": wording.move_text(record.setting, view, verdict.better),
         }
         where = {"seat": int(view["seat"]), "round": int(view["round"]) + 1}
         moves.append(verdict._asdict() | words | where)
-    return _adviser(game) | {"moves": moves}
+    return _about(adviser) | {"moves": moves}
 
 
-def seat_names(names: Sequence[str]) -> list[str]:
-    """The only person is "You", and seats that share a name get their numbers."""
-    alone = names.count(PERSON) == 1
-    shown = [("You" if alone else "Player") if name == PERSON else name for name in names]
-    numbered = {name for name in shown if shown.count(name) > 1}
-    return [
-        name if name not in numbered else f"{name} {n}" if name == "Player" else f"{name} ({n})"
-        for n, name in enumerate(shown, 1)
-    ]
+def _adviser(game: LiveGame, name: str | None) -> SearchAgent:
+    by_name = {adviser.name: adviser for adviser in game.advisers}
+    return game.adviser if name is None else by_name[one_of("adviser", name, by_name)]
 
 
-def _adviser(game: LiveGame) -> Json:
-    return {"adviser": game.adviser.name, "unit": advice.unit_of(game.adviser)}
+def _about(adviser: SearchAgent) -> Json:
+    unit, measure = advice.unit_of(adviser), advice.measure_of(adviser)
+    return {"adviser": adviser.name, "unit": unit, "measure": measure}
 
 
-def _winners(setting: Setting, view: State) -> list[int]:
-    return win_shares(view["scores"][None, : setting.players])[0].nonzero()[0].tolist()
+def _leader(scores: Sequence[int], among: Sequence[int] = ()) -> int:
+    return max(among or range(len(scores)), key=scores.__getitem__)
 
 
-@lru_cache(maxsize=256)
-def _side(sheet: Sheet, side: int, pencil: Pencil) -> str:
-    return svg(artwork.side_picture(sheet, side, pencil))
+def _rules(sheet: Sheet) -> Json:
+    return {"lines": wording.sheet_rules(sheet), "dice": [list(die) for die in sheet.dice]}
 
 
-@lru_cache(maxsize=16)
-def _sources(sheet: Sheet) -> list[Json]:
-    return [
-        {"name": name, "picture": svg(artwork.alone(emblem, name)), "worth": worth, "spaces": n}
-        for name, emblem, worth, n in artwork.sources(sheet)
-    ]
-
-
-def _die(view: State, slot: int) -> Json:
-    face = int(view["dice"][slot])
-    text = face_text(face)
-    return {"slot": slot, "text": text, "picture": svg(artwork.alone(artwork.die(face), text))}
-
-
-def _seat(setting: Setting, view: State, seat: int, name: str) -> Json:
-    pencil = pencil_of(setting, view, seat)
+def _undo(game: LiveGame) -> Json | None:
+    """Whose move Undo takes back, and of what kind. It must not tell a mark from a pass."""
+    if (step := game.undo_step()) is None:
+        return None
+    state = game.record.replay.states[step]
+    kinds = {DRAFT: "choice of a die", REROLL: "choice to keep or re-roll"}
     return {
-        "name": name,
-        "score": int(view["scores"][seat]),
-        "side": pencil.side,
-        "sides": [_side(setting.sheet, side, pencil) for side in range(2)],
-        "tallies": [tally._asdict() for tally in tallies(setting, view, seat)],
+        "seat": int(state["seat"]),
+        "what": f"{kinds.get(int(state['phase']), 'marking')} in round {state['round'] + 1}",
     }
 
 
-def _move(setting: Setting, view: State, action: int) -> Json:
-    """A legal move. Its `box` is on the mover's side; without one it is a plain button."""
-    sheet, seat = setting.sheet, int(view["seat"])
-    move: Json = {"action": action, "text": action_text(sheet, view, action)}
-    if view["phase"] == DRAFT:
-        slot, line = divmod(action, geometry.LINES)
-        move["slot"] = slot
-        move["box"] = _percent(sheet, artwork.line_box(line))
-        move["line"] = _percent(sheet, artwork.line_box(line, artwork.side_length(sheet)))
-        move["reach"] = _reach(setting, after(setting, view, action), seat)
-    elif FIRST_MARK <= action < PASS:
-        space = geometry.SIDE * int(view["sides"][seat]) + action - FIRST_MARK
-        then = after(setting, view, action)
-        move["box"] = _percent(sheet, artwork.space_box(space))
-        move["extras"] = int(then["xs"]) if then["phase"] == EXTRA != view["phase"] else 0
-    return move
-
-
-def _reach(setting: Setting, view: State, seat: int) -> list[list[float]]:
-    spaces = geometry.spaces_in(within_reach(setting, view, seat))
-    return [_percent(setting.sheet, artwork.space_box(space)) for space in spaces]
-
-
-def _percent(sheet: Sheet, box: artwork.Box) -> list[float]:
-    return [round(100 * length / artwork.side_length(sheet), 2) for length in box]
+def _entry(event: Event, names: Sequence[str], news_from: int) -> Json:
+    return {
+        "round": event.round,
+        "seat": event.seat,
+        "who": names[event.seat],
+        "text": event.text,
+        "points": event.points,
+        "missed": [pieces.die(face) for face in event.missed],
+        "new": event.step >= news_from,
+    }

@@ -2,6 +2,8 @@
 
 import secrets
 from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import resources
 from typing import Any
 
@@ -10,6 +12,8 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from ...envs import records
+from ...envs.sheets.reading import parse_sheet
+from ...formats import documents
 from ...formats.errors import InputError, whole_number
 from ...formats.files import decode_text
 from ...formats.json_documents import parse_json
@@ -36,6 +40,10 @@ class Change(Model):
 
 class Move(Change):
     action: Whole
+
+
+class Seating(Change):
+    seats: tuple[str, ...]  # a player for each vacant seat
 
 
 class HeldGames:
@@ -66,27 +74,43 @@ def create_app(lobby: Lobby) -> FastAPI:
     app.middleware("http")(only_own_page)
     for kind in (InputError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _explain)
-    _add_games(app, lobby)
+    games = HeldGames()
+    _add_sheets(app, lobby)
+    _add_games(app, lobby, games)
+    _add_advice(app, games)
     _add_page(app)
     return app
 
 
-def _add_games(app: FastAPI, lobby: Lobby) -> None:
-    games = HeldGames()
-
+def _add_sheets(app: FastAPI, lobby: Lobby) -> None:
     @app.get("/api/menu")
     async def menu() -> Json:
         return screens.menu(lobby)
 
+    @app.get("/api/sheets/{key}")
+    async def sheet(key: str) -> Json:
+        return screens.offer(lobby, key)
+
+    @app.post("/api/sheets")
+    async def open_sheet(request: Request, name: str = "sheet") -> Json:
+        data = await limited_body(request, documents.MAX_BYTES)
+        with _opening(name, "sheet") as source:
+            sheet = parse_sheet(decode_text(data, source, documents.MAX_BYTES), source)
+        return screens.offer(lobby, lobby.add_sheet(sheet))
+
+
+def _add_games(app: FastAPI, lobby: Lobby, games: HeldGames) -> None:
     @app.post("/api/games")
     async def start(request: Request) -> Json:
         new = await _read(request, NewGame)
         return games.add(lobby.start(new.sheet, new.seats))
 
     @app.post("/api/records")
-    async def resume(request: Request) -> Json:
+    async def resume(request: Request, name: str = "record") -> Json:
         data = await limited_body(request, records.MAX_BYTES)
-        return games.add(lobby.resume(records.parse_record(data)))
+        with _opening(name, "game record") as source:
+            record = records.parse_record(data, source)
+        return games.add(lobby.resume(record))
 
     @app.get("/api/games/{key}")
     async def show(key: str) -> Json:
@@ -103,24 +127,35 @@ def _add_games(app: FastAPI, lobby: Lobby) -> None:
         games.get(key, (await _read(request, Change)).version).undo()
         return await show(key)
 
+    @app.get("/api/games/{key}/seats")
+    async def vacancies(key: str) -> Json:
+        return screens.vacancies(lobby, games.get(key))
+
+    @app.post("/api/games/{key}/seats")
+    async def reseat(key: str, request: Request) -> Json:
+        asked = await _read(request, Seating)
+        lobby.reseat(games.get(key, asked.version), asked.seats)
+        return await show(key)
+
+    @app.get("/api/games/{key}/record")
+    async def record(key: str) -> Response:
+        return Response(records.record_text(games.get(key).saved()), media_type="application/json")
+
+
+def _add_advice(app: FastAPI, games: HeldGames) -> None:
     @app.get("/api/games/{key}/hints")
-    async def hints(key: str, version: int) -> Json:
-        return screens.hints(games.get(key, version))
+    async def hints(key: str, version: int, adviser: str | None = None) -> Json:
+        return screens.hints(games.get(key, version), adviser)
 
     @app.get("/api/games/{key}/review")
-    async def review(key: str, version: int) -> Json:
-        return screens.review(games.get(key, version))
+    async def review(key: str, version: int, adviser: str | None = None) -> Json:
+        return screens.review(games.get(key, version), adviser)
 
     @app.get("/api/games/{key}/positions/{step}")
     async def position(key: str, step: int, version: int) -> Json:
         record = games.get(key, version).record.public()
         step = whole_number("step", step, 0, len(record.actions))
         return screens.position(record, step, news_from=step - 1)
-
-    @app.get("/api/games/{key}/record")
-    async def record(key: str) -> Response:
-        text = records.record_text(games.get(key).record.public())
-        return Response(text, media_type="application/json")
 
 
 def _add_page(app: FastAPI) -> None:
@@ -135,6 +170,16 @@ def _add_page(app: FastAPI) -> None:
         if name not in files:
             raise HTTPException(404)
         return Response(files[name], media_type=_MEDIA[name.rpartition(".")[2]])
+
+
+@contextmanager
+def _opening(name: str, kind: str) -> Iterator[str]:
+    """Yield an uploaded file's name, for errors, and add to them what the file was taken for."""
+    source = records.label(name)
+    try:
+        yield source
+    except InputError as error:
+        raise InputError(f"this file cannot be opened as a {kind}. {error}") from None
 
 
 async def _read(request: Request, model: type[M]) -> M:

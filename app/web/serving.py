@@ -21,7 +21,7 @@ HOST = "127.0.0.1"
 def listen(port: int) -> socket.socket:
     """Take the port before the slow part of start-up, so that a busy one is reported at once."""
     whole_number("--port", port, 0, 65535)
-    # Without the protocol's number, asyncio leaves Nagle's algorithm on: 40 ms an answer.
+    # asyncio turns Nagle's algorithm off only if TCP is named here. Left on, it adds 40 ms a reply.
     listener = socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP)
     try:
         if os.name == "posix":  # on Windows this would share a port that is in use
@@ -47,7 +47,7 @@ def warm_up(lobby: Lobby) -> None:
             for step in (0, len(game.record.actions)):
                 screens.position(game.record, step)
             warm.add(name)
-    gc.freeze()  # or a click could wait 200 ms while the collector goes through all of torch
+    gc.freeze()  # a garbage collection over torch's objects could delay a click by 200 ms
 
 
 def address(listener: socket.socket) -> str:

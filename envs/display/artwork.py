@@ -16,7 +16,7 @@ from .icons import WHITE, icons_for
 from .standing import Pencil
 from .text import SIDE_NAMES
 
-CELL, RIM = 100, 68  # the rim holds the numbers on two edges, and the stars on the other two
+CELL, RIM = 100, 68  # the rim is the margin around the grid, for the numbers and the stars
 PAPER = ("#fdf3dc", "#e2f1ec")  # by side
 FAINT, SOFT, GOLD, ACCENT = "#c3c7cf", "#5d6880", "#ffc933", "#d9480f"
 BLANK = Pencil()
@@ -24,11 +24,12 @@ BLANK = Pencil()
 Box = tuple[int, int, int, int]  # left, top, width, height
 
 _CROSS = "M-29 -30Q-2 -4 30 29M29 -30Q0 -2 -30 30"
-_SHADE = Outline(box(-47, -47, 94, 94, 12), "#d5dae6", None, opacity=0.55)
-_MARK = (_SHADE, Outline(_CROSS, None, WHITE, 14, 0.8), Outline(_CROSS, width=8))
+_SPACE = Outline(box(-47, -47, 94, 94, 12), WHITE, FAINT, 2)
+_SHADE = "#d5dae6"
+_MARK = (Outline(_CROSS, None, WHITE, 13), Outline(_CROSS, width=8))
 _FRESH_MARK = (Outline(_CROSS, None, ACCENT, 15), Outline(_CROSS, None, WHITE, 6))
 _PADLOCK = (
-    _SHADE._replace(opacity=0.8),
+    _SPACE._replace(fill=_SHADE, opacity=0.8),
     Outline("M-13 0L-13 -10C-13 -29 13 -29 13 -10L13 0", width=7),
     Outline(box(-21, -3, 42, 32, 6), INK),
     Outline("M0 8L0 18", None, WHITE, 6),
@@ -37,6 +38,7 @@ _BUBBLE = (
     Outline(circle(0, 0, 43), "#d4ecfb", "#3f86b8", 3),
     Outline("M-34 -12Q-29 -27 -15 -33", None, WHITE, 4.5),
 )
+_POPPED = (Outline(circle(0, 0, 43), None, "#a3adc6", 3),)
 _BEEHIVE = (
     *(
         Outline(box(-half, top, 2 * half, 19, 9.5), "#f6bd45", width=3.5)
@@ -51,9 +53,9 @@ class Source(NamedTuple):
     """A way to score, in the order of `standing.tallies`."""
 
     name: str
-    emblem: Parts  # 100 wide, about the origin
+    emblem: Parts  # 100 wide, centred on the origin
     worth: str  # such as "8 / 4" or "5 each"
-    spaces: int = 0  # of a set
+    spaces: int = 0  # how many icons a set has
 
 
 def sources(sheet: Sheet) -> list[Source]:
@@ -68,7 +70,7 @@ def sources(sheet: Sheet) -> list[Source]:
 
 
 def die(face: int) -> Parts:
-    """A die, 100 wide, about the origin."""
+    """A die, 100 wide, centred on the origin."""
     body = (
         Outline(box(-44, -40, 88, 88, 18), INK),
         Outline(box(-44, -46, 88, 88, 18), WHITE),
@@ -95,7 +97,7 @@ def space_box(space: int) -> Box:
 
 
 def line_box(line: int, length: int = RIM) -> Box:
-    """A line from the edge of the paper onward: by default, just its printed number."""
+    """The first `length` of a row or column, from the paper's edge. The default is its number."""
     axis, index = divmod(line, WIDTH)
     across = RIM + CELL * index
     return (across, 0, CELL, length) if axis else (0, across, length, CELL)
@@ -142,11 +144,12 @@ def _line(sheet: Sheet, side: int, line: int, number: int, pencil: Pencil) -> It
 
 def _space(sheet: Sheet, space: int, icons: dict[str, Parts], pencil: Pencil) -> Iterator[Part]:
     token, behind = sheet.tokens[space], sheet.tokens[geometry.behind(space, sheet.size)]
-    yield Outline(box(-47, -47, 94, 94, 12), WHITE, FAINT, 2)
+    marked = (pencil.marks >> space) & 1  # the shade goes under the icon, which keeps its colours
+    yield _SPACE._replace(fill=_SHADE) if marked else _SPACE
     if token == HIVE:
         yield from _BEEHIVE
     elif token.startswith("("):
-        yield from _BUBBLE
+        yield from _POPPED if marked else _BUBBLE
         yield Group(icons.get(token[1:-1], ()), scale=0.7)
     if behind.startswith("("):  # small and dashed: this bubble is on the other side
         ghost = Outline(circle(0, 0, 66), WHITE, SOFT, 6, dashed=True)

@@ -1,8 +1,9 @@
 """What happened in a game, in words. Marks are told only once their round is settled."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..arrays import Ints
 from ..game.compiled_sheets import face_text
 from ..game.setting import Setting
 from ..game.state import DRAFT, KEEP, MARK, OVER, REROLL, State
@@ -10,15 +11,16 @@ from ..records import Record
 from ..sheets import geometry
 from ..sheets.model import HIVE
 from .standing import slots_on_table, tallies
-from .text import SIDE_NAMES, action_text, counted, space_text
+from .text import SIDE_NAMES, action_text, counted, listed, space_text
 
 
 class Event(NamedTuple):
     step: int  # of the action that made it known
     round: int  # from 1
     seat: int
-    text: str  # it follows the seat's name
+    text: str  # to be shown after the seat's name
     points: int = 0
+    missed: tuple[int, ...] = ()  # the faces of the common dice, if they reached no open space
 
 
 def events(record: Record, steps: int, rounds: int) -> Iterator[Event]:
@@ -26,34 +28,45 @@ def events(record: Record, steps: int, rounds: int) -> Iterator[Event]:
     setting, states = record.setting, record.replay.states
     first = int(states["round"][: steps + 1].searchsorted(states[steps]["round"] - rounds + 1))
     asked: set[int] = set()
+    common: tuple[int, ...] = ()
     for step in range(first, steps):
         before, after, action = states[step], states[step + 1], record.actions[step]
         seat, round_ = int(before["seat"]), int(before["round"]) + 1
         settled = after["round"] != before["round"] or after["phase"] == OVER
         if before["phase"] == DRAFT:
             yield Event(step, round_, seat, action_text(setting.sheet, before, action))
-        elif before["phase"] == REROLL and action == KEEP:
-            yield Event(step, round_, seat, f"kept {_common_dice(setting, before)}")
         elif before["phase"] == REROLL:
-            result = "" if settled else f", and got {_common_dice(setting, after)}"
-            yield Event(step, round_, seat, f"re-rolled{result}")
+            common = _common_dice(record, step)
+            verb = "kept" if action == KEEP else "re-rolled, and got"
+            yield Event(step, round_, seat, f"{verb} {listed([face_text(f) for f in common])}")
         elif before["phase"] == MARK:
             asked.add(seat)
         for each in range(setting.players) if settled else ():
-            deeds = "; ".join(_deeds(setting, before, after, each))
-            idle = "passed" if each in asked else "had no open space to mark"
-            gain = int(after["scores"][each] - before["scores"][each])
-            yield Event(step, round_, each, deeds or idle, gain)
+            if each in asked:
+                deeds = "; ".join(_deeds(setting, before, after, each))
+                gain = int(after["scores"][each] - before["scores"][each])
+                yield Event(step, round_, each, deeds or "passed", gain)
+            else:
+                yield Event(step, round_, each, "had no open space to mark", missed=common)
         if settled:
             asked.clear()
 
 
-def _listed(items: Sequence[str]) -> str:
-    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else items[0]
+def latest_marks(record: Record, steps: int) -> Ints:
+    """Each seat's marks, as a board, in the last round that is settled after `steps` actions."""
+    states = record.replay.states[: steps + 1]
+    last = states[-1]["round"] - (states[-1]["phase"] != OVER)
+    return states[-1]["marks"] & ~states[states["round"].searchsorted(last)]["marks"]
 
 
-def _common_dice(setting: Setting, state: State) -> str:
-    return _listed([face_text(state["dice"][slot]) for slot in slots_on_table(setting, state)])
+def _common_dice(record: Record, step: int) -> tuple[int, ...]:
+    """The faces after the re-roll decision at `step`.
+
+    They come from the record's rolls, since the next state has other dice if nobody could mark.
+    """
+    state, throw = record.replay.states[step], int(record.actions[step] != KEEP)
+    indices, faces = record.rolls[state["round"]][throw], record.setting.rules["faces"]
+    return tuple(int(faces[slot, indices[slot]]) for slot in slots_on_table(record.setting, state))
 
 
 def _deeds(setting: Setting, before: State, after: State, seat: int) -> Iterator[str]:
@@ -62,14 +75,13 @@ def _deeds(setting: Setting, before: State, after: State, seat: int) -> Iterator
     spaces = geometry.spaces_in(int(after["marks"][seat] & ~before["marks"][seat]))
     if not spaces:
         return
-    chosen = [space for space in spaces if space // geometry.SIDE == side]
-    where = space_text(sheet, chosen[0]) if len(chosen) == 1 else counted(len(chosen), "space")
+    where = " and ".join(space_text(sheet, s) for s in spaces if s // geometry.SIDE == side)
     tokens = [sheet.tokens[space] for space in spaces]
     if after["sides"][seat] == side:
-        yield f"marked {where}"
+        yield f"marked {where} on the {SIDE_NAMES[side]}"
     else:
         icons = [sheet.icons[token[1:-1]].name for token in tokens if token[1:-1]]
-        inside = f" ({_listed(icons)})" if icons else ""
+        inside = f" ({listed(icons)})" if icons else ""
         yield f"popped the bubble at {where}{inside} and turned to the {SIDE_NAMES[1 - side]}"
     if HIVE in tokens:
         yield f"took {counted(tokens.count(HIVE), 'beehive')}"

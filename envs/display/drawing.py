@@ -15,7 +15,7 @@ from typing import Literal, NamedTuple
 INK = "#26324a"
 FONTS = "DejaVu Sans, Verdana, sans-serif"
 DASHES = (2.0, 2.2)  # in stroke widths
-_ARC = 0.5523  # where a quarter circle's control points lie
+_ARC = 0.5523  # a quarter circle's Bezier control points, in radii from its ends
 
 
 class Outline(NamedTuple):

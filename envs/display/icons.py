@@ -1,5 +1,5 @@
-"""The icons. Each fits a circle of radius 50 about the origin, and has an outline of its own,
-so that none needs its colour to be told from the others.
+"""The icons. Each fits a circle of radius 50 around the origin. Their shapes all differ, so they
+can be told apart without colour.
 """
 
 # ruff: noqa: E501 (a path reads best on one line)

@@ -19,7 +19,7 @@ _CHIP_HEIGHT, _CHIPS_ACROSS = 40, 3
 
 
 def game_picture(setting: Setting, state: State) -> Picture:
-    """The whole table. Its size depends on the setting alone, and suits video encoders."""
+    """The whole table. Its size is fixed for a setting, and a multiple of 16 for video encoders."""
     across, down = min(setting.players, 2), -(-setting.players // 2)
     chips = _CHIP_HEIGHT * -(-len(sources(setting.sheet)) // _CHIPS_ACROSS)
     tall = -(-(_SIDE + chips + 76) // _GAP) * _GAP
@@ -32,7 +32,7 @@ def game_picture(setting: Setting, state: State) -> Picture:
 
 
 def sheet_picture(sheet: Sheet) -> Picture:
-    """A blank sheet on A4. Folded down the middle, each space lies behind the right one."""
+    """A blank sheet on A4. Folded down the middle, its two halves are the front and the back."""
     (width, height), length, top = A4, 470, 584
     half = width // 2
     margin = (half - length) // 2

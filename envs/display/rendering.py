@@ -1,6 +1,6 @@
 """The render modes, for every environment that has them.
 
-Matplotlib and pygame are slow to import, so they wait until a mode needs them.
+Matplotlib and pygame are slow to import, so they are imported only when a mode needs them.
 """
 
 from typing import Any

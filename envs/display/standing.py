@@ -1,4 +1,4 @@
-"""Where a seat stands, as plain values for text, pictures and the page. The rules supply them."""
+"""A seat's marks, dice and points as plain values, for text, pictures and the page."""
 
 from typing import NamedTuple
 
@@ -64,7 +64,7 @@ def tallies(setting: Setting, state: State, seat: int) -> list[Tally]:
 
 
 def within_reach(setting: Setting, state: State, seat: int) -> int:
-    """The board that the seat's drafted die reaches with the dice now on the table."""
+    """The open spaces, as a board, that the seat could mark with the dice now on the table."""
     return crossed(setting.rules, state, seat, False) if state["slots"][seat] != NOTHING else 0
 
 

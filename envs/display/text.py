@@ -1,5 +1,7 @@
 """Sheets, games and actions as text."""
 
+from collections.abc import Sequence
+
 from ..game.compiled_sheets import face_text
 from ..game.setting import Setting
 from ..game.state import (
@@ -23,6 +25,10 @@ SIDE_NAMES = ("front", "back")
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(items: Sequence[str]) -> str:
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else items[0]
 
 
 def line_text(sheet: Sheet, side: int, line: int) -> str:
@@ -74,7 +80,7 @@ def ending_text(sheet: Sheet) -> str:
 
 
 def game_text(setting: Setting, state: State) -> str:
-    """The whole table. X is a mark, x one of this round, and # a blocked beehive."""
+    """The whole table. X is a mark, x a mark made in this round, and # a blocked beehive."""
     sheet, seats = setting.sheet, range(setting.players)
     lines = [f"{sheet.name}: round {state['round'] + 1}, {prompt_text(state)}"]
     if state["phase"] != OVER and state["throw"] == NOTHING:

@@ -13,7 +13,7 @@ _clock = pygame.time.Clock()
 
 
 def show(frame: Ints, fps: int) -> bool:
-    """Show a frame for its share of a second. False means that the user closed the window."""
+    """Show a frame for 1 / `fps` seconds. Returns False if the user closed the window."""
     image = pygame.surfarray.make_surface(frame.swapaxes(0, 1))
     if pygame.display.get_surface() is None and not _open(image.get_rect()):
         return True
@@ -26,7 +26,7 @@ def show(frame: Ints, fps: int) -> bool:
     window.fill(image.get_at((0, 0)))
     window.blit(pygame.transform.smoothscale(image, area.size), area)
     pygame.display.flip()
-    if pygame.display.get_driver() not in ("dummy", "offscreen"):  # else nobody is watching
+    if pygame.display.get_driver() not in ("dummy", "offscreen"):  # no delay without a screen
         _clock.tick(fps)
     return True
 

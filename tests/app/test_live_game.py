@@ -7,14 +7,17 @@ import pytest
 
 from echt_spitze.agents import load_agent
 from echt_spitze.agents.checkpoint import Checkpoint, Weights, write_checkpoint
+from echt_spitze.agents.search.agent import value_agent
+from echt_spitze.agents.value.learnt import DRAGGING
 from echt_spitze.agents.value.patterns import STAGES, layout_for
-from echt_spitze.app.web import advice, screens
-from echt_spitze.app.web.lobby import Lobby
+from echt_spitze.app.web import advice, screens, wording
+from echt_spitze.app.web.lobby import MAX_OPENED_SHEETS, Lobby
 from echt_spitze.envs import InputError
 from echt_spitze.envs.display.commentary import events
 from echt_spitze.envs.game.setting import Setting
 from echt_spitze.envs.game.state import DRAFT, EXTRA, MARK, PASS, REROLL, ROLL_AGAIN
-from echt_spitze.envs.records import PERSON, record_text
+from echt_spitze.envs.records import PERSON, parse_record, record_text
+from echt_spitze.envs.sheets.loading import load_sheet
 from helpers import DATA
 
 CROWDED = DATA / "crowded.yaml"
@@ -83,7 +86,7 @@ def test_nothing_sent_depends_on_another_persons_unsettled_marks():
     assert not passed.record.state["fresh"].any()
     for show in (screens.current, screens.hints, screens.review):
         assert show(game) == show(passed)
-    assert record_text(game.record.public()) == record_text(passed.record.public())
+    assert record_text(game.saved()) == record_text(passed.saved())
 
 
 def test_undo_does_not_uncover_another_persons_marks():
@@ -140,7 +143,12 @@ def test_a_record_names_no_agent_that_is_not_on_offer():
     lobby = Lobby(seed=0)
     record = lobby.start("mini", [PERSON] * 3).record
     game = lobby.resume(replace(record, names=("this:s", "greedy-v0", str(CROWDED))))
-    assert game.people == [0, 2]
+    assert game.people == game.vacant == [0, 2]
+    with pytest.raises(InputError, match="unknown seat"):
+        lobby.reseat(game, [PERSON, "this:s"])
+    lobby.reseat(game, ["random", PERSON])
+    assert (game.record.names, game.vacant) == (("random", "greedy-v0", PERSON), [])
+    assert game.record.state["seat"] == 2
 
 
 def test_the_commentary_tells_every_draft_and_every_point():
@@ -152,3 +160,64 @@ def test_the_commentary_tells_every_draft_and_every_point():
     assert sum(event.text.startswith("put ") for event in told) == drafts
     goals = sum(int(bits).bit_count() for bits in record.state["goals"])
     assert sum(event.text.count("completed the") for event in told) == goals
+
+
+def test_no_move_is_faulted_for_dragging_a_won_game_out():
+    lobby = Lobby(seed=0)
+    game = lobby.start("level1", ["best", "random"])
+    adviser, views = game.adviser, game.record.replay.views[:-1]
+    patient = value_agent("patient", adviser.setting, adviser.weights, closes=False)
+    shown, own, plain = (
+        np.nanmax(values, axis=1, keepdims=True) - values
+        for values in (
+            advice.assess(adviser, views).values,
+            *(a.values(views) for a in (adviser, patient)),
+        )
+    )
+    assert np.nanmax(own - plain) > DRAGGING / 2
+    assert np.nanmax(shown - plain) < 1e-6
+
+
+@pytest.mark.parametrize("players", [2, 4])
+def test_a_chance_to_win_is_a_percentage_that_follows_the_game(players):
+    game = Lobby(seed=0).start("level1", ["best"] + ["random"] * (players - 1))
+    views = game.record.replay.views[:-1]
+    chances = np.nanmax(advice.assess(game.adviser, views).estimates, axis=1)
+    assert 0 <= chances.min() <= chances.max() <= 100
+    assert chances[0] == pytest.approx(100 / players, abs=10)
+    assert chances[views["seat"] == 0][-1] > 95 > 5 > chances[views["seat"] == 1][-1]
+
+
+def test_no_two_moves_read_alike():
+    record = Lobby(seed=0).start("level1", ["random"] * 4).record
+    for step, view in enumerate(record.replay.views):
+        moves = record.legal(step)
+        assert len({wording.move_text(record.setting, view, move) for move in moves}) == len(moves)
+
+
+@pytest.mark.parametrize("seats", [[PERSON], ["greedy", PERSON], [PERSON, "greedy"]])
+def test_a_game_saved_at_any_move_opens_at_that_move(seats):
+    lobby = Lobby(seed=0)
+    game, phases = lobby.start("level1", seats), set()
+    while game.record.state["round"] < 8:
+        opened = lobby.resume(parse_record(record_text(game.saved()).encode()))
+        assert opened.record == game.record
+        phases.add(int(game.record.state["phase"]))
+        game.move(legal(game)[0])
+    assert EXTRA in phases
+
+
+def test_a_generated_sheet_may_be_named_at_start_up_or_later():
+    lobby = Lobby(["level2@5"])
+    assert lobby.sheet("own1") == lobby.sheet("level2@5") == load_sheet("level2@5")
+    for refused in (lambda: Lobby(["level2@0-9"]), lambda: lobby.sheet("level2@0-9")):
+        with pytest.raises(InputError, match="is a pool"):
+            refused()
+
+
+def test_only_the_latest_opened_sheets_stay_on_offer():
+    lobby = Lobby()
+    shipped = [*lobby.sheets]
+    keys = [lobby.add_sheet(load_sheet(f"mini@{n}")) for n in range(MAX_OPENED_SHEETS + 2)]
+    assert lobby.add_sheet(load_sheet("mini")) == "mini"
+    assert [*lobby.sheets] == shipped + keys[2:]

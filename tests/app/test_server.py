@@ -81,13 +81,22 @@ def test_a_move_from_before_an_undo_is_stale(client):
 
 
 @pytest.mark.parametrize(
-    ("data", "answer"),
-    [(b"{", "damaged"), (b" " * (4 * MAX_BYTES), "larger than the limit")],
-    ids=["damaged", "oversized"],
+    ("route", "data", "answer"),
+    [
+        ("records", b"{", "damaged"),
+        ("records", b" " * (4 * MAX_BYTES), "larger than the limit of 256 KiB"),
+        ("records", b"\x89PNG\r\n\x1a\n", "cannot be opened as a game record"),
+        ("sheets", b"name: Mine", "this key is missing"),
+        ("sheets", b" " * MAX_BYTES, "larger than the limit of 64 KiB"),
+        ("sheets", str(DATA / "crowded.yaml").encode(), "cannot be opened as a sheet"),
+    ],
+    ids=["damaged", "oversized", "picture", "half a sheet", "oversized sheet", "path"],
 )
-def test_a_bad_record_gets_a_clear_answer(client, data, answer):
-    refused = client.post("/api/records", content=data)
-    assert (refused.status_code, answer in refused.json()["error"]) == (400, True)
+def test_a_bad_file_gets_a_clear_answer_with_its_name(client, route, data, answer):
+    refused = client.post(f"/api/{route}?name=my%20file.txt", content=data)
+    assert refused.status_code == 400
+    assert answer in refused.json()["error"]
+    assert "my file.txt" in refused.json()["error"]
 
 
 def test_past_the_limit_the_game_left_longest_is_dropped(client, monkeypatch):
@@ -105,6 +114,7 @@ def test_no_request_can_name_a_file_or_a_module(client, tmp_path, monkeypatch):
     checkpoint = next((ROOT / "agents" / "weights").glob("best-*-level1-1p.safetensors"))
     for sheet, seats in (
         (str(DATA / "crowded.yaml"), ["person"]),
+        (f"{DATA}/level1@1", ["person"]),
         ("level1", [str(checkpoint)]),
         ("level1", ["unasked:Agent"]),
         ("level1", []),

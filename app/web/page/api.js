@@ -19,3 +19,9 @@ export async function request(path, body) {
 }
 
 export const api = async (path, body) => (await request(path, body)).json();
+
+export const upload = (path, file) => api(`${path}?${new URLSearchParams({ name: file.name })}`, file);
+
+/** GET something about a game as the page last saw it. */
+export const about = ({ id, version }, route, more = {}) =>
+  api(`games/${id}/${route}?${new URLSearchParams({ version, ...more })}`);

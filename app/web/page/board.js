@@ -1,41 +1,30 @@
 // The mover's dice and sheet, with a button for each legal move that the server listed.
 
-import { $, counted, element, fill, picture, placed } from "./dom.js";
+import { $, counted, element, fill, picture, placed, possessive } from "./dom.js";
 
 let lastDice = []; // to tell which dice have just been rolled
 let paperOf = null; // whose sheet is on the board. While that stays, the paper can be seen to turn
 
 /**
- * `slot` is the die picked up, `values` the hints by action, `tags` words to pin on some actions.
+ * `slot` is the die picked up, and `also` lists actions to show whichever die that is.
  * Without `onMove`, the moves are only shown.
  */
-export function drawBoard(position, { owner, slot, values, tags = {}, onDie, onMove }) {
-  const best = values && Math.max(...Object.values(values));
-  const labels = (moves) => {
-    const top = values && Math.max(...moves.map(({ action }) => values[action]));
-    const words = moves.map(({ action }) => tags[action]).filter(Boolean);
-    return [
-      values && element("span", { class: top === best ? "value best" : "value" }, top.toFixed(1)),
-      words.length > 0 && element("span", { class: "tags" }, words.map((word) => element("span", { class: word }, word))),
-    ];
-  };
+export function drawBoard(position, { owner, slot, also = [], onDie, onMove }) {
   const button = (move, kind, ...children) => {
-    const worth = values ? `, worth ${values[move.action].toFixed(1)}` : "";
     const attributes = {
       class: `move ${kind}`,
       "data-action": move.action,
-      "aria-label": move.text + worth,
+      "aria-label": move.text,
       disabled: onMove ? null : "",
       onclick: (event) => onMove(move, event),
     };
-    return element("button", attributes, ...children, ...labels([move]));
+    return element("button", attributes, ...children);
   };
 
   const thrown = position.dice.map((die) => [owner, position.round, die.slot, die.text].join());
   fill($("#dice"), position.dice.map((die, index) => {
     const kind = lastDice.includes(thrown[index]) ? "die" : "die rolled";
-    const moves = position.moves.filter((move) => move.slot === die.slot);
-    if (!moves.length) return element("span", { class: kind }, picture(die.picture));
+    if (position.phase !== "draft") return element("span", { class: kind }, picture(die.picture));
     const attributes = {
       class: kind,
       "data-slot": die.slot,
@@ -44,15 +33,18 @@ export function drawBoard(position, { owner, slot, values, tags = {}, onDie, onM
       disabled: onMove ? null : "",
       onclick: () => onDie(die.slot),
     };
-    return element("button", attributes, picture(die.picture), ...labels(moves));
+    return element("button", attributes, picture(die.picture));
   }));
   lastDice = thrown;
 
   const plain = position.moves.filter((move) => !move.box);
   fill($("#choices"), plain.map((move) => button(move, "choice", element("span", {}, move.text))));
+  if (position.phase === "over") {
+    fill($("#choices"), element("p", { id: "owner" }, `This is ${possessive(position.seats[position.viewer].name)} sheet.`));
+  }
 
   const preview = element("div", {}, rings(position.reach));
-  const shown = (move) => move.slot === undefined || move.slot === slot || tags[move.action];
+  const shown = (move) => move.slot === undefined || move.slot === slot || also.includes(move.action);
   const spots = position.moves.filter((move) => move.box && shown(move)).map((move) => {
     const extras = move.extras > 0 && element("span", { class: "extras", title: counted(move.extras, "extra mark") }, `+${move.extras}`);
     const spot = placed(button(move, move.box[1] === 0 ? "spot column-number" : "spot", extras), move.box);
@@ -60,6 +52,26 @@ export function drawBoard(position, { owner, slot, values, tags = {}, onDie, onM
     return spot;
   });
   drawPaper(position.seats[position.viewer], `${owner}/${position.viewer}`, [preview, ...spots]);
+}
+
+/** Show a message in place of the dice and the sheet. */
+export function coverBoard(...message) {
+  paperOf = null;
+  fill($("#dice"));
+  fill($("#choices"));
+  fill($("#board"), element("div", { id: "cover" }, ...message));
+}
+
+/** Pin a badge on each die and move. `badge` makes it from the actions that the button leads to. */
+export function annotate(position, badge) {
+  for (const button of $("#play").querySelectorAll("button.die, .move")) {
+    const { slot, action } = button.dataset;
+    const moves = position.moves.filter((move) => (slot ? move.slot === Number(slot) : move.action === Number(action)));
+    const made = badge(moves.map((move) => move.action));
+    if (!made) continue;
+    button.append(made);
+    button.ariaLabel += `, ${made.textContent}`;
+  }
 }
 
 function rings(boxes) {

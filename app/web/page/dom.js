@@ -28,5 +28,23 @@ export function placed(node, box) {
   return node;
 }
 
+/** Give a menu its options, each a value and a text. Its choice stays if it is among them. */
+export function offer(select, options, chosen = select.value) {
+  fill(select, options.map(([value, text]) => element("option", { value }, text)));
+  select.selectedIndex = Math.max(options.findIndex(([value]) => String(value) === chosen), 0);
+  return select;
+}
+
+/** Let a button choose a file through a hidden input. */
+export function onFile(button, input, open) {
+  button.onclick = () => input.click();
+  input.onchange = () => {
+    const [file] = input.files;
+    input.value = ""; // or the same file could not be chosen again
+    if (file) open(file);
+  };
+}
+
+export const possessive = (name) => (name === "You" ? "your" : `${name}'s`);
 export const press = (button, pressed) => button.setAttribute("aria-pressed", pressed);
 export const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;

@@ -1,157 +1,115 @@
-// The page's state and its controls. The game's id is in the address, so a reload keeps the game.
+// Moving between the start page, a game and its review. The game's id is in the address, so a
+// reload keeps the game.
 
-import { api, Refusal, request } from "./api.js";
-import { drawBoard } from "./board.js";
-import { $, element, press } from "./dom.js";
-import { drawPanels, instruction, say } from "./panels.js";
+import { api, request, upload } from "./api.js";
+import { ask, askWhoPlays, showRules } from "./dialogs.js";
+import { $, element, offer, onFile, press } from "./dom.js";
+import { onKey } from "./keys.js";
+import { act, attempt, notify } from "./requests.js";
 import { Review } from "./review.js";
-import { buildSetup, chosenGame } from "./setup.js";
+import { buildSetup, chosenGame, chosenSheet } from "./setup.js";
+import { Table } from "./table.js";
 
-let game = null; // the server's last answer, with the game's id
-let slot = null; // the die that has been picked up
-let hints = null;
-let wantsHints = false;
+let table = null;
 let review = null;
-let busy = false;
+let savedVersion = 0; // of the game, when it was last saved, opened or started
 
-function notify(message) {
-  $("#notice").textContent = message ?? "";
-  $("#notice").hidden = !message;
-}
-
-async function attempt(work) {
-  try {
-    await work();
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    if (error.status === 409) await attempt(load);
-    notify(error.message);
-  }
-}
-
-/** Do one thing at a time: a click that comes while the server is still answering does nothing. */
-async function act(work) {
-  if (busy) return;
-  document.body.ariaBusy = busy = true;
-  notify(null);
-  await attempt(work).finally(() => (document.body.ariaBusy = busy = false));
-}
-
-function layOut() {
-  $("#setup").hidden = Boolean(game);
-  $("#game").hidden = $("#tools").hidden = !game;
-  $("#stepper").hidden = $("#costly").hidden = !review;
-  $("#undo").disabled = !game?.can_undo;
-  $("#hint").disabled = Boolean(review) || game?.phase === "over";
-  $("#where").hidden = !game;
-  press($("#review"), Boolean(review));
-  press($("#hint"), wantsHints);
-}
-
-function draw() {
-  layOut();
-  drawPanels(game);
-  drawBoard(game, { owner: game.id, slot, values: hints?.values, onDie, onMove });
-  say(instruction(game, slot));
-  $("#legend").textContent = hints ? `Worth to ${hints.adviser}: ${hints.unit}. ★ is its choice.` : "";
-  if (game.phase === "over") {
-    $("#choices").append(
-      element("button", { class: "choice", onclick: () => $("#review").click() }, "Review the game"),
-      element("button", { class: "choice", onclick: () => $("#new").click() }, "New game"));
-  }
-  ($(".spot") ?? $("button.die") ?? $(".choice")).focus({ preventScroll: true });
-}
-
-async function show(next) {
-  const asks = next && wantsHints && next.phase !== "over";
-  hints = asks ? await api(`games/${next.id}/hints?version=${next.version}`) : null;
+/** Lay the page out for a review, or with null for the game or the start page. */
+function setReview(next) {
   review?.close();
-  [game, slot, review] = [next, null, null];
-  if (game) draw();
-  else layOut();
+  review = next;
+  $("#setup").hidden = Boolean(table);
+  $("#game").hidden = $("#tools").hidden = $("#where").hidden = !table;
+  $("#stepper").hidden = $("#costly").hidden = !review;
+  $("#game").dataset.mode = !review ? "play" : table.game.seats.some(({ person }) => person) ? "review" : "watch";
+  press($("#review"), Boolean(review));
 }
 
-async function load() {
-  const id = encodeURIComponent(location.hash.slice(1));
-  try {
-    await show(id ? { id, ...(await api(`games/${id}`)) } : null);
-  } catch (error) {
-    if (!game || game.id !== id) await show(null);
-    throw error;
+function setGame(game) {
+  if (game && game.id === table?.game.id) Object.assign(table, { game, slot: null });
+  else [table, savedVersion] = [game && new Table(game), 0];
+  offer($("#adviser"), (game?.advisers ?? []).map((name) => [name, name]));
+  $("#advisers").hidden = $("#adviser").length < 2;
+  setReview(null);
+}
+
+async function play() {
+  if (table.game.vacant.length && !table.over) {
+    await startReview({ step: Infinity }); // to be seen behind the question, and after a "no"
+    const seats = await askWhoPlays(await api(`games/${table.game.id}/seats`));
+    if (!seats) return;
+    await table.change("seats", { seats });
   }
+  setReview(null);
+  await table.show();
 }
 
-/** Show a new or opened game. One with nothing left to play goes straight to its review. */
-async function enter(next) {
-  history.pushState(null, "", `#${next.id}`);
-  await show(next);
-  scrollTo(0, 0);
-  if (next.phase === "over") await startReview(true);
-}
-
-async function change(route, fields) {
-  await show({ id: game.id, ...(await api(`games/${game.id}/${route}`, { version: game.version, ...fields })) });
-}
-
-async function startReview(fromTheStart) {
-  review = await Review.of(game, attempt);
-  layOut();
-  await review.show(fromTheStart ? 0 : review.costliest[0]?.step ?? 0);
+async function startReview(place) {
+  setReview(await Review.of(table.game));
+  await review.open(place);
   $("#step").focus({ preventScroll: true });
 }
 
-function onDie(picked) {
-  if (busy) return;
-  slot = picked;
-  draw();
+/** Show the game that the address names, where this tab left it. */
+async function load() {
+  const id = encodeURIComponent(location.hash.slice(1));
+  if (id !== table?.game.id) setGame(null);
+  if (!id) return;
+  const game = { id, ...(await api(`games/${id}`)) };
+  const place = Review.placeIn(game);
+  setGame(game);
+  await (place ? startReview(place) : play());
 }
 
-function onMove({ action }, event) {
-  if (event.detail > 1) notify("That was a double click, so only its first click counted.");
-  else act(() => change("move", { action }));
+/** Show a new or opened game. One with nothing left to play goes straight to its review. */
+async function enter(game) {
+  history.pushState(null, "", `#${game.id}`);
+  setGame(game);
+  scrollTo(0, 0);
+  await (table.over ? startReview({ step: 0 }) : play());
+}
+
+async function mayLeave() {
+  const saved = table?.game.version === savedVersion;
+  if (!table || (table.over && saved)) return true;
+  const state = element("p", {}, saved ? "It is not over yet." : "Its last moves have not been saved.");
+  return ask("Leave this game?", state, "Stay", "Leave");
 }
 
 async function save() {
-  const href = URL.createObjectURL(await (await request(`games/${game.id}/record`)).blob());
-  element("a", { href, download: `echt-spitze-${game.id}.json` }).click();
+  const { id, version, round, holds_secrets: holdsSecrets } = table.game;
+  const href = URL.createObjectURL(await (await request(`games/${id}/record`)).blob());
+  element("a", { href, download: `echt-spitze-${id}.json` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
-
-function onKey(event) {
-  if (!game || $("#rules").open || event.ctrlKey || event.metaKey || event.altKey) return;
-  const button = { h: "#hint", u: "#undo", r: "#review" }[event.key.toLowerCase()];
-  const way = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
-  const moves = [...$("#play").querySelectorAll("button.die, .spot, .choice")];
-  const at = moves.indexOf(document.activeElement);
-  if (button) $(button).click();
-  else if (review && /Left|Right/.test(event.key)) review.jump(review.step + way);
-  else if (way && at >= 0) moves.at((at + way) % moves.length).focus();
-  else return;
-  event.preventDefault();
+  savedVersion = version;
+  if (holdsSecrets) notify(`Saved without the marks of round ${round}, which are still secret. When the file is opened, everyone marks again.`);
 }
 
 $("#setup").onsubmit = (event) => {
   event.preventDefault();
   act(async () => {
-    await enter(await api("games", chosenGame()));
+    await enter(await api("games", await chosenGame()));
     review?.watch(true);
   });
 };
-$("#file").onchange = ({ target }) => {
-  const [file] = target.files;
-  target.value = "";
-  if (file) act(async () => enter(await api("records", file)));
-};
-$("#hint").onclick = () => act(() => ((wantsHints = !wantsHints), show(game)));
-$("#undo").onclick = () => act(() => change("undo"));
-$("#review").onclick = () => act(() => (review ? show(game) : startReview(false)));
+onFile($("#open"), $("#file"), (file) => act(async () => {
+  const game = await upload("records", file);
+  if (await mayLeave()) await enter(game);
+}));
+$("#new").onclick = () => act(async () => {
+  if (!(await mayLeave())) return;
+  history.pushState(null, "", location.pathname);
+  setGame(null);
+});
+$("#hint").onclick = () => act(() => ((table.wantsHints = !table.wantsHints), table.show()));
+$("#adviser").onchange = () => act(() => (review ? startReview(Review.placeIn(table.game)) : table.show()));
+$("#undo").onclick = () => act(() => table.undo());
+$("#review").onclick = () => act(() => (review ? play() : startReview()));
 $("#save").onclick = () => act(save);
-$("#new").onclick = () => act(() => (history.pushState(null, "", location.pathname), show(null)));
-$("#open").onclick = () => $("#file").click();
-$("#help").onclick = () => $("#rules").showModal();
+$("#help").onclick = () => (table ? showRules(table.game.sheet, table.game.rules) : showRules(chosenSheet().name, chosenSheet().rules));
 $("#notice").onclick = () => notify(null);
 addEventListener("keydown", onKey);
-addEventListener("popstate", () => attempt(load));
+for (const change of ["popstate", "stale"]) addEventListener(change, () => attempt(load));
 
 act(async () => {
   buildSetup(await api("menu"));

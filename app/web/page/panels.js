@@ -1,8 +1,9 @@
-// Everything around the board: what to do, the log, the points and the other sheets.
+// Everything around the board: the log, the points and the other sheets.
 
-import { $, counted, element, fill, picture } from "./dom.js";
+import { $, counted, element, fill, picture, placed } from "./dom.js";
 
-export function drawPanels(position) {
+/** With `everyone`, each seat's sheet has a card, and not only those of the viewer's rivals. */
+export function drawPanels(position, everyone = false) {
   const over = position.phase === "over";
   const { round, rounds, seats, viewer, sheet } = position;
   const limit = seats.length === 1 ? ` of ${rounds}` : ""; // with rivals, a game seldom gets that far
@@ -10,46 +11,16 @@ export function drawPanels(position) {
   $("#game").dataset.phase = position.phase;
   drawLog(position.log);
   drawScores(position, over);
-  drawOthers(position);
+  drawOthers(position, everyone);
 }
 
-export function say([prompt, advice]) {
-  $("#prompt").textContent = prompt;
-  $("#advice").textContent = advice;
-}
-
-/** What the mover should do now, and why. */
-export function instruction(position, slot) {
-  if (position.phase === "over") return result(position);
-  const near = position.chain ? "beside any space that you marked this turn" : "next to your first mark";
-  const [prompt, advice] = {
-    draft: slot === null
-      ? ["Take a die", "It chooses a row or a column for you. A ? goes anywhere, and an X gives an extra mark."]
-      : ["Put it on a row or a column", "Choose a lit number. Two of the other dice will decide where on that line you can mark."],
-    "re-roll": ["Keep these two dice, or re-roll?", position.reach.length
-      ? "Everyone marks with one of them. They would let you mark a ringed space."
-      : "Everyone marks with one of them. They reach no open space on your line."],
-    mark: ["Mark a lit space", position.moves.some((move) => move.extras)
-      ? "A bubble gives its icon and turns your sheet over. +1 or +2 means that extra marks follow."
-      : "A bubble gives its icon and turns your sheet over. A full line earns a star."],
-    "extra mark": [`Make an extra mark (${position.xs} left)`, `An X lets you mark a lit space ${near}.`],
-  }[position.phase];
-  const { name } = position.seats[position.viewer];
-  return [name === "You" ? prompt : `${name}: ${prompt}`, advice];
-}
-
-export function result({ seats, winners }) {
-  const points = counted(seats[winners[0]].score, "point");
-  const names = winners.map((seat) => seats[seat].name).join(" and ");
-  const verb = winners.length > 1 ? "share the win" : names === "You" ? "win" : "wins";
-  const prompt = seats.length === 1 ? `${names} scored ${points}` : `${names} ${verb} with ${points}`;
-  return [prompt, "The game is over. The table shows where each point came from."];
-}
+export const smallDice = (dice) => dice.map((die) => element("span", { class: "small-die" }, picture(die.picture)));
 
 function drawLog(log) {
   const rounds = [...new Set(log.map(({ round }) => round))];
-  const entry = ({ who, text, points, new: isNew }) =>
+  const entry = ({ who, text, points, missed, new: isNew }) =>
     element("li", { class: isNew ? "new" : null }, element("b", {}, who), ` ${text}`,
+      missed.length > 0 && " with ", smallDice(missed),
       points !== 0 && element("span", { class: "gain" }, `${points > 0 ? "+" : ""}${points}`));
   const lines = rounds.flatMap((number) => [
     element("li", { class: "round" }, `Round ${number}`),
@@ -81,12 +52,18 @@ function drawScores({ seats, sources, winners, ending }, over) {
     element("tfoot", {}, element("tr", {}, element("th", { scope: "row" }, "Total"), seats.map(total))));
 }
 
-function drawOthers({ seats, viewer }) {
+function drawOthers({ seats, viewer }, everyone) {
+  const side = ({ sides, latest }, index) =>
+    element("div", { class: "side" }, picture(sides[index]), latest[index].map((box) => placed(element("div", { class: "latest" }), box)));
   const card = (kind, heading, sides) =>
-    element("section", { class: `card ${kind}` }, element("h2", {}, ...heading), element("div", {}, sides.map(picture)));
+    element("section", { class: `card ${kind}` }, element("h2", {}, ...heading), element("div", {}, sides));
+  const whole = (seat) =>
+    card("rival", [element("span", {}, seat.name), element("span", {}, counted(seat.score, "point"))], [side(seat, 0), side(seat, 1)]);
   const own = seats[viewer];
   const whose = own.name === "You" ? "Your other side" : `${own.name}: the other side`;
-  const rival = ({ name, score, sides }) => card("rival", [element("span", {}, name), element("span", {}, counted(score, "point"))], sides);
+  const cards = everyone && seats.length > 1
+    ? seats.map(whole)
+    : [card("own", [whose], side(own, 1 - own.side)), ...seats.filter((seat) => seat !== own).map(whole)];
   $("#others").dataset.seats = seats.length;
-  fill($("#others"), card("own", [whose], [own.sides[1 - own.side]]), seats.filter((seat) => seat !== own).map(rival));
+  fill($("#others"), cards, element("p", { class: "note" }, "Orange frames show the marks of the last round."));
 }

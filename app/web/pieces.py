@@ -1,0 +1,82 @@
+"""The pieces of a position, as JSON: dice, sheets, and where each legal move is to be clicked.
+
+A *box* is the left, top, width and height of an area, in percent of a side's picture.
+"""
+
+from functools import lru_cache
+from typing import Any
+
+from ...envs.display import artwork
+from ...envs.display.drawing import svg
+from ...envs.display.standing import Pencil, after, pencil_of, tallies, within_reach
+from ...envs.game.compiled_sheets import face_text
+from ...envs.game.setting import Setting
+from ...envs.game.state import DRAFT, EXTRA, FIRST_MARK, PASS, State
+from ...envs.sheets import geometry
+from ...envs.sheets.model import Sheet
+from .wording import move_text
+
+Json = dict[str, Any]
+Box = list[float]
+
+
+def die(face: int) -> Json:
+    text = face_text(face)
+    return {"text": text, "picture": svg(artwork.alone(artwork.die(face), text))}
+
+
+@lru_cache(maxsize=256)
+def side_picture(sheet: Sheet, side: int, pencil: Pencil = artwork.BLANK) -> str:
+    return svg(artwork.side_picture(sheet, side, pencil))
+
+
+@lru_cache(maxsize=16)
+def sources(sheet: Sheet) -> list[Json]:
+    return [
+        {"name": name, "picture": svg(artwork.alone(emblem, name)), "worth": worth, "spaces": n}
+        for name, emblem, worth, n in artwork.sources(sheet)
+    ]
+
+
+def standing(setting: Setting, view: State, seat: int, latest: int) -> Json:
+    """A seat's sheet and points. `latest` is the board of the marks to highlight."""
+    sheet, pencil = setting.sheet, pencil_of(setting, view, seat)
+    by_side = (latest % (1 << geometry.SIDE), latest >> geometry.SIDE)
+    return {
+        "score": int(view["scores"][seat]),
+        "side": pencil.side,
+        "sides": [side_picture(sheet, side, pencil) for side in range(2)],
+        "latest": [_boxes(sheet, board) for board in by_side],
+        "tallies": [tally._asdict() for tally in tallies(setting, view, seat)],
+    }
+
+
+def move(setting: Setting, view: State, action: int) -> Json:
+    """A legal move. Its `box` is on the mover's side; without one it is a plain button."""
+    sheet, seat = setting.sheet, int(view["seat"])
+    fields: Json = {"action": action, "text": move_text(setting, view, action)}
+    if view["phase"] == DRAFT:
+        slot, line = divmod(action, geometry.LINES)
+        fields["slot"] = slot
+        fields["box"] = _percent(sheet, artwork.line_box(line))
+        fields["line"] = _percent(sheet, artwork.line_box(line, artwork.side_length(sheet)))
+        fields["reach"] = reach(setting, after(setting, view, action), seat)
+    elif FIRST_MARK <= action < PASS:
+        space = geometry.SIDE * int(view["sides"][seat]) + action - FIRST_MARK
+        then = after(setting, view, action)
+        fields["box"] = _percent(sheet, artwork.space_box(space))
+        fields["extras"] = int(then["xs"]) if then["phase"] == EXTRA != view["phase"] else 0
+    return fields
+
+
+def reach(setting: Setting, view: State, seat: int) -> list[Box]:
+    """The spaces that the seat could mark with the dice now on the table."""
+    return _boxes(setting.sheet, within_reach(setting, view, seat))
+
+
+def _boxes(sheet: Sheet, board: int) -> list[Box]:
+    return [_percent(sheet, artwork.space_box(space)) for space in geometry.spaces_in(board)]
+
+
+def _percent(sheet: Sheet, box: artwork.Box) -> Box:
+    return [round(100 * length / artwork.side_length(sheet), 2) for length in box]
