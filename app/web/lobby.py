@@ -116,7 +116,7 @@ class Lobby:
 
     def _agent(self, name: str, setting: Setting) -> Agent:
         if agent := self._checkpoints.get(name):
-            return agent.on(Setting(setting.sheet, setting.players, agent.setting.version))
+            return agent.on(setting)
         if (name, setting) in self._loaded:
             return self._loaded[name, setting]
         seed = int(self._rng.integers(2**31))

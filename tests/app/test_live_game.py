@@ -16,8 +16,10 @@ from echt_spitze.envs import InputError
 from echt_spitze.envs.display.commentary import events
 from echt_spitze.envs.game.setting import Setting
 from echt_spitze.envs.game.state import DRAFT, EXTRA, MARK, PASS, REROLL, ROLL_AGAIN
+from echt_spitze.envs.games import Games
 from echt_spitze.envs.records import PERSON, parse_record, record_text
 from echt_spitze.envs.sheets.loading import load_sheet
+from echt_spitze.evaluation.match import win_shares
 from helpers import DATA
 
 CROWDED = DATA / "crowded.yaml"
@@ -178,14 +180,21 @@ def test_no_move_is_faulted_for_dragging_a_won_game_out():
     assert np.nanmax(shown - plain) < 1e-6
 
 
-@pytest.mark.parametrize("players", [2, 4])
-def test_a_chance_to_win_is_a_percentage_that_follows_the_game(players):
-    game = Lobby(seed=0).start("level1", ["best"] + ["random"] * (players - 1))
-    views = game.record.replay.views[:-1]
-    chances = np.nanmax(advice.assess(game.adviser, views).estimates, axis=1)
+@pytest.mark.parametrize(("sheet", "players"), [("level1", 2), ("mini", 4)])
+def test_seats_win_as_often_as_the_hints_say(sheet, players):
+    adviser = Lobby().start(sheet, [PERSON] * players).adviser
+    games, said = Games(adviser.setting, np.arange(400)), []
+    while len(rows := games.running()):
+        views = games.views(rows)
+        found = advice.assess(adviser, views)
+        said.append((rows, views["seat"], np.nanmax(found.estimates, axis=1)))
+        games.play(rows, found.best)
+    rows, seats, chances = map(np.concatenate, zip(*said, strict=True))
+    won = 100 * win_shares(games.states["scores"][:, :players])[rows, seats]
     assert 0 <= chances.min() <= chances.max() <= 100
-    assert chances[0] == pytest.approx(100 / players, abs=10)
-    assert chances[views["seat"] == 0][-1] > 95 > 5 > chances[views["seat"] == 1][-1]
+    for fifth in range(5):
+        these = chances // 20 == fifth
+        assert won[these].mean() == pytest.approx(chances[these].mean(), abs=6)
 
 
 def test_no_two_moves_read_alike():
@@ -221,3 +230,11 @@ def test_only_the_latest_opened_sheets_stay_on_offer():
     keys = [lobby.add_sheet(load_sheet(f"mini@{n}")) for n in range(MAX_OPENED_SHEETS + 2)]
     assert lobby.add_sheet(load_sheet("mini")) == "mini"
     assert [*lobby.sheets] == shipped + keys[2:]
+
+
+def test_a_checkpoint_trained_on_a_pool_plays_every_sheet(command):
+    small = "steps=100 settings.games=4 settings.layers=[8] checks.count=1 checks.games=4 threads=1"
+    assert command(f"train ppo-plain env.sheet=mini@0-3 {small} --out mine")[0] == 0
+    lobby = Lobby(agents=["mine"], seed=0)
+    for sheet in ("own1", "mini@99", "level2"):
+        assert lobby.start(sheet, ["mine", "random"]).over

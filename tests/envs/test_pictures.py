@@ -12,7 +12,7 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from echt_spitze.app.cli import app
-from echt_spitze.envs import InputError, echt_spitze_v0
+from echt_spitze.envs import echt_spitze_v0
 from echt_spitze.envs.display import artwork, icons
 from echt_spitze.envs.display.drawing import svg
 from echt_spitze.envs.display.painting import pixels
@@ -151,8 +151,7 @@ def test_the_sheet_command_draws_by_extension(tmp_path, name, holds):
 @pytest.mark.parametrize(
     ("name", "cause"), [("a.gif", "must end in"), ("no/a.svg", "cannot write")]
 )
-def test_a_bad_picture_name_is_refused(tmp_path, name, cause):
-    with pytest.raises(InputError, match=cause):
-        args = ["sheet", "mini", "--picture", str(tmp_path / name)]
-        CliRunner().invoke(app, args, catch_exceptions=False)
+def test_a_bad_picture_name_is_refused(command, tmp_path, name, cause):
+    status, _, errors = command(f"sheet mini --picture {name}")
+    assert (status, cause in errors) == (2, True)
     assert not list(tmp_path.iterdir())

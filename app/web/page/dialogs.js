@@ -30,7 +30,7 @@ export async function askWhoPlays({ missing, agents }) {
 }
 
 export function showRules(sheet, { lines, dice }) {
-  const faces = element("ol", {}, dice.map((die) => element("li", {}, die.join(" "))));
+  const faces = dice.map((die, index) => element("div", {}, `Die ${index + 1}: ${die.join(", ")}`));
   fill($("#rules-sheet"), `The ending, and this sheet: ${sheet}`);
   fill($("#sheet-rules"), lines.map((line) => element("li", {}, line)),
     element("li", {}, "A game uses the first of these dice, two more than it has players:", faces));

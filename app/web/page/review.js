@@ -3,7 +3,7 @@
 import { amount, chosenAdviser, measureName, verdict } from "./advice.js";
 import { about } from "./api.js";
 import { annotate, drawBoard } from "./board.js";
-import { $, element, fill, offer } from "./dom.js";
+import { $, element, fill, offer, press } from "./dom.js";
 import { drawPanels } from "./panels.js";
 import { result, say } from "./prompts.js";
 import { attempt } from "./requests.js";
@@ -45,6 +45,7 @@ export class Review {
     $("#autoplay").onclick = () => this.watch(!this.timer);
     $("#speed").onchange = () => this.watch(Boolean(this.timer));
     $("#undo").disabled = $("#hint").disabled = true;
+    press($("#hint"), false);
     const [worst] = this.list();
     await this.show(step ?? worst?.step ?? 0);
   }
@@ -72,7 +73,7 @@ export class Review {
     const who = `Round ${move.round}, ${this.game.seats[move.seat].name}`;
     return element("li", {}, element("button", { "data-step": move.step, onclick: () => this.jump(move.step) },
       element("b", {}, who), element("b", { class: "cost" }, `−${amount(this, move.loss)}`),
-      element("span", {}, move.played_text), element("span", {}, `better: ${move.better_text}`)));
+      element("div", {}, element("span", {}, move.played_text), element("span", {}, `better: ${move.better_text}`))));
   }
 
   jump(step) {
