@@ -6,8 +6,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ..envs.arrays import Numbers
 from ..formats.errors import InputError
 from ..formats.files import csv_text, exists, user_path, write_atomically

@@ -58,7 +58,7 @@ def train(
         _require_unused(user_path(out))  # before the slow work of building the run
     run = Run(resolved)
     versions = folders.versions_json(run.task.device, run.task.threads)
-    files = {"versions.json": versions} | resolved.files()
+    files = {folders.VERSIONS: versions} | resolved.files()
     folder = folders.chosen(out, resolved.config.algorithm.rpartition(":")[2].lower())
     with folders.locked(folder):
         _require_unused(folder)

@@ -25,7 +25,7 @@ def checks_setting(config: Config, training: Setting, document: Document) -> Set
     """By default the family's validation sheets for a range, and otherwise the training sheets."""
     sheet, place = config.checks.sheet, ("checks", "sheet")
     if sheet is None:
-        first, *others = training.source.parts if isinstance(training.source, Pool) else [None]
+        first, *others = Pool.of(training.source).parts
         if others or not (isinstance(first, Generated) and first.is_pool):
             return training
         return Setting(load_sheets(f"{first.family}@{VALID}", files=False), training.players)
@@ -42,7 +42,7 @@ def has_test_sheets(sheets: Sheets) -> bool:
     """A test sheet that was saved as a file is known by its name."""
     return any(
         part.split == TEST if isinstance(part, Generated) else re.search(r"@test\d+$", part.name)
-        for part in (sheets.parts if isinstance(sheets, Pool) else [sheets])
+        for part in Pool.of(sheets).parts
     )
 
 

@@ -11,7 +11,9 @@ CONTEXT = {"ignore_unknown_options": True}  # so that `refuse_keys_as_options` g
 
 
 def command(
-    config: Annotated[str | None, typer.Argument(help="smoke, standard, or a YAML file.")] = None,
+    config: Annotated[
+        str | None, typer.Argument(help="smoke, standard, unseen-smoke, unseen, or a YAML file.")
+    ] = None,
     overrides: Annotated[
         list[str] | None,
         typer.Argument(metavar="[KEY=VALUE]...", help="Such as seeds=10 or scheduler=tcp://..."),

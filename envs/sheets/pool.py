@@ -22,6 +22,10 @@ class Pool(Sequence[Sheet]):
         if not 1 <= self._starts[-1] <= MAX_SHEETS:
             raise InputError(f"a pool needs 1 to {MAX_SHEETS:,} sheets, not {self._starts[-1]:,}")
 
+    @classmethod
+    def of(cls, sheets: "Sheet | Pool") -> "Pool":
+        return sheets if isinstance(sheets, Pool) else cls([sheets])
+
     def __len__(self) -> int:
         return self._starts[-1]
 

@@ -20,10 +20,21 @@ from ..overrides import ConfigLike, Overrides, override
 from ..runs.folder import chosen, locked, resume_command
 from ..runs.signals import Stopped, held_signals
 from .cluster import ClusterPool
-from .config import Where, load_benchmark
+from .config import Resumed, Where, load_benchmark
 from .job import Order, Outcome
-from .plan import PLAN, Job, Plan, make_plan, read_json, require_room, store_plan, write_json
+from .plan import (
+    PLAN,
+    Job,
+    Plan,
+    extend_plan,
+    make_plan,
+    read_json,
+    require_room,
+    store_plan,
+    write_json,
+)
 from .results import Results
+from .tables import all_tables
 from .workers import LocalPool
 
 OUTCOME = "result.json"
@@ -49,9 +60,10 @@ def benchmark(
 ) -> BenchmarkResult:
     """Train and score each algorithm of `config` on each task with each seed, and write a report.
 
-    The arguments are those of `train`. If `out` holds this same benchmark, it is resumed. With
-    `resume`, `overrides` may set `workers` or `scheduler`. A run that fails is listed in the
-    result's `failures`, and is tried again on resuming.
+    The arguments are those of `train`. If `out` holds this same benchmark, it is resumed, with
+    any algorithms and seeds that `config` adds. With `resume`, `overrides` may set `workers`,
+    `scheduler` or more `seeds`. A run that fails is listed in the result's `failures`, and is
+    tried again on resuming.
     """
     code = [code] if isinstance(code, str) else list(code)
     if resume is not None:
@@ -67,8 +79,9 @@ def benchmark(
         require_room(folder)
         if not (folder / PLAN).exists():
             store_plan(folder, plan, request)
-        elif (stored := read_json(folder / PLAN, Plan)).digest == plan.digest:
-            plan = stored.model_copy(update={"entries": plan.entries, "code": plan.code})
+        elif extended := extend_plan(stored := read_json(folder / PLAN, Plan), request):
+            plan = extended[0]
+            store_plan(folder, *extended, len(stored.entries))
         else:
             raise InputError(
                 f"{folder}: it holds a different benchmark. Choose another folder, or carry that "
@@ -82,14 +95,17 @@ def _resume(folder: Path, overrides: Overrides, code: list[str], progress: bool)
         raise InputError(f"{folder}: there is no benchmark to resume here (it has no {PLAN})")
     document = Document({}, "overrides")
     override(document, overrides)
-    if document.data.keys() - Where.model_fields.keys():
+    if document.data.keys() - Resumed.model_fields.keys():
         raise InputError(
-            "a resumed benchmark keeps its config; only workers or scheduler may be set"
+            "a resumed benchmark keeps its config; only workers or scheduler may be set, or more "
+            "seeds. To add an algorithm, add it to the config and give this folder as --out"
         )
-    where, plan = validate(Where, document), read_json(folder / PLAN, Plan)
+    where, plan = validate(Resumed, document), read_json(folder / PLAN, Plan)
     for name in plan.code:
         require_named(name, code, str(folder))
     with locked(folder):
+        if where.seeds:
+            write_json(folder / PLAN, plan := plan.with_seeds(where.seeds))
         return _finish(folder, plan, where, progress)
 
 
@@ -104,11 +120,12 @@ def _finish(folder: Path, plan: Plan, where: Where, progress: bool) -> Benchmark
         if left := [job for job in jobs if job not in dispatcher.outcomes]:
             dispatcher.work(left, where, signals)
         results = Results(plan, dispatcher.outcomes)
-        report = write_report(folder, results)
+        tables = all_tables(results, folder)
+        report = write_report(folder, results, tables)
     if len(dispatcher.outcomes) < len(jobs):
         command = resume_command("benchmark", folder, plan.code)
         raise Stopped(f"stopped with {dispatcher.tally()}; carry on with: {command}", signals[0])
-    return BenchmarkResult(folder, report, results.runs, results.summary, results.failures)
+    return BenchmarkResult(folder, report, tables["results"], tables["summary"], results.failures)
 
 
 class _Dispatcher:
@@ -146,6 +163,7 @@ class _Dispatcher:
             folder=str(self.folder / job.place),
             name=job.name,
             opponents=list(self.plan.tasks[job.task].opponents),
+            by_sheet=bool(self.plan.tasks[job.task].scored),
             games=self.plan.games,
             code=self.plan.code,
         )
@@ -160,6 +178,8 @@ class _Dispatcher:
         else:
             form = "score {:.2f}" if task.players == 1 else "wins {:.1%} against greedy"
             found = form.format(outcome.figures[task.metric].mean)
+            if task.test:
+                found += f"; unseen, {form.format(outcome.figures[f'test_{task.metric}'].mean)}"
         self._say(f"[{self.tally()}] {self.plan.title(job)}: {found}")
 
     def _say(self, line: str) -> None:

@@ -1,6 +1,7 @@
 """What a benchmark config may say, and the training configs that it stands for."""
 
 from collections.abc import Collection, Iterator
+from copy import deepcopy
 from dataclasses import dataclass
 from itertools import product
 from math import prod
@@ -13,10 +14,10 @@ from ...agents.plugins import names_code
 from ...envs.game.deals import MAX_SEED
 from ...envs.game.setting import Setting
 from ...formats.documents import Document, Place
-from ...formats.errors import InputError, brief
+from ...formats.errors import InputError, brief, warn
 from ...formats.schema import FieldError, Format, Model, Whole, validate, warn_of_doubtful_numbers
 from .. import overrides as files
-from ..config import Config, name_from_file
+from ..config import Config, SheetValue, name_from_file
 from ..overrides import (
     ConfigLike,
     Overrides,
@@ -30,8 +31,9 @@ from ..resolving import ResolvedConfig
 SHIPPED = files.SHIPPED / "benchmarks"
 FIRST_SEED = 100  # `seeds: N` counts up from here; lower seeds are left for tuning
 MAX_ENTRIES, MAX_TASKS, MAX_SEEDS, MAX_RUNS = 100, 16, 100, 10_000
+MAX_TEST_SHEETS = 1000
 
-_NAMES = ("algorithm", "init", "opponent")  # the keys of an entry that may name code or a file
+_NAMES = ("algorithm", "init", "opponent", "settings.network")  # they may name code or a file
 _SHARED = ("seed", "steps", "seconds", "threads", "checks", "env.sheet", "env.players")
 
 
@@ -54,8 +56,9 @@ Seeds = Annotated[
 
 
 class TaskConfig(Model):
-    sheet: str = "level1"
+    sheet: SheetValue = "level1"
     players: Annotated[Whole, Field(ge=1, le=4)] = 2
+    test: SheetValue = None  # sheets that the runs are scored on, and never train on
 
 
 class Entry(Model):
@@ -77,6 +80,10 @@ class Where(Model):
 
     workers: Annotated[Whole, Field(ge=1, le=256)] | None = None
     scheduler: str | None = None
+
+
+class Resumed(Where):
+    seeds: Seeds | None = None
 
 
 Listed = Annotated[Entry, BeforeValidator(lambda e: {"config": e} if isinstance(e, str) else e)]
@@ -102,6 +109,13 @@ class BenchmarkConfig(Where):
 
 
 @dataclass(frozen=True)
+class CheckedTask:
+    config: TaskConfig  # with paths that work from here
+    setting: Setting
+    test: Setting | None  # always a pool
+
+
+@dataclass(frozen=True)
 class Variant:
     """An entry, or one point of its grid."""
 
@@ -115,7 +129,7 @@ class Request:
     """A checked benchmark config, with its grids spelt out."""
 
     config: BenchmarkConfig
-    tasks: list[TaskConfig]  # with paths that work from here
+    tasks: list[CheckedTask]
     variants: list[Variant]
 
 
@@ -182,18 +196,34 @@ class _Reader:
                 found[label] = Variant(label, entry, self._configs(index, [*fixed, *point]))
         return list(found.values())
 
-    def _tasks(self) -> list[TaskConfig]:
-        found: dict[Setting, TaskConfig] = {}
+    def _tasks(self) -> list[CheckedTask]:
+        found: dict[tuple[Setting, Setting | None], CheckedTask] = {}
         for index, task in enumerate(self.config.tasks):
-            sheet = self._checked_name(task.sheet, ("tasks", index, "sheet"))
+            place = ("tasks", index)
+            sheet = self._checked_name(task.sheet, (*place, "sheet"))
             try:
                 setting = Setting(sheet, task.players)
             except InputError as error:
-                raise self.document.error(("tasks", index, "sheet"), str(error)) from None
-            if setting in found:
-                raise self.document.error(("tasks", index), f"{setting} is there twice")
-            found[setting] = TaskConfig(sheet=sheet, players=task.players)
+                raise self.document.error((*place, "sheet"), str(error)) from None
+            test = None if task.test is None else self._test(task.test, setting, (*place, "test"))
+            if (setting, test) in found:
+                raise self.document.error(place, f"{setting} is there twice")
+            checked = task.model_copy(update={"sheet": sheet})
+            found[setting, test] = CheckedTask(checked, setting, test)
         return list(found.values())
+
+    def _test(self, sheet: Any, training: Setting, place: Place) -> Setting:
+        sheet = self._checked_name(sheet, place)
+        try:
+            test = Setting(sheet if isinstance(sheet, list) else [sheet], training.players)
+        except InputError as error:
+            raise self.document.error(place, str(error).removeprefix("sheet[0]: ")) from None
+        if len(test.sheets) > MAX_TEST_SHEETS:
+            raise self.document.error(place, f"the limit is {MAX_TEST_SHEETS:,} test sheets")
+        tested = {rules.tobytes() for rules in test.pool}
+        if any(rules.tobytes() in tested for rules in training.pool):
+            warn(self.document.message(place, "the task also trains on some of its test sheets"))
+        return test
 
     def _axes(self, index: int) -> list[list[Change]]:
         axes = []
@@ -227,8 +257,10 @@ class _Reader:
         override(base, {"checks": self.config.checks.model_dump()})
         configs = []
         for task in self.tasks:
-            override(base, {"env.sheet": task.sheet, "env.players": task.players})
-            configs.append(ResolvedConfig(base, folder, self.code))
+            own = deepcopy(base)
+            override(own, {"env.sheet": task.config.sheet, "env.players": task.config.players})
+            override(own, {"env.version": 1} if task.test else {})
+            configs.append(ResolvedConfig(own, folder, self.code))
         return configs
 
     def _base(self, index: int) -> tuple[Document, Path | None]:

@@ -1,8 +1,8 @@
-"""A benchmark's figures, as SVG at the width of a printed page."""
+"""A benchmark's figures, at the width of a printed page."""
 
-import io
 import textwrap
 import warnings
+from itertools import product
 from typing import Any
 
 import matplotlib
@@ -12,48 +12,34 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from ...envs.arrays import Floats
-from ...evaluation.stats.aggregates import MIN_SEEDS
-from ...evaluation.stats.intervals import Estimate
-from .results import Results, bounded_mean
+from ...evaluation.stats.aggregates import performance_profile
+from .panels import COLOURS, GREY, MARKERS, MAX_SHOWN, STYLE, bar, curve, level, panels, saved
+from .results import Results
+from .scoring import Split
 
-WIDTH, COLUMNS = 7.0, 3  # inches, and panels side by side
-# Okabe and Ito's colours, and some of Tol's: they stay apart for colour-blind readers.
-COLOURS = "#0072B2 #D55E00 #009E73 #CC79A7 #E69F00 #56B4E9 #000000 #882255 #999933 #332288".split()  # noqa: SIM905
-MARKERS = "osD^vP<X>h"
-MAX_SHOWN = len(COLOURS)
-_GREY = "#666666"
-_STYLE: Any = {
-    "font.size": 8,
-    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
-    "axes.titlesize": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.axisbelow": True,
-    "grid.color": "#e5e5e5",
-    "grid.linewidth": 0.6,
-    "svg.fonttype": "none",  # text stays text: editable, and in any script
-    "svg.hashsalt": "echt-spitze",
-    "text.parse_math": False,
-    "text.usetex": False,
+_SPLITS: dict[Split, Any] = {
+    "test": {"linewidth": 1.3},
+    "train": {"linewidth": 0.9, "linestyle": ":", "markerfacecolor": "white"},
 }
 
 
 def draw_figures(results: Results) -> dict[str, bytes]:
-    """Each figure that there are results for, by name."""
+    """Each figure that there are results for, by its files' names."""
     painter = _Painter(results)
     if not painter.shown:
         return {}
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the reader's fonts draw them
         figures = {"curves-steps": painter.curves(0), "curves-seconds": painter.curves(1)}
-        if results.scales:
+        if results.scaled_tasks:
             figures["scores"] = painter.scores()
         if painter.ranked:
-            figures["iqm"] = painter.iqm()
+            figures |= {"iqm": painter.iqm(), "profiles": painter.profiles()}
+        if any(results.plan.tasks[task].test for task in results.scaled_tasks):
+            figures["unseen"] = painter.unseen()
         if len(painter.ranked) > 1:
             figures["pairs"] = painter.pairs()
-        return {name: _svg(figure) for name, figure in figures.items()}
+        return {k: v for named in figures.items() for k, v in saved(*named).items()}
 
 
 class _Painter:
@@ -70,24 +56,21 @@ class _Painter:
 
     def curves(self, against: int) -> Figure:
         """Strength against steps (0) or seconds (1), a panel a task."""
-        labels = [self._label(entry, 60) for entry in self.shown]
-        columns = min(max(100 // (max(map(len, labels)) + 8), 1), len(labels))
-        legend_height = 0.2 * -(-len(labels) // columns)
-        figure, panels = _panels(len(self.plan.tasks), 2.3, legend_height)
-        for task, axes in enumerate(panels):
+        figure, made = self._with_legend(len(self.plan.tasks), self.shown)
+        for task, axes in enumerate(made):
             planned = self.plan.tasks[task]
             for entry in reversed(self.shown):
                 curves = [np.array(run.curve) for run in self.results.finished[task, entry]]
                 if curves:
-                    seeds = [(curve[:, against], curve[:, 2]) for curve in curves]
-                    _curve(axes, seeds, planned.metric, self.styles[entry])
-            if task in self.results.scales:
-                top = self.results.scales[task][1]
-                axes.axhline(top, color=_GREY, linewidth=0.7, linestyle="--")
-                where: Any = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points"}
-                axes.annotate(planned.top, (0, top), (3, 2), color=_GREY, fontsize=7, **where)
+                    seeds = [(each[:, against], each[:, 2]) for each in curves]
+                    curve(axes, seeds, planned.metric, self.styles[entry])
+            if task in self.results.scaled_tasks and not planned.scored:  # else on other sheets
+                level(axes, self.results.ends(task)[1, 0], planned.top)
             axes.margins(y=0.09)
-            axes.set(title=planned.label, xlabel=("steps", "seconds of learning")[against])
+            axes.set(
+                title=textwrap.fill(planned.label, 28),
+                xlabel=("steps", "seconds of learning")[against],
+            )
             axes.set_ylabel("score" if planned.players == 1 else "win rate against greedy")
             axes.set_xlim(left=0)
             axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
@@ -97,31 +80,78 @@ class _Painter:
             if planned.players > 1:
                 axes.set_ylim(-0.03, 1.08)
                 axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-        keys = [Line2D([], [], markersize=4, **self.styles[entry]) for entry in self.shown]
-        figure.legend(keys, labels, loc="outside lower center", ncols=columns, frameon=False)
+        return figure
+
+    def unseen(self) -> Figure:
+        """Scaled scores against the number of training sheets, a panel for each set of tests."""
+        groups: dict[str, list[int]] = {}
+        for task in sorted(self.results.scaled_tasks, key=self._training_sheets):
+            if (planned := self.plan.tasks[task]).test:
+                groups.setdefault(f"{planned.test}, {planned.seats}", []).append(task)
+        figure, made = self._with_legend(len(groups), self.shown, splits=True)
+        for (title, tasks), axes in zip(groups.items(), made, strict=True):
+            for entry, split in product(reversed(self.shown), _SPLITS):
+                found = {t: e for t in tasks if (e := self.results.scaled_mean(t, entry, split))}
+                means, lows, highs = np.array([*found.values()], float).reshape(-1, 3).T
+                sizes = np.array([*map(self._training_sheets, found)])
+                style = self.styles[entry] | _SPLITS[split] | {"markersize": 4, "elinewidth": 0.7}
+                beside = 1.0 if split == "test" else 1.2  # so that two bars can be told apart
+                axes.errorbar(sizes * beside, means, [means - lows, highs - means], **style)
+            planned, sizes = (
+                self.plan.tasks[tasks[0]],
+                np.array([*map(self._training_sheets, tasks)]),
+            )
+            level(axes, 1, planned.top)
+            if (reference := self.results.reference(tasks[0])) is not None:
+                level(axes, reference, str(planned.reference), below=0.8 < reference < 1)
+            axes.set(title=title, xscale="log", xlabel="training sheets", ylabel="scaled score")
+            axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
+            axes.set_xlim(sizes[0] / 3, sizes[-1] * 3)
+            axes.margins(y=0.08)
+            axes.set_ylim(bottom=min(axes.get_ylim()[0], 0))
+            axes.minorticks_off()
+            axes.grid()
+        return figure
+
+    def profiles(self) -> Figure:
+        figure, (axes,) = self._with_legend(1, self.ranked)
+        scores = self.results.scores
+        means = np.concatenate([task.mean(axis=1) for e in self.ranked for task in scores[e]])
+        thresholds = np.linspace(min(means.min(), 0) - 0.02, max(means.max(), 1) + 0.02, 201)
+        for entry in reversed(self.ranked):
+            shares, *band = performance_profile(scores[entry], thresholds)
+            colour = self.styles[entry]["color"]
+            axes.plot(thresholds, shares, markevery=25, markersize=4, **self.styles[entry])
+            if band:
+                axes.fill_between(thresholds, band[0], band[1], color=colour, alpha=0.2, lw=0)
+        axes.set(xlabel="scaled score", ylabel="share of runs above it")
+        axes.grid()
         return figure
 
     def scores(self) -> Figure:
         """Every seed's scaled score, and their mean, a panel a task."""
-        figure, panels = _panels(len(self.results.scales), self._height(self.shown), sharey=True)
-        for task, axes in zip(self.results.scales, panels, strict=True):
+        tasks = self.results.scaled_tasks
+        figure, made = panels(len(tasks), self._height(self.shown), sharey=True)
+        for task, axes in zip(tasks, made, strict=True):
             for row, entry in enumerate(self.shown):
                 if mean := self.results.scaled_mean(task, entry):
-                    seeds = self.results.scaled(task, entry)
+                    seeds = self.results.scaled(task, self.results.finished[task, entry]).mean(1)
                     rows = row + np.linspace(-0.22, 0.22, len(seeds) + 2)[1:-1]
                     colour = self.styles[entry]["color"]
                     axes.plot(seeds, rows, "o", color=colour, markersize=2.5, markeredgewidth=0)
-                    _bar(axes, row, mean, colour)
+                    bar(axes, row, mean, colour)
             self._scaled_rows(axes, self.shown)
             planned = self.plan.tasks[task]
-            axes.set(title=planned.label, xlabel=f"random (0) to {planned.top} (1)")
+            axes.set(
+                title=textwrap.fill(planned.label, 28), xlabel=f"random (0) to {planned.top} (1)"
+            )
         return figure
 
     def iqm(self) -> Figure:
-        figure, (axes,) = _panels(1, self._height(self.ranked) - 0.2)
+        figure, (axes,) = panels(1, self._height(self.ranked) - 0.2)
         for row, entry in enumerate(self.ranked):
             estimate = self.results.iqm[entry]
-            _bar(axes, row, estimate, self.styles[entry]["color"])
+            bar(axes, row, estimate, self.styles[entry]["color"])
             beside = axes.get_yaxis_transform()
             axes.text(1.01, row, estimate.text(".3f"), transform=beside, va="center")
         self._scaled_rows(axes, self.ranked)
@@ -130,7 +160,7 @@ class _Painter:
 
     def pairs(self) -> Figure:
         count = len(self.ranked)
-        figure, (axes,) = _panels(1, 0.9 + 0.38 * count)
+        figure, (axes,) = panels(1, 0.9 + 0.38 * count)
         chances = np.full((count, count), np.nan)
         for row, column in np.ndindex(chances.shape):
             if estimate := self.results.beats.get((self.ranked[row], self.ranked[column])):
@@ -146,6 +176,22 @@ class _Painter:
         axes.spines[:].set_visible(False)
         return figure
 
+    def _with_legend(
+        self, count: int, entries: list[int], splits: bool = False
+    ) -> tuple[Figure, list[Axes]]:
+        labels = [self._label(entry, 60) for entry in entries]
+        keys = [Line2D([], [], markersize=4, **self.styles[entry]) for entry in entries]
+        if splits:
+            labels += ["test sheets", "training sheets"]
+            keys += [Line2D([], [], color=GREY, marker="o", ms=4, **s) for s in _SPLITS.values()]
+        columns = min(max(115 // (max(map(len, labels)) + 8), 1), len(labels))
+        figure, made = panels(count, 2.3, 0.2 * -(-len(labels) // columns))
+        figure.legend(keys, labels, loc="outside lower center", ncols=columns, frameon=False)
+        return figure, made
+
+    def _training_sheets(self, task: int) -> int:
+        return self.plan.tasks[task].training_sheets
+
     def _label(self, entry: int, width: int = 28) -> str:
         """Marked as the report's note explains: a dagger looks ahead, a star has a game network."""
         marks = {"looks_ahead": "\u2020", "game_network": "*"}
@@ -158,44 +204,9 @@ class _Painter:
 
     def _scaled_rows(self, axes: Axes, entries: list[int]) -> None:
         for end in (0, 1):
-            axes.axvline(end, color=_GREY, linewidth=0.7, linestyle="--")
+            axes.axvline(end, color=GREY, linewidth=0.7, linestyle="--")
         axes.set_yticks(range(len(entries)), [self._label(entry) for entry in entries])
         axes.set_ylim(len(entries) - 0.5, -0.5)
         axes.tick_params(axis="y", length=0)
         axes.spines["left"].set_visible(False)
         axes.grid()
-
-
-def _panels(n: int, height: float, extra: float = 0, **shared: Any) -> tuple[Figure, list[Axes]]:
-    columns = 2 if n == 4 else min(n, COLUMNS)
-    rows = -(-n // columns)
-    figure = Figure(figsize=(WIDTH, rows * height + extra), layout="constrained")
-    panels = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
-    for unused in panels[n:]:
-        unused.remove()
-    return figure, panels[:n]
-
-
-def _curve(axes: Axes, seeds: list[tuple[Floats, Floats]], metric: str, style: Any) -> None:
-    """A thin line for each seed. Their mean, and its band, go as far as every seed does."""
-    for x, y in seeds:
-        axes.plot(x, y, color=style["color"], linewidth=0.4, alpha=0.5)
-    grid = np.linspace(0, min(x[-1] for x, _ in seeds), 101)
-    across = np.array([np.interp(grid, x, y) for x, y in seeds]).T
-    means, lows, highs = zip(*(bounded_mean(values, metric) for values in across), strict=True)
-    if len(seeds) >= MIN_SEEDS:
-        axes.fill_between(grid, lows, highs, color=style["color"], alpha=0.2, linewidth=0)
-    axes.plot(grid, means, linewidth=1.3, markevery=[-1], markersize=4, **style)
-
-
-def _bar(axes: Axes, row: int, estimate: Estimate, colour: str) -> None:
-    mean, low, high = estimate
-    if low is not None and high is not None:
-        axes.fill_betweenx([row - 0.3, row + 0.3], low, high, color=colour, alpha=0.3, linewidth=0)
-    axes.vlines(mean, row - 0.3, row + 0.3, color=colour, linewidth=1.5)
-
-
-def _svg(figure: Figure) -> bytes:
-    picture = io.BytesIO()
-    figure.savefig(picture, format="svg", metadata={"Date": None, "Creator": None})
-    return picture.getvalue()

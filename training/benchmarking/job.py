@@ -8,18 +8,24 @@ from typing import Literal
 from pydantic import Field
 
 from ...agents.base import Agent
-from ...agents.loading import load_agent
+from ...agents.loading import AgentLike, load_agent
+from ...agents.plugins import names_code
 from ...agents.search.agent import SearchAgent
-from ...envs.game.deals import Stream
+from ...envs.game.setting import Setting
 from ...evaluation.stats.intervals import Estimate
-from ...evaluation.strength import deals_for, estimates, play_deals
 from ...formats.errors import InputError, is_users
 from ...formats.schema import Format, Model, Whole
 from ..api import train
 from ..config import CONFIG
 from ..resolving import load_config
-
-GAME_NETWORKS = ("spaces", "values")  # the kinds of network that were built for this game
+from .scoring import (
+    TEST_SHEETS,
+    Scores,
+    optima_by_sheet,
+    score_by_sheet,
+    score_on_one_sheet,
+    scored_splits,
+)
 
 
 class Order(Model):
@@ -29,6 +35,7 @@ class Order(Model):
     folder: str
     name: int | str  # a seed to train with, or the name of a baseline agent to score
     opponents: list[str]
+    by_sheet: bool  # whether its task is on pools
     games: int
     code: list[str]
 
@@ -44,6 +51,7 @@ class Outcome(Model):
     seconds: float | None = None
     device: str | None = None
     figures: dict[str, Estimate] = Field(default_factory=dict)  # the final agent's metrics
+    by_sheet: dict[str, list[float]] = Field(default_factory=dict)  # the same, for each sheet
     curve: list[tuple[Whole, float, float]] = Field(default_factory=list)  # step, seconds, strength
     looks_ahead: bool | None = None
     game_network: bool | None = None
@@ -61,9 +69,8 @@ def perform(order: Order) -> Outcome:
     try:
         if isinstance(order.name, int):
             return _train_and_score(order)
-        setting = load_config(Path(order.template, CONFIG), (), order.code).setting
-        agent = load_agent(order.name, setting.sheet, setting.players, 0)
-        return Outcome(figures=_score(agent, order))
+        overall, by_sheet = _score(order.name, order)
+        return Outcome(figures=overall, by_sheet=by_sheet)
     except Exception as error:
         if isinstance(error, InputError) and not is_users(error):
             return Outcome.failure(str(error))
@@ -83,27 +90,34 @@ def _train_and_score(order: Order) -> Outcome:
         run = train(config, overrides, out=folder, code=order.code, progress=False)
     agent = load_agent(run.latest, seed=0, code=order.code)
     metric = "score" if agent.setting.players == 1 else "win_rate"
+    overall, by_sheet = _score(agent, order)
     return Outcome(
         steps=run.steps,
         seconds=run.seconds,
         device=run.device,
-        figures=_score(agent, order),
+        figures=overall,
+        by_sheet=by_sheet,
         curve=[(int(r["step"]), r["seconds"], r[metric]) for r in run.metrics if metric in r],
         looks_ahead=isinstance(agent, SearchAgent) if agent.weights else None,
-        game_network=agent.weights.kind in GAME_NETWORKS if agent.weights else None,
+        game_network=_is_game_network(agent.weights.kind) if agent.weights else None,
     )
 
 
-def _score(agent: Agent, order: Order) -> dict[str, Estimate]:
-    """The score, solo or against the first opponent, and the win rate against each."""
-    setting = agent.setting
-    deals = deals_for(order.games, setting.players, 0, Stream.BENCHMARK)
-    if not order.opponents:
-        return estimates(play_deals([agent], deals))
-    metrics: dict[str, Estimate] = {}
-    for name in order.opponents:
-        opponent = load_agent(name, setting.sheet, setting.players)
-        found = estimates(play_deals([agent, opponent], deals))
-        metrics.setdefault("score", found["score"])
-        metrics[f"win_rate_{name.partition('-')[0]}"] = found["win_rate"]
-    return metrics
+def _is_game_network(kind: str) -> bool | None:
+    """Whether a kind of network was built for this game. We cannot tell for a user's."""
+    return None if names_code(kind) else not kind.startswith("plain")
+
+
+def _score(agent: AgentLike, order: Order) -> Scores:
+    training = load_config(Path(order.template, CONFIG), (), order.code).setting
+
+    def agent_for(setting: Setting) -> Agent:
+        return load_agent(agent, setting.source, setting.players, 0)
+
+    if not order.by_sheet:
+        return score_on_one_sheet(agent_for(training), order.opponents, order.games)
+    path = Path(order.template, TEST_SHEETS)
+    splits = scored_splits(training, Setting(path, training.players) if path.exists() else None)
+    if agent in ("optimal", "optimal-or-greedy"):
+        return optima_by_sheet(splits, order.games)
+    return score_by_sheet(agent_for, splits, order.games)

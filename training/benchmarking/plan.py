@@ -5,37 +5,58 @@ import json
 import re
 import shutil
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field
 
 from ...agents.loading import NEWEST, shipped_weights
 from ...agents.search.solver import why_unsolvable
 from ...envs.game.setting import Setting
-from ...envs.sheets.loading import load_sheet
-from ...envs.sheets.names import SHIPPED
+from ...envs.sheets.pool import Pool
+from ...envs.sheets.writing import pool_json
 from ...formats.errors import InputError
 from ...formats.files import read_text, write_atomically
 from ...formats.json_documents import parse_json
 from ...formats.schema import Format, M, Model, Whole, validate
+from ..config import Config
 from ..runs import folder as folders
-from .config import MAX_ENTRIES, MAX_TASKS, Request, Seeds, TaskConfig
+from .config import MAX_ENTRIES, MAX_RUNS, MAX_SEEDS, MAX_TASKS, CheckedTask, Request, Seeds
+from .scoring import TEST_SHEETS, Split, scored_splits
 
 PLAN = "benchmark.json"
 _PLANNING = ".planning"  # marks a folder whose plan is not written yet, so it may be reused
-_MAX_BYTES = 1 << 20
+_MAX_BYTES, _MAX_VALUES = 8 << 20, 100_000
+_REFERENCE = "general"
+# Keys that training configs have gained since the first release, with their defaults. At those
+# values they are left out of the digest, so that a benchmark stored without them is the same one.
+_NEW_KEYS: dict[str, Any] = {"keep": 0, "env.version": None, "checks.sheet": None}
+_NEW_SETTINGS: dict[str, dict[str, Any]] = {"ppo": {"gamma": 1.0}, "dqn": {"network": "plain"}}
 
 
 class PlannedTask(Model):
-    sheet: str  # a shipped name, or a file's stem
+    sheet: str  # a shipped name, a pool's name, or a file's stem
     players: Whole
-    top: Literal["optimal", "best-v0", "greedy-v0"]  # the agent whose result is scaled to 1
+    top: Literal["optimal", "best-v0", "greedy-v0", "optimal-or-greedy"]  # it is scaled to 1
     opponents: list[Literal["greedy-v0", "best-v0"]]
+    test: str | None = None
+    training_sheets: Whole = 1
+    scored: dict[Split, list[str]] = Field(default_factory=dict)  # on pools: the sheets' names
+    reference: str | None = None  # an agent that is shown beside the runs
 
     @property
     def label(self) -> str:
-        return f"{self.sheet}, {'solo' if self.players == 1 else f'{self.players} players'}"
+        sheets = f"{self.sheet} to {self.test}" if self.test else self.sheet
+        return f"{sheets}, {self.seats}"
+
+    @property
+    def splits(self) -> list[Split]:
+        return ["train", "test"] if self.test else ["train"]
+
+    @property
+    def seats(self) -> str:
+        return "solo" if self.players == 1 else f"{self.players} players"
 
     @property
     def metric(self) -> str:
@@ -70,6 +91,7 @@ class Plan(Model):
     tasks: Annotated[list[PlannedTask], Field(min_length=1, max_length=MAX_TASKS)]
     entries: Annotated[list[PlannedEntry], Field(min_length=1, max_length=MAX_ENTRIES)]
     code: list[str]  # the user's code that the runs need
+    added_seeds: list[Whole] = Field(default_factory=list)  # those that the digest leaves out
 
     def template(self, task: int, entry: int) -> str:
         task_label, entry_label = self.tasks[task].label, self.entries[entry].label
@@ -78,7 +100,7 @@ class Plan(Model):
     def jobs(self) -> Iterator[Job]:
         """Seed by seed, so that a benchmark stopped early has something of every entry."""
         for task, planned in enumerate(self.tasks):
-            for agent in ("random", planned.top):
+            for agent in filter(None, ("random", planned.top, planned.reference)):
                 place = f"yardsticks/{_slug(task, planned.label)}/{agent}"
                 yield Job(task, None, agent, self.template(task, 0), place)
         for seed in self.seeds:
@@ -86,6 +108,15 @@ class Plan(Model):
                 for entry in range(len(self.entries)):
                     template = self.template(task, entry)
                     yield Job(task, entry, seed, template, f"{template}/seed-{seed}")
+
+    def with_seeds(self, seeds: list[int]) -> "Plan":
+        """This plan, with those of `seeds` added that it does not have."""
+        new = [seed for seed in seeds if seed not in self.seeds]
+        runs = len(self.seeds + new) * len(self.tasks) * len(self.entries)
+        if len(self.seeds + new) > MAX_SEEDS or runs > MAX_RUNS:
+            raise InputError(f"seeds: the limits are {MAX_SEEDS} seeds and {MAX_RUNS:,} runs")
+        changes = {"seeds": self.seeds + new, "added_seeds": self.added_seeds + new}
+        return self.model_copy(update=changes)
 
     def title(self, job: Job) -> str:
         task = self.tasks[job.task].label
@@ -99,17 +130,10 @@ def make_plan(request: Request) -> Plan:
     tasks = [_plan_task(task) for task in request.tasks]
     if len({task.label for task in tasks}) < len(tasks):
         raise InputError("tasks: two different sheet files have the same name; rename one")
-    configs = [each.config for variant in variants for each in variant.configs]
     needed = {name for variant in variants for c in variant.configs for name in c.needed_code()}
-    deciding = [
-        config.model_dump(include={"seeds", "games"}),
-        [variant.label for variant in variants],
-        [load_sheet(task.sheet).model_dump(mode="json") for task in request.tasks],
-        [each.model_dump(mode="json", exclude={"env": {"sheet"}}) for each in configs],
-    ]
     return Plan(
         format=1,
-        digest=hashlib.sha256(json.dumps(deciding, sort_keys=True).encode()).hexdigest(),
+        digest=_digest(request),
         **config.model_dump(include={"steps", "seconds", "games", "seeds"}),
         tasks=tasks,
         entries=[
@@ -125,44 +149,101 @@ def make_plan(request: Request) -> Plan:
     )
 
 
+def extend_plan(stored: Plan, request: Request) -> tuple[Plan, Request] | None:
+    """The plan that holds both, if the request is the stored benchmark or adds entries or seeds.
+
+    The request comes back with its entries in the plan's order.
+    """
+    variants = {variant.label: variant for variant in request.variants}
+    kept = [variants.pop(entry.label) for entry in stored.entries if entry.label in variants]
+    seeds = [seed for seed in stored.seeds if seed not in stored.added_seeds]
+    config = request.config.model_copy(update={"seeds": seeds})
+    is_same = _digest(replace(request, config=config, variants=kept)) == stored.digest
+    if not (is_same and {*seeds} <= {*request.config.seeds}):
+        return None
+    whole = replace(request, config=config, variants=[*kept, *variants.values()])
+    plan = make_plan(whole).model_copy(update={"tasks": stored.tasks})
+    return plan.with_seeds(stored.seeds).with_seeds(request.config.seeds), whole
+
+
 def require_room(folder: Path) -> None:
     """Refuse a folder that holds anything but a benchmark, or the remains of a start."""
     if not ((folder / PLAN).exists() or (folder / _PLANNING).exists()):
         folders.require_unused(folder, "echt-spitze train --resume, if that is what you meant")
 
 
-def store_plan(folder: Path, plan: Plan, request: Request) -> None:
+def store_plan(folder: Path, plan: Plan, request: Request, stored_entries: int = 0) -> None:
     """Write the plan, and all that the runs need, so that the folder depends on nothing else."""
     write_atomically(folder / _PLANNING, "")
-    shutil.rmtree(folder / "runs", ignore_errors=True)
-    for entry, variant in enumerate(request.variants):
-        for task, resolved in enumerate(variant.configs):
-            template = folder / plan.template(task, entry)
+    for entry in range(stored_entries, len(request.variants)):
+        for task, resolved in enumerate(request.variants[entry].configs):
+            template, files = folder / plan.template(task, entry), resolved.files()
+            if test := request.tasks[task].test:
+                files = {TEST_SHEETS: pool_json(Pool.of(test.source))} | files
+            shutil.rmtree(template, ignore_errors=True)  # what a start that was cut short has left
             template.mkdir(parents=True)
-            folders.create(template, resolved.files())
+            folders.create(template, files)
     write_json(folder / PLAN, plan)
     (folder / _PLANNING).unlink()
 
 
 def read_json(path: Path, model: type[M]) -> M:
-    return validate(model, parse_json(read_text(path, _MAX_BYTES), str(path)))
+    return validate(model, parse_json(read_text(path, _MAX_BYTES), str(path), _MAX_VALUES))
 
 
 def write_json(path: Path, model: Model) -> None:
     write_atomically(path, model.model_dump_json(indent=1) + "\n")
 
 
-def _plan_task(task: TaskConfig) -> PlannedTask:
-    setting = Setting(task.sheet, task.players)
-    baselines = [NEWEST["greedy"], *([NEWEST["best"]] if shipped_weights("best", setting) else [])]
-    return PlannedTask.model_validate(
-        {
-            "sheet": task.sheet if task.sheet in SHIPPED else _printable(Path(task.sheet).stem),
-            "players": task.players,
-            "top": baselines[-1] if why_unsolvable(setting) else "optimal",
-            "opponents": baselines if task.players > 1 else [],
+def _digest(request: Request) -> str:
+    configs = [each.config for variant in request.variants for each in variant.configs]
+    sheets = [
+        [task.setting.source.as_data(), task.test and task.test.source.as_data()]
+        if task.test or task.setting.is_pool
+        else task.setting.sheet.model_dump(mode="json")
+        for task in request.tasks
+    ]
+    deciding = [
+        request.config.model_dump(include={"seeds", "games"}),
+        [variant.label for variant in request.variants],
+        sheets,
+        [_deciding_keys(config) for config in configs],
+    ]
+    return hashlib.sha256(json.dumps(deciding, sort_keys=True).encode()).hexdigest()
+
+
+def _deciding_keys(config: Config) -> dict[str, Any]:
+    data = config.model_dump(mode="json", exclude={"env": {"sheet"}})
+    settings = _NEW_SETTINGS.get(config.algorithm, {})
+    for path, default in (_NEW_KEYS | {f"settings.{k}": v for k, v in settings.items()}).items():
+        parent, _, key = path.rpartition(".")
+        if (section := data[parent] if parent else data).get(key) == default:
+            section.pop(key, None)
+    return data
+
+
+def _plan_task(task: CheckedTask) -> PlannedTask:
+    setting, sheet = task.setting, task.config.sheet
+    is_file = isinstance(sheet, str) and not setting.is_pool and setting.sheet.name != sheet
+    name = Path(sheet).stem if is_file else setting.source.name
+    planned: dict[str, Any] = {"sheet": _printable(name), "players": setting.players}
+    baselines = [NEWEST["greedy"]]
+    if task.test or setting.is_pool:
+        splits = scored_splits(setting, task.test)
+        sheets = [sheet for each in splits.values() for sheet in each.sheets]
+        unsolvable = {bool(why_unsolvable(Setting(each, setting.players))) for each in sheets}
+        top = "optimal-or-greedy" if len(unsolvable) > 1 else "optimal"
+        planned |= {
+            "top": baselines[0] if all(unsolvable) else top,
+            "test": task.test and _printable(task.test.source.name),
+            "training_sheets": len(setting.sheets),
+            "scored": {split: [s.name for s in each.sheets] for split, each in splits.items()},
+            "reference": NEWEST.get(_REFERENCE) if task.test else None,
         }
-    )
+    else:
+        baselines += ["best-v0"] if shipped_weights("best-v0", setting) else []
+        planned["top"] = baselines[-1] if why_unsolvable(setting) else "optimal"
+    return PlannedTask.model_validate(planned | {"opponents": baselines * (setting.players > 1)})
 
 
 def _printable(text: str) -> str:

@@ -7,20 +7,22 @@ import jinja2
 
 from ...evaluation.stats.aggregates import MIN_SEEDS
 from ...formats.files import csv_text, write_atomically
-from .figures import MAX_SHOWN, draw_figures
+from .figures import draw_figures
+from .latex import latex_tables
+from .panels import MAX_SHOWN
 from .results import Results
+from .tables import Row
 
 
-def write_report(folder: Path, results: Results) -> Path:
+def write_report(folder: Path, results: Results, tables: dict[str, list[Row]]) -> Path:
     """Write the tables, the figures and then the page, whose path is returned."""
-    runs = results.runs
-    tables = {"results": runs, "curves": results.curves}
-    for name, rows in (tables | {"summary": results.summary, "pairs": results.pairs}).items():
-        write_atomically(folder / f"{name}.csv", csv_text(rows) if rows else "", derived=True)
     figures = draw_figures(results)
-    (folder / "figures").mkdir(exist_ok=True)
-    for name, picture in figures.items():
-        write_atomically(folder / "figures" / f"{name}.svg", picture, derived=True)
+    files: dict[str, bytes | str] = {f"figures/{name}": data for name, data in figures.items()}
+    files |= {f"tables/{name}.tex": text for name, text in latex_tables(tables).items()}
+    files |= {f"{name}.csv": csv_text(rows) if rows else "" for name, rows in tables.items()}
+    for name, content in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        write_atomically(folder / name, content, derived=True)
     template = jinja2.Template(
         Path(__file__).with_suffix(".html").read_text("utf-8"),
         autoescape=True,
@@ -31,8 +33,8 @@ def write_report(folder: Path, results: Results) -> Path:
     page = template.render(
         results=results,
         plan=results.plan,
-        runs=runs,
-        figures={name: b64encode(picture).decode() for name, picture in figures.items()},
+        runs=tables["results"],
+        figures={n: b64encode(data).decode() for n, data in figures.items() if n.endswith(".svg")},
         min_seeds=MIN_SEEDS,
         max_shown=MAX_SHOWN,
     )

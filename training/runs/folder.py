@@ -10,6 +10,8 @@ from importlib import metadata
 from pathlib import Path
 
 import filelock
+import llvmlite.binding
+import torch
 
 from ...agents.checkpoint import BEST, LATEST, read_checkpoint
 from ...formats.errors import InputError
@@ -17,6 +19,7 @@ from ...formats.files import shell_command, user_path, write_atomically
 from ..config import CONFIG
 from .metrics import CSV
 
+VERSIONS = "versions.json"
 _CREATING = ".creating"  # marks a folder whose config is not written yet, so it may be reused
 _PACKAGES = ("echt-spitze", "torch", "numpy", "numba", "gymnasium", "stable-baselines3")
 
@@ -92,4 +95,7 @@ def create(folder: Path, files: Mapping[str, bytes | str]) -> None:
 def versions_json(device: str, threads: int) -> str:
     versions = {"format": 1, "python": platform.python_version(), "device": device}
     versions |= {"threads": threads} | {name: metadata.version(name) for name in _PACKAGES}
+    versions |= {"system": platform.platform(), "cpu": llvmlite.binding.get_host_cpu_name()}
+    if device.startswith("cuda"):
+        versions["gpu"] = torch.cuda.get_device_name(device)
     return json.dumps(versions, indent=2) + "\n"

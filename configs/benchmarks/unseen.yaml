@@ -1,0 +1,14 @@
+# How well learning carries over to sheets that a run never saw. docs/unseen.md has the protocol.
+format: 1
+algorithms: [ppo, ppo-plain, dqn]
+tasks:
+  - {sheet: mini@0-0, players: 1, test: mini@test}
+  - {sheet: mini@0-15, players: 1, test: mini@test}
+  - {sheet: mini@0-255, players: 1, test: mini@test}
+  - {sheet: mini@0-4095, players: 1, test: mini@test}
+  - {sheet: level1@0-4095, players: 1, test: level1@test}
+  - {sheet: level1@0-4095, players: 2, test: level1@test}
+seeds: [100, 101, 102, 103, 104]  # no tuning uses seeds from 100 up
+steps: 2e6
+games: 4000
+checks: {count: 8, games: 500}

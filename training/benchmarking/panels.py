@@ -1,0 +1,82 @@
+"""What a benchmark's figures share: their style, their layout, and marks with intervals."""
+
+import io
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ...envs.arrays import Floats
+from ...evaluation.stats.aggregates import MIN_SEEDS
+from ...evaluation.stats.intervals import Estimate
+from .results import bounded_mean
+
+WIDTH, COLUMNS = 7.0, 3  # inches, and panels side by side
+# Okabe and Ito's colours, and some of Tol's: they stay apart for colour-blind readers.
+COLOURS = "#0072B2 #D55E00 #009E73 #CC79A7 #E69F00 #56B4E9 #000000 #882255 #999933 #332288".split()  # noqa: SIM905
+MARKERS = "osD^vP<X>h"
+MAX_SHOWN = len(COLOURS)
+GREY = "#666666"
+STYLE: Any = {
+    "font.size": 8,
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "#e5e5e5",
+    "grid.linewidth": 0.6,
+    "svg.fonttype": "none",  # text stays text: editable, and in any script
+    "pdf.fonttype": 42,  # TrueType, as publishers refuse the default, Type 3
+    "svg.hashsalt": "echt-spitze",
+    "text.parse_math": False,
+    "text.usetex": False,
+}
+_UNDATED: Any = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
+
+
+def panels(n: int, height: float, extra: float = 0, **shared: Any) -> tuple[Figure, list[Axes]]:
+    columns = 2 if n == 4 else min(n, COLUMNS)
+    rows = -(-n // columns)
+    figure = Figure(figsize=(WIDTH, rows * height + extra), layout="constrained")
+    made = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+    for unused in made[n:]:
+        unused.remove()
+    return figure, made[:n]
+
+
+def curve(axes: Axes, seeds: list[tuple[Floats, Floats]], metric: str, style: Any) -> None:
+    """A thin line for each seed. Their mean, and its band, go as far as every seed does."""
+    for x, y in seeds:
+        axes.plot(x, y, color=style["color"], linewidth=0.4, alpha=0.5)
+    grid = np.linspace(0, min(x[-1] for x, _ in seeds), 101)
+    across = np.array([np.interp(grid, x, y) for x, y in seeds]).T
+    means, lows, highs = zip(*(bounded_mean(values, metric) for values in across), strict=True)
+    if len(seeds) >= MIN_SEEDS:
+        axes.fill_between(grid, lows, highs, color=style["color"], alpha=0.2, linewidth=0)
+    axes.plot(grid, means, linewidth=1.3, markevery=[-1], markersize=4, **style)
+
+
+def bar(axes: Axes, row: int, estimate: Estimate, colour: str) -> None:
+    mean, low, high = estimate
+    if low is not None and high is not None:
+        axes.fill_betweenx([row - 0.3, row + 0.3], low, high, color=colour, alpha=0.3, linewidth=0)
+    axes.vlines(mean, row - 0.3, row + 0.3, color=colour, linewidth=1.5)
+
+
+def level(axes: Axes, height: float, name: str, below: bool = False) -> None:
+    """A dashed line across a panel, with its name at the left."""
+    axes.axhline(height, color=GREY, linewidth=0.7, linestyle="--")
+    where: Any = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points"}
+    axes.annotate(name, (0, height), (3, -8 if below else 2), color=GREY, fontsize=7, **where)
+
+
+def saved(name: str, figure: Figure) -> dict[str, bytes]:
+    """A figure's files by name: SVG for the report, and PDF for a paper."""
+    files = {}
+    for kind, metadata in _UNDATED.items():
+        figure.savefig(picture := io.BytesIO(), format=kind, metadata=metadata)
+        figure.set_layout_engine("none")  # laying it out takes most of the time
+        files[f"{name}.{kind}"] = picture.getvalue()
+    return files
