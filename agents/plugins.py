@@ -14,7 +14,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from ..envs.actions import as_action, quoted_action
-from ..envs.arrays import Ints, Records
+from ..envs.arrays import Bools, Ints, Records
 from ..envs.game.setting import Setting
 from ..envs.observations.encoding import observe
 from ..envs.sheets.loading import Sheets
@@ -184,19 +184,21 @@ class UserAgent(Agent):
             batch = {"observation": observations, "action_mask": masks}
             chosen = run_users_code(self.name, self.inner.act_batch, batch)
         else:
-            pairs = zip(observations, masks, strict=True)
+            seen = zip(observations, masks, strict=True)
             act = partial(run_users_code, self.name, self.inner.act)
-            chosen = [act({"observation": o, "action_mask": m}) for o, m in pairs]
+            chosen = [act({"observation": o, "action_mask": m}) for o, m in seen]
         chosen = chosen.tolist() if hasattr(chosen, "tolist") else chosen
         if not isinstance(chosen, list | tuple) or len(chosen) != len(views):
             raise InputError(f"{self.name}: act_batch must return one action for each observation")
-        for action, mask in zip(chosen, allowed, strict=True):
-            number = as_action(action)
-            if number is None or number < 0 or not mask[number]:
-                legal = np.flatnonzero(mask).tolist()
-                quoted = quoted_action(action)
-                raise InputError(f"{self.name} chose {quoted}; the legal actions are {legal}")
-        return np.array([int(action) for action in chosen], np.int64)
+        pairs = zip(chosen, allowed, strict=True)
+        return np.array([self._checked(action, mask) for action, mask in pairs], np.int64)
+
+    def _checked(self, action: Any, allowed: Bools) -> int:
+        number = as_action(action)
+        if number is None or number < 0 or not allowed[number]:
+            quoted, legal = quoted_action(action), np.flatnonzero(allowed).tolist()
+            raise InputError(f"{self.name} chose {quoted}; the legal actions are {legal}")
+        return number
 
 
 def as_agent(candidate: Any, name: str, setting: Setting) -> Agent:

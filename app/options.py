@@ -72,3 +72,12 @@ def reporting_a_stop() -> Iterator[None]:
     except Stopped as stop:
         print(stop, file=sys.stderr)
         raise typer.Exit(128 + stop.signal_number) from None
+
+
+def sorted_for_resume(
+    config: str | None, overrides: list[str] | None, resume: Path | None
+) -> tuple[str | None, list[str]]:
+    """With `--resume` there is no config, so the first override has landed in its place."""
+    if resume and config and "=" in config:
+        return None, [config, *(overrides or ())]
+    return config, overrides or []

@@ -28,7 +28,8 @@ def our_learner() -> Callable[[], int]:
 def stock_learner() -> Callable[[], int]:
     resolved = _config()
     config, ours = resolved.config, resolved.task.settings
-    options = config.env.model_dump() | {"reward": config.reward, "opponent": config.opponent}
+    options = config.env.model_dump(include={"sheet", "players"})
+    options |= {"reward": config.reward, "opponent": config.opponent}
     model = MaskablePPO(
         "MlpPolicy",
         make_vec_env("echt_spitze.envs:EchtSpitze-v0", COPIES, env_kwargs=options),

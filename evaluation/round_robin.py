@@ -14,7 +14,7 @@ from ..envs.sheets.loading import SheetLike
 from ..formats.errors import InputError
 from .stats.intervals import Estimate
 from .stats.ratings import rate
-from .strength import as_json, deals_for, estimates, load_agents, play_deals
+from .strength import Metrics, as_json, deals_for, estimates, load_agents, play_deals
 from .threads import thread_count, torch_threads
 
 MAX_AGENTS = 32
@@ -23,7 +23,7 @@ MAX_GAMES = 100_000_000  # in all matches together
 
 @dataclass(frozen=True)
 class Pair:
-    """How `agent` did in one seat, with `opponent` in the others."""
+    """How `agent` did in one seat, with `opponent` in the others; or solo, on the same deals."""
 
     agent: str
     opponent: str
@@ -41,6 +41,7 @@ class Tournament:
     games: int  # in each match
     ratings: dict[str, Estimate]  # the strongest first
     pairs: list[Pair]
+    scores: dict[str, Estimate] | None = None  # solo only
 
     def as_dict(self) -> dict[str, Any]:
         """The object that `tournament --json` prints."""
@@ -58,14 +59,15 @@ def tournament(
     threads: int | None = None,
     code: Collection[str] = (),
 ) -> Tournament:
-    """Play every agent against every other as `evaluate` would, all on the same deals."""
+    """Play every agent against every other as `evaluate` would, all on the same deals.
+
+    Solo, each plays the deals alone, and wins a deal from those who scored less on it.
+    """
     if isinstance(agents, str | os.PathLike) or not 2 <= len(agents) <= MAX_AGENTS:
         raise InputError(f"a tournament takes 2 to {MAX_AGENTS} agents")
     setting = setting_for(agents, sheet, players)
-    if setting.players == 1:
-        raise InputError("a tournament needs 2 to 4 players; compare solo scores with eval")
     deals = deals_for(games, setting.players, seed, Stream.PLAY)
-    duel = setting.players == 2  # then one match shows both sides
+    duel = setting.players <= 2  # then one match shows both sides
     matches = list((combinations if duel else permutations)(range(len(agents)), 2))
     if len(matches) * games > MAX_GAMES:
         raise InputError(f"{len(matches)} matches of {games:,} games: the limit is {MAX_GAMES:,}")
@@ -73,17 +75,21 @@ def tournament(
     loaded = load_agents(agents, setting, seed, sample, code)
     names = _distinct([agent.name for agent in loaded])
 
+    def play(*indices: int) -> Metrics:
+        with torch_threads(threads):
+            return play_deals([loaded[index] for index in indices], deals, threads=workers)
+
+    solo = [play(index) for index in range(len(agents))] if setting.players == 1 else []
     shares, pairs = [], {}
     for one, other in matches:
-        with torch_threads(threads):
-            played = play_deals([loaded[one], loaded[other]], deals, threads=workers)
+        played = _compared(solo[one], solo[other]) if solo else play(one, other)
         win_rate, margin = played["win_rate"], played["margin"]
         shares.append(win_rate.mean(axis=1))
         pairs[one, other] = estimates({"win_rate": win_rate, "margin": margin})
         if duel:
             pairs[other, one] = estimates({"win_rate": 1 - win_rate, "margin": -margin})
 
-    ratings = rate(np.array(matches), np.array(shares), setting.players, seed)
+    ratings = rate(np.array(matches), np.array(shares), max(setting.players, 2), seed)
     order = sorted(range(len(agents)), key=lambda index: -ratings[index].mean)
     return Tournament(
         sheet=setting.source.name,
@@ -92,7 +98,13 @@ def tournament(
         games=len(deals) * setting.players,
         ratings={names[index]: ratings[index] for index in order},
         pairs=[Pair(names[a], names[b], **pairs[a, b]) for a, b in permutations(order, 2)],
+        scores={names[i]: estimates(solo[i])["score"] for i in order} if solo else None,
     )
+
+
+def _compared(one: Metrics, other: Metrics) -> Metrics:
+    margin = one["score"] - other["score"]
+    return {"margin": margin, "win_rate": (np.sign(margin) + 1) / 2}
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -12,14 +12,16 @@ import numpy as np
 from ..agents.base import Agent, RandomAgent
 from ..agents.loading import AgentLike, load_agent, setting_for
 from ..agents.search.optima import mean_optimum, why_any_unsolvable
+from ..envs.actions import ILLEGAL
 from ..envs.arrays import Ints, Numbers
 from ..envs.game.deals import Stream, check_seed, draw_keys
 from ..envs.game.setting import Setting
 from ..envs.openings import dealt_sheets
 from ..envs.sheets.loading import SheetLike
-from ..formats.errors import warn, whole_number
+from ..formats.errors import one_of, warn, whole_number
 from ..formats.files import user_path
 from .game_rows import checked_path, write_games
+from .illegal_moves import IllegalMoves, forgiven, illegal_moves
 from .match import Watcher, in_every_seat, margins, play_games, win_shares
 from .stats.intervals import Estimate, mean_interval, share_interval
 from .threads import thread_count, torch_threads
@@ -56,6 +58,7 @@ class Evaluation:
     perfect_play: Regret | None = None
     adjustment: Adjustment | None = None
     optimum: float | None = None  # on a pool that can be solved: the mean over the games' sheets
+    illegal: IllegalMoves | None = None
 
     def as_dict(self) -> dict[str, Any]:
         """The object that `eval --json` prints."""
@@ -88,6 +91,7 @@ def evaluate(
     record: str | os.PathLike[str] | None = None,
     threads: int | None = None,
     regret: bool = False,
+    illegal: str = "raise",
     code: Collection[str] = (),
 ) -> Evaluation:
     """Play `agent` in one seat against `opponent` in the others, each deal once in every seat.
@@ -96,6 +100,7 @@ def evaluate(
     takes the luck of the dice out of the metrics, as measured by `values`; naming those implies it.
     `csv` is a file to write, with one row a game, and `record` a folder for a record of each.
     Moves are compared with perfect play on one sheet that can be solved; on a pool, with `regret`.
+    `illegal="replace"` swaps the illegal moves of a user's agent for random ones, and counts them.
     The opponent defaults to `greedy`, and `threads` to `OMP_NUM_THREADS` or else the cores.
     """
     names = [agent, "greedy" if opponent is None else opponent]
@@ -105,6 +110,8 @@ def evaluate(
     deals = deals_for(games, setting.players, seed, Stream.PLAY)
     path = None if csv is None else checked_path(csv)
     agents = load_agents(names[: setting.players], setting, seed, sample, code)
+    if one_of("way to treat illegal moves", illegal, ILLEGAL) == "replace":
+        agents = forgiven(agents, seed)
     adjusting = adjust or values is not None
     luck = LuckWatcher(load_values(values, setting), len(deals)) if adjusting else None
     solvable = not why_any_unsolvable(setting)
@@ -117,6 +124,7 @@ def evaluate(
 
     with torch_threads(threads):
         metrics = play_deals(agents, deals, watchers, workers)
+        replaced = illegal_moves(agents[0])
         adjusted, adjustment = _adjust(agents, metrics, luck, seed, workers) if luck else ({}, None)
     about: dict[str, Any] = {
         "agent": agents[0].name,
@@ -136,6 +144,7 @@ def evaluate(
         perfect_play=perfect.result() if perfect else None,
         optimum=mean_optimum(setting, sheets) if solvable and setting.is_pool else None,
         adjustment=adjustment,
+        illegal=replaced,
         **(_adjusted_estimates(adjusted, metrics) if luck else estimates(metrics)),
     )
 

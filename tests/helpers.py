@@ -18,6 +18,7 @@ from echt_spitze.envs.openings import Opening
 from echt_spitze.envs.records import parse_record
 from echt_spitze.envs.sheets.names import SHIPPED
 from echt_spitze.envs.sheets.reading import parse_sheet
+from echt_spitze.training import train
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
@@ -74,6 +75,14 @@ def outcome_of(folder):
     """What no stop may change: both checkpoints' weights, and the metrics without their times."""
     weights = [read_checkpoint(folder / name).weights.arrays for name in (LATEST, BEST)]
     return weights, [row | {"seconds": None} for row in csv_rows(folder / "metrics.csv")]
+
+
+def tiny_run(config, out, overrides=None, **options):
+    """A few batches of 128 steps on `mini`, with one of the policy learners."""
+    small = {"env.sheet": "mini", "steps": 600, "threads": 1, "checks.count": 2, "checks.games": 4}
+    small |= {"settings.games": 8, "settings.horizon": 16, "settings.minibatch": 64}
+    small |= {"settings.layers": [8]} | (overrides or {})
+    return train(config, small, out=out, progress=False, **options)
 
 
 def without_times(benchmark_result):

@@ -10,13 +10,14 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from ..agents.checkpoint import BEST, LATEST
-from ..formats.errors import InputError
+from ..formats.errors import InputError, brief
 from ..formats.files import user_path
 from .config import CONFIG
 from .overrides import ConfigLike, Overrides
 from .resolving import load_config
 from .runs import folder as folders
-from .runs.loop import Run
+from .runs.extending import KEEPS_ITS_CONFIG, read_budget, store_budget
+from .runs.loop import Callback, Run
 from .runs.metrics import Row
 from .runs.signals import Stopped
 
@@ -40,17 +41,21 @@ def train(
     resume: str | os.PathLike[str] | None = None,
     code: Collection[str] = (),
     progress: bool = True,
+    callback: Callback | None = None,
 ) -> TrainResult:
     """Train from `config` (a shipped name, a file or a dict) into the new folder `out`.
 
     `overrides` are `"key=value"` strings, or a dict with dotted keys. With `resume` in place of
-    all three, it carries on the stopped run in that folder. `code` names the user's code that a
-    file may ask for. Ctrl-C saves, and then raises a `KeyboardInterrupt`.
+    `config` and `out`, it carries on the run in that folder, and `overrides` may raise its budget.
+    `code` names the user's code that a file may ask for. `callback` gets each row of metrics; if it
+    returns False, the run saves and ends. Ctrl-C saves, and then raises a `KeyboardInterrupt`.
     """
+    if not (callback is None or callable(callback)):
+        raise InputError(f"callback must be a function, not {brief(callback)}")
     if resume is not None:
-        if config is not None or overrides or out is not None:
-            raise InputError("a resumed run keeps its own config and folder; give nothing else")
-        return _resume(user_path(resume), code, progress)
+        if config is not None or out is not None:
+            raise InputError(KEEPS_ITS_CONFIG)
+        return _resume(user_path(resume), overrides, code, progress, callback)
     if config is None:
         raise InputError("name a config, such as 'quick', or a run to resume")
     resolved = load_config(config, overrides, code)
@@ -63,32 +68,43 @@ def train(
     with folders.locked(folder):
         _require_unused(folder)
         folders.create(folder, files)
-        return _finish(run, folder, resolved.needed_code(), progress)
+        return _finish(run, folder, resolved.needed_code(), progress, callback)
 
 
 def _require_unused(folder: Path) -> None:
     folders.require_unused(folder, folders.resume_command("train", folder))
 
 
-def _resume(folder: Path, code: Collection[str], progress: bool) -> TrainResult:
+def _resume(
+    folder: Path,
+    overrides: Overrides,
+    code: Collection[str],
+    progress: bool,
+    callback: Callback | None,
+) -> TrainResult:
     if not (folder / CONFIG).is_file():
         raise InputError(f"{folder}: there is no run to resume here (it has no {CONFIG})")
     with folders.locked(folder):
         if not (has_saved := (folder / LATEST).exists()):
             folders.require_nothing_learnt(folder)
-        resolved = load_config(folder / CONFIG, (), code)
+        budget = read_budget(overrides)
+        resolved = load_config(folder / CONFIG, budget, code)
         run = Run(resolved)
         if has_saved:
             run.resume(folder)
+        if budget:
+            store_budget(folder / CONFIG, resolved.config, run.loop)
         if progress:
             print(f"resuming at step {run.loop.step}", flush=True)
-        return _finish(run, folder, resolved.needed_code(), progress)
+        return _finish(run, folder, resolved.needed_code(), progress, callback)
 
 
-def _finish(run: Run, folder: Path, code: list[str], progress: bool) -> TrainResult:
+def _finish(
+    run: Run, folder: Path, code: list[str], progress: bool, callback: Callback | None
+) -> TrainResult:
     try:
         with _progress_bar(progress) as show:
-            run.finish(folder, show)
+            run.finish(folder, show, callback)
     except Stopped as stop:
         command = folders.resume_command("train", folder, code)
         raise Stopped(f"{stop}; carry on with: {command}", stop.signal_number) from None

@@ -59,6 +59,7 @@ class Config(Model):
     device: str = "auto"
     threads: Annotated[Whole, Field(ge=1, le=256)] | None = None
     checks: Checks = Checks()
+    keep: Annotated[Whole, Field(ge=0, le=1000)] = 0  # checkpoints to save along the way
     settings: dict[str, JsonValue] = Field(default_factory=dict)
 
     @property

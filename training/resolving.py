@@ -128,13 +128,11 @@ class ResolvedConfig:
             return f"{stem}.yaml"
 
         config, data = self.config, json.loads(self.config.model_dump_json())
-        data["env"] |= {"reward": config.reward, "version": self.setting.version}
+        data["env"]["reward"] = config.reward
         if config.env.sheet not in SHIPPED:
             data["env"]["sheet"] = lasting_sheets(self.setting.source, "sheet")
-        if self.checks_setting is not self.setting:
+        if config.checks.sheet is not None:
             data["checks"]["sheet"] = lasting_sheets(self.checks_setting.source, "check-sheet")
-        else:
-            data["checks"]["sheet"] = None
         data["init"] = config.init and lasting_name(config.init, "init")
         data["opponent"] = lasting_name(config.opponent, "opponent")
         data["checks"]["opponent"] = lasting_name(config.checks.opponent, "check-opponent")

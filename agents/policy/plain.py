@@ -24,9 +24,11 @@ class PlainNetwork(PolicyNetwork):
 
     def __init__(self, setting: Setting, layers: tuple[int, ...], values: int) -> None:
         super().__init__(setting, layers, values)
-        self.body = nn.Sequential(self._first_layer(setting, layers[0]), nn.ReLU())
+        self.body = nn.Sequential(
+            self._first_layer(setting, layers[0]), self._activation(layers[0])
+        )
         for before, after in pairwise(layers):
-            self.body.extend([_linear(before, after, gain=2**0.5), nn.ReLU()])
+            self.body.extend([_linear(before, after, gain=2**0.5), self._activation(after)])
         self.logits = _linear(layers[-1], ACTIONS, gain=0.01)
         self.value = _linear(layers[-1], values, gain=1.0)
 
@@ -48,12 +50,16 @@ class PlainNetwork(PolicyNetwork):
         self.register_buffer("inputs", torch.from_numpy(live_inputs(setting)), persistent=False)
         return _linear(len(self.inputs), width, gain=2**0.5, layer=_FromBits)
 
+    def _activation(self, width: int) -> nn.Module:
+        return nn.ReLU()
+
 
 class PlainNetworkV1(PlainNetwork):
     """Reads a whole version 1 observation, and so plays any sheet.
 
     A bit that is 1 on most of its training sheets, such as a die's face, is turned round first.
     That makes the inputs sparse, and keeps a hundred constant ones from swamping the others.
+    Its layers are normalised, which learns markedly faster when the sheet keeps changing.
     """
 
     kind = "plain-v1"
@@ -66,6 +72,9 @@ class PlainNetworkV1(PlainNetwork):
         usual = printed_as(setting, 1).mean(axis=0) > 0.5
         self.register_buffer("usual", torch.from_numpy(usual).to(torch.int8))
         return SparseLinear(SIZES[1], width, std=0.05)
+
+    def _activation(self, width: int) -> nn.Module:
+        return nn.Sequential(nn.LayerNorm(width), nn.ReLU())
 
 
 class _FromBits(nn.Linear):

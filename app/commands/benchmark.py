@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ..options import Code, Out, refuse_keys_as_options, reporting_a_stop
+from ..options import Code, Out, refuse_keys_as_options, reporting_a_stop, sorted_for_resume
 from ..tables import print_table
 
 CONTEXT = {"ignore_unknown_options": True}  # so that `refuse_keys_as_options` gets them
@@ -29,11 +29,9 @@ def command(
     from ...evaluation import Estimate
     from ...training import benchmark
 
-    if resume and config and "=" in config:
-        overrides = [config, *(overrides or ())]
-        config = None
+    config, overrides = sorted_for_resume(config, overrides, resume)
     with reporting_a_stop():
-        result = benchmark(config, overrides or (), out=out, resume=resume, code=code or ())
+        result = benchmark(config, overrides, out=out, resume=resume, code=code or ())
     rows = []
     for row in result.summary:
         iqm = Estimate(row["iqm"], row["iqm_low"], row["iqm_high"])

@@ -50,6 +50,9 @@ def command(
     regret: Annotated[
         bool, typer.Option("--regret", help="On a pool too, compare each move with perfect play.")
     ] = False,
+    illegal: Annotated[
+        str, typer.Option(help="raise, or replace your agent's illegal moves and count them.")
+    ] = "raise",
     threads: Threads = None,
     code: Code = None,
     as_json: Json = False,
@@ -71,6 +74,7 @@ def command(
             csv=csv,
             record=record,
             regret=regret,
+            illegal=illegal,
             threads=threads,
             code=code or (),
         )
@@ -85,6 +89,9 @@ def _lines(result: "Evaluation") -> list[str]:
     lines = [f"{result.agent} {against}, on {result.sheet}: {result.games:,} games"]
     lines += _line("score", result.score) + _line("margin", result.margin)
     lines += _line("win_rate", result.win_rate)
+    if illegal := result.illegal:
+        moves = f"{illegal.replaced:,} of its {illegal.moves:,} moves ({illegal.share:.1%})"
+        lines.append(f"{moves} were illegal, and replaced by random legal ones.")
     if luck := result.adjustment:
         lines.append(
             f"Adjusted for luck by the values of {luck.values}, "

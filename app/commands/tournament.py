@@ -15,7 +15,10 @@ def command(
     agents: Annotated[list[str], typer.Argument(help=f"Two or more of: {AGENT_HELP}")],
     sheet: Sheet = None,
     players: Annotated[
-        int | None, typer.Option(help="2 to 4. A checkpoint supplies its own.")
+        int | None,
+        typer.Option(
+            help="1 to 4; solo compares scores on the same deals. A checkpoint supplies its own."
+        ),
     ] = None,
     games: Annotated[
         int, typer.Option(parser=count, help="In each match; rounded up to whole deals.")
@@ -47,9 +50,14 @@ def command(
 
 
 def _show(result: "Tournament") -> None:
-    print(f"{result.sheet}, {result.players} players: {result.games:,} games a match\n")
-    ratings = [[name, rating.text("+.0f")] for name, rating in result.ratings.items()]
-    print_table(["agent", "rating (95%)"], ratings)
+    seats = "solo" if result.scores else f"{result.players} players"
+    print(f"{result.sheet}, {seats}: {result.games:,} games a match\n")
+    headings = ["agent", "rating (95%)", *(["score (95%)"] if result.scores else [])]
+    ratings = [
+        [name, rating.text("+.0f"), *([result.scores[name].text()] if result.scores else [])]
+        for name, rating in result.ratings.items()
+    ]
+    print_table(headings, ratings)
     print()
     pairs = [
         [p.agent, p.opponent, p.win_rate.text(".1%"), p.margin.text("+.2f")] for p in result.pairs

@@ -3,7 +3,14 @@ from typing import Annotated
 
 import typer
 
-from ..options import Code, Out, Overrides, refuse_keys_as_options, reporting_a_stop
+from ..options import (
+    Code,
+    Out,
+    Overrides,
+    refuse_keys_as_options,
+    reporting_a_stop,
+    sorted_for_resume,
+)
 
 CONTEXT = {"ignore_unknown_options": True}  # so that `refuse_keys_as_options` gets them
 
@@ -14,13 +21,16 @@ def command(
     ] = None,
     overrides: Overrides = None,
     out: Out = None,
-    resume: Annotated[Path | None, typer.Option(help="Carry on the run in this folder.")] = None,
+    resume: Annotated[
+        Path | None, typer.Option(help="Carry on the run in this folder; steps=N extends it.")
+    ] = None,
     code: Code = None,
 ) -> None:
     """Train an agent."""
     refuse_keys_as_options([config, *(overrides or ())], in_env=("sheet", "players", "reward"))
     from ...training import train
 
+    config, overrides = sorted_for_resume(config, overrides, resume)
     with reporting_a_stop():
-        result = train(config, overrides or (), out=out, resume=resume, code=code or ())
+        result = train(config, overrides, out=out, resume=resume, code=code or ())
     print(f"Trained for {result.steps:,} steps in {result.seconds:.0f} s; see {result.folder}")

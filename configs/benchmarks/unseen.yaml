@@ -9,6 +9,6 @@ tasks:
   - {sheet: level1@0-4095, players: 1, test: level1@test}
   - {sheet: level1@0-4095, players: 2, test: level1@test}
 seeds: [100, 101, 102, 103, 104]  # no tuning uses seeds from 100 up
-steps: 2e6
+steps: 1e6
 games: 4000
 checks: {count: 8, games: 500}

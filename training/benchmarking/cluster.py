@@ -17,6 +17,7 @@ from ...agents.checkpoint import LATEST
 from ...formats.errors import InputError, brief
 from ...formats.files import write_atomically
 from ..config import CONFIG
+from ..runs.loop import KEPT
 from ..runs.metrics import CSV, CURVE, EVENTS, update_events
 from .job import Order, Outcome
 from .workers import Worker
@@ -127,8 +128,9 @@ def _saved_at(folder: str) -> int:
 
 def _pack(folder: str) -> Files:
     """The latest checkpoint is read first, so that no other file lags behind it."""
-    paths = sorted(Path(folder).glob("[!.]*"), key=lambda path: path.name != LATEST)
-    return {path.name: path.read_bytes() for path in paths if path.is_file()}
+    paths = [*Path(folder).glob("[!.]*"), *Path(folder, KEPT).glob("step-*.safetensors")]
+    paths.sort(key=lambda path: path.name != LATEST)
+    return {p.relative_to(folder).as_posix(): p.read_bytes() for p in paths if p.is_file()}
 
 
 def _unpack(files: Files, folder: Path) -> None:
@@ -138,4 +140,5 @@ def _unpack(files: Files, folder: Path) -> None:
         if name == EVENTS:
             update_events(folder / name, files[name])
         else:
-            write_atomically(folder / Path(name).name, files[name], derived=name in (CSV, CURVE))
+            (home := folder / KEPT if name.startswith(f"{KEPT}/") else folder).mkdir(exist_ok=True)
+            write_atomically(home / Path(name).name, files[name], derived=name in (CSV, CURVE))

@@ -27,7 +27,10 @@ from .signals import Stopped, held_signals
 
 ROWS = 100  # a run logs at most this many rows of metrics after its first
 SAVE_EVERY = 10.0  # seconds
+KEPT = "checkpoints"  # the folder for those of `keep`
 _OWN_COLUMNS = re.compile(r"format|step|seconds|(score|margin|win_rate)(_low|_high)?")
+
+Callback = Callable[[Row], object]
 
 
 @dataclass
@@ -84,22 +87,31 @@ class Run:
             start = path.stat().st_mtime - self.loop.seconds
             self.loop.times = [start + row["seconds"] for row in self.loop.rows]
 
-    def finish(self, folder: Path, on_progress: Callable[["Run"], None]) -> None:
-        """Learn until the budget is spent, or raise `Stopped` after saving."""
+    def finish(
+        self, folder: Path, on_progress: Callable[["Run"], None], callback: Callback | None = None
+    ) -> None:
+        """Learn until the budget is spent or `callback` says to stop, and save.
+
+        A signal then raises `Stopped`.
+        """
         files = MetricFiles(folder, f"{self.config.algorithm} on {self.setting}")
-        saved = -math.inf
+        saved, shown = -math.inf, len(self.loop.rows)
         try:
             with torch_threads(self.task.threads), held_signals() as signals:
                 if not self.loop.rows:
                     self._add_row(folder, check=True)
                 files.write(self.loop.rows, self.loop.times)
-                while self.progress < 1 and not signals:
+                while (
+                    self._may_go_on(folder, callback, shown) and self.progress < 1 and not signals
+                ):
                     on_progress(self)
                     if time.monotonic() - saved > SAVE_EVERY:
                         self._save(folder / LATEST, resumable=True)
                         saved = time.monotonic()
+                    shown, before = len(self.loop.rows), self.progress
                     self._learn()
                     self._log(folder, files)
+                    self._keep(folder, before)
                 self._save(folder / LATEST, resumable=True)
                 files.write(self.loop.rows, self.loop.times)  # in case one was open elsewhere
                 against = f" against {self.rivals[0].name}" if self.rivals else ""
@@ -110,8 +122,24 @@ class Run:
                 f"stopped at step {self.loop.step}: {error}. {folder / LATEST} is the last good "
                 "checkpoint"
             ) from None
-        if self.progress < 1:
+        if self.progress < 1 and signals:
             raise Stopped(f"stopped and saved at step {self.loop.step}", signals[0])
+
+    def _may_go_on(self, folder: Path, callback: Callback | None, shown: int) -> bool:
+        """Show the callback the newest row, if there are more rows than `shown`."""
+        if callback is None or len(self.loop.rows) == shown:
+            return True
+        try:
+            answer = callback(dict(self.loop.rows[-1]))
+        except Exception:
+            self._save(folder / LATEST, resumable=True)
+            raise
+        return answer is not False and answer is not np.False_
+
+    def _keep(self, folder: Path, before: float) -> None:
+        if int(self.progress * self.config.keep + 1e-9) > int(before * self.config.keep + 1e-9):
+            (folder / KEPT).mkdir(exist_ok=True)
+            self._save(folder / KEPT / f"step-{self.loop.step:010}.safetensors", resumable=False)
 
     def _progress_at(self, step: float, seconds: float) -> float:
         budget = self.config.seconds

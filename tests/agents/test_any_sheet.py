@@ -1,0 +1,104 @@
+"""The networks that play any sheet, and perfect play on pools."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+
+from echt_spitze.agents import load_agent, solve
+from echt_spitze.agents.policy import space_features_v1 as described
+from echt_spitze.agents.policy.agent import build_network, policy_agent
+from echt_spitze.agents.policy.sparse import sparse_product
+from echt_spitze.agents.search.optima import SHIPPED_OPTIMA, optimum
+from echt_spitze.envs import GameBatch, InputError, sheet_dict
+from echt_spitze.envs.game.setting import Setting
+from echt_spitze.envs.observations.encoding import observe
+from echt_spitze.envs.observations.parts import ALL_PARTS
+from helpers import DATA, assert_plays_fair
+
+MIXED = ["level1@0-2", "level2@0-2", "level3@0-2", "mini@0-2", DATA / "crowded.yaml"]
+
+
+def untrained(kind, setting):
+    network = build_network(kind, setting, [16])
+    for weight in network.parameters():
+        weight.data += torch.randn(weight.shape, generator=torch.Generator().manual_seed(0)) / 4
+    return policy_agent(kind, setting, network.weights())
+
+
+@pytest.mark.parametrize("players", [1, 2, 4])
+def test_the_space_features_follow_from_the_observation_alone(players):
+    """The agent is made for other sheets, so it has to rebuild each one from what it is shown."""
+    setting, agent = Setting(MIXED, players), untrained("spaces", Setting("mini@9-9", players))
+    games = GameBatch(32, players, MIXED)
+    games.reset(seed=0)
+    for _ in range(10):
+        for _ in range(7):
+            now = games.step(games.sample())
+        reader, views, _ = agent.read(now)
+        found = described.features(setting, games._games.states)
+        np.testing.assert_equal(described.features(reader.setting, views), found)
+        np.testing.assert_equal(found.legal, now.action_mask)
+
+
+def test_a_spaces_features_say_what_marking_it_does():
+    games = GameBatch(1, 1, "mini", version=1)
+    games.reset(seed=0)
+    sheet, setting = sheet_dict("mini"), Setting("mini", 1, 1)
+    spaces = described.features(setting, games._games.states).spaces[0, 0].reshape(-1, 5, 5)
+    bubbles = np.char.startswith(sheet["front"]["grid"], "(")
+    assert spaces[described.OPEN].sum() == spaces[described.OPEN, :3, :3].sum() == 9
+    np.testing.assert_equal(spaces[described.BUBBLE, :3, :3], bubbles)
+    np.testing.assert_equal(spaces[described.LINES_BY_LACK + 2, :3, :3], 2)
+    np.testing.assert_equal(spaces[described.BEHIND_BY_LACK + 2, :3, :3], 2 * bubbles)
+    np.testing.assert_equal(spaces[described.POINTS, :3, :3] > 0, bubbles)
+
+
+@pytest.mark.parametrize("kind", ["spaces", "plain"])
+def test_they_play_fair_and_read_the_points(kind):
+    assert_plays_fair(agent := untrained(kind, Setting("level2@0-3", 3)))
+    pair = Setting(["level2@0", sheet_dict("level2@0") | {"star": 30}], 3)
+    games = GameBatch(1, 3, pair.source)
+    games.reset(seed=0)
+    states = games._games.states.repeat(2)
+    states["sheet"] = 0, 1
+    seen = observe(pair, states)[0]
+    assert (seen[0] != seen[1]).sum() == np.ptp(ALL_PARTS["star_points"].of(seen), axis=0).sum()
+    logits, _ = agent.network(*agent.network.prepare(pair, states))
+    assert not torch.allclose(*logits)
+
+
+def test_the_sparse_product_and_its_gradient_are_the_dense_ones():
+    generator = torch.Generator().manual_seed(0)
+    inputs = (torch.rand(9, 130, generator=generator) < 0.5).to(torch.int8)
+    weight = torch.randn(130, 7, generator=generator, requires_grad=True)
+    products = sparse_product(inputs, weight), inputs.float() @ weight
+    torch.testing.assert_close(*products)
+    gradients = [torch.autograd.grad(each.square().sum(), weight) for each in products]
+    torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-4)
+
+
+def test_the_shipped_optima_are_the_solvers():
+    optima = json.loads(SHIPPED_OPTIMA.read_text())["optima"]
+    assert list(optima) == [f"mini@{split}{n}" for split in ("valid", "test") for n in range(100)]
+    for name in ("mini@valid41", "mini@test7"):
+        assert optima[name] == pytest.approx(solve(name), abs=1e-9)
+
+
+def test_a_changed_sheet_does_not_get_the_optimum_of_its_name():
+    shorter = sheet_dict("mini@test7") | {"solo_rounds": 2}
+    assert optimum(Setting(shorter, 1)) == solve(shorter) < optimum(Setting("mini@test7", 1))
+
+
+def test_optimal_plays_each_sheet_of_a_pool_as_it_would_alone():
+    pool = [sheet_dict(f"mini@{n}") | {"solo_rounds": 2} for n in range(3)]
+    games, agent = GameBatch(12, 1, pool), load_agent("optimal", pool)
+    now = games.reset(seed=0)
+    for _ in range(5):
+        for row, place in enumerate(games.sheet_index):
+            alone = load_agent("optimal", pool[place]).action_values(now.observation[row])
+            np.testing.assert_equal(agent.action_values(now)[row], alone)
+        now = games.step(agent.act_batch(now))
+    with pytest.raises(InputError, match="101 sheets, and the limit is 100"):
+        load_agent("optimal", "mini@0-100")

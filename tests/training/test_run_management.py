@@ -1,0 +1,115 @@
+"""Kept checkpoints, extended runs, callbacks, and a user's own network."""
+
+import numpy as np
+import pytest
+
+from echt_spitze.agents.checkpoint import read_checkpoint
+from echt_spitze.envs import InputError
+from echt_spitze.evaluation import evaluate
+from echt_spitze.training import benchmark, train
+from echt_spitze.training.algorithms.ppo import Rollout, seat_advantages
+from helpers import ROOT, TINY_BENCHMARK, outcome_of, tiny_run
+
+CONV = "conv_network:ConvNetwork"
+NETWORKS = """
+from torch import nn
+
+class Noisy(nn.Module):
+    def __init__(self, size, players, logits=88):
+        super().__init__()
+        self.body = nn.Sequential(nn.LazyLinear(8), nn.BatchNorm1d(8), nn.Dropout())
+        self.logits, self.values = nn.Linear(8, logits), nn.Linear(8, players)
+
+    def forward(self, observations):
+        hidden = self.body(observations)
+        return self.logits(hidden), self.values(hidden)
+
+def Short(size, players):
+    return Noisy(size, players, logits=87)
+
+def Flat(size, players):
+    return nn.Linear(size, 88)
+"""
+
+
+@pytest.fixture
+def networks(tmp_path, monkeypatch):
+    (tmp_path / "own_networks.py").write_text(NETWORKS)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.syspath_prepend(ROOT / "examples")
+
+
+def files_of(folder):
+    return {path: path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}
+
+
+def test_keep_saves_checkpoints_at_even_points(tmp_path):
+    run = tiny_run("ppo", tmp_path / "run", {"keep": 3, "steps": 768})
+    kept = sorted(run.folder.glob("checkpoints/step-*.safetensors"))
+    assert [read_checkpoint(path).step for path in kept] == [256, 512, 768]
+    assert evaluate(kept[-1], games=20).score == evaluate(run.latest, games=20).score
+
+
+def test_a_finished_run_can_be_extended_but_not_shortened(command, tmp_path):
+    first = tiny_run("ppo", tmp_path / "run")
+    before = files_of(first.folder)
+    for override, message in (("steps=100", "can only raise"), ("seed=1", "only steps=")):
+        status, _, errors = command(f"train --resume run {override}")
+        assert (status, message in errors) == (2, True)
+    assert files_of(first.folder) == before
+    assert command("train --resume run steps=1024")[0] == 0
+    extended = train(resume=first.folder, progress=False)
+    assert extended.steps == 1024
+    assert extended.metrics[: len(first.metrics)] == first.metrics
+    seconds = {"seconds": extended.seconds + 0.01}
+    assert train(overrides=seconds, resume=first.folder, progress=False).steps > 1024
+
+
+def test_a_callback_sees_every_row_and_its_error_loses_nothing(tmp_path):
+    rows = []
+    assert tiny_run("ppo", tmp_path / "whole", callback=rows.append).metrics == rows
+    with pytest.raises(ZeroDivisionError):
+        tiny_run("ppo", tmp_path / "run", callback=lambda row: 1 / (256 - row["step"]))
+    assert read_checkpoint(tmp_path / "run" / "latest.safetensors").step == 256
+    later = []
+    train(resume=tmp_path / "run", callback=later.append, progress=False)
+    assert [row["step"] for row in later] == [row["step"] for row in rows if row["step"] > 256]
+
+
+def test_gamma_discounts_by_a_seats_own_decisions():
+    seats, rewards = np.array([[0], [1], [1], [0]]), np.zeros((4, 1, 2), np.float32)
+    rewards[-1] = 8
+    zeros, ended = np.zeros((4, 1), np.float32), np.arange(4)[:, None] == 3
+    advantages, _ = seat_advantages(Rollout(None, None, zeros, seats, rewards, ended), 1.0, 0.5)
+    assert advantages[:, 0].tolist() == [4, 4, 8, 8]
+
+
+@pytest.mark.parametrize(
+    "config, network", [("ppo", CONV), ("ppo", "own_networks:Noisy"), ("dqn", "own_networks:Noisy")]
+)
+def test_a_users_network_resumes_exactly_and_loads_only_if_allowed(
+    networks, tmp_path, config, network
+):
+    own = {"settings.network": network}
+    whole = tiny_run(config, tmp_path / "whole", own)
+    stopped = tiny_run(config, tmp_path / "run", own, callback=lambda row: row["step"] < 300).folder
+    for refused in (lambda: train(resume=stopped), lambda: evaluate(stopped)):
+        with pytest.raises(InputError, match=f"--code {network}"):
+            refused()
+    train(resume=stopped, code=[network], progress=False)
+    np.testing.assert_equal(outcome_of(stopped), outcome_of(whole.folder))
+    assert evaluate(stopped, games=4, code=[network]).games == 4
+
+
+def test_a_users_network_can_be_benchmarked(networks, tmp_path):
+    entry = {"config": "ppo", "overrides": {"settings": {"network": CONV, "games": 8}}}
+    config = TINY_BENCHMARK | {"algorithms": [entry], "seeds": 1, "steps": 200, "games": 4}
+    result = benchmark(config, out=tmp_path / "out", progress=False)
+    assert [run["status"] for run in result.runs] == ["finished"]
+
+
+@pytest.mark.parametrize("name, given", [("Short", r"\(5, 87\) and \(5, 2\)"), ("Flat", "88")])
+def test_a_wrong_shape_is_refused_before_anything_is_written(networks, tmp_path, name, given):
+    with pytest.raises(InputError, match=rf"shapes \(5, 88\) and \(5, 2\) .* not .*{given}"):
+        tiny_run("ppo", tmp_path / "run", {"settings.network": f"own_networks:{name}"})
+    assert not (tmp_path / "run").exists()

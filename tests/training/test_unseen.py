@@ -1,0 +1,103 @@
+"""Benchmarks with test sheets, the output for a paper, and adding to a finished benchmark."""
+
+import re
+import shutil
+
+import numpy as np
+import pytest
+
+from echt_spitze.agents import solve
+from echt_spitze.envs import InputError, sheet_dict
+from echt_spitze.training import benchmark
+from echt_spitze.training.benchmarking.config import load_benchmark
+from echt_spitze.training.benchmarking.plan import make_plan
+from helpers import TINY_BENCHMARK, csv_rows
+
+SHORT = [sheet_dict(f"mini@{n}") | {"solo_rounds": 3} for n in range(5)]
+ENTRY = TINY_BENCHMARK["algorithms"][0] | {"label": "a_b & 50%"}
+CONFIG = TINY_BENCHMARK | {
+    "algorithms": [ENTRY],
+    "tasks": [
+        {"sheet": SHORT[:2], "players": 1, "test": SHORT[2:]},
+        {"sheet": "mini@0", "players": 2, "test": "mini@1-2"},
+    ],
+    "steps": 500,
+}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    result = benchmark(CONFIG, out=tmp_path_factory.mktemp("unseen"), progress=False)
+    assert not result.failures
+    return result
+
+
+def test_each_sheet_is_scaled_by_itself_and_the_gap_is_their_difference(finished):
+    rows = [row for row in csv_rows(finished.folder / "sheets.csv") if row["players"] == "1"]
+    tops = {row["played"]: float(row["top"]) for row in rows}
+    assert tops == pytest.approx({sheet["name"]: solve(sheet) for sheet in SHORT})
+
+    def scaled(split, seeds):
+        own = [row for row in rows if row["split"] == split and int(row["seed"]) in seeds]
+        score, zero, one = (
+            np.array([r[k] for r in own], float) for k in ("score", "random", "top")
+        )
+        assert [float(row["scaled"]) for row in own] == pytest.approx((score - zero) / (one - zero))
+        return np.mean((score - zero) / (one - zero))
+
+    run, task = finished.runs[0], csv_rows(finished.folder / "tasks.csv")[0]
+    assert run["scaled"] == pytest.approx(scaled("train", [100]))
+    assert run["test_scaled"] == pytest.approx(scaled("test", [100]))
+    gap = scaled("train", [100, 101]) - scaled("test", [100, 101])
+    assert float(task["gap"]) == pytest.approx(gap)
+
+
+def test_with_rivals_the_scale_ends_at_greedy(finished):
+    run = finished.runs[-1]
+    assert (run["test"], run["scaled_to"]) == ("mini@1-2", "greedy-v0")
+    assert 0 <= run["test_win_rate_greedy"] < 0.5
+    rows = csv_rows(finished.folder / "sheets.csv")
+    assert {row["top"] for row in rows if row["players"] == "2"} == {"0.5"}
+
+
+def test_the_output_for_a_paper_equals_the_csvs(finished):
+    table = (finished.folder / "tables" / "unseen.tex").read_text()
+    rows = csv_rows(finished.folder / "tasks.csv")
+    wanted = [float(row[key]) for row in rows for key in ("scaled", "test_scaled", "gap")]
+    assert [float(n) for n in re.findall(r"\$(.*?)\$", table)] == pytest.approx(wanted, abs=5e-4)
+    assert table.count(r"a\_b \& 50\%") == 2
+    for name in ("unseen", "profiles"):
+        assert (finished.folder / "figures" / f"{name}.pdf").read_bytes().startswith(b"%PDF")
+    settings = csv_rows(finished.folder / "settings.csv")[0]
+    assert (settings["config.settings.layers"], settings["numpy"]) == ("[8]", np.__version__)
+    assert settings["cpu"]
+
+
+def test_algorithms_and_seeds_can_be_added_without_running_the_rest_again(finished, tmp_path):
+    folder = shutil.copytree(finished.folder, tmp_path / "more")
+    kept = {path: path.stat().st_mtime_ns for path in folder.rglob("result.json")}
+    more = CONFIG | {"algorithms": [ENTRY | {"label": "new"}, ENTRY]}
+    assert len(benchmark(overrides=["seeds=3"], resume=folder, progress=False).runs) == 2 * 3
+    runs = benchmark(more, out=folder, progress=False).runs
+    assert len(runs) == 2 * 2 * 3
+    assert [run["score"] for run in runs[:3]] == [run["score"] for run in runs[3:6]]
+    assert kept == {path: path.stat().st_mtime_ns for path in kept}
+    with pytest.raises(InputError, match="different benchmark"):
+        benchmark(more | {"steps": 600}, out=folder)
+
+
+def test_bad_test_sheets_are_named():
+    def load(sheet, test):
+        return load_benchmark(CONFIG | {"tasks": [{"sheet": sheet, "test": test}]})
+
+    with pytest.raises(InputError, match=r"tasks.test: .* reversed"):
+        load("mini", "mini@9-1")
+    with pytest.raises(InputError, match="limit is 1,000 test sheets"):
+        load("mini", "mini@0-1000")
+    with pytest.warns(UserWarning, match="also trains on some of its test sheets"):
+        load("mini@0-9", "mini@9-12")
+
+
+def test_the_shipped_smoke_test_is_scaled_to_the_optimum():
+    plan = make_plan(load_benchmark("unseen-smoke"))
+    assert {(task.top, len(task.scored["test"])) for task in plan.tasks} == {("optimal", 100)}

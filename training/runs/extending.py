@@ -1,0 +1,44 @@
+"""Giving a stored run a larger budget."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from ...formats.documents import MAX_BYTES, Document
+from ...formats.errors import InputError
+from ...formats.files import read_text, write_atomically
+from ...formats.schema import validate
+from ..config import Config
+from ..overrides import Overrides, override, read_config
+from .loop import LoopState
+
+KEEPS_ITS_CONFIG = "a resumed run keeps its own config and folder; give only steps= or seconds="
+
+
+def read_budget(overrides: Overrides) -> dict[str, Any]:
+    """The overrides of a resumed run, which may only be its budget."""
+    override(document := Document({}, "overrides"), overrides)
+    if document.data.keys() - {"steps", "seconds"}:
+        raise InputError(KEEPS_ITS_CONFIG)
+    return validate(Config, document).model_dump(include={*document.data})
+
+
+def store_budget(path: Path, new: Config, spent: LoopState) -> None:
+    """Put the budget of `new` in a run's config, unless it is less than the run had."""
+    stored = read_config(path)[0]
+    stored.data = {key: stored.data[key] for key in ("steps", "seconds") if key in stored.data}
+    old, unit = validate(Config, stored), "seconds" if new.seconds else "steps"
+    same_unit = bool(old.seconds) == bool(new.seconds)
+    least = getattr(old, unit) if same_unit else spent.seconds if new.seconds else spent.step
+    if getattr(new, unit) < least:
+        raise InputError(
+            f"{path}: the run {'has a budget of' if same_unit else 'has taken'} {least:,} {unit}, "
+            f"and resuming can only raise that. Give the new total, not the {unit} to add"
+        )
+    yaml, text = YAML(), io.StringIO()
+    data = yaml.load(read_text(path, MAX_BYTES))
+    data.update(steps=new.steps, seconds=new.seconds)
+    yaml.dump(data, text)
+    write_atomically(path, text.getvalue())
