@@ -4,7 +4,7 @@ The hidden layers read a summary of the position, and give a weight for each fea
 A space's score is the weighted sum of its features. Shapes are named as in `space_features_v1`.
 """
 
-from itertools import pairwise, product
+from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
@@ -102,7 +102,7 @@ def _tables() -> dict[str, Tensor]:
     scales = torch.ones(SPACE_FEATURES)
     scales[described.POINTS :] = described.POINT
     scales[described.NEIGHBOURS : described.SET_CONTESTED] = 0.25
-    cells = list(product(range(WIDTH), repeat=2))
+    cells = [divmod(space, WIDTH) for space in range(SIDE)]
     near = [[other in adjacent(cell, diagonals=True) for other in cells] for cell in cells]
     lines = [torch.from_numpy(plane(line_board(0, line, WIDTH))[:SIDE]) for line in range(LINES)]
     return {

@@ -75,7 +75,7 @@ class _OptimalOnPool(SearchAgent):
 
     def _by_sheet(self, states: States) -> list[tuple[SearchAgent, Ints, States]]:
         """For each sheet: its agent, the rows on it, and their states as that agent takes them."""
-        groups = []
+        groups: list[tuple[SearchAgent, Ints, States]] = []
         for place in np.unique(states["sheet"]).tolist():
             rows = np.flatnonzero(states["sheet"] == place)
             (own := states.take(rows))["sheet"] = 0

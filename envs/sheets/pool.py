@@ -71,4 +71,5 @@ class Pool(Sequence[Sheet]):
     def as_data(self) -> str | list[Any]:
         """Names and dicts, from which `load_sheets` makes this pool again."""
         items = [str(p) if isinstance(p, Generated) else p.as_data() for p in self.parts]
-        return str(items[0]) if len(items) == 1 and getattr(self.parts[0], "is_pool", 0) else items
+        is_one_name = len(items) == 1 and getattr(self.parts[0], "is_pool", False)
+        return str(items[0]) if is_one_name else items

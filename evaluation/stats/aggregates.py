@@ -97,7 +97,7 @@ def _resampled(scores: Sequence[Floats], times: int = RESAMPLES) -> list[Floats]
 
     Tasks with equally many sheets get the same draw of them, as they often share their test sheets.
     """
-    rng, drawn = np.random.default_rng(0), []
+    rng, drawn = np.random.default_rng(0), list[Floats]()
     for task in (np.reshape(task, (len(task), -1)) for task in scores):
         seeds, sheets = task.shape
         counts = np.random.default_rng(sheets).multinomial(sheets, [1 / sheets] * sheets, times)

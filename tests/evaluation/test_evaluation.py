@@ -8,7 +8,7 @@ import pytest
 from echt_spitze.agents import load_agent, solve
 from echt_spitze.envs import InputError
 from echt_spitze.envs.sheets.loading import load_sheet
-from echt_spitze.evaluation import evaluate, strength, tournament
+from echt_spitze.evaluation import evaluate, tournament
 from helpers import csv_rows, read_record
 
 SOLO = {"sheet": "mini", "players": 1}
@@ -25,11 +25,11 @@ def test_against_itself_an_agent_gets_exactly_its_share(players):
     assert result.win_rate.mean == pytest.approx(1 / players)
 
 
-def test_a_seed_fixes_the_result_whatever_the_cores(monkeypatch):
-    results = []
-    for cores, seed in ((1, 0), (3, 0), (3, 1)):
-        monkeypatch.setattr(strength, "available_cores", lambda cores=cores: cores)
-        results.append(evaluate("best", sheet="mini", games=600, seed=seed))
+def test_a_seed_fixes_the_result_whatever_the_threads():
+    results = [
+        evaluate("best", sheet="mini", games=600, seed=seed, threads=threads)
+        for threads, seed in ((1, 0), (3, 0), (3, 1))
+    ]
     assert results[0] == results[1]
     assert results[1].margin != results[2].margin
 
@@ -118,9 +118,6 @@ def test_an_agent_may_enter_twice():
     }
 
 
-@pytest.mark.parametrize(
-    "agents, players, cause", [(["greedy"], 2, "2 to 32 agents"), (["greedy"] * 2, 1, "2 to 4")]
-)
-def test_a_tournament_needs_rivals(agents, players, cause):
-    with pytest.raises(InputError, match=cause):
-        tournament(agents, players=players)
+def test_a_tournament_needs_two_agents():
+    with pytest.raises(InputError, match="2 to 32 agents"):
+        tournament(["greedy"])

@@ -99,7 +99,7 @@ def _by_sheet(results: Results, job: Job) -> list[Row]:
         own = {name: outcome.by_sheet.get(PREFIX[split] + name) for name in METRICS[:2]}
         ends = results.ends(job.task, split).T if job.task in results.scaled_tasks else None
         for place, name in enumerate(names):
-            row = _about(results, job) | {"split": split, "played": name}
+            row: Row = _about(results, job) | {"split": split, "played": name}
             row |= {metric: means and means[place] for metric, means in own.items()}
             zero, one = (None, None) if ends is None else ends[place].tolist()
             scaled = (row[task.metric] - zero) / (one - zero) if one and one > zero else None
