@@ -5,7 +5,7 @@ INSTALL = $(firstword $(wildcard $(VENV)/bin/python) $(PYTHON)) .ci/check_platfo
 	&& { test -d $(VENV) || $(PYTHON) -m venv $(VENV); } \
 	&& $(VENV)/bin/pip install -c constraints.txt -e
 
-.PHONY: train install test lint speed
+.PHONY: train install test test-libraries lint speed
 
 train: install  ## Train a policy by self-play, and measure it against `greedy`
 	$(VENV)/bin/echt-spitze train quick --out $(RUN)
@@ -15,6 +15,13 @@ install: $(VENV)/.plain
 
 test: $(VENV)/.dev
 	$(VENV)/bin/pytest -n 2
+
+# Tianshou needs an older filelock than the one that we pin, so these get a venv of their own.
+test-libraries:  ## TorchRL, Tianshou, SuperSuit and Minari, with their examples at full length
+	$(PYTHON) -m venv $(VENV)-libraries
+	grep -v '^filelock=' constraints.txt > $(VENV)-libraries/constraints.txt
+	$(VENV)-libraries/bin/pip install -c $(VENV)-libraries/constraints.txt -e '.[libraries]'
+	$(VENV)-libraries/bin/pytest tests/libraries
 
 lint: $(VENV)/.dev
 	$(VENV)/bin/ruff check .

@@ -19,6 +19,7 @@ SMALL = {
     "eval": "--games 8",
     "tournament": "--games 8",
     "benchmark": "steps=500 seeds=1 games=8 checks.games=4 checks.count=1 tasks=[{sheet:\\ mini}]",
+    "dataset": "--games 8",
     "play": "--port 0",
 }
 
@@ -35,6 +36,7 @@ def run_command(command, line):
 def test_a_page_runs_from_top_to_bottom(page, command, monkeypatch):
     monkeypatch.setattr(uvicorn.Server, "run", lambda *_: None)
     monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(Path("datasets").resolve()))
     for _, language, block in BLOCK.findall((ROOT / page).read_text()):
         text = textwrap.dedent(block)
         if file := re.match(r"# (\w+\.(py|yaml))\n", text):

@@ -1,0 +1,65 @@
+import signal
+import sys
+from contextlib import redirect_stdout
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from ...formats.errors import InputError
+from ..options import AGENT_HELP, Code, Players, Sample, Seed, Sheet, count
+
+
+def command(
+    agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
+    dataset_id: Annotated[
+        str, typer.Option("--id", metavar="NAME-v0", help="A new name, with its version.")
+    ],
+    opponent: Annotated[
+        str | None, typer.Argument(help="Plays the other seats. By default, greedy.")
+    ] = None,
+    sheet: Sheet = None,
+    players: Players = None,
+    games: Annotated[int, typer.Option(parser=count, help="Each is one episode.")] = 1000,
+    epsilon: Annotated[float, typer.Option(help="The share of moves made at random.")] = 0.0,
+    reward: Annotated[
+        str | None, typer.Option(help="win, margin or score. By default win; solo, score.")
+    ] = None,
+    seed: Seed = 0,
+    sample: Sample = False,
+    code: Code = None,
+) -> None:
+    """Write an agent's games as a Minari dataset, where MINARI_DATASETS_PATH says."""
+    if not (find_spec("minari") and find_spec("h5py")):
+        raise InputError("this needs Minari; in the checkout, run: pip install '.[minari]'")
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from ...evaluation.datasets import write_dataset
+
+    console = Console(stderr=True)
+    bar = Progress(console=console, transient=True, disable=not console.is_terminal)
+    task = bar.add_task("playing", total=games)
+
+    def on_batch(done: int) -> None:
+        # Compiling is over, so Ctrl-C can now unwind, which removes the unfinished files.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        bar.advance(task, done)
+
+    with redirect_stdout(sys.stderr), bar:  # a user's agent may print
+        written = write_dataset(
+            dataset_id,
+            agent,
+            opponent,
+            sheet=sheet,
+            players=players,
+            games=games,
+            epsilon=epsilon,
+            reward=reward,
+            seed=seed,
+            sample=sample,
+            code=code or (),
+            on_batch=on_batch,
+        )
+    size = f"{written.total_episodes:,} games and {written.total_steps:,} steps"
+    print(f"{dataset_id}: {size}, in {written.storage.data_path.parent}")
