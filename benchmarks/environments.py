@@ -10,13 +10,13 @@ from echt_spitze.envs import GameBatch, echt_spitze_v0
 GAMES = 1024
 
 
-def our_batch(sheet: str, players: int) -> Stepper:
-    games = GameBatch(GAMES, players, sheet, copy=False)
+def our_batch(sheet: str, players: int, size: int = GAMES, **options: Any) -> Stepper:
+    games = GameBatch(size, players, sheet, copy=False, **options)
     games.reset(seed=0)
 
     def step() -> int:
         games.step(games.sample())
-        return GAMES
+        return size
 
     return step
 

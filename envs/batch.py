@@ -20,6 +20,7 @@ from .observations.encoding import encode_all
 from .observations.printed import printed
 from .openings import sheet_odds
 from .sheets.loading import SheetLike
+from .threads import MAX_THREADS, in_parts
 
 
 class Step(NamedTuple):
@@ -38,10 +39,12 @@ class GameBatch:
 
     With `copy=False`, every call returns the same arrays, which must not be written to.
     `version` is that of the observations: by default 0 for one sheet, and 1 for a pool.
+    `threads` share out the games, and change only the speed.
     """
 
     _odds: Floats | None = None
-    _stepped: Ints | None = None  # each game's sheet before the last step, if they can differ
+    _stepped: Ints | None = None  # each game's sheet before the last step
+    _threads = 1
 
     def __init__(
         self,
@@ -52,7 +55,9 @@ class GameBatch:
         copy: bool = True,
         *,
         version: int | None = None,
+        threads: int = 1,
     ) -> None:
+        self._threads = whole_number("threads", threads, 1, MAX_THREADS)
         self.games = whole_number("games", games, 1, MAX_GAMES)
         self._setting = Setting(sheet, players, version)
         self.players = self._setting.players
@@ -95,7 +100,9 @@ class GameBatch:
         now.rewards[:], now.terminated[:] = 0, False
         now.seat[:] = games.states["seat"]
         now.scores[:] = games.states["scores"][:, : self.players]
-        return self._observed(now, games.rows)
+        self._masks = np.empty_like(now.action_mask)
+        self._observe(now, slice(None), is_blank=True)
+        return now
 
     def step(self, actions: Any) -> Step:
         """Play one action in each game. An illegal one raises before any game moves."""
@@ -103,12 +110,16 @@ class GameBatch:
         if _count_allowed(self._masks, checked) < self.games:
             games.check(games.rows, actions)  # which raises, and says why
         now, pool = self._kept or self._arrays(), self._setting.pool
-        if len(pool) > 1:
-            self._stepped = self.sheet_index
-        _step(pool, games.states, games.deals, games.odds, games.origin, self._reward, checked, now)
-        if not self._kept:
-            return self._observed(now, games.rows)
-        return self._observed(now, np.flatnonzero(now.terminated) if len(pool) > 1 else None)
+        stepped = self._stepped = np.empty(self.games, np.int64)
+
+        def step_part(part: slice) -> None:
+            own = games.states[part], games.deals[part], games.odds, games.origin
+            results = now.seat[part], now.rewards[part], now.terminated[part], now.scores[part]
+            _step(pool, *own, self._reward, checked[part], stepped[part], *results)
+            self._observe(now, part, is_blank=not self._kept)
+
+        in_parts(step_part, self.games, self._threads)
+        return now
 
     def sample(self) -> Ints:
         """One random legal action for each game."""
@@ -140,14 +151,15 @@ class GameBatch:
             scores=np.empty((self.games, self.players), np.int32),
         )
 
-    def _observed(self, now: Step, new_sheets: Ints | None) -> Step:
-        """Fill in the observations. Only the rows `new_sheets` lack their printed parts."""
-        states = self._started().states
-        if new_sheets is not None:
-            _copy_printed(printed(self._setting), states, new_sheets, now.observation)
-        encode_all(self._setting.pool, states, now.seat, now.observation, now.action_mask)
-        self._masks = now.action_mask.copy()  # the caller may write to theirs
-        return now
+    def _observe(self, now: Step, part: slice, is_blank: bool) -> None:
+        """Fill in some observations. Unless they are blank, only new games need their sheets."""
+        states, observations = self._started().states[part], now.observation[part]
+        if is_blank or len(self._setting.pool) > 1:
+            _copy_printed(
+                printed(self._setting), states, is_blank | now.terminated[part], observations
+            )
+        encode_all(self._setting.pool, states, now.seat[part], observations, now.action_mask[part])
+        self._masks[part] = now.action_mask[part]  # a copy, as the caller may write to theirs
 
 
 @kernel
@@ -161,11 +173,12 @@ def _count_allowed(masks: Bits, actions: Ints) -> int:
 
 
 @kernel
-def _copy_printed(blanks: Bits, states: States, rows: Ints, observations: Bits) -> None:
-    for row in rows:
-        blank, observation = blanks[states[row].sheet], observations[row]
-        for index in range(len(blank)):
-            observation[index] = blank[index]
+def _copy_printed(blanks: Bits, states: States, wanted: Bools, observations: Bits) -> None:
+    for row in range(len(states)):
+        if wanted[row]:
+            blank, observation = blanks[states[row].sheet], observations[row]
+            for index in range(len(blank)):
+                observation[index] = blank[index]
 
 
 @kernel
@@ -177,19 +190,23 @@ def _step(
     origin: States,
     reward: int,
     actions: Ints,
-    now: Step,
+    sheets: Ints,
+    seats: Ints,
+    rewards: Floats,
+    terminated: Bools,
+    scores: Ints,
 ) -> None:
     for game in range(len(states)):
         state = states[game]
-        rules = pool[state.sheet]
+        rules, sheets[game] = pool[state.sheet], state.sheet
         for seat in range(rules.players):
-            now.rewards[game, seat] = -earned(rules, state, seat, reward)
+            rewards[game, seat] = -earned(rules, state, seat, reward)
         step_game(rules, state, actions[game], deals[game], NO_SCRIPT)
         for seat in range(rules.players):
-            now.rewards[game, seat] += earned(rules, state, seat, reward)
-            now.scores[game, seat] = state.scores[seat]
-        now.terminated[game] = state.phase == OVER
+            rewards[game, seat] += earned(rules, state, seat, reward)
+            scores[game, seat] = state.scores[seat]
+        terminated[game] = state.phase == OVER
         if state.phase == OVER:
             deals[game] = next_deal(deals[game])
             begin_game(pool, states, game, deals[game], NO_SCRIPT, odds, origin, NOTHING)
-        now.seat[game] = state.seat
+        seats[game] = state.seat

@@ -1,9 +1,6 @@
 """The one match runner: chosen deals, played to their end by chosen agents."""
 
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +10,7 @@ from ..envs.arrays import Floats, Ints
 from ..envs.game.state import States
 from ..envs.games import Games
 from ..envs.openings import Opening
+from ..envs.threads import thread_pool
 
 SHARD = 256  # games that move together. It is fixed, so threads don't change any result
 
@@ -82,16 +80,6 @@ def margins(scores: Ints) -> Ints:
     """Each seat's score less the best other score."""
     others = (np.delete(scores, seat, axis=1) for seat in range(scores.shape[1]))
     return scores - np.stack([other.max(axis=1, initial=0) for other in others], axis=1)
-
-
-@cache
-def thread_pool(threads: int) -> ThreadPoolExecutor:
-    """Threads that live on, so that each keeps its cache of turn values."""
-    return ThreadPoolExecutor(threads, thread_name_prefix="match")
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=thread_pool.cache_clear)  # a fork copies no threads
 
 
 def _choose(agents: Sequence[Agent], games: Games, rows: Ints, movers: Ints) -> Ints:

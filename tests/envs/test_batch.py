@@ -135,3 +135,14 @@ def test_a_refused_reset_leaves_the_games_and_their_start_as_they_were():
 def test_the_batch_size_has_a_limit():
     with pytest.raises(InputError, match="from 1 to 262,144"):
         GameBatch(10**9)
+
+
+@pytest.mark.parametrize("copy", [True, False])
+def test_threads_change_no_game(copy):
+    batches = [GameBatch(50, 3, "mini@0-9", copy=copy, threads=n) for n in (1, 3, 64)]
+    steps = [games.reset(seed=0) for games in batches]
+    for _ in range(150):
+        steps = [games.step(games.sample()) for games in batches]
+        for games, now in zip(batches[1:], steps[1:], strict=True):
+            np.testing.assert_equal(now, steps[0])
+            np.testing.assert_equal(games.stepped_sheet_index, batches[0].stepped_sheet_index)
