@@ -44,6 +44,11 @@ class Weights(NamedTuple):
         tensors = network.state_dict().items()
         return cls(kind, shape, {name: t.detach().cpu().numpy().copy() for name, t in tensors})
 
+    def are_finite(self) -> bool:
+        """A user's network may hold infinities on purpose, as in an attention mask."""
+        is_users, arrays = ":" in self.kind, self.arrays.values()
+        return not any((np.isnan(a) if is_users else ~np.isfinite(a)).any() for a in arrays)
+
     def __str__(self) -> str:
         """Such as `'values', width=256`."""
         return ", ".join([brief(self.kind), *(f"{key}={size}" for key, size in self.shape.items())])
@@ -182,9 +187,9 @@ def _read(file: safetensors.safe_open, source: str, with_state: bool) -> Checkpo
     if header.network:
         names = (name for name in file.keys() if name.startswith("network/"))  # noqa: SIM118
         arrays = {name.removeprefix("network/"): file.get_tensor(name) for name in names}
-        if not all(a.dtype.kind in "biuf" and np.isfinite(a).all() for a in arrays.values()):
-            raise InputError(f"{source}: its weights are not all finite numbers")
         weights = Weights(header.network.kind, header.network.shape, arrays)
+        if not (all(a.dtype.kind in "biuf" for a in arrays.values()) and weights.are_finite()):
+            raise InputError(f"{source}: its weights are not all finite numbers")
     state = _unflatten(header.state, file) if with_state or not weights else None
     if header.sheet:
         setting, checks = Setting(header.sheet, header.players), None

@@ -34,12 +34,9 @@ class Forgiven(UserAgent):
         return super()._checked(action, allowed)
 
 
-def forgiven(agents: list[Agent], seed: int) -> list[Agent]:
+def forgiven(agent: Agent, seed: int) -> Agent:
     """Our own agents are left as they are, since they never move illegally."""
-    return [
-        Forgiven(agent, seed + index) if isinstance(agent, UserAgent) else agent
-        for index, agent in enumerate(agents)
-    ]
+    return Forgiven(agent, seed) if isinstance(agent, UserAgent) else agent
 
 
 def illegal_moves(agent: Agent) -> IllegalMoves | None:

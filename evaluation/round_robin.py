@@ -69,7 +69,7 @@ def tournament(
     deals = deals_for(games, setting.players, seed, Stream.PLAY)
     duel = setting.players <= 2  # then one match shows both sides
     matches = list((combinations if duel else permutations)(range(len(agents)), 2))
-    if len(matches) * games > MAX_GAMES:
+    if (len(matches) if setting.players > 1 else len(agents)) * games > MAX_GAMES:
         raise InputError(f"{len(matches)} matches of {games:,} games: the limit is {MAX_GAMES:,}")
     workers = thread_count(threads)
     loaded = load_agents(agents, setting, seed, sample, code)

@@ -100,7 +100,7 @@ def evaluate(
     takes the luck of the dice out of the metrics, as measured by `values`; naming those implies it.
     `csv` is a file to write, with one row a game, and `record` a folder for a record of each.
     Moves are compared with perfect play on one sheet that can be solved; on a pool, with `regret`.
-    `illegal="replace"` swaps the illegal moves of a user's agent for random ones, and counts them.
+    `illegal="replace"` swaps the illegal moves of `agent` for random ones, and counts them.
     The opponent defaults to `greedy`, and `threads` to `OMP_NUM_THREADS` or else the cores.
     """
     names = [agent, "greedy" if opponent is None else opponent]
@@ -111,7 +111,7 @@ def evaluate(
     path = None if csv is None else checked_path(csv)
     agents = load_agents(names[: setting.players], setting, seed, sample, code)
     if one_of("way to treat illegal moves", illegal, ILLEGAL) == "replace":
-        agents = forgiven(agents, seed)
+        agents[0] = forgiven(agents[0], seed)
     adjusting = adjust or values is not None
     luck = LuckWatcher(load_values(values, setting), len(deals)) if adjusting else None
     solvable = not why_any_unsolvable(setting)

@@ -21,7 +21,7 @@ from .overrides import is_from_file
 CONFIG = "config.yaml"  # in a run's folder
 # Our algorithms, as `module.Class` in `algorithms/`. Each has a `Settings` model.
 ALGORITHMS = {"ppo": "ppo.PPO", "td": "td.TD", "dqn": "dqn.DQN", "sb3": "sb3.SB3"}
-SELF_PLAY = ("self", "pool")
+SELF_PLAY = ("self", "pool")  # this pool holds past copies of the learner, not sheets
 
 _CODE: tuple[Place, ...] = (("algorithm",), ("settings", "network"))
 _AGENTS: tuple[Place, ...] = (("init",), ("opponent",), ("checks", "opponent"))

@@ -38,8 +38,8 @@ _SIZES = ("layers", "width")  # the settings that default to those of `init`
 class ResolvedConfig:
     """A checked config with every default filled in, and the sheet, files and code that it names.
 
-    Users' code and the device are first touched by `task`, `check_opponents` and `build_algorithm`,
-    so a benchmark can check a config on one machine and run it on another.
+    Users' code and the device are first touched by `task`, `opponents_for_checks` and
+    `build_algorithm`, so a benchmark can check a config on one machine and run it on another.
     """
 
     def __init__(self, document: Document, folder: Path | None, code: Collection[str]) -> None:
@@ -74,7 +74,7 @@ class ResolvedConfig:
             setting.version,
         )
 
-    def check_opponents(self) -> list[Agent]:
+    def opponents_for_checks(self) -> list[Agent]:
         """The agent that the checks are played against, or none in a solo game."""
         name, setting = self.config.checks.opponent, self.checks_setting
         if setting.players == 1:
@@ -111,14 +111,14 @@ class ResolvedConfig:
         """By name, a copy of each file that the config names, then the config that names those."""
         files: dict[str, bytes | str] = {}
 
-        def lasting_name(agent: str, stem: str) -> str:
+        def store_agent(agent: str, stem: str) -> str:
             if agent in SELF_PLAY or not is_path(agent):
                 return NEWEST.get(agent, agent)
             checkpoint = (stem == "init" and self._init) or self._opponent_files[agent]
             files[f"{stem}.safetensors"] = checkpoint_bytes(checkpoint)
             return f"{stem}.safetensors"
 
-        def lasting_sheets(sheets: Sheets, stem: str) -> str:
+        def store_sheets(sheets: Sheets, stem: str) -> str:
             if isinstance(sheets, Pool):
                 if isinstance(name := sheets.as_data(), str):
                     return name
@@ -130,12 +130,12 @@ class ResolvedConfig:
         config, data = self.config, json.loads(self.config.model_dump_json())
         data["env"]["reward"] = config.reward
         if config.env.sheet not in SHIPPED:
-            data["env"]["sheet"] = lasting_sheets(self.setting.source, "sheet")
+            data["env"]["sheet"] = store_sheets(self.setting.source, "sheet")
         if config.checks.sheet is not None:
-            data["checks"]["sheet"] = lasting_sheets(self.checks_setting.source, "check-sheet")
-        data["init"] = config.init and lasting_name(config.init, "init")
-        data["opponent"] = lasting_name(config.opponent, "opponent")
-        data["checks"]["opponent"] = lasting_name(config.checks.opponent, "check-opponent")
+            data["checks"]["sheet"] = store_sheets(self.checks_setting.source, "check-sheet")
+        data["init"] = config.init and store_agent(config.init, "init")
+        data["opponent"] = store_agent(config.opponent, "opponent")
+        data["checks"]["opponent"] = store_agent(config.checks.opponent, "check-opponent")
         YAML().dump(data, text := io.StringIO())
         return files | {CONFIG: text.getvalue()}
 

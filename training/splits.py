@@ -5,6 +5,7 @@ import re
 from ..envs.game.setting import Setting
 from ..envs.sheets.families import TEST, VALID
 from ..envs.sheets.loading import Sheets, load_sheets
+from ..envs.sheets.model import Sheet
 from ..envs.sheets.names import Generated
 from ..envs.sheets.pool import Pool
 from ..formats.documents import Document, Place
@@ -25,10 +26,7 @@ def checks_setting(config: Config, training: Setting, document: Document) -> Set
     """By default the family's validation sheets for a range, and otherwise the training sheets."""
     sheet, place = config.checks.sheet, ("checks", "sheet")
     if sheet is None:
-        first, *others = Pool.of(training.source).parts
-        if others or not (isinstance(first, Generated) and first.is_pool):
-            return training
-        return Setting(load_sheets(f"{first.family}@{VALID}", files=False), training.players)
+        return _default_checks(training)
     setting = _setting(sheet, training.players, 1, document, place)
     if has_test_sheets(setting.source):
         cause = "the checks choose the best checkpoint, so they may not use test sheets; use @valid"
@@ -39,11 +37,22 @@ def checks_setting(config: Config, training: Setting, document: Document) -> Set
 
 
 def has_test_sheets(sheets: Sheets) -> bool:
+    return any(map(_is_test, Pool.of(sheets).parts))
+
+
+def _is_test(part: Sheet | Generated) -> bool:
     """A test sheet that was saved as a file is known by its name."""
-    return any(
-        part.split == TEST if isinstance(part, Generated) else re.search(r"@test\d+$", part.name)
-        for part in Pool.of(sheets).parts
-    )
+    if isinstance(part, Generated):
+        return part.split == TEST
+    return re.search(r"@test\d+$", part.name) is not None
+
+
+def _default_checks(training: Setting) -> Setting:
+    first, *others = parts = Pool.of(training.source).parts
+    allowed = [part for part in parts if not _is_test(part)]
+    if isinstance(first, Generated) and (not allowed or (first.is_pool and not others)):
+        return Setting(load_sheets(f"{first.family}@{VALID}", files=False), training.players)
+    return Setting(Pool(allowed), training.players) if 0 < len(allowed) < len(parts) else training
 
 
 def _setting(

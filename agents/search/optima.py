@@ -53,7 +53,7 @@ class _OptimalOnPool(SearchAgent):
         if reason := why_any_unsolvable(setting):
             raise InputError(f"cannot solve the pool '{setting.source.name}': {reason}")
         self.name, self.setting = "optimal", setting
-        self._agent = cache(lambda place: optimal_agent(setting.single(place)))
+        self._agents: dict[int, SearchAgent] = {}
 
     def luck(self, states: States, actions: Ints, deals: Ints, replays: int) -> Floats:
         luck = np.zeros((len(states), 1))
@@ -79,7 +79,9 @@ class _OptimalOnPool(SearchAgent):
         for place in np.unique(states["sheet"]).tolist():
             rows = np.flatnonzero(states["sheet"] == place)
             (own := states.take(rows))["sheet"] = 0
-            groups.append((self._agent(place), rows, own))
+            if place not in self._agents:
+                self._agents[place] = optimal_agent(self.setting.single(place))
+            groups.append((self._agents[place], rows, own))
         return groups
 
 

@@ -77,10 +77,11 @@ def test_where_the_checks_play(env, checked):
 
 def test_test_sheets_are_kept_out_of_training_and_checks(command):
     command("sheet mini@test3 --save saved.yaml")
-    for sheet in ("mini@test", ["mini@0-3", "mini@test3"], "saved.yaml"):
+    mixed = ["mini@0-3", "mini@test3"]
+    for sheet, checked in (("mini@test", "mini@valid"), (mixed, "mini@0-3"), ("saved.yaml", None)):
         with pytest.warns(UserWarning, match="trains on test sheets"):
             resolved = load_config({"env": {"sheet": sheet}})
-        assert sheet != "mini@test" or resolved.checks_setting.source.name == "mini@valid"
+        assert checked is None or resolved.checks_setting.source.name == checked
     with pytest.raises(InputError, match=r"checks.sheet: .* may not use test sheets"):
         load_config({"env": {"sheet": "mini@0-3"}, "checks": {"sheet": "mini@test"}})
 

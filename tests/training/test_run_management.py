@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from echt_spitze.agents.checkpoint import read_checkpoint
+from echt_spitze.agents.checkpoint import read_checkpoint, write_checkpoint
 from echt_spitze.envs import InputError
 from echt_spitze.evaluation import evaluate
 from echt_spitze.training import benchmark, train
@@ -12,12 +12,14 @@ from helpers import ROOT, TINY_BENCHMARK, outcome_of, tiny_run
 
 CONV = "conv_network:ConvNetwork"
 NETWORKS = """
+import torch
 from torch import nn
 
 class Noisy(nn.Module):
     def __init__(self, size, players, logits=88):
         super().__init__()
         self.body = nn.Sequential(nn.LazyLinear(8), nn.BatchNorm1d(8), nn.Dropout())
+        self.register_buffer("mask", torch.tensor(-torch.inf))
         self.logits, self.values = nn.Linear(8, logits), nn.Linear(8, players)
 
     def forward(self, observations):
@@ -113,3 +115,18 @@ def test_a_wrong_shape_is_refused_before_anything_is_written(networks, tmp_path,
     with pytest.raises(InputError, match=rf"shapes \(5, 88\) and \(5, 2\) .* not .*{given}"):
         tiny_run("ppo", tmp_path / "run", {"settings.network": f"own_networks:{name}"})
     assert not (tmp_path / "run").exists()
+
+
+def test_no_file_can_name_a_network_by_a_side_door(tmp_path):
+    run = tiny_run("ppo", tmp_path / "run", {"opponent": "pool"})
+    checkpoint = read_checkpoint(run.latest, with_state=True)
+    copies = checkpoint.state["algorithm"]["opponents"]
+    copies[0] = ("unwanted:Code", *copies[0][1:])
+    write_checkpoint(run.latest, checkpoint)
+    with pytest.raises(InputError, match="another network"):
+        train(resume=run.folder)
+
+    entry = '{<<: {config: ppo, grid: {settings: [{network: "unwanted:Code"}]}}}'
+    (path := tmp_path / "b.yaml").write_text(f"algorithms: [{entry}]\ntasks: [{{}}]\nsteps: 9\n")
+    with pytest.raises(InputError, match="--code unwanted:Code"):
+        benchmark(path, out=tmp_path / "benchmark")

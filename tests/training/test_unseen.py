@@ -1,5 +1,6 @@
 """Benchmarks with test sheets, the output for a paper, and adding to a finished benchmark."""
 
+import json
 import re
 import shutil
 
@@ -77,13 +78,23 @@ def test_algorithms_and_seeds_can_be_added_without_running_the_rest_again(finish
     folder = shutil.copytree(finished.folder, tmp_path / "more")
     kept = {path: path.stat().st_mtime_ns for path in folder.rglob("result.json")}
     more = CONFIG | {"algorithms": [ENTRY | {"label": "new"}, ENTRY]}
-    assert len(benchmark(overrides=["seeds=3"], resume=folder, progress=False).runs) == 2 * 3
+    assert (
+        len(benchmark(overrides=["seeds=[102, 102]"], resume=folder, progress=False).runs) == 2 * 3
+    )
     runs = benchmark(more, out=folder, progress=False).runs
     assert len(runs) == 2 * 2 * 3
     assert [run["score"] for run in runs[:3]] == [run["score"] for run in runs[3:6]]
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
     with pytest.raises(InputError, match="different benchmark"):
         benchmark(more | {"steps": 600}, out=folder)
+
+
+def test_a_stored_plan_cannot_name_code_as_its_reference(finished, tmp_path):
+    plan = json.loads((finished.folder / "benchmark.json").read_text())
+    plan["tasks"][0]["reference"] = "unwanted:Code"
+    (tmp_path / "benchmark.json").write_text(json.dumps(plan))
+    with pytest.raises(InputError, match="reference: unknown value"):
+        benchmark(resume=tmp_path)
 
 
 def test_bad_test_sheets_are_named():

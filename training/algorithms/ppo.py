@@ -144,7 +144,8 @@ def seat_advantages(
 
     A decision earns its seat's rewards up to that seat's next decision, or to the end of the game.
     `gamma` discounts once for each of its decisions, however many moves rivals make between.
-    A seat's last decision in an unfinished game has no advantage; it only lends its value.
+    A seat's last decision in an unfinished game is not trained on. Its value only bootstraps
+    that seat's decision before it.
     """
     steps, games, players = rollout.rewards.shape
     advantages, known = np.zeros((steps, games), np.float32), np.zeros((steps, games), bool)

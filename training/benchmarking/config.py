@@ -250,8 +250,7 @@ class _Reader:
         base, folder = self._base(index)
         for key, value, place in changes:
             override(base, {key: self._checked_name(value, place) if key in _NAMES else value})
-            if place in self.document.origins:
-                base.origins[tuple(key.split("."))] = self.document.origins[place]
+            base.origins[tuple(key.split("."))] = self.document.origin(place)
         shared = {"seed": 0, "threads": 1, "seconds": self.config.seconds}
         override(base, shared | {"steps": self.config.steps or Config().steps})
         override(base, {"checks": self.config.checks.model_dump()})

@@ -43,7 +43,7 @@ class PlannedTask(Model):
     test: str | None = None
     training_sheets: Whole = 1
     scored: dict[Split, list[str]] = Field(default_factory=dict)  # on pools: the sheets' names
-    reference: str | None = None  # an agent that is shown beside the runs
+    reference: Literal["general-v0"] | None = None  # an agent that is shown beside the runs
 
     @property
     def label(self) -> str:
@@ -111,7 +111,7 @@ class Plan(Model):
 
     def with_seeds(self, seeds: list[int]) -> "Plan":
         """This plan, with those of `seeds` added that it does not have."""
-        new = [seed for seed in seeds if seed not in self.seeds]
+        new = [seed for seed in dict.fromkeys(seeds) if seed not in self.seeds]
         runs = len(self.seeds + new) * len(self.tasks) * len(self.entries)
         if len(self.seeds + new) > MAX_SEEDS or runs > MAX_RUNS:
             raise InputError(f"seeds: the limits are {MAX_SEEDS} seeds and {MAX_RUNS:,} runs")

@@ -50,7 +50,7 @@ class Run:
 
     def __init__(self, resolved: ResolvedConfig) -> None:
         self.config, self.setting, self.task = resolved.config, resolved.setting, resolved.task
-        self.checks_setting, self.rivals = resolved.checks_setting, resolved.check_opponents()
+        self.checks_setting, self.rivals = resolved.checks_setting, resolved.opponents_for_checks()
         with torch_threads():  # so that a run in another thread cannot change the first weights
             self.algorithm = resolved.build_algorithm()
         self.metric = "win_rate" if self.rivals else "score"  # it chooses the best checkpoint
@@ -113,7 +113,7 @@ class Run:
                     self._log(folder, files)
                     self._keep(folder, before)
                 self._save(folder / LATEST, resumable=True)
-                files.write(self.loop.rows, self.loop.times)  # in case one was open elsewhere
+                files.write(self.loop.rows, self.loop.times)  # again: a file may have been locked
                 against = f" against {self.rivals[0].name}" if self.rivals else ""
                 files.draw(self.loop.rows, self.metric, self.metric.replace("_", " ") + against)
                 on_progress(self)
@@ -126,7 +126,7 @@ class Run:
             raise Stopped(f"stopped and saved at step {self.loop.step}", signals[0])
 
     def _may_go_on(self, folder: Path, callback: Callback | None, shown: int) -> bool:
-        """Show the callback the newest row, if there are more rows than `shown`."""
+        """Call the callback if there are more than `shown` rows. False if it asks to stop."""
         if callback is None or len(self.loop.rows) == shown:
             return True
         try:
@@ -211,7 +211,7 @@ class Run:
 
     def _save(self, path: Path, resumable: bool) -> None:
         config, weights = self.config, self._agent().weights
-        if weights and not all(np.isfinite(array).all() for array in weights.arrays.values()):
+        if weights and not weights.are_finite():
             raise Diverged("a weight")
         state: dict[str, Any] = {"ledger": asdict(self.loop)} if resumable else {}
         if resumable or not weights:

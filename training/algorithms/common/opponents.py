@@ -53,4 +53,7 @@ class Opponents:
 
     def load_state_dict(self, state: list[Any]) -> None:
         if self.kind == "pool":
-            self.agents[:] = [from_weights(Weights(*each), "pool", self.setting) for each in state]
+            stored, own = [Weights(*each) for each in state], self.agents[0].weights
+            if own is None or any(weights.kind != own.kind for weights in stored):
+                raise ValueError("its past copies are of another network")  # which may name code
+            self.agents[:] = [from_weights(weights, "pool", self.setting) for weights in stored]
