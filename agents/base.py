@@ -104,8 +104,8 @@ class Agent(ABC):
 def _must_pass(observations: Any, count: int) -> Bools:
     """Which observations come with a mask that has only the pass. A decision never has."""
     dicts = observations if isinstance(observations, list | tuple) else [observations]
-    masks = [each.get("action_mask") for each in dicts if isinstance(each, Mapping)]
-    if sum(map(np.size, masks)) != count * ACTIONS:
+    masks = [each.get("action_mask", ()) for each in dicts if isinstance(each, Mapping)]
+    if sum(np.size(mask) for mask in masks) != count * ACTIONS:
         return np.zeros(count, np.bool_)
     allowed = np.reshape(masks, (count, ACTIONS)) != 0
     return allowed[:, PASS] & ~allowed[:, :PASS].any(axis=1)

@@ -107,7 +107,7 @@ class EchtSpitzeParallelEnv(SingleGame, ParallelEnv):
                 )
             moves.append(number)
             replaced.append(int(not is_legal))
-        for seat in np.flatnonzero(replaced):  # only now, so that a refused step draws nothing
+        for seat in np.flatnonzero(replaced).tolist():  # only now, so a refused step draws nothing
             moves[seat] = self._random_action(seat)
         return moves, replaced
 
@@ -123,7 +123,8 @@ class EchtSpitzeParallelEnv(SingleGame, ParallelEnv):
         arrays, masks = observe(self._setting, states, self._seats())
         masks[~masks.any(axis=1), PASS] = 1
         self._masks = masks.copy()  # the caller may write to theirs
-        observations, infos = {}, {}
+        observations: Observations = {}
+        infos: Infos = {}
         for seat, agent in enumerate(self.possible_agents):
             state, space = states[seat], self.action_spaces[agent]
             if isinstance(space, LegalActions):

@@ -59,7 +59,7 @@ def write_dataset(
         warn(f"a solo game has no opponent, so {opponent} is left out")
     loaded = load_agent(agent, setting.source, setting.players, seed, sample=sample, code=code)
     player, spec = _Exploring(loaded, epsilon, seed), _spec(setting, opponent or "greedy", reward)
-    arguments = spec.kwargs | {"sheet": setting.source, "code": code}
+    arguments: dict[str, Any] = spec.kwargs | {"sheet": setting.source, "code": code}
     spaces = SeatedGames(1, **arguments).spaces()
 
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=get_dataset_path()) as scratch:
