@@ -12,12 +12,14 @@ from ..formats.files import exists, user_path
 from .base import Agent, RandomAgent
 from .checkpoint import Checkpoint, Weights, read_checkpoint
 from .plugins import Task, UserAlgorithm, as_agent, import_code, names_code, require_named
-from .search.agent import greedy_agent, value_agent
+from .search.agent import VALUE_KINDS, greedy_agent, value_agent
 from .search.optima import optimal_on
 
-NEWEST = {"greedy": "greedy-v0", "ppo": "ppo-v0", "best": "best-v0"}
-TRAINED_BY = {"ppo-v0": "ppo", "best-v0": "td"}  # the shipped weights, and the config for others
-NAMES = ("random", "optimal", *NEWEST, *NEWEST.values())
+NEWEST = {"greedy": "greedy-v0", "ppo": "ppo-v0", "best": "best-v0", "general": "general-v0"}
+# The agents with shipped weights, the strongest first, and the config that trains others like them.
+TRAINED_BY = {"best-v0": "td", "general-v0": "td-general", "ppo-v0": "ppo"}
+NAMES = ("random", "optimal", "greedy", "greedy-v0", "ppo", "ppo-v0", "best", "best-v0")
+LATER_NAMES = ("general", "general-v0")  # added after the first release, so a file wins over them
 DEFAULT_SHEET, DEFAULT_PLAYERS = "level1", 2
 
 AgentLike = Any  # a name, a path, or an object with `act`
@@ -44,7 +46,7 @@ def load_agent(
     setting = setting if version is None else setting.with_version(version)
     if not isinstance(name, str | os.PathLike):
         return as_agent(name, type(name).__name__, setting)
-    full = NEWEST.get(name, name) if isinstance(name, str) else str(name)
+    full = str(name) if is_path(name) else NEWEST.get(str(name), str(name))
     if (path := checkpoint_path(name, setting)) is not None:
         checkpoint = read_checkpoint(path)
         checkpoint.require(setting)
@@ -82,7 +84,7 @@ def setting_for(
 def is_path(name: AgentLike) -> bool:
     """Whether this names a user's checkpoint or run folder."""
     if isinstance(name, str):
-        return name not in NAMES and (not names_code(name) or exists(name))
+        return name not in NAMES and (exists(name) or not (names_code(name) or name in LATER_NAMES))
     return isinstance(name, os.PathLike)
 
 
@@ -96,15 +98,17 @@ def checkpoint_path(name: AgentLike, setting: Setting) -> Path | None:
     if (path := shipped_weights(full, setting)) is None:
         sheet = setting.shipped_name or ("POOL" if setting.is_pool else "SHEET_FILE")
         raise InputError(
-            f"no '{name}' agent is shipped for {setting}. Train one, and name its folder instead: "
-            f"echt-spitze train {TRAINED_BY[full]} env.sheet={sheet} "
-            f"env.players={setting.players} --out runs/mine"
+            f"no '{name}' agent is shipped for {setting}. `general` plays any sheet. Or train one, "
+            f"and name its folder instead: echt-spitze train {TRAINED_BY[full]} "
+            f"env.sheet={sheet} env.players={setting.players} --out runs/mine"
         )
     return path
 
 
 def shipped_weights(name: str, setting: Setting) -> Path | None:
-    stem = f"{NEWEST.get(name, name)}-{setting.shipped_name}-{setting.players}p"
+    full = NEWEST.get(name, name)
+    sheet = "" if full == "general-v0" else f"-{setting.shipped_name}"
+    stem = f"{full}{sheet}-{setting.players}p"
     path = Path(__file__).parent / "weights" / f"{stem}.safetensors"
     return path if path.is_file() else None
 
@@ -112,7 +116,7 @@ def shipped_weights(name: str, setting: Setting) -> Path | None:
 def from_weights(
     weights: Weights, name: str, setting: Setting, sample: bool = False, seed: int | None = None
 ) -> Agent:
-    if weights.kind == "values":
+    if weights.kind in VALUE_KINDS:
         return value_agent(name, setting, weights)
     from .policy.agent import policy_agent  # only policies need torch, which is slow to import
 
@@ -121,7 +125,8 @@ def from_weights(
 
 def _existing(name: AgentLike) -> Path:
     if not exists(path := user_path(name)):
-        raise InputError(f"{name}: no such agent, checkpoint or run folder; {suggest(name, NAMES)}")
+        hint = suggest(name, [*NAMES, *LATER_NAMES])
+        raise InputError(f"{name}: no such agent, checkpoint or run folder; {hint}")
     return path
 
 

@@ -12,7 +12,9 @@ import typer
 from ..formats.errors import InputError
 
 SHEET_HELP = "level1, level2, level3, mini, a generated sheet such as level1@17, or a file."
-AGENT_HELP = "random, greedy, ppo, best, optimal, a checkpoint, a run folder or module:attribute."
+AGENT_HELP = (
+    "random, greedy, ppo, general, best, optimal, a checkpoint, a run folder or module:attribute."
+)
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Code = Annotated[

@@ -18,6 +18,7 @@ from ..agents.checkpoint import Checkpoint, checkpoint_bytes, read_checkpoint
 from ..agents.loading import NEWEST, checkpoint_path, is_path, load_agent
 from ..agents.plugins import Algorithm, Task, UserAlgorithm, names_code, require_named
 from ..agents.policy.agent import load_weights
+from ..agents.value.general import KIND as GENERAL
 from ..envs.sheets.loading import POOL_SUFFIX, Sheets
 from ..envs.sheets.names import SHIPPED
 from ..envs.sheets.pool import Pool
@@ -32,7 +33,7 @@ from .overrides import ConfigLike, Overrides, override, prefer_the_callers_budge
 from .splits import checks_setting, training_setting
 
 MOST_CORES = 4  # by default; our batches are too small to feed more
-_SIZES = ("layers", "width")  # the settings that default to those of `init`
+_SIZES = ("layers", "width", "inputs")  # the settings that default to those of `init`
 
 
 class ResolvedConfig:
@@ -86,7 +87,8 @@ class ResolvedConfig:
         name, task = self.config.algorithm, self.task
         algorithm = self._learner_class(task) if name in ALGORITHMS else UserAlgorithm(name, task)
         if init := self._init:
-            init.require(self.setting)
+            if init.code != GENERAL:  # that network fits every sheet and player count
+                init.require(self.setting)
             source = f"init: {self.config.init}"
             if init.weights and name in ALGORITHMS:
                 load_weights(algorithm.network, init.weights, source)  # type: ignore[union-attr]

@@ -12,7 +12,9 @@ from ...envs.observations.decoding import stacked
 from ..base import Agent
 from ..checkpoint import Weights
 from ..value import ValueFunction
-from ..value.learnt import learnt_values
+from ..value.general import KIND as GENERAL
+from ..value.general import general_values
+from ..value.learnt import NEVER, learnt_values, safe_lead
 from ..value.points import Points
 from .draft import Rivals
 from .luck import measure_luck
@@ -21,6 +23,7 @@ from .solver import exact_values
 from .turn_values import thread_cache
 
 RIVAL_NOISE = 1.5
+VALUE_KINDS = ("values", GENERAL)  # the kinds of `Weights` that `value_agent` plays with
 _NO_VALUES = np.zeros((0, ACTIONS))
 _IGNORED = Rivals()
 
@@ -92,16 +95,17 @@ def optimal_agent(setting: Setting) -> SearchAgent:
 
 
 def value_agent(name: str, setting: Setting, weights: Weights, closes: bool = True) -> SearchAgent:
-    """Plays with the weights of a `ValueNetwork`. A rival's gain costs each other seat equally.
+    """Plays with the weights of either value network. A rival's gain costs each other seat equally.
 
-    If it `closes`, it takes any chance to end the game further ahead than a rival would gain from
-    the largest bonus and two stars.
+    If it `closes`, it takes any chance to end the game with a `safe_lead`.
     """
     weight = 1 / (setting.players - 1) if setting.players > 1 else 0.0
-    value = learnt_values(setting, weights.arrays, name)
-    if closes and setting.players > 1:
-        largest = max(goal.large for goal in setting.sheet.goals)
-        value = value._replace(safe_lead=largest + 2 * setting.sheet.star + 1)
+    value: ValueFunction
+    if weights.kind == GENERAL:
+        value = general_values(weights.arrays, closes, name)
+    else:
+        lead = safe_lead(setting.rules) if closes and setting.players > 1 else NEVER
+        value = learnt_values(setting, weights.arrays, name)._replace(safe_lead=lead)
     agent = SearchAgent(name, setting, value, Rivals(weight, RIVAL_NOISE))
-    agent.weights = weights
+    agent.weights, agent.any_sheet = weights, weights.kind == GENERAL and setting.version == 1
     return agent

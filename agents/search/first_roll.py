@@ -12,21 +12,21 @@ _PAIRS = np.dtype([("best", np.float64, (3, 6, 3, 6))])  # own slot and face, co
 
 @kernel
 def solo_expectation(rules: Rules, values: RoundValues, state: State) -> float:
-    """The exact mean, over all 216 rolls, of the best draft. `values` must hold the turn values.
+    """The exact mean, over all 216 rolls, of the mover's best draft from the first three dice.
 
-    A draft's value is the highest of the re-roll's and of each common die's. So it is enough to
-    know the best line for each pair of an own and a common die.
+    `values` must hold the turn values. A draft's value is the highest of the re-roll's and of each
+    common die's. So it is enough to know the best line for each pair of an own and a common die.
     """
-    trial, pairs = copied(state), local(_PAIRS).best
+    seat, trial, pairs = state.seat, copied(state), local(_PAIRS).best
     pairs[:] = -np.inf
     for own in range(3):
         for face in range(6):
             code = trial.dice[own] = rules.faces[own, face]
-            lines = rules.lines_for[state.sides[0], code % WITH_X]
+            lines = rules.lines_for[state.sides[seat], code % WITH_X]
             while lines:
                 line, lines = lowest(lines), lines & (lines - 1)
-                _, again = prospects(rules, values, trial, 0, own, line, 0b111 & ~(1 << own))
-                best = values.with_face[0, line, code // WITH_X]
+                _, again = prospects(rules, values, trial, seat, own, line, 0b111 & ~(1 << own))
+                best = values.with_face[seat, line, code // WITH_X]
                 for common in ((own + 1) % 3, (own + 2) % 3):
                     pair = pairs[own, face, common]
                     for shown in range(6):

@@ -53,10 +53,7 @@ def cached_turn_values(
     rules: Rules, value: ValueFunction, cache: Cache, state: State, seat: int, out: Floats
 ) -> None:
     """`value_turns` for the start of a turn, from the cache if it is there."""
-    key = mix(mix(value.identity, state.sheet), SEATS * state.round + seat)
-    for other in range(rules.players):
-        key = mix(key, 2 * state.marks[other] + state.sides[other])
-        key = mix(key, state.firsts[other])
+    key = position_key(rules, value, state, seat)
     entry = cache[key % _ENTRIES]
     if entry.key == key:
         _copy(entry.values, out)
@@ -64,6 +61,16 @@ def cached_turn_values(
         value_turns(rules, value, state, seat, False, out)
         _copy(out, entry.values)
         entry.key = key
+
+
+@inline
+def position_key(rules: Rules, value: ValueFunction, state: State, seat: int) -> int:
+    """A hash of all that a seat's turn values depend on."""
+    key = mix(mix(value.identity, state.sheet), SEATS * state.round + seat)
+    for other in range(rules.players):
+        key = mix(key, 2 * state.marks[other] + state.sides[other])
+        key = mix(key, state.firsts[other])
+    return key
 
 
 @inline

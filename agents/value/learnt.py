@@ -110,18 +110,28 @@ def _forward(
         if stage == LAST_STAGE and points - to_beat >= net.safe_lead:
             safe_win = min(safe_win, out[index])
     if safe_win < np.inf:
-        _prefer_safe_wins(rules, net, state, seat, afterstates, out, safe_win)
+        prefer_safe_wins(rules, state, seat, afterstates, out, net.safe_lead, safe_win)
+
+
+@inline
+def safe_lead(rules: Rules) -> int:
+    """More than a rival would gain from the largest bonus and two stars."""
+    largest = 0
+    for goal in range(rules.goals):
+        largest = max(largest, rules.large[goal])
+    return largest + 2 * rules.star + 1
 
 
 @kernel
-def _prefer_safe_wins(
-    rules: Rules, net: Learnt, state: State, seat: int, afterstates: Ints, out: Floats, least: float
+def prefer_safe_wins(
+    rules: Rules, state: State, seat: int, afterstates: Ints, out: Floats, lead: int, least: float
 ) -> None:
     """Move all other afterstates below the `least` value of a safe win, keeping their order.
 
-    Left to its values, an agent would drag a won game out to the round limit for the margin.
+    A safe win ends the game at least `lead` points ahead. Left to its values, an agent would drag
+    a won game out to the round limit for the margin.
     """
-    needed, top = best_other(rules, state, seat) + net.safe_lead, -np.inf
+    needed, top = best_other(rules, state, seat) + lead, -np.inf
     for lowering in (False, True):
         for index, fresh in enumerate(afterstates):
             goals, _, points = outcome(rules, state, seat, fresh, claimed(state))
@@ -205,7 +215,11 @@ def _output(rules: Rules, net: Learnt, hidden: Floats, lead: int, stage: int) ->
         to_come += active * head[0, unit]
         spread += active * head[1, unit]
     margin = lead + POINT_SCALE * to_come
-    if solo:
-        return margin
-    chance = 0.5 + 0.5 * margin / np.sqrt(margin**2 + (POINT_SCALE * spread) ** 2 + 1.0)
+    return margin if solo else value_of_margin(margin, POINT_SCALE * spread)
+
+
+@inline
+def value_of_margin(margin: float, spread: float) -> float:
+    """The value against rivals, from the expected final margin and how far off that may be."""
+    chance = 0.5 + 0.5 * margin / np.sqrt(margin**2 + spread**2 + 1.0)
     return PER_WIN * chance + PER_POINT * margin

@@ -1,17 +1,30 @@
 """The afterstate value network in PyTorch, where it is trained. `learnt` plays with it."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ...envs.arrays import Floats, Ints
-from ...envs.compiled import vectorised
+from ...envs.compiled import kernel, vectorised
+from ...envs.game.compiled_sheets import Rules
 from ...envs.game.setting import Setting
+from ...envs.game.state import States
 from ..checkpoint import Weights
 from .learnt import PER_POINT, PER_WIN, POINT_SCALE, sum_rows
-from .patterns import LAST_STAGE, STAGES, layout_for
+from .patterns import LAST_STAGE, STAGES, Layout, describe, layout_for
+
+
+class Afterstates(NamedTuple):
+    """A batch: the state at the start of each one's round, its seat, and its board of new marks."""
+
+    states: States
+    seats: Ints
+    fresh: Ints
+
+    def take(self, rows: Ints) -> "Afterstates":
+        return Afterstates(self.states.take(rows), self.seats[rows], self.fresh[rows])
 
 
 class ValueNetwork(nn.Module):
@@ -22,15 +35,24 @@ class ValueNetwork(nn.Module):
 
     def __init__(self, setting: Setting, width: int) -> None:
         super().__init__()
+        self.rules, self.layout = setting.rules, layout_for(setting)[0]
         self.solo = setting.players == 1
-        self.rows = nn.Parameter(0.01 * torch.randn(int(layout_for(setting)["size"][0]), width))
+        self.rows = nn.Parameter(0.01 * torch.randn(int(self.layout["size"]), width))
         self.lead = nn.Parameter(0.05 * torch.randn(width))
         self.head = nn.Parameter(0.05 * torch.randn(2, width + 1))
         self.stage_heads = nn.Parameter(torch.zeros(STAGES, 2, width + 1))  # added to `head`
         self.head.data[1, width] = 1.5
 
-    def forward(self, features: Tensor, leads: Tensor, stages: Tensor) -> Tensor:
-        """(batch, active) int32 features, (batch,) leads and stages -> (batch,) values."""
+    def forward(self, afterstates: Afterstates) -> tuple[Tensor, Tensor | float]:
+        """Each afterstate's value, and the size of error in it that counts as 1."""
+        batch = len(afterstates.states)
+        inputs = (
+            np.empty((batch, self.layout["active"]), np.int32),
+            np.empty(batch, np.float32),
+            np.empty(batch, np.int64),
+        )
+        _describe_all(self.rules, self.layout, afterstates, *inputs)
+        features, leads, stages = (torch.from_numpy(x).to(self.rows.device) for x in inputs)
         if features.is_cpu:
             hidden = _SumOfRows.apply(self.rows, features)
         else:
@@ -39,16 +61,32 @@ class ValueNetwork(nn.Module):
             hidden = torch.addr(hidden, leads / POINT_SCALE, self.lead)
         heads = (self.head + self.stage_heads).flatten(0, 1)
         outputs = nn.functional.linear(hidden.relu(), heads[:, :-1], heads[:, -1])
-        columns = torch.stack([2 * stages, 2 * stages + 1], 1)
-        to_come, spread = (POINT_SCALE * outputs.gather(1, columns)).unbind(1)
-        if self.solo:
-            return leads + to_come * (stages != LAST_STAGE)
-        margin = leads + to_come
-        chance = 0.5 + 0.5 * margin * torch.rsqrt(margin**2 + spread**2 + 1)
-        return PER_WIN * chance + PER_POINT * margin
+        return values_of(outputs, POINT_SCALE, leads, stages, self.solo), POINT_SCALE
 
     def weights(self) -> Weights:
         return Weights.of("values", {"width": len(self.lead)}, self)
+
+
+def values_of(
+    outputs: Tensor, unit: Tensor | float, leads: Tensor, stages: Tensor, solo: bool
+) -> Tensor:
+    """(batch, 2 * STAGES) outputs -> (batch,) values. `unit` turns an output into points."""
+    columns = torch.stack([2 * stages, 2 * stages + 1], 1)
+    to_come, spread = (unit * outputs.gather(1, columns)).unbind(1)
+    if solo:
+        return leads + to_come * (stages != LAST_STAGE)
+    margin = leads + to_come
+    chance = 0.5 + 0.5 * margin * torch.rsqrt(margin**2 + spread**2 + 1)
+    return PER_WIN * chance + PER_POINT * margin
+
+
+@kernel
+def _describe_all(
+    rules: Rules, layout: Layout, batch: Afterstates, features: Ints, leads: Floats, stages: Ints
+) -> None:
+    for index in range(len(features)):
+        state, seat, fresh = batch.states[index], batch.seats[index], batch.fresh[index]
+        leads[index], stages[index] = describe(rules, layout, state, seat, fresh, features[index])
 
 
 class _SumOfRows(torch.autograd.Function):

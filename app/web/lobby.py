@@ -8,7 +8,7 @@ import numpy as np
 from ...agents.base import Agent
 from ...agents.loading import NEWEST, TRAINED_BY, is_path, load_agent, shipped_weights
 from ...agents.plugins import import_code, names_code
-from ...agents.search.agent import SearchAgent, greedy_agent
+from ...agents.search.agent import SearchAgent
 from ...envs.game.deals import Stream, draw_keys
 from ...envs.game.setting import Setting
 from ...envs.game.state import SEATS
@@ -20,7 +20,7 @@ from ...formats.errors import InputError, brief, one_of, whole_number
 from .live_game import LiveGame
 
 MAX_OPENED_SHEETS = 20
-_BEST, _GREEDY = NEWEST["best"], NEWEST["greedy"]
+_BEST, _GENERAL, _GREEDY = NEWEST["best"], NEWEST["general"], NEWEST["greedy"]
 
 
 class Lobby:
@@ -73,7 +73,7 @@ class Lobby:
     def agent_names(self, setting: Setting) -> list[str]:
         """Who can play this setting: the user's agents, and then ours from the strongest down."""
         own = [name for name, agent in self._checkpoints.items() if _plays(agent, setting)]
-        trained = [name for name in sorted(TRAINED_BY) if shipped_weights(name, setting)]
+        trained = [name for name in TRAINED_BY if shipped_weights(name, setting)]
         return [*own, *self._code, *trained, _GREEDY, "random"]
 
     def usual_players(self) -> int:
@@ -105,10 +105,12 @@ class Lobby:
         return tuple(one_of("seat", NEWEST.get(seat, seat), offered) for seat in seats)
 
     def _advisers(self, setting: Setting) -> list[SearchAgent]:
-        """`best` where it has weights, and the user's `td` checkpoints; failing those, `greedy`."""
+        """`best` where it has weights, and the user's `td` checkpoints; or else `general`."""
         best = [_BEST] if shipped_weights(_BEST, setting) else []
         agents = self._agents([*best, *self._checkpoints], setting)
-        return [a for a in agents if isinstance(a, SearchAgent)] or [greedy_agent(setting)]
+        if not any(isinstance(agent, SearchAgent) for agent in agents):
+            agents = self._agents([_GENERAL], setting)
+        return [agent for agent in agents if isinstance(agent, SearchAgent)]
 
     def _agents(self, names: Sequence[str], setting: Setting) -> list[Agent | None]:
         offered = self.agent_names(setting)
@@ -121,7 +123,7 @@ class Lobby:
             return self._loaded[name, setting]
         seed = int(self._rng.integers(2**31))
         agent = load_agent(self._code.get(name, name), setting.sheet, setting.players, seed)
-        if name in TRAINED_BY:  # few, and shared by every game
+        if name in TRAINED_BY and setting.shipped_name:  # few, and shared by every game
             self._loaded[name, setting] = agent
         return agent
 

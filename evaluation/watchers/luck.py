@@ -31,14 +31,14 @@ class Adjustment:
 
 
 def load_values(name: AgentLike | None, setting: Setting) -> SearchAgent:
-    """The agent whose values measure the rolls: the one named, else `best`, else `greedy`."""
+    """The agent whose values measure the rolls: the one named, else `best-v0`, else `general`."""
     if name is None:
-        name = "best" if shipped_weights("best", setting) else "greedy"
+        name = "best-v0" if shipped_weights("best-v0", setting) else "general-v0"
     agent = load_agent(name, setting.source, setting.players)
     if not isinstance(agent, SearchAgent):
         raise InputError(
             f"values: {agent.name} has no values to measure a roll by; "
-            "name a checkpoint of td, or best, greedy or optimal"
+            "name a checkpoint of td, or best, general, greedy or optimal"
         )
     return agent
 

@@ -11,7 +11,7 @@ from echt_spitze.agents import load_agent, solve
 from echt_spitze.agents.policy.agent import seeded
 from echt_spitze.agents.search.agent import greedy_agent, value_agent
 from echt_spitze.agents.search.turns import TURNS, list_turns
-from echt_spitze.agents.value.network import ValueNetwork, _SumOfRows
+from echt_spitze.agents.value.network import Afterstates, ValueNetwork, _SumOfRows
 from echt_spitze.agents.value.patterns import describe, layout_for
 from echt_spitze.envs import InputError
 from echt_spitze.envs.game.deals import Stream, draw_keys
@@ -112,11 +112,11 @@ def test_compiled_code_computes_what_the_torch_network_does(sheet, players):
         list_turns(rules, view, seat, view["phase"] == EXTRA, turns)
         afterstates = turns["afterstates"][: turns["afterstate_count"]]
         features = np.zeros((len(afterstates), layout["active"]), np.int32)
-        pairs = zip(afterstates, features, strict=True)
-        described = [describe(rules, layout, view, seat, fresh, row) for fresh, row in pairs]
-        leads, stages = torch.tensor(described).T
+        for fresh, row in zip(afterstates, features, strict=True):
+            describe(rules, layout, view, seat, fresh, row)
         assert 0 <= features.min() <= features.max() < layout["size"]
-        expected = network(torch.from_numpy(features), leads.float(), stages).detach()
+        seats = np.full(len(afterstates), seat)
+        expected = network(Afterstates(np.repeat(view, len(seats)), seats, afterstates))[0].detach()
         found = np.empty(len(afterstates))
         value.value_afterstates(rules, view, seat, afterstates, found)
         assert found == pytest.approx(expected.numpy(), abs=2e-3)

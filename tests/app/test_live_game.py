@@ -128,7 +128,7 @@ def test_a_users_td_checkpoint_brings_its_sheet_and_gives_the_hints(tmp_path):
     assert mine.endswith("mine.safetensors")
     assert (next(iter(lobby.sheets)), lobby.usual_players()) == ("own1", 3)
     assert lobby.start("own1", [PERSON, mine, mine]).adviser.name == str(path)
-    assert lobby.start("own1", [PERSON]).adviser.name == "greedy-v0"
+    assert lobby.start("own1", [PERSON]).adviser.name == "general-v0"
     with pytest.raises(InputError, match="unknown seat"):
         lobby.start("level1", [PERSON, mine, mine])
 

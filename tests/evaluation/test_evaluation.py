@@ -72,9 +72,9 @@ def test_adjusting_is_unbiased_and_harmless_for_any_agent(agent):
     assert np.mean([r.adjustment.figures["score"].gain for r in results]) > 0.99
 
 
-def test_on_a_users_sheet_greedy_supplies_the_values():
+def test_on_a_users_sheet_general_supplies_the_values():
     sheet = load_sheet("mini").model_copy(update={"star": 9})
-    assert evaluate("greedy", sheet=sheet, games=4, adjust=True).adjustment.values == "greedy-v0"
+    assert evaluate("greedy", sheet=sheet, games=4, adjust=True).adjustment.values == "general-v0"
     with pytest.raises(InputError, match="ppo-v0 has no values"):
         evaluate("greedy", games=4, values="ppo")
 

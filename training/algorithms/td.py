@@ -5,7 +5,7 @@ search knows each roll's value less the mean, so that luck is taken out of the r
 The cost of a random move counts as bad luck, so the values stay those of play without such moves.
 """
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 import torch
@@ -14,18 +14,22 @@ from pydantic import Field
 from ...agents.plugins import Task
 from ...agents.policy.agent import seeded
 from ...agents.search.agent import value_agent
-from ...agents.value.learnt import MAX_WIDTH, PER_POINT, PER_WIN, POINT_SCALE
-from ...agents.value.network import ValueNetwork
-from ...agents.value.patterns import Layout, describe, layout_for
+from ...agents.value.graph.network import GeneralNetwork
+from ...agents.value.learnt import MAX_WIDTH, PER_POINT, PER_WIN
+from ...agents.value.network import Afterstates, ValueNetwork
 from ...envs.arrays import Floats, Ints, Numbers
 from ...envs.compiled import kernel
-from ...envs.game.compiled_sheets import Rules
 from ...envs.game.setting import Setting
 from ...envs.game.state import OVER, STATE, States
 from ...evaluation.match import Moves, margins, play_games, win_shares
+from ...formats.errors import InputError
 from ...formats.schema import Model, Whole
 from .common.exploration import Explorer
 from .common.learner import Count, Learner, Positive, Share
+from .td_sheets import random_sheets
+
+_MAX_NORM = 0.05  # of a gradient, so that a few odd sheets in a minibatch cannot swamp the rest
+_AT_ONCE = 1024  # afterstates to value in one pass, which then stays in the cache
 
 
 class TD(Learner):
@@ -38,36 +42,50 @@ class TD(Learner):
         td_lambda: Share = 0.25
         replays: Annotated[Whole, Field(ge=1, le=256)] = 4
         exploration: Share = 0.1
+        inputs: Literal["patterns", "graph"] | None = None
+        random_sheets: Annotated[Whole, Field(ge=0, le=50_000)] = 0
 
     def __init__(self, task: Task) -> None:
+        settings, setting = task.settings, Setting(task.sheet, task.players, task.version)
+        is_graph = _reads_the_sheet(task)
+        if settings.random_sheets:
+            more = random_sheets(settings.random_sheets, task.seed)
+            setting = Setting([setting.source, *more], task.players)
         with seeded(task.seed):
-            network = ValueNetwork(Setting(task.sheet, task.players), task.settings.width)
+            network = GeneralNetwork(setting) if is_graph else ValueNetwork(setting, settings.width)
         super().__init__(task, network)
+        self.played = setting  # the task's sheets, and then the random ones
+        self.max_norm = _MAX_NORM if is_graph else None
 
     def learn(self, progress: float) -> dict[str, float]:
         self.begin_batch(progress)
-        agent = value_agent("learner", self.setting, self.network.weights(), closes=False)
+        agent = value_agent("learner", self.played, self.network.weights(), closes=False)
         seating, deals = self._seating(), self.rng.integers(2**63, size=self.settings.games)
         explorer = Explorer(agent, self.settings.exploration * (1 - progress), int(deals[0]))
         games = History(explorer, seating, self.settings.replays)
-        agents = [explorer, *self.opponents.agents]
+        agents = [explorer, *(rival.on(self.played) for rival in self.opponents.agents)]
         scores = play_games(agents, seating, deals, [games], self.task.threads)
 
-        inputs = [torch.from_numpy(part).to(self.task.device) for part in games.afterstates()]
-        with torch.no_grad():
-            values = self.network(*inputs).cpu().numpy()
+        afterstates = games.afterstates()
+        values = self._values(afterstates)
         returns = games.returns(values, _final_values(scores), self.settings.td_lambda)
         targets = torch.from_numpy(returns).to(self.task.device)
         for _ in range(self.settings.epochs):
             for batch in self.minibatches(len(targets), self.settings.minibatch):
-                errors = self.network(*(part[batch] for part in inputs)) - targets[batch]
-                self.descend((errors / POINT_SCALE).square().mean())
+                predicted, scale = self.network(afterstates.take(batch.cpu().numpy()))
+                self.descend(((predicted - targets[batch]) / scale).square().mean(), self.max_norm)
         return {
             "steps": games.steps.sum(),
             "value_error": np.sqrt(np.mean((values - returns) ** 2)),
             "training_score": scores[seating == 0].mean(),
             "rounds": games.rounds.mean(),
         }
+
+    @torch.no_grad()
+    def _values(self, afterstates: Afterstates) -> Floats:
+        rows = np.arange(len(afterstates.states))
+        parts = np.array_split(rows, 1 + len(rows) // _AT_ONCE)
+        return torch.cat([self.network(afterstates.take(part))[0] for part in parts]).cpu().numpy()
 
     def _seating(self) -> Ints:
         """Who sits where: 0 is the learner, and the opponents follow."""
@@ -78,6 +96,17 @@ class TD(Learner):
             seating[against] = 1 + against[:, None] % len(self.opponents.agents)
             seating[against, self.rng.integers(players, size=len(against))] = 0
         return seating
+
+
+def _reads_the_sheet(task: Task) -> bool:
+    """Whether to train the general network, and not the one over a single sheet's patterns."""
+    inputs, many_sheets = task.settings.inputs, task.version == 1 or task.settings.random_sheets > 0
+    if inputs == "patterns" and many_sheets:
+        raise InputError(
+            "settings.inputs: a network over patterns knows one sheet. A pool, env.version=1 and "
+            "settings.random_sheets need 'graph', which init=general has"
+        )
+    return inputs == "graph" or many_sheets
 
 
 def _final_values(scores: Ints) -> Numbers:
@@ -92,7 +121,7 @@ class History:
     def __init__(self, explorer: Explorer, seating: Ints, replays: int) -> None:
         self.explorer, self.agent = explorer, explorer.agent
         self.seating, self.replays = seating, replays
-        (games, players), limit = seating.shape, explorer.setting.rules["rounds"]
+        (games, players), limit = seating.shape, int(explorer.setting.pool["rounds"].max())
         self.starts = np.zeros((games, limit + 1), STATE)  # of each round, and then the end
         self.luck = np.zeros((games, limit + 1, players))
         self.rounds, self.steps = np.zeros(games, np.int64), np.zeros(games, np.int64)
@@ -102,14 +131,14 @@ class History:
         costs = self.explorer.costs(moves.before, moves.actions)
         _note(moves, luck, costs, self.seating, self.starts, self.luck, self.rounds, self.steps)
 
-    def afterstates(self) -> tuple[Ints, Floats, Ints]:
-        """The network's inputs for each round of each of the learner's seats, game by game."""
-        setting = self.agent.setting
-        layout, samples = layout_for(setting), self.rounds @ (self.seating == 0).sum(axis=1)
-        features = np.empty((samples, layout["active"][0]), np.int32)
-        inputs = features, np.empty(samples, np.float32), np.empty(samples, np.int64)
-        _describe_all(setting.rules, layout[0], self.seating, self.starts, self.rounds, *inputs)
-        return inputs
+    def afterstates(self) -> Afterstates:
+        """One for each round of each of the learner's seats, game by game."""
+        played = np.arange(self.luck.shape[1]) < self.rounds[:, None, None]
+        games, seats, rounds = np.nonzero((self.seating == 0)[:, :, None] & played)
+        marks = self.starts["marks"]
+        fresh = marks[games, rounds + 1, seats] & ~marks[games, rounds, seats]
+        states = self.starts.take(games * self.starts.shape[1] + rounds)
+        return Afterstates(states, seats.copy(), fresh)
 
     def returns(self, values: Floats, final: Numbers, td_lambda: float) -> Floats:
         """The target for each of `afterstates`, given their `values` and each seat's result."""
@@ -133,6 +162,8 @@ def _note(
 ) -> None:
     for index, game in enumerate(moves.games):
         before, after = moves.before[index], moves.after[index]
+        if not rounds[game]:
+            starts[game, 0].sheet = before.sheet
         if seating[game, before.seat] == 0:
             steps[game] += 1
             luck[game, before.round, before.seat] -= costs[index]
@@ -141,27 +172,6 @@ def _note(
         if after.round != before.round or after.phase == OVER:
             rounds[game] += 1
             starts[game, rounds[game]] = after
-
-
-@kernel
-def _describe_all(
-    rules: Rules,
-    layout: Layout,
-    seating: Ints,
-    starts: States,
-    rounds: Ints,
-    features: Ints,
-    leads: Floats,
-    stages: Ints,
-) -> None:
-    sample = 0
-    for game, seat in np.ndindex(seating.shape):
-        for round_ in range(rounds[game] if seating[game, seat] == 0 else 0):
-            state = starts[game, round_]
-            fresh = starts[game, round_ + 1].marks[seat] & ~state.marks[seat]
-            described = describe(rules, layout, state, seat, fresh, features[sample])
-            leads[sample], stages[sample] = described
-            sample += 1
 
 
 @kernel
