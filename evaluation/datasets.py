@@ -50,7 +50,8 @@ def write_dataset(
 ) -> minari.MinariDataset:
     """Each episode is one game of the Gymnasium view, which `reset(seed=...)` starts again.
 
-    The dataset appears under its id only once it is whole.
+    The dataset appears under its id only once it is whole. `on_batch` gets the number of games
+    just played; no file is made before its first call.
     """
     folder = _unused_folder(dataset_id)
     seeds = draw_keys(seed, Stream.TRAINING, whole_number("games", games, 1, MAX_GAMES))
@@ -60,15 +61,20 @@ def write_dataset(
     loaded = load_agent(agent, setting.source, setting.players, seed, sample=sample, code=code)
     player, spec = _Exploring(loaded, epsilon, seed), _spec(setting, opponent or "greedy", reward)
     arguments: dict[str, Any] = spec.kwargs | {"sheet": setting.source, "code": code}
-    spaces = SeatedGames(1, **arguments).spaces()
 
+    def play(batch: Ints) -> list[EpisodeBuffer]:
+        episodes = _episodes(SeatedGames(len(batch), **arguments), player, batch)
+        on_batch(len(batch))
+        return episodes
+
+    spaces, first = SeatedGames(1, **arguments).spaces(), play(seeds[:BATCH])
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=get_dataset_path()) as scratch:
         (partial := Path(scratch, "dataset")).mkdir()
         storage = MinariStorage.new(partial / "data", *spaces, spec)
         storage.update_metadata(_metadata(dataset_id, player, seed))
-        for batch in np.split(seeds, range(BATCH, games, BATCH)):
-            storage.update_episodes(_episodes(SeatedGames(len(batch), **arguments), player, batch))
-            on_batch(len(batch))
+        storage.update_episodes(first)
+        for start in range(BATCH, games, BATCH):
+            storage.update_episodes(play(seeds[start : start + BATCH]))
         if (namespace := parse_dataset_id(dataset_id)[0]) not in (None, *list_local_namespaces()):
             create_namespace(namespace)
         partial.rename(_unused_folder(dataset_id))

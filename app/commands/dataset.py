@@ -1,6 +1,5 @@
-import signal
 import sys
-from contextlib import redirect_stdout
+from contextlib import ExitStack, redirect_stdout
 from importlib.util import find_spec
 from typing import Annotated
 
@@ -36,17 +35,22 @@ def command(
     from rich.progress import Progress
 
     from ...evaluation.datasets import write_dataset
+    from ...training.runs.signals import held_signals
 
     console = Console(stderr=True)
     bar = Progress(console=console, transient=True, disable=not console.is_terminal)
     task = bar.add_task("playing", total=games)
+    signals: list[int] | None = None
 
     def on_batch(done: int) -> None:
-        # Compiling is over, so Ctrl-C can now unwind, which removes the unfinished files.
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        """From the first on there are files to remove, so Ctrl-C waits for the next batch."""
+        nonlocal signals
+        signals = stack.enter_context(held_signals()) if signals is None else signals
+        if signals:
+            raise typer.Exit(128 + signals[0])
         bar.advance(task, done)
 
-    with redirect_stdout(sys.stderr), bar:  # a user's agent may print
+    with redirect_stdout(sys.stderr), bar, ExitStack() as stack:  # a user's agent may print
         written = write_dataset(
             dataset_id,
             agent,

@@ -1,5 +1,6 @@
 """`echt-spitze dataset`."""
 
+import signal
 import sys
 
 import minari
@@ -83,3 +84,16 @@ def test_a_mistake_is_named_and_leaves_the_folder_as_it_was(
     status, _, error = command(f"dataset {words} --sheet mini")
     assert (status, message in error) == (2, True), error
     assert {path: path.is_file() and path.read_bytes() for path in root.rglob("*")} == before
+
+
+def test_ctrl_c_leaves_no_files(command, root, monkeypatch):
+    write = datasets.MinariStorage.update_metadata
+
+    def interrupted(storage, metadata):
+        if metadata.get("total_episodes") == 4:
+            signal.raise_signal(signal.SIGINT)
+        write(storage, metadata)
+
+    monkeypatch.setattr(datasets.MinariStorage, "update_metadata", interrupted)
+    assert command("dataset random --sheet mini --games 12 --id a-v0") == (130, "", "")
+    assert not list(root.iterdir())
