@@ -1,19 +1,17 @@
 """Hints for a position and a review of a game, from a search agent's action values."""
 
-import secrets
 from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
-from ...agents.search.agent import SearchAgent
-from ...agents.value.learnt import NEVER, PER_POINT, PER_WIN, Learnt
-from ...agents.value.points import Points
+from ...agents.search.agent import SearchAgent, value_agent
+from ...agents.value.learnt import PER_POINT, PER_WIN
 from ...envs.arrays import Floats, Ints
 from ...envs.game.state import States
 from ...envs.records import Record
 
-Measure = Literal["chance to win", "final score", "score after this round"]
+Measure = Literal["chance to win", "final score"]
 
 # With rivals, an action value is the chance to win plus a little for the expected margin. In games
 # of `best-v0`, that margin is about this many points times the log-odds of winning.
@@ -42,15 +40,12 @@ class Verdict(NamedTuple):
 
 
 def measure_of(adviser: SearchAgent) -> Measure:
-    if isinstance(adviser.value, Points):
-        return "score after this round"
     return "final score" if adviser.setting.players == 1 else "chance to win"
 
 
 def unit_of(adviser: SearchAgent) -> str:
     """What the adviser's action values mean."""
     return {
-        "score after this round": "expected score at the end of the round",
         "final score": "expected final score",
         "chance to win": "chance to win in percent, plus half the expected margin",
     }[measure_of(adviser)]
@@ -87,7 +82,5 @@ def review(adviser: SearchAgent, record: Record) -> list[Verdict]:
 
 
 def _without_penalty(agent: SearchAgent) -> SearchAgent:
-    if not isinstance(agent.value, Learnt):
-        return agent
-    value = agent.value._replace(identity=secrets.randbits(62), safe_lead=NEVER)
-    return SearchAgent(agent.name, agent.setting, value, agent.rivals)
+    assert agent.weights is not None  # every adviser is a value network
+    return value_agent(agent.name, agent.setting, agent.weights, closes=False)

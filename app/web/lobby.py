@@ -102,14 +102,14 @@ class Lobby:
 
     def _checked(self, seats: Sequence[str], setting: Setting) -> tuple[str, ...]:
         offered = [PERSON, *self.agent_names(setting)]
-        return tuple(one_of("seat", NEWEST.get(seat, seat), offered) for seat in seats)
+        full = (seat if seat in offered else NEWEST.get(seat, seat) for seat in seats)
+        return tuple(one_of("seat", name, offered) for name in full)
 
     def _advisers(self, setting: Setting) -> list[SearchAgent]:
-        """`best` where it has weights, and the user's `td` checkpoints; or else `general`."""
-        best = [_BEST] if shipped_weights(_BEST, setting) else []
-        agents = self._agents([*best, *self._checkpoints], setting)
-        if not any(isinstance(agent, SearchAgent) for agent in agents):
-            agents = self._agents([_GENERAL], setting)
+        """The user's `td` checkpoints: after `best` where it has weights, else before `general`."""
+        own = list(self._checkpoints)
+        names = [_BEST, *own] if shipped_weights(_BEST, setting) else [*own, _GENERAL]
+        agents = self._agents(names, setting)
         return [agent for agent in agents if isinstance(agent, SearchAgent)]
 
     def _agents(self, names: Sequence[str], setting: Setting) -> list[Agent | None]:

@@ -440,6 +440,10 @@ def test_a_game_against_a_trained_agent_is_saved_and_opened_after_a_restart(brow
     with in_background(Lobby(agents=["mine"])) as address, visiting(browser, address) as page:
         open_record(page, record)
         assert (page.is_visible("#question"), page.inner_text("#game")) == (False, shown)
+        press(page, "h")
+        for adviser in ("general-v0", "mine"):
+            page.select_option("#adviser", adviser)
+            expect(settled(page).locator("#legend")).to_contain_text(f"as {adviser} estimates")
 
     with in_background(Lobby()) as address, visiting(browser, address) as page:
         open_record(page, record)
@@ -547,7 +551,11 @@ def test_a_generated_sheet_is_chosen_by_number_or_at_random(page):
     page.fill("#number", "17")
     press(page, "Enter")
     expect(page.locator("#where")).to_contain_text("level2@17")
-    assert load_sheet(json.loads(save(page))["sheet"]) == load_sheet("level2@17")
+    record = json.loads(save(page))
+    assert load_sheet(record["sheet"]) == load_sheet("level2@17")
+    assert record["names"] == [PERSON, "general-v0"]
+    press(page, "h")
+    expect(page.locator("#legend")).to_contain_text("as general-v0 estimates")
 
 
 def test_a_sheet_file_is_opened_from_the_page(page):
@@ -558,3 +566,5 @@ def test_a_sheet_file_is_opened_from_the_page(page):
     choose_file(page, "#sheet-file", "mine.yaml", text.encode("utf-16"))
     click(page, "#start")
     expect(page.locator("#where")).to_contain_text("<b>Mine</b>")
+    make_a_move(page)
+    expect(page.locator("#log")).to_contain_text("general-v0 put")

@@ -164,9 +164,9 @@ def test_the_commentary_tells_every_draft_and_every_point():
     assert sum(event.text.count("completed the") for event in told) == goals
 
 
-def test_no_move_is_faulted_for_dragging_a_won_game_out():
-    lobby = Lobby(seed=0)
-    game = lobby.start("level1", ["best", "random"])
+@pytest.mark.parametrize(("sheet", "agent"), [("level1", "best"), ("level1@17", "general")])
+def test_no_move_is_faulted_for_dragging_a_won_game_out(sheet, agent):
+    game = Lobby(seed=0).start(sheet, [agent, "random"])
     adviser, views = game.adviser, game.record.replay.views[:-1]
     patient = value_agent("patient", adviser.setting, adviser.weights, closes=False)
     shown, own, plain = (
@@ -234,7 +234,8 @@ def test_only_the_latest_opened_sheets_stay_on_offer():
 
 def test_a_checkpoint_trained_on_a_pool_plays_every_sheet(command):
     small = "steps=100 settings.games=4 settings.layers=[8] checks.count=1 checks.games=4 threads=1"
-    assert command(f"train ppo-plain env.sheet=mini@0-3 {small} --out mine")[0] == 0
-    lobby = Lobby(agents=["mine"], seed=0)
+    assert command(f"train ppo-plain env.sheet=mini@0-3 {small} --out general")[0] == 0
+    lobby = Lobby(agents=["general"], seed=0)  # the folder wins over our agent of that name
     for sheet in ("own1", "mini@99", "level2"):
-        assert lobby.start(sheet, ["mine", "random"]).over
+        game = lobby.start(sheet, ["general", "random"])
+        assert (game.over, game.record.names[0]) == (True, "general")

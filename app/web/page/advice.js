@@ -5,7 +5,6 @@ import { $, element } from "./dom.js";
 const MEASURES = {
   "chance to win": { name: "chance to win", unit: "%" },
   "final score": { name: "expected final score", unit: "" },
-  "score after this round": { name: "expected score after this round", unit: "" },
 };
 
 /** The adviser chosen on the page, as the fields of a request. */
