@@ -3,7 +3,8 @@ VENV ?= .venv
 RUN := runs/quick-$(shell date +%Y%m%d-%H%M%S)
 INSTALL = $(firstword $(wildcard $(VENV)/bin/python) $(PYTHON)) .ci/check_platform.py \
 	&& { test -d $(VENV) || $(PYTHON) -m venv $(VENV); } \
-	&& $(VENV)/bin/pip install -c constraints.txt -e
+	&& echo 'Installing the packages into $(VENV); the first time takes a few minutes.' \
+	&& $(VENV)/bin/pip install --quiet -c constraints.txt -e
 
 .PHONY: train install test test-libraries lint speed
 
@@ -32,9 +33,9 @@ speed: $(VENV)/.peers  ## Time this project beside its peers; run it on a quiet 
 	$(VENV)/bin/python benchmarks/speed.py
 
 $(VENV)/.plain: pyproject.toml constraints.txt
-	$(INSTALL) .
-	touch $@
+	@$(INSTALL) .
+	@touch $@
 
 $(VENV)/.dev $(VENV)/.peers: $(VENV)/.%: pyproject.toml constraints.txt
-	$(INSTALL) '.[$*]'
-	touch $@
+	@$(INSTALL) '.[$*]'
+	@touch $@

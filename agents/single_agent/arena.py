@@ -8,14 +8,16 @@ import numpy as np
 from ...envs.arrays import Bits, Bools, Floats, Ints
 from ...envs.game.deals import Stream, draw_keys
 from ...envs.game.setting import Setting
-from ...envs.game.state import OVER
+from ...envs.game.state import OVER, States
 from ...envs.games import Games
 from ...envs.observations.encoding import observe
 from ...envs.openings import Opening
 from ...envs.stored_states import restore_states, store_states
+from ...envs.threads import in_parts
 from ..base import Agent
 
 EVERY_SEAT = -1
+_FEWEST_FOR_A_THREAD = 16  # moves; handing over fewer costs more than making them
 
 
 class Arena:
@@ -25,6 +27,8 @@ class Arena:
     The opponents share out the games in turn. Without a `seed`, the games wait for `restart`.
     Methods take `rows`, an int64 array of game numbers. Ended games wait for `restart`.
     """
+
+    threads = 1  # for the opponents' moves, which take most of the time
 
     def __init__(
         self,
@@ -97,7 +101,19 @@ class Arena:
                 return
             for own in self._by_opponent(rows):
                 opponent = self.opponents[own[0] % len(self.opponents)]
-                self.games.play(own, opponent.choose(self.games.views(own)))
+                self.games.play(own, self._choose(opponent, self.games.views(own)))
+
+    def _choose(self, opponent: Agent, views: States) -> Ints:
+        actions = np.empty(len(views), np.int64)
+
+        def choose_part(part: slice) -> None:
+            actions[part] = opponent.choose(views[part])
+
+        worth_it = (
+            min(self.threads, len(views) // _FEWEST_FOR_A_THREAD) if opponent.stateless else 1
+        )
+        in_parts(choose_part, len(views), max(worth_it, 1))
+        return actions
 
     def _by_opponent(self, rows: Ints) -> list[Ints]:
         """Split rows into groups that have the same opponent."""

@@ -19,6 +19,7 @@ from ...envs.observations.parts import SIZES
 from ...envs.openings import sheet_odds
 from ...envs.sheets.loading import SheetLike
 from ...envs.spaces import binary_space, masked_observation_space, number_type
+from ...envs.threads import MAX_THREADS
 from ...formats.errors import InputError, one_of, whole_number
 from ..base import Agent
 from ..loading import AgentLike, load_agent, setting_for
@@ -37,6 +38,7 @@ class SeatedGames:
     _limit: int | None = None
     _odds: Floats | None = None
     _scores_as_array = False
+    _threads = 1
 
     def __init__(
         self,
@@ -55,7 +57,9 @@ class SeatedGames:
         mask_dtype: DTypeLike = np.int8,
         scores_as_array: bool = False,
         max_episode_steps: int | None = None,
+        threads: int = 1,
     ) -> None:
+        self._threads = whole_number("threads", threads, 1, MAX_THREADS)
         self.games = whole_number("the number of environments", games, 1, MAX_GAMES)
         played = setting_for([opponent], sheet, players)
         self.setting = setting = Setting(played.source, played.players, version)
@@ -123,7 +127,7 @@ class SeatedGames:
             self._arena.games.odds = sheet_odds(self.setting) if self._odds is None else self._odds
             self._choices = np.zeros(self.games, np.int64)  # keys for replacing illegal actions
         arena, seeded = self._arena, np.zeros(self.games, np.bool_)
-        arena.opponents = self._opponents
+        arena.opponents, arena.threads = self._opponents, self._threads
         for seeding in seedings:
             arena.games.deals[seeding.rows] = seeding.deals
             self._choices[seeding.rows], seeded[seeding.rows] = seeding.choices, True

@@ -149,3 +149,11 @@ def test_a_model_file_is_not_called_damaged(tmp_path):
     PPO("MlpPolicy", make_vec_env(1, sheet="mini")).save(tmp_path / "model.zip")
     with pytest.raises(InputError, match="a zip file, as Stable-Baselines3"):
         load_agent(tmp_path / "model.zip")
+
+
+def test_threads_change_no_game():
+    envs = [make_vec_env(100, seed=0, sheet="mini", threads=threads) for threads in (1, 3)]
+    np.testing.assert_equal(*(env.reset() for env in envs))
+    for _ in range(30):
+        actions = np.argmax(envs[0].env_method("action_masks"), axis=1)
+        np.testing.assert_equal(*(env.step(actions)[:3] for env in envs))
