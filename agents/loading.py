@@ -1,25 +1,28 @@
 """From a name to an agent."""
 
 import os
+import re
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 from ..envs.game.setting import Setting
 from ..envs.sheets.loading import SheetLike
-from ..formats.errors import InputError, suggest
+from ..formats.errors import InputError, suggest, whole_number
 from ..formats.files import exists, user_path
 from .base import Agent, RandomAgent
 from .checkpoint import Checkpoint, Weights, read_checkpoint
 from .plugins import Task, UserAlgorithm, as_agent, import_code, names_code, require_named
 from .search.agent import VALUE_KINDS, greedy_agent, value_agent
 from .search.optima import optimal_on
+from .tree.agent import mcts_agent
+from .tree.search import MAX_SIMULATIONS
 
 NEWEST = {"greedy": "greedy-v0", "ppo": "ppo-v0", "best": "best-v0", "general": "general-v0"}
 # The agents with shipped weights, the strongest first, and the config that trains others like them.
 TRAINED_BY = {"best-v0": "td", "general-v0": "td-general", "ppo-v0": "ppo"}
 NAMES = ("random", "optimal", "greedy", "greedy-v0", "ppo", "ppo-v0", "best", "best-v0")
-LATER_NAMES = ("general", "general-v0")  # added after the first release, so a file wins over them
+LATER_NAMES = ("general", "general-v0", "mcts")  # newer than some users' files, which win over them
 DEFAULT_SHEET, DEFAULT_PLAYERS = "level1", 2
 
 AgentLike = Any  # a name, a path, or an object with `act`
@@ -41,20 +44,29 @@ def load_agent(
     two players. A policy plays its most likely action unless `sample` is set. `code` names the
     user's algorithms and networks that a checkpoint may import. `version` is that of the
     observations which a user's own agent is shown: by default 0 for one sheet, and 1 for a pool.
+
+    `@N` after `mcts`, or after a checkpoint of `alphazero`, searches with N simulations a move.
     """
     setting = setting_for([name], sheet, players)
     setting = setting if version is None else setting.with_version(version)
     if not isinstance(name, str | os.PathLike):
         return as_agent(name, type(name).__name__, setting)
     full = str(name) if is_path(name) else NEWEST.get(str(name), str(name))
+    name, simulations = split_simulations(name)
     if (path := checkpoint_path(name, setting)) is not None:
         checkpoint = read_checkpoint(path)
         checkpoint.require(setting)
         require_named(checkpoint.code, [code] if isinstance(code, str) else code, checkpoint.source)
         setting = setting.with_version(checkpoint.setting.version)
+        if simulations:
+            return _with_search(checkpoint.weights, full, setting, simulations, seed)
         if checkpoint.weights is None:
             return _from_users_algorithm(checkpoint, full, setting)
         return from_weights(checkpoint.weights, full, setting, sample, seed)
+    if name == "mcts":
+        return mcts_agent(full, setting, simulations, seed)
+    if simulations:
+        raise _cannot_search(full)
     if full == "random":
         return RandomAgent(setting, seed)
     if full == "greedy-v0":
@@ -74,15 +86,26 @@ def setting_for(
         if isinstance(agent, Agent):
             own = own or agent.setting
         elif is_path(agent):
-            own = own or read_checkpoint(_existing(agent)).default_setting
+            own = own or read_checkpoint(_existing(split_simulations(agent)[0])).default_setting
     if players is None:
         solo = any(agent == "optimal" for agent in agents)
         players = own.players if own else 1 if solo else DEFAULT_PLAYERS
     return Setting((own.source if own else DEFAULT_SHEET) if sheet is None else sheet, players)
 
 
+def split_simulations(name: AgentLike) -> tuple[AgentLike, int | None]:
+    """`runs/mine@32` is `runs/mine` with 32 simulations, unless a file has the whole name."""
+    match = isinstance(name, str | os.PathLike) and re.fullmatch(r"(.+)@(\d{1,20})", str(name))
+    if not match or exists(user_path(name)):
+        return name, None
+    if match[1] not in (*NAMES, *LATER_NAMES) and not exists(user_path(match[1])):
+        return name, None
+    return match[1], whole_number(f"{name}: simulations", int(match[2]), 1, MAX_SIMULATIONS)
+
+
 def is_path(name: AgentLike) -> bool:
     """Whether this names a user's checkpoint or run folder."""
+    name = split_simulations(name)[0]
     if isinstance(name, str):
         return name not in NAMES and (exists(name) or not (names_code(name) or name in LATER_NAMES))
     return isinstance(name, os.PathLike)
@@ -128,6 +151,20 @@ def _existing(name: AgentLike) -> Path:
         hint = suggest(name, [*NAMES, *LATER_NAMES])
         raise InputError(f"{name}: no such agent, checkpoint or run folder; {hint}")
     return path
+
+
+def _with_search(
+    weights: Weights | None, name: str, setting: Setting, simulations: int, seed: int | None
+) -> Agent:
+    if not (weights and "search" in weights.shape):
+        raise _cannot_search(name)
+    from .tree.network import searching_agent
+
+    return searching_agent(name, setting, weights, simulations, seed)
+
+
+def _cannot_search(name: str) -> InputError:
+    return InputError(f"{name}: only mcts and checkpoints of alphazero take @ and simulations")
 
 
 def _from_users_algorithm(checkpoint: Checkpoint, name: str, setting: Setting) -> Agent:

@@ -14,6 +14,7 @@ from browser_latency import browser_latency
 from environments import our_batch, our_game, pettingzoo_game, pgx_batch
 from timing import Stepper, rates
 from training_speed import our_learner, stock_learner
+from tree_search import mctx_tree, our_simulator, our_tree, pgx_simulator
 
 from echt_spitze.evaluation import evaluate
 
@@ -39,6 +40,8 @@ batches = {f"`GameBatch`, `{s}`, {p} players": our_batch(s, p) for s, p in SETTI
 compare("steps", batches | {"Pgx `connect_four`, jitted": pgx_batch()})
 games = {f"`echt_spitze_v0.env()`, `{s}`, {p} players": our_game(s, p) for s, p in SETTINGS}
 compare("steps", games | {"PettingZoo `connect_four_v3.env()`": pettingzoo_game()})
+compare("steps", {"`Simulator.step`": our_simulator(), "Pgx `connect_four`": pgx_simulator()})
+compare("simulations", {"our tree": our_tree(), "mctx on Pgx `connect_four`": mctx_tree()})
 compare("steps", {"`ppo-plain`": our_learner(), "`MaskablePPO`": stock_learner()}, turns=3)
 compare("games", {f"`{a}` against itself": self_play(a) for a in ("best", "greedy")}, turns=3)
 for figure, milliseconds in browser_latency().items():

@@ -2,32 +2,28 @@
 
     echt-spitze eval examples.monte_carlo:MonteCarlo --sheet mini --games 200
 
-`reset(start=observation)` starts from what the seat knows, with fresh dice. A copy of the real
-environment would know the dice to come.
+`restore` starts from what the seat knows, and the playouts throw their own dice.
 """
 
 import numpy as np
 
-from echt_spitze.envs import GameBatch
+from echt_spitze.envs import Simulator
 
-PLAYOUTS = 2048  # for each decision, shared among its actions
+PLAYOUTS = 1024  # for each decision, shared among its actions
 
 
 class MonteCarlo:
     def __init__(self, sheet, players, seed):
-        reward = "score" if players == 1 else "margin"
-        self.games = GameBatch(PLAYOUTS, players, sheet, reward, copy=False)
+        self.sim = Simulator(players, sheet, reward="score" if players == 1 else "margin")
         self.rng = np.random.default_rng(seed)
 
     def act(self, observation):
-        legal = np.flatnonzero(observation["action_mask"])
-        now = self.games.reset(seed=int(self.rng.integers(2**63)), start=observation)
-        seat = now.seat[0]
-        actions = first = np.resize(legal, PLAYOUTS)
-        earned, running = np.zeros(PLAYOUTS), np.ones(PLAYOUTS, bool)
-        while running.any():
-            now = self.games.step(actions)
-            earned += now.rewards[:, seat] * running
-            running &= ~now.terminated  # a game that ends starts again: leave that out
-            actions = self.games.sample()
-        return max(legal, key=lambda action: earned[first == action].mean())
+        sim, legal = self.sim, np.flatnonzero(observation["action_mask"])
+        root, first = sim.restore(observation), np.resize(legal, PLAYOUTS)
+        states = sim.step(root.repeat(PLAYOUTS, axis=0), first)
+        while (sim.seat(states) != sim.OVER).any():  # each call skips the states it is not for
+            states = sim.roll(states, self.rng.integers(6, size=(PLAYOUTS, 6)))
+            draws = self.rng.integers(1, 2**16, (PLAYOUTS, 88), np.uint16)
+            states = sim.step(states, (sim.legal(states) * draws).argmax(axis=1))
+        returns = sim.returns(states)[:, sim.seat(root)[0]]
+        return max(legal, key=lambda action: returns[first == action].mean())

@@ -11,6 +11,7 @@ import pytest
 import torch
 
 from echt_spitze.agents import load_agent
+from echt_spitze.envs import sheet_dict
 from echt_spitze.evaluation import evaluate
 from echt_spitze.training import train
 from helpers import ROOT
@@ -56,10 +57,12 @@ def test_the_self_play_script_plugs_in_as_an_algorithm():
 
 
 @pytest.mark.parametrize("players", [1, 3])
-def test_monte_carlo_search_beats_random_play(players):
+@pytest.mark.parametrize("name", ["examples.monte_carlo:MonteCarlo", "examples.mcts:MCTS"])
+def test_a_search_on_the_simulator_beats_random_play(name, players):
+    sheet, rival = sheet_dict("mini") | {"round_limit": 6}, "random" if players > 1 else None
     search, chance = (
-        evaluate(agent, "random", sheet="mini", players=players, games=6).score.mean
-        for agent in ("examples.monte_carlo:MonteCarlo", "random")
+        evaluate(agent, rival, sheet=sheet, players=players, games=3).score.mean
+        for agent in (name, "random")
     )
     assert search > chance + 8
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, JsonValue
 
-from ..agents.loading import NAMES
+from ..agents.loading import NAMES, split_simulations
 from ..agents.plugins import names_code, require_named
 from ..envs.game.deals import MAX_SEED
 from ..envs.game.scoring import reward_code
@@ -20,7 +20,13 @@ from .overrides import is_from_file
 
 CONFIG = "config.yaml"  # in a run's folder
 # Our algorithms, as `module.Class` in `algorithms/`. Each has a `Settings` model.
-ALGORITHMS = {"ppo": "ppo.PPO", "td": "td.TD", "dqn": "dqn.DQN", "sb3": "sb3.SB3"}
+ALGORITHMS = {
+    "ppo": "ppo.PPO",
+    "td": "td.TD",
+    "dqn": "dqn.DQN",
+    "sb3": "sb3.SB3",
+    "alphazero": "alphazero.AlphaZero",
+}
 SELF_PLAY = ("self", "pool")  # this pool holds past copies of the learner, not sheets
 
 _CODE: tuple[Place, ...] = (("algorithm",), ("settings", "network"))
@@ -104,6 +110,7 @@ def name_from_file(value: Any, origin: Origin, folder: Path | None, code: Collec
     if not isinstance(value, str):
         return value
     require_named(name := value.strip(), code, str(origin))
-    if folder and name and name not in (*SHIPPED, *NAMES, *SELF_PLAY) and exists(folder / name):
+    may_be_path = name and name not in (*SHIPPED, *NAMES, *SELF_PLAY)
+    if folder and may_be_path and exists(split_simulations(folder / name)[0]):
         return str((folder / name).absolute())
     return value

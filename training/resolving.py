@@ -15,7 +15,7 @@ from ruamel.yaml import YAML
 
 from ..agents.base import Agent
 from ..agents.checkpoint import Checkpoint, checkpoint_bytes, read_checkpoint
-from ..agents.loading import NEWEST, checkpoint_path, is_path, load_agent
+from ..agents.loading import NEWEST, checkpoint_path, is_path, load_agent, split_simulations
 from ..agents.plugins import Algorithm, Task, UserAlgorithm, names_code, require_named
 from ..agents.policy.agent import load_weights
 from ..agents.value.general import KIND as GENERAL
@@ -118,7 +118,8 @@ class ResolvedConfig:
                 return NEWEST.get(agent, agent)
             checkpoint = (stem == "init" and self._init) or self._opponent_files[agent]
             files[f"{stem}.safetensors"] = checkpoint_bytes(checkpoint)
-            return f"{stem}.safetensors"
+            simulations = split_simulations(agent)[1]
+            return f"{stem}.safetensors" + (f"@{simulations}" if simulations else "")
 
         def store_sheets(sheets: Sheets, stem: str) -> str:
             if isinstance(sheets, Pool):
@@ -157,7 +158,8 @@ class ResolvedConfig:
     @cached_property
     def _opponent_files(self) -> dict[str, Checkpoint]:
         names = {self.config.opponent, self.config.checks.opponent} - {*SELF_PLAY}
-        return {name: read_checkpoint(user_path(name)) for name in names if is_path(name)}
+        paths = {name: split_simulations(name)[0] for name in names if is_path(name)}
+        return {name: read_checkpoint(user_path(path)) for name, path in paths.items()}
 
     def _size_of_init(self) -> dict[str, Any]:
         with suppress(InputError):  # `build_algorithm` reports an `init` that cannot be read

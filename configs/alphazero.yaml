@@ -1,0 +1,8 @@
+# Gumbel AlphaZero: self-play with a tree search. It suits any sheet and player count.
+algorithm: alphazero
+seed: 0
+steps: 2e6
+env:
+  sheet: level1
+  players: 2
+init: null
