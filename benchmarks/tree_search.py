@@ -67,7 +67,7 @@ def our_tree() -> Stepper:
     setting, keys = Setting("level1", 2), itertools.count()
     views, options = (
         decode(setting, _decisions(TREES))[0],
-        Options(SIMULATIONS, CONSIDERED, 1, MARGIN),
+        Options(SIMULATIONS, CONSIDERED, 0.04, MARGIN),
     )
 
     def blank(_: Setting, leaves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

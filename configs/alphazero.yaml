@@ -1,7 +1,7 @@
 # Gumbel AlphaZero: self-play with a tree search. It suits any sheet and player count.
 algorithm: alphazero
 seed: 0
-steps: 2e6
+steps: 2.5e6
 env:
   sheet: level1
   players: 2

@@ -13,6 +13,8 @@ from ..formats.errors import InputError, brief, suggest
 from ..formats.files import exists, read_text, user_path
 
 SHIPPED = Path(__file__).parent.parent / "configs"
+# Shipped configs that are newer than some users' files, which win over them.
+LATER_NAMES = ("alphazero", "td-general", "unseen", "unseen-smoke")
 
 ConfigLike = str | os.PathLike[str] | Mapping[str, Any]
 Overrides = Iterable[str] | Mapping[str, Any]
@@ -25,6 +27,8 @@ def read_config(config: ConfigLike, shipped: Path = SHIPPED) -> tuple[Document, 
     paths = [*sorted(shipped.glob("*.yaml")), *sorted(shipped.glob("weights/*.yaml"))]
     names = {path.stem: path for path in paths}
     path = names.get(str(config)) or user_path(config)
+    if str(config) in LATER_NAMES and Path(config).is_file():
+        path = Path(config)
     if not exists(path):
         hint = suggest(config, names)
         raise InputError(f"{config}: no such config file or shipped config; {hint}")

@@ -18,6 +18,7 @@ from echt_spitze.envs.game.state import KEEP, MARK, REROLL, ROLL_AGAIN
 from echt_spitze.envs.games import Games
 from echt_spitze.envs.observations.encoding import observe
 from echt_spitze.evaluation import evaluate
+from helpers import assert_plays_fair
 
 
 def random_views(setting, games=4):
@@ -101,10 +102,11 @@ def test_inside_the_tree_no_rival_sees_a_secret_mark():
 def test_a_return_is_discounted_only_at_its_own_seats_decisions(gamma):
     setting = Setting("mini", 3)
     first_draft = random_views(setting, 1)[:1]
-    options = Options(3, 3, 0.0, MARGIN, gamma)
-    plan = search(setting, first_draft, constant(8.0), options, 0)
-    tried = 3 / np.count_nonzero(plan.policies)  # those edges lead to a decision of seat 1
-    assert plan.values[0] == pytest.approx([8, 8 - 8 * (1 - gamma) * tried, 8])
+    tree = empty_tree(first_draft, capacity(3, 3), np.zeros((1, 60)))
+    grow(setting, tree, constant(8.0), Options(3, 3, 0.0, MARGIN, gamma), 0)
+    root = tree.nodes[0, 0]
+    tried = 3 / root["edges"]  # those edges lead to a decision of seat 1
+    assert root["value"][:3] == pytest.approx([8, 8 - 8 * (1 - gamma) * tried, 8])
 
 
 def test_with_gumbel_noise_and_equal_values_the_action_is_drawn_from_the_prior():
@@ -136,3 +138,15 @@ def test_values_that_are_not_numbers_still_give_a_legal_action():
     views = random_views(setting, 1)
     plan = search(setting, views, constant(np.nan), Options(16, 16, 1.0, MARGIN), 0)
     assert observe(setting, views)[1][np.arange(len(views)), plan.actions].all()
+
+
+@pytest.mark.parametrize("sheet, players", [("mini", 1), ("mini@0-3", 3)])
+def test_mcts_beats_random_play_and_repeats_with_its_seed(sheet, players):
+    options = {"sheet": sheet, "players": players, "games": 12}
+    first, again = (evaluate("mcts@64", **options, threads=threads) for threads in (1, 2))
+    assert first.score == again.score
+    assert first.score.low > evaluate("random", **options).score.high + 5
+
+
+def test_mcts_sees_no_dice_to_come_and_no_secret_marks():
+    assert_plays_fair(load_agent("mcts", "mini", 3, seed=0))

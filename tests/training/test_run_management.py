@@ -87,7 +87,13 @@ def test_gamma_discounts_by_a_seats_own_decisions():
 
 
 @pytest.mark.parametrize(
-    "config, network", [("ppo", CONV), ("ppo", "own_networks:Noisy"), ("dqn", "own_networks:Noisy")]
+    "config, network",
+    [
+        ("ppo", CONV),
+        ("ppo", "own_networks:Noisy"),
+        ("dqn", "own_networks:Noisy"),
+        ("alphazero", "own_networks:Noisy"),
+    ],
 )
 def test_a_users_network_resumes_exactly_and_loads_only_if_allowed(
     networks, tmp_path, config, network
