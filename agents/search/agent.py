@@ -16,9 +16,11 @@ from ..value.general import KIND as GENERAL
 from ..value.general import general_values
 from ..value.learnt import NEVER, learnt_values, safe_lead
 from ..value.points import Points
+from .choice import TIE
 from .draft import Rivals
 from .luck import measure_luck
 from .round_search import search
+from .second_round import search_second_round
 from .solver import exact_values
 from .turn_values import thread_cache
 
@@ -82,6 +84,24 @@ class SearchAgent(Agent):
         actions = np.empty(len(views), np.int64)
         search(self.setting.pool, self.value, self.rivals, thread_cache(), views, actions, values)
         return actions
+
+
+class TwoRoundAgent(SearchAgent):
+    """Plays as `agent` does, but looks a round further where a choice is close."""
+
+    def __init__(self, agent: SearchAgent) -> None:
+        super().__init__(agent.name, agent.setting, agent.value, agent.rivals)
+        self.weights = agent.weights
+
+    def choose(self, views: States) -> Ints:
+        values = self.values(views)
+        return np.argmax(values >= np.fmax.reduce(values, axis=1, keepdims=True) - TIE, axis=1)
+
+    def values(self, views: States) -> Floats:
+        values = super().values(views)
+        arguments = self.setting.pool, self.value, self.rivals, thread_cache()
+        search_second_round(*arguments, views, values)
+        return values
 
 
 def greedy_agent(setting: Setting) -> SearchAgent:
