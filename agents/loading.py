@@ -13,16 +13,17 @@ from ..formats.files import exists, user_path
 from .base import Agent, RandomAgent
 from .checkpoint import Checkpoint, Weights, read_checkpoint
 from .plugins import Task, UserAlgorithm, as_agent, import_code, names_code, require_named
-from .search.agent import VALUE_KINDS, greedy_agent, value_agent
+from .search.agent import VALUE_KINDS, TwoRoundAgent, greedy_agent, value_agent
 from .search.optima import optimal_on
 from .tree.agent import mcts_agent
 from .tree.search import MAX_SIMULATIONS
 
-NEWEST = {"greedy": "greedy-v0", "ppo": "ppo-v0", "best": "best-v0", "general": "general-v0"}
+NEWEST = {"greedy": "greedy-v0", "ppo": "ppo-v0", "best": "best-v1", "general": "general-v0"}
 # The agents with shipped weights, the strongest first, and the config that trains others like them.
-TRAINED_BY = {"best-v0": "td", "general-v0": "td-general", "ppo-v0": "ppo"}
+TRAINED_BY = {"best-v1": "td", "best-v0": "td", "general-v0": "td-general", "ppo-v0": "ppo"}
 NAMES = ("random", "optimal", "greedy", "greedy-v0", "ppo", "ppo-v0", "best", "best-v0")
-LATER_NAMES = ("general", "general-v0", "mcts")  # newer than some users' files, which win over them
+# These were added after the first release, so a file of the same name wins over them.
+LATER_NAMES = ("general", "general-v0", "best-v1", "mcts")
 DEFAULT_SHEET, DEFAULT_PLAYERS = "level1", 2
 
 AgentLike = Any  # a name, a path, or an object with `act`
@@ -62,6 +63,8 @@ def load_agent(
             return _with_search(checkpoint.weights, full, setting, simulations, seed)
         if checkpoint.weights is None:
             return _from_users_algorithm(checkpoint, full, setting)
+        if full == "best-v1" and not is_path(name):
+            return TwoRoundAgent(value_agent(full, setting, checkpoint.weights))
         return from_weights(checkpoint.weights, full, setting, sample, seed)
     if name == "mcts":
         return mcts_agent(full, setting, simulations, seed)
@@ -129,7 +132,7 @@ def checkpoint_path(name: AgentLike, setting: Setting) -> Path | None:
 
 
 def shipped_weights(name: str, setting: Setting) -> Path | None:
-    full = NEWEST.get(name, name)
+    full = NEWEST.get(name, name).replace("best-v1", "best-v0")  # they differ only in their search
     sheet = "" if full == "general-v0" else f"-{setting.shipped_name}"
     stem = f"{full}{sheet}-{setting.players}p"
     path = Path(__file__).parent / "weights" / f"{stem}.safetensors"

@@ -43,6 +43,6 @@ compare("steps", games | {"PettingZoo `connect_four_v3.env()`": pettingzoo_game(
 compare("steps", {"`Simulator.step`": our_simulator(), "Pgx `connect_four`": pgx_simulator()})
 compare("simulations", {"our tree": our_tree(), "mctx on Pgx `connect_four`": mctx_tree()})
 compare("steps", {"`ppo-plain`": our_learner(), "`MaskablePPO`": stock_learner()}, turns=3)
-compare("games", {f"`{a}` against itself": self_play(a) for a in ("best", "greedy")}, turns=3)
+compare("games", {f"`{a}` against itself": self_play(a) for a in ("best-v0", "greedy")}, turns=3)
 for figure, milliseconds in browser_latency().items():
     print(f"browser game, {figure}: {milliseconds:.1f}")

@@ -1,6 +1,6 @@
 """Behaviour cloning: a network learns to predict an agent's moves from a Minari dataset.
 
-    echt-spitze dataset best --sheet mini --players 1 --games 10000 --id mini/best-v0
+    echt-spitze dataset best-v0 --sheet mini --players 1 --games 10000 --id mini/best-v0
     python examples/cloning.py [DATASET] [EPOCHS]
 
 It needs the extra `minari`.

@@ -1,5 +1,6 @@
 """Hints for a position and a review of a game, from a search agent's action values."""
 
+import copy
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -83,4 +84,6 @@ def review(adviser: SearchAgent, record: Record) -> list[Verdict]:
 
 def _without_penalty(agent: SearchAgent) -> SearchAgent:
     assert agent.weights is not None  # every adviser is a value network
-    return value_agent(agent.name, agent.setting, agent.weights, closes=False)
+    twin = copy.copy(agent)
+    twin.value = value_agent(agent.name, agent.setting, agent.weights, closes=False).value
+    return twin

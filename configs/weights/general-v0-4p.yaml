@@ -1,7 +1,7 @@
 # Made the shipped agent `general-v0` for this player count.
 algorithm: td
 seed: 0
-steps: 10e6
+steps: 3e6
 env:
   sheet: [level1@0-1999, level2@0-1999, level3@0-1999, mini@0-2999]
   players: 4

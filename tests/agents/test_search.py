@@ -135,7 +135,7 @@ def test_the_value_networks_sum_of_rows_is_an_embedding_bag_with_its_gradient():
     torch.testing.assert_close(*gradients)
 
 
-@pytest.mark.parametrize("name", ["greedy", "best", "ppo"])
+@pytest.mark.parametrize("name", ["greedy", "best-v0", "best-v1", "ppo"])
 def test_no_move_depends_on_future_dice_or_rivals_unsettled_marks(name):
     assert_plays_fair(load_agent(name))
 

@@ -10,7 +10,7 @@ from helpers import EVERY_SETTING, ROOT, legal, positions, read_record
 
 @pytest.mark.parametrize("sheet, players", EVERY_SETTING)
 def test_best_beats_greedy_everywhere(sheet, players):
-    best = evaluate("best", sheet=sheet, players=players, games=240)
+    best = evaluate("best-v0", sheet=sheet, players=players, games=240)
     assert best.agent == "best-v0"
     if players == 1:
         assert best.score.low > evaluate("greedy", sheet=sheet, players=1, games=240).score.high
@@ -24,7 +24,7 @@ def test_ppo_beats_greedy(sheet):
 
 
 def test_best_is_nearly_perfect_on_mini():
-    assert evaluate("best", sheet="mini", players=1).perfect_play.share_of_optimum.low > 0.998
+    assert evaluate("best-v0", sheet="mini", players=1).perfect_play.share_of_optimum.low > 0.998
 
 
 def test_best_ends_a_game_that_it_has_won(tmp_path):

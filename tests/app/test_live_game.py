@@ -7,7 +7,7 @@ import pytest
 
 from echt_spitze.agents import load_agent
 from echt_spitze.agents.checkpoint import Checkpoint, Weights, write_checkpoint
-from echt_spitze.agents.search.agent import value_agent
+from echt_spitze.agents.search.agent import TwoRoundAgent, value_agent
 from echt_spitze.agents.value.learnt import DRAGGING
 from echt_spitze.agents.value.patterns import STAGES, layout_for
 from echt_spitze.app.web import advice, screens, wording
@@ -169,6 +169,7 @@ def test_no_move_is_faulted_for_dragging_a_won_game_out(sheet, agent):
     game = Lobby(seed=0).start(sheet, [agent, "random"])
     adviser, views = game.adviser, game.record.replay.views[:-1]
     patient = value_agent("patient", adviser.setting, adviser.weights, closes=False)
+    patient = TwoRoundAgent(patient) if agent == "best" else patient
     shown, own, plain = (
         np.nanmax(values, axis=1, keepdims=True) - values
         for values in (

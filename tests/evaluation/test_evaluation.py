@@ -27,7 +27,7 @@ def test_against_itself_an_agent_gets_exactly_its_share(players):
 
 def test_a_seed_fixes_the_result_whatever_the_threads():
     results = [
-        evaluate("best", sheet="mini", games=600, seed=seed, threads=threads)
+        evaluate("best-v0", sheet="mini", games=600, seed=seed, threads=threads)
         for threads, seed in ((1, 0), (3, 0), (3, 1))
     ]
     assert results[0] == results[1]
@@ -36,7 +36,7 @@ def test_a_seed_fixes_the_result_whatever_the_threads():
 
 @pytest.mark.parametrize("adjust", [False, True])
 def test_a_clean_sweep_of_20_games_has_an_interval(adjust):
-    result = evaluate("best", "random", games=20, adjust=adjust)
+    result = evaluate("best-v0", "random", games=20, adjust=adjust)
     assert result.win_rate.mean == pytest.approx(1)
     assert result.win_rate.low < 0.7
 
@@ -56,10 +56,10 @@ def test_exact_values_take_all_the_luck_out_of_perfect_play():
 
 
 def test_adjusting_saves_games_for_a_strong_agent():
-    result = evaluate("best", players=1, games=500, adjust=True)
+    result = evaluate("best-v0", players=1, games=500, adjust=True)
     figure = result.adjustment.figures["score"]
     assert result.adjustment.values == "best-v0"
-    assert figure.plain == evaluate("best", players=1, games=500).score
+    assert figure.plain == evaluate("best-v0", players=1, games=500).score
     assert figure.gain == pytest.approx((width(figure.plain) / width(result.score)) ** 2)
     assert figure.gain > 20
 
@@ -100,13 +100,13 @@ def test_a_place_that_cannot_take_the_csv_is_refused(tmp_path):
 @pytest.mark.parametrize("players", [2, 3])
 def test_a_tournament_ranks_agents_on_the_deals_of_eval(players):
     options = {"sheet": "mini", "players": players, "games": 300}
-    result = tournament(["greedy", "random", "best"], **options)
+    result = tournament(["greedy", "random", "best-v0"], **options)
     assert list(result.ratings) == ["best-v0", "greedy-v0", "random"]
     best, greedy, random = result.ratings.values()
     assert best.mean > greedy.mean > random.high
     assert best.mean + greedy.mean + random.mean == pytest.approx(0, abs=1e-6)
     assert len(result.pairs) == 6
-    assert result.pairs[0].win_rate == pytest.approx(evaluate("best", **options).win_rate)
+    assert result.pairs[0].win_rate == pytest.approx(evaluate("best-v0", **options).win_rate)
     assert json.loads(json.dumps(result.as_dict()))["ratings"]["random"]["mean"] == random.mean
 
 

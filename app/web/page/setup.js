@@ -6,6 +6,7 @@ import { act, attempt } from "./requests.js";
 
 const ABOUT = {
   best: "the strongest",
+  "best-v0": "very strong",
   general: "plays any sheet well",
   ppo: "a trained policy",
   greedy: "thinks one round ahead",
@@ -45,7 +46,7 @@ export async function chosenGame() {
 /** A labelled menu of who may take a seat. */
 export function seatMenu(seat, agents, chosen) {
   const described = (name) => {
-    const kind = name.replace(/-v\d+$/, "");
+    const kind = Object.hasOwn(ABOUT, name) ? name : name.replace(/-v\d+$/, "");
     return [name, Object.hasOwn(ABOUT, kind) ? `${name} (${ABOUT[kind]})` : name];
   };
   const select = offer(element("select", { name: "seat" }), [["person", "a person"], ...agents.map(described)], chosen);
