@@ -25,6 +25,7 @@ PICKLES = pickle.loads(gzip.decompress((FIXTURES / "pickles-v0.gz").read_bytes()
 PUBLIC = {
     "envs": "GameBatch InputError OBSERVATION_PARTS Simulator echt_spitze_v0 echt_spitze_v1 "
     "sheet_dict",
+    "envs.openspiel": "AgentBot",
     "agents": "Agent Algorithm Task load_agent solve",
     "agents.sb3": "make_vec_env",
     "evaluation": "Estimate Evaluation Tournament evaluate tournament",

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from pydantic import Field
 
-from ...envs.arrays import Floats
+from ...envs.arrays import Floats, Ints
 from ...envs.game.scoring import reward_code
 from ...envs.game.setting import Setting
 from ...envs.game.state import States
@@ -53,7 +53,7 @@ def searching_agent(
     return agent
 
 
-def rotated(values: Floats, seats: np.ndarray) -> Floats:
+def rotated(values: Floats, seats: Ints) -> Floats:
     """Each row of `values` (n, P), turned so that the entry at its index in `seats` comes first."""
     players = values.shape[1]
     return np.take_along_axis(values, (seats[:, None] + np.arange(players)) % players, axis=1)

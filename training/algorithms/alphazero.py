@@ -48,7 +48,7 @@ class AlphaZero(Learner):
         network: NetworkName = "spaces"
         layers: Layers = (128, 128)
         games: Annotated[Whole, Field(ge=1, le=65_536)] = 512
-        horizon: Annotated[Whole, Field(ge=1, le=4096)] = 8
+        horizon: Annotated[Whole, Field(ge=2, le=4096)] = 8
         simulations: Annotated[Whole, Field(ge=2, le=MAX_SIMULATIONS)] = 8
         considered: Annotated[Whole, Field(ge=2, le=MAX_EDGES)] = 8
         c_scale: Positive = 0.4
