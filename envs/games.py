@@ -26,7 +26,7 @@ class Games:
     """A state and a deal for each game. Methods take `rows`, an int64 array of game numbers.
 
     `openings` has one `Opening` for each game that starts, or is empty. It lasts for that game.
-    `odds` comes from `sheet_odds`.
+    `odds` says how likely each sheet of the pool is, as `sheet_odds` gives it; by default equally.
     """
 
     def __init__(
@@ -68,7 +68,10 @@ class Games:
         _step_all(*self._arrays(), rows, self.check(rows, actions))
 
     def play_one(self, row: int, action: Any, keys: Ints | None = None) -> bool:
-        """Make one move. With `keys`, an illegal one is replaced, and the result is True."""
+        """Make one game's move, and return whether it had to be replaced.
+
+        An illegal move raises, unless there are random `keys` to draw a legal one with.
+        """
         number = as_action(action)
         if number is not None and _step_if_legal(*self._arrays(), row, number):
             return False

@@ -14,7 +14,7 @@ from ..checkpoint import Weights
 from ..value import ValueFunction
 from ..value.general import KIND as GENERAL
 from ..value.general import general_values
-from ..value.learnt import NEVER, learnt_values, safe_lead
+from ..value.learnt import NO_SAFE_LEAD, learnt_values, safe_lead
 from ..value.points import Points
 from .choice import TIE
 from .draft import Rivals
@@ -114,17 +114,19 @@ def optimal_agent(setting: Setting) -> SearchAgent:
     return SearchAgent("optimal", setting, exact_values(setting))
 
 
-def value_agent(name: str, setting: Setting, weights: Weights, closes: bool = True) -> SearchAgent:
+def value_agent(
+    name: str, setting: Setting, weights: Weights, takes_safe_wins: bool = True
+) -> SearchAgent:
     """Plays with the weights of either value network. A rival's gain costs each other seat equally.
 
-    If it `closes`, it takes any chance to end the game with a `safe_lead`.
+    If it `takes_safe_wins`, it ends the game whenever it can do so with a `safe_lead`.
     """
     weight = 1 / (setting.players - 1) if setting.players > 1 else 0.0
     value: ValueFunction
     if weights.kind == GENERAL:
-        value = general_values(weights.arrays, closes, name)
+        value = general_values(weights.arrays, takes_safe_wins, name)
     else:
-        lead = safe_lead(setting.rules) if closes and setting.players > 1 else NEVER
+        lead = safe_lead(setting.rules) if takes_safe_wins and setting.players > 1 else NO_SAFE_LEAD
         value = learnt_values(setting, weights.arrays, name)._replace(safe_lead=lead)
     agent = SearchAgent(name, setting, value, Rivals(weight, RIVAL_NOISE))
     agent.weights, agent.any_sheet = weights, weights.kind == GENERAL and setting.version == 1

@@ -39,17 +39,17 @@ def _value_reroll(
 ) -> None:
     common = dice_left(rules, state)
     keep, again = placed_prospects(rules, values, state, state.seat, common)
-    lost_kept, lost_again, _ = rivals_prospects(rules, rivals, values, state, common)
-    out.own[KEEP], out.net[KEEP] = keep, keep - lost_kept
-    out.own[ROLL_AGAIN], out.net[ROLL_AGAIN] = again, again - lost_again
+    rivals_kept, rivals_again, _ = rivals_prospects(rules, rivals, values, state, common)
+    out.own[KEEP], out.net[KEEP] = keep, keep - rivals_kept
+    out.own[ROLL_AGAIN], out.net[ROLL_AGAIN] = again, again - rivals_again
 
 
 @inline
 def _value_marks(rules: Rules, values: RoundValues, state: State, out: ActionValues) -> None:
     seat, (_, spaces) = state.seat, legal_actions(rules, state)
     while spaces:
-        space, xs = lowest(spaces), 2  # midway, only turns within the Xs left were listed
-        if state.phase != EXTRA:
+        space, xs = lowest(spaces), 2
+        if state.phase != EXTRA:  # for an extra mark, `list_turns` has applied the limit on Xs
             xs = xs_for(rules, state, seat, SIDE * state.sides[seat] + space)
         out.net[FIRST_MARK + space] = out.own[FIRST_MARK + space] = values.turns[seat, space, xs]
         spaces &= spaces - 1

@@ -13,6 +13,7 @@ from ...envs.sheets.geometry import LINES
 from .reroll import RoundValues, placed_prospects, prospects
 
 _NEGLIGIBLE = 1e-3  # ways for the draft to go that are less likely than this are skipped
+_DRAFT_ORDERS = 1, 3, 12, 60  # the ways to take all but two of 2, 3, 4 or 5 dice, one by one
 
 
 class Rivals(NamedTuple):
@@ -111,23 +112,25 @@ def _value_slot(
     me, actions, total = trial.seat, slice(LINES * slot, LINES * (slot + 1)), 0.0
     net, own = out.net[actions], out.own[actions]
     net[:], own[:] = 0.0, 0.0
-    for order in range((1, 3, 12, 60)[count(left) - 2]):  # the ways to take all but two dice
+    for order in range(_DRAFT_ORDERS[count(left) - 2]):
         common, probability = _finish_draft(rules, rivals, picks, trial, left, order)
         if probability < _NEGLIGIBLE:
             continue
         total += probability
-        lost_kept, lost_again, active_gain = rivals_prospects(rules, rivals, values, trial, common)
+        rivals_kept, rivals_again, active_gain = rivals_prospects(
+            rules, rivals, values, trial, common
+        )
         lines = lines_for(rules, trial, me, slot)
         while lines:
             line, lines = lowest(lines), lines & (lines - 1)
             keep, again = prospects(rules, values, trial, me, slot, line, common)
-            gain = (again - lost_again) - (keep - lost_kept)
+            gain = (again - rivals_again) - (keep - rivals_kept)
             if me == active_seat(rules, trial):
                 rerolls = 1.0 if gain > 0 else 0.0
             else:  # the active rival re-rolls with a probability that rises with its own net gain
                 urge = (active_gain - rivals.weight * (again - keep)) / rivals.noise
                 rerolls = 0.5 + 0.5 * urge / np.sqrt(urge**2 + 2)
-            net[line] += probability * (keep - lost_kept + rerolls * gain)
+            net[line] += probability * (keep - rivals_kept + rerolls * gain)
             own[line] += probability * (keep + rerolls * (again - keep))
     for line in range(LINES):
         net[line], own[line] = net[line] / total, own[line] / total
@@ -204,8 +207,10 @@ def _answer(
     keep, again = prospects(rules, values, state, me, slot, line, common)
     net, own, lines = np.inf, 0.0, lines_for(rules, state, rival, taken)
     while lines:
-        lost_kept, lost_again = prospects(rules, values, state, rival, taken, lowest(lines), common)
-        kept, rerolled = keep - lost_kept, again - lost_again
+        rivals_kept, rivals_again = prospects(
+            rules, values, state, rival, taken, lowest(lines), common
+        )
+        kept, rerolled = keep - rivals_kept, again - rivals_again
         if max(kept, rerolled) < net:
             net, own = (kept, keep) if kept >= rerolled else (rerolled, again)
         lines &= lines - 1

@@ -18,15 +18,15 @@ KIND = "general"  # of its `Weights`
 class General(NamedTuple):
     identity: int
     parameters: Records  # one `Parameters`
-    closes: bool  # whether it ends the game when it can do so with a safe lead
+    takes_safe_wins: bool  # whether it ends the game when it can do so with a `safe_lead`
 
     def value_afterstates(
         self, rules: Rules, state: State, seat: int, afterstates: Ints, out: Floats
     ) -> None:
-        forward(rules, self.parameters[0], self.closes, state, seat, afterstates, out)
+        forward(rules, self.parameters[0], self.takes_safe_wins, state, seat, afterstates, out)
 
 
-def general_values(arrays: Mapping[str, Numbers], closes: bool, source: str) -> General:
+def general_values(arrays: Mapping[str, Numbers], takes_safe_wins: bool, source: str) -> General:
     """From the weights of a `GeneralNetwork`. Kernels check no bounds, so this does."""
     if {name: array.shape for name, array in arrays.items()} != SHAPES:
         raise InputError(f"{source}: its weights do not fit the general value network")
@@ -35,4 +35,4 @@ def general_values(arrays: Mapping[str, Numbers], closes: bool, source: str) -> 
     parameters = memory[start : start + Parameters.dtype.itemsize].view(Parameters.dtype)
     for name, array in arrays.items():
         parameters[name] = array
-    return General(secrets.randbits(62), parameters, closes)
+    return General(secrets.randbits(62), parameters, takes_safe_wins)

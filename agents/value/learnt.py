@@ -36,8 +36,8 @@ MAX_WIDTH = 1024
 PER_WIN = 100.0
 PER_POINT = 0.5
 POINT_SCALE = 10.0  # the network reads and writes points in tens
-DRAGGING = 5.0  # passing up a safe win costs at least this much
-NEVER = 1 << 30
+SAFE_WIN_GAP = 5.0  # passing up a safe win costs at least this much
+NO_SAFE_LEAD = 1 << 30
 
 
 class Learnt(NamedTuple):
@@ -46,7 +46,7 @@ class Learnt(NamedTuple):
     rows: Floats  # float32 (features, width): the first layer
     lead: Floats  # float32 (width,): its row for the lead in points
     heads: Floats  # float32 (stages, 2, width + 1): the last layer and its bias
-    safe_lead: int = NEVER  # it ends the game when it can do so this far ahead
+    safe_lead: int = NO_SAFE_LEAD  # it ends the game when it can do so this far ahead
 
     def value_afterstates(
         self, rules: Rules, state: State, seat: int, afterstates: Ints, out: Floats
@@ -132,12 +132,19 @@ def prefer_safe_wins(
     a won game out to the round limit for the margin.
     """
     needed, top = best_other(rules, state, seat) + lead, -np.inf
-    for lowering in (False, True):
-        for index, fresh in enumerate(afterstates):
-            goals, _, points = outcome(rules, state, seat, fresh, claimed(state))
-            if points < needed or not ends_game(rules, state, goals):
-                top = max(top, out[index])
-                out[index] -= lowering * max(top - least + DRAGGING, 0.0)
+    for index, fresh in enumerate(afterstates):
+        if not _ends_with(rules, state, seat, fresh, needed):
+            top = max(top, out[index])
+    for index, fresh in enumerate(afterstates):
+        if not _ends_with(rules, state, seat, fresh, needed):
+            out[index] -= max(top - least + SAFE_WIN_GAP, 0.0)
+
+
+@inline
+def _ends_with(rules: Rules, state: State, seat: int, fresh: int, needed: int) -> bool:
+    """Whether these marks end the game with at least `needed` points."""
+    goals, _, points = outcome(rules, state, seat, fresh, claimed(state))
+    return points >= needed and ends_game(rules, state, goals)
 
 
 @inline

@@ -85,5 +85,5 @@ def review(adviser: SearchAgent, record: Record) -> list[Verdict]:
 def _without_penalty(agent: SearchAgent) -> SearchAgent:
     assert agent.weights is not None  # every adviser is a value network
     twin = copy.copy(agent)
-    twin.value = value_agent(agent.name, agent.setting, agent.weights, closes=False).value
+    twin.value = value_agent(agent.name, agent.setting, agent.weights, takes_safe_wins=False).value
     return twin

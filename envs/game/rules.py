@@ -263,7 +263,10 @@ def claimed(state: State) -> int:
 
 @inline
 def outcome(rules: Rules, state: State, seat: int, fresh: int, taken: int) -> tuple[int, int, int]:
-    """A seat's goals, large bonuses and score once `fresh` is settled. `taken` is `claimed`."""
+    """A seat's goals, large bonuses and score once its `fresh` marks are settled.
+
+    `taken` holds the goals whose large bonus has gone, as `claimed(state)` gives them.
+    """
     marks = state.marks[seat] | fresh
     goals = completed(rules, marks, state.goals[seat])
     firsts = state.firsts[seat] | (goals & ~taken)

@@ -35,7 +35,10 @@ def test_compiled_code_computes_what_the_torch_network_does(players):
     setting = Setting([*ODD_SHEETS, "level2", "level3", CROWDED], players)
     weights, network = load_agent("general", players=players).weights, GeneralNetwork(setting)
     load_weights(network, weights, "general")
-    value, turns = value_agent("", setting, weights, closes=False).value, np.zeros(1, TURNS)[0]
+    value, turns = (
+        value_agent("", setting, weights, takes_safe_wins=False).value,
+        np.zeros(1, TURNS)[0],
+    )
     seen, player = [], load_agent("random", setting.source, players, 0)
     play_games([player], np.zeros((60, players), int), np.arange(60), [seen.append])
     states = np.concatenate([moves.before for moves in seen])

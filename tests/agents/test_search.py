@@ -105,7 +105,7 @@ def test_compiled_code_computes_what_the_torch_network_does(sheet, players):
     setting = Setting(sheet, players)
     (network, agent), layout = untrained(setting), layout_for(setting)[0]
     rules, turns = setting.rules, np.zeros(1, TURNS)[0]
-    value = value_agent("untrained", setting, agent.weights, closes=False).value
+    value = value_agent("untrained", setting, agent.weights, takes_safe_wins=False).value
     for env in itertools.islice(positions(sheet, players), 0, None, 7):
         view = env._games.views(env._games.rows)[0]
         seat = int(view["seat"])

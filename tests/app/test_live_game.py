@@ -8,7 +8,7 @@ import pytest
 from echt_spitze.agents import load_agent
 from echt_spitze.agents.checkpoint import Checkpoint, Weights, write_checkpoint
 from echt_spitze.agents.search.agent import TwoRoundAgent, value_agent
-from echt_spitze.agents.value.learnt import DRAGGING
+from echt_spitze.agents.value.learnt import SAFE_WIN_GAP
 from echt_spitze.agents.value.patterns import STAGES, layout_for
 from echt_spitze.app.web import advice, screens, wording
 from echt_spitze.app.web.lobby import MAX_OPENED_SHEETS, Lobby
@@ -168,7 +168,7 @@ def test_the_commentary_tells_every_draft_and_every_point():
 def test_no_move_is_faulted_for_dragging_a_won_game_out(sheet, agent):
     game = Lobby(seed=0).start(sheet, [agent, "random"])
     adviser, views = game.adviser, game.record.replay.views[:-1]
-    patient = value_agent("patient", adviser.setting, adviser.weights, closes=False)
+    patient = value_agent("patient", adviser.setting, adviser.weights, takes_safe_wins=False)
     patient = TwoRoundAgent(patient) if agent == "best" else patient
     shown, own, plain = (
         np.nanmax(values, axis=1, keepdims=True) - values
@@ -177,7 +177,7 @@ def test_no_move_is_faulted_for_dragging_a_won_game_out(sheet, agent):
             *(a.values(views) for a in (adviser, patient)),
         )
     )
-    assert np.nanmax(own - plain) > DRAGGING / 2
+    assert np.nanmax(own - plain) > SAFE_WIN_GAP / 2
     assert np.nanmax(shown - plain) < 1e-6
 
 

@@ -37,7 +37,9 @@ def test_an_example_learns(example):
 
 
 def test_the_example_clones_best(command):
-    assert command("dataset best-v0 --sheet mini --players 1 --games 10000 --id mini/best-v0")[0] == 0
+    assert (
+        command("dataset best-v0 --sheet mini --players 1 --games 10000 --id mini/best-v0")[0] == 0
+    )
     assert score_of("cloning.py") >= 25
 
 

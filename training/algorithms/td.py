@@ -59,7 +59,7 @@ class TD(Learner):
 
     def learn(self, progress: float) -> dict[str, float]:
         self.begin_batch(progress)
-        agent = value_agent("learner", self.played, self.network.weights(), closes=False)
+        agent = value_agent("learner", self.played, self.network.weights(), takes_safe_wins=False)
         seating, deals = self._seating(), self.rng.integers(2**63, size=self.settings.games)
         explorer = Explorer(agent, self.settings.exploration * (1 - progress), int(deals[0]))
         games = History(explorer, seating, self.settings.replays)

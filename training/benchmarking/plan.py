@@ -32,7 +32,11 @@ _REFERENCE = "general"
 # Keys that training configs have gained since the first release, with their defaults. At those
 # values they are left out of the digest, so that a benchmark stored without them is the same one.
 _NEW_KEYS: dict[str, Any] = {"keep": 0, "env.version": None, "checks.sheet": None}
-_NEW_SETTINGS: dict[str, dict[str, Any]] = {"ppo": {"gamma": 1.0}, "dqn": {"network": "plain"}}
+_NEW_SETTINGS: dict[str, dict[str, Any]] = {
+    "ppo": {"gamma": 1.0},
+    "dqn": {"network": "plain"},
+    "td": {"inputs": None, "random_sheets": 0},
+}
 
 
 class PlannedTask(Model):

@@ -9,7 +9,7 @@ from ....envs.game.rules import outcome, side_after
 from ....envs.game.scoring import best_other
 from ....envs.game.state import NOTHING, State
 from ....envs.sheets.geometry import SPACES
-from ..learnt import NEVER, prefer_safe_wins, safe_lead, value_of_margin
+from ..learnt import NO_SAFE_LEAD, prefer_safe_wins, safe_lead, value_of_margin
 from ..patterns import LAST_STAGE, STAGES, rivals_sets_to_go, sets_to_go, stage_of
 from .features import (
     CONTEXT,
@@ -81,7 +81,7 @@ _GRAPH = _Graph.dtype
 def forward(
     rules: Rules,
     net: Parameters,
-    closes: bool,
+    takes_safe_wins: bool,
     state: State,
     seat: int,
     afterstates: Ints,
@@ -93,7 +93,7 @@ def forward(
     for half in range(HALVES):
         store(graph.rivals, half, _sum_terms(net.head[half], terms))
     to_beat, rivals_to_go = best_other(rules, state, seat), rivals_sets_to_go(rules, state, seat)
-    safe, safe_win = safe_lead(rules) if closes else NEVER, np.inf
+    safe, safe_win = safe_lead(rules) if takes_safe_wins else NO_SAFE_LEAD, np.inf
     side = to_go = NOTHING
     for index, fresh in enumerate(afterstates):
         goals, _, points = outcome(rules, state, seat, fresh, reading.taken)
