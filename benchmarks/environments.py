@@ -78,3 +78,23 @@ def pettingzoo_game() -> Stepper:
     import pettingzoo
 
     return one_game(pettingzoo.make("aec", "classic/connect_four-v3"))
+
+
+def openspiel_game() -> Stepper:
+    """Only decisions count as steps. Its throws are drawn evenly, which saves it some time."""
+    import pyspiel
+
+    game, rng = pyspiel.load_game("backgammon"), np.random.default_rng(0)
+
+    def step() -> int:
+        steps, state = 0, game.new_initial_state()
+        while not state.is_terminal():
+            legal = state.legal_actions()
+            if not state.is_chance_node():
+                state.observation_tensor()
+                state.legal_actions_mask()
+                steps += 1
+            state.apply_action(legal[int(rng.random() * len(legal))])
+        return steps
+
+    return step

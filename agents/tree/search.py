@@ -71,7 +71,8 @@ def search(
     for part in (slice(first, first + together) for first in range(0, games, together)):
         tree = empty_tree(views[part], nodes, gumbel[part])
         grow(setting, tree, evaluate, options, key)
-        _read_roots(tree, options, Plan(*(array[part] for array in plan)))
+        out = Plan(plan.actions[part], plan.policies[part], plan.raw_values[part])
+        _read_roots(tree, options, out)
     return plan
 
 

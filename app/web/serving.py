@@ -56,7 +56,9 @@ def address(listener: socket.socket) -> str:
 
 def web_server(lobby: Lobby) -> uvicorn.Server:
     """A server to `run` on the socket from `listen`."""
-    return uvicorn.Server(uvicorn.Config(create_app(lobby), log_level="warning", ws="none"))
+    # Uvicorn's own log config would close every log handler in the process.
+    config = uvicorn.Config(create_app(lobby), log_config=None, log_level="warning", ws="none")
+    return uvicorn.Server(config)
 
 
 @contextmanager

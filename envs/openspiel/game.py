@@ -89,7 +89,7 @@ class Game(pyspiel.Game):
 def _utility_range(setting: Setting, reward: int) -> tuple[float, float]:
     if reward == WIN:
         return -1 / (setting.players - 1), 1
-    every = np.int64(-1)
+    every: Any = np.int64(-1)  # all goals, as the type that `score` is compiled for
     most = max(  # a full sheet with every large bonus, and a point for each icon
         score(rules, rules["spaces"], every, every) + int(rules["bubbles"]).bit_count()
         for rules in setting.pool

@@ -183,7 +183,7 @@ def test_no_move_is_faulted_for_dragging_a_won_game_out(sheet, agent):
 
 @pytest.mark.parametrize(("sheet", "players"), [("level1", 2), ("mini", 4)])
 def test_seats_win_as_often_as_the_hints_say(sheet, players):
-    adviser = Lobby().start(sheet, [PERSON] * players).adviser
+    adviser = load_agent("best-v0", sheet, players)  # the values of `best-v1`, without its time
     games, said = Games(adviser.setting, np.arange(400)), []
     while len(rows := games.running()):
         views = games.views(rows)

@@ -90,7 +90,7 @@ def _dice(rng: Generator, size: int) -> tuple[tuple[str, ...], ...]:
     else:
         odds = rng.dirichlet([3] * size + [2])
         faces = rng.choice([*numbers, JOKER], (DICE, FACES), p=odds).tolist()
-    with_xs, share = rng.choice([3, 3, rng.integers(DICE + 1)]), rng.uniform(0.15, 1)
+    with_xs, share = rng.choice([3, 3, int(rng.integers(DICE + 1))]), rng.uniform(0.15, 1)
     return tuple(
         tuple(f"{face}{'x' * bool(slot < with_xs and rng.random() < share)}" for face in die)
         for slot, die in enumerate(faces)

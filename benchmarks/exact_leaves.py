@@ -1,0 +1,27 @@
+"""How near to perfect the tree search plays on `mini`, when its leaves have their exact values."""
+
+import numpy as np
+from tables import header, percent, row
+
+from echt_spitze.agents import load_agent
+from echt_spitze.agents.tree.agent import TreeAgent
+from echt_spitze.agents.tree.nodes import MAX_EDGES, Options
+from echt_spitze.envs.game.scoring import SCORE
+from echt_spitze.envs.game.setting import Setting
+from echt_spitze.evaluation import evaluate
+
+GAMES = 1000
+optimal = load_agent("optimal", "mini")
+
+
+def exact(_: Setting, views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Even priors, and the points that perfect play has yet to score."""
+    to_come = np.nanmax(optimal.values(views), axis=1) - views["scores"][:, 0]
+    return np.zeros((len(views), 88)), to_come[:, None]
+
+
+header("simulations", "share of the optimum")
+for simulations in (128, 512):
+    options = Options(simulations, MAX_EDGES, 0.05, SCORE)
+    result = evaluate(TreeAgent("exact", optimal.setting, exact, options, 0), games=GAMES)
+    row(simulations, percent(result.perfect_play.share_of_optimum, 2))
