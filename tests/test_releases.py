@@ -16,6 +16,8 @@ import pytest
 from echt_spitze.agents import load_agent, solve
 from echt_spitze.envs import echt_spitze_v0
 from echt_spitze.training import benchmark, train
+from echt_spitze.training.benchmarking.config import load_benchmark
+from echt_spitze.training.benchmarking.plan import make_plan
 from helpers import ROOT, csv_rows
 from recordings import FIXTURES, MATCHES, carry_on, play
 
@@ -112,6 +114,11 @@ def test_a_stopped_benchmark_carries_on_with_its_results(tmp_path):
     assert pending["status"] == "pending"
     assert not benchmark(resume=folder, progress=False).failures
     assert finished.items() <= csv_rows(folder / "results.csv")[0].items()
+
+
+def test_new_config_keys_leave_a_stored_benchmark_the_same_one():
+    stored = json.loads((STORED / "benchmark" / "benchmark.json").read_text())
+    assert make_plan(load_benchmark(STORED / "benchmark.yaml", (), [])).digest == stored["digest"]
 
 
 def test_the_games_of_eval_keep_their_columns(command, tmp_path):

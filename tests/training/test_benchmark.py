@@ -116,7 +116,7 @@ def test_a_folder_is_never_given_to_another_benchmark(finished):
     with pytest.raises(InputError, match="holds a different benchmark"):
         benchmark(TINY_BENCHMARK, out=finished.folder)
     with pytest.raises(InputError, match="only workers or scheduler"):
-        benchmark(None, ["seeds=9"], resume=finished.folder)
+        benchmark(None, ["games=9"], resume=finished.folder)
 
 
 def test_a_stop_leaves_a_report_and_the_same_command_carries_on(tmp_path, monkeypatch):

@@ -213,7 +213,7 @@ def test_the_best_checkpoint_follows_a_changed_check_opponent(tmp_path, monkeypa
     checks = "checks.opponent=random", "checks.games=200", "checks.count=4", "settings.minibatch=16"
     folder = stopped("td", tmp_path / "run", monkeypatch, 10, *checks, "steps=20000")
     config = folder / "config.yaml"
-    config.write_text(config.read_text().replace("random", "best-v0"))
+    config.write_text(config.read_text().replace("opponent: random", "opponent: best-v0"))
     result = train(resume=folder, progress=False)
     rates = [row["win_rate"] for row in result.metrics if "win_rate" in row]
     stored = read_checkpoint(result.latest, with_state=True).state["ledger"]["best"]
