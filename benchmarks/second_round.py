@@ -5,7 +5,7 @@ from tables import header, percent, points, row
 from echt_spitze.envs.sheets.names import SHIPPED
 from echt_spitze.evaluation import evaluate
 
-GAMES = {1: 20_000, 2: 20_000, 3: 6000, 4: 6000}  # by the number of players
+GAMES = {1: 20_000, 2: 20_000, 3: 2400, 4: 2400}  # by the number of players
 
 
 def cell(sheet: str, players: int) -> str:

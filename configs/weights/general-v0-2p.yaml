@@ -5,7 +5,7 @@ steps: 24e6
 env:
   sheet: [level1@0-1999, level2@0-1999, level3@0-1999, mini@0-2999]
   players: 2
-init: ../../agents/weights/general-v0-1p.safetensors
+init: ../../agents/weights/general-v0-start.safetensors
 threads: 1
 checks:
   count: 1
