@@ -21,6 +21,7 @@ _SPLITS: dict[Split, Any] = {
     "test": {"linewidth": 1.3},
     "train": {"linewidth": 0.9, "linestyle": ":", "markerfacecolor": "white"},
 }
+_REFERENCE: Any = {"color": "black", "linewidth": 0.7, "linestyle": "-."}
 
 
 def draw_figures(results: Results) -> dict[str, bytes]:
@@ -97,13 +98,11 @@ class _Painter:
                 style = self.styles[entry] | _SPLITS[split] | {"markersize": 4, "elinewidth": 0.7}
                 beside = 1.0 if split == "test" else 1.2  # so that two bars can be told apart
                 axes.errorbar(sizes * beside, means, [means - lows, highs - means], **style)
-            planned, sizes = (
-                self.plan.tasks[tasks[0]],
-                np.array([*map(self._training_sheets, tasks)]),
-            )
+            planned = self.plan.tasks[tasks[0]]
+            sizes = np.array([*map(self._training_sheets, tasks)])
             level(axes, 1, planned.top)
             if (reference := self.results.reference(tasks[0])) is not None:
-                level(axes, reference, str(planned.reference), below=0.8 < reference < 1)
+                axes.axhline(reference, **_REFERENCE)
             axes.set(title=title, xscale="log", xlabel="training sheets", ylabel="scaled score")
             axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
             axes.set_xlim(sizes[0] / 3, sizes[-1] * 3)
@@ -184,6 +183,8 @@ class _Painter:
         if splits:
             labels += ["test sheets", "training sheets"]
             keys += [Line2D([], [], color=GREY, marker="o", ms=4, **s) for s in _SPLITS.values()]
+            for reference in {task.reference for task in self.plan.tasks if task.reference}:
+                labels, keys = [*labels, reference], [*keys, Line2D([], [], **_REFERENCE)]
         columns = min(max(115 // (max(map(len, labels)) + 8), 1), len(labels))
         figure, made = panels(count, 2.3, 0.2 * -(-len(labels) // columns))
         figure.legend(keys, labels, loc="outside lower center", ncols=columns, frameon=False)

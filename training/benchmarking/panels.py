@@ -65,11 +65,11 @@ def bar(axes: Axes, row: int, estimate: Estimate, colour: str) -> None:
     axes.vlines(mean, row - 0.3, row + 0.3, color=colour, linewidth=1.5)
 
 
-def level(axes: Axes, height: float, name: str, below: bool = False) -> None:
+def level(axes: Axes, height: float, name: str) -> None:
     """A dashed line across a panel, with its name at the left."""
     axes.axhline(height, color=GREY, linewidth=0.7, linestyle="--")
     where: Any = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points"}
-    axes.annotate(name, (0, height), (3, -8 if below else 2), color=GREY, fontsize=7, **where)
+    axes.annotate(name, (0, height), (3, 2), color=GREY, fontsize=7, **where)
 
 
 def saved(name: str, figure: Figure) -> dict[str, bytes]:
