@@ -23,6 +23,11 @@ MATCHES = [
     *((a, sheet, n) for a in ("greedy-v0", "best-v0") for sheet in SHEETS for n in (1, 2, 3, 4)),
     *(("ppo-v0", sheet, 2) for sheet in SHEETS[:3]),
 ]
+LATER_MATCHES = [
+    (agent, sheet, players)
+    for agent in ("best-v1", "general-v0")
+    for players, sheet in enumerate(SHEETS, 1)
+]
 GAMES, STEPS = 8, 250
 
 
@@ -73,12 +78,15 @@ def carry_on(env, steps):
     return digest.hexdigest()
 
 
-def record(folder):
-    games = {" ".join(map(str, match)): play(*match) for match in MATCHES}
+def record_moves(path, matches):
+    games = {" ".join(map(str, match)): play(*match) for match in matches}
     moves = {name: moves for name, (moves, _) in games.items()}
     digests = {f"{name} hash": digest for name, (_, digest) in games.items()}
-    np.savez_compressed(folder / "moves-v0.npz", **moves, **digests)
+    np.savez_compressed(path, **moves, **digests)
 
+
+def record(folder):
+    record_moves(folder / "moves-v0.npz", MATCHES)
     envs = in_mid_game()
     pickles = {name: pickle.dumps(env) for name, env in envs.items()}
     stored = {name: (pickles[name], carry_on(env, 200)) for name, env in envs.items()}
@@ -88,6 +96,7 @@ def record(folder):
     ]
     data = {"environments": stored, "results": [(pickle.dumps(r), r.as_dict()) for r in results]}
     (folder / "pickles-v0.gz").write_bytes(gzip.compress(pickle.dumps(data), mtime=0))
+    record_moves(folder / "moves-later-agents.npz", LATER_MATCHES)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from echt_spitze.training import benchmark, train
 from echt_spitze.training.benchmarking.config import load_benchmark
 from echt_spitze.training.benchmarking.plan import make_plan
 from helpers import ROOT, csv_rows
-from recordings import FIXTURES, MATCHES, carry_on, play
+from recordings import FIXTURES, LATER_MATCHES, MATCHES, carry_on, play
 
 STORED = FIXTURES / "format-1"
 GAMES = json.loads((FIXTURES / "games-of-agents.json").read_text())
@@ -68,9 +68,10 @@ def test_an_agent_still_plays_the_game_that_it_played(name, monkeypatch):
     assert changed <= (2 if agent.weights else 0)  # another CPU may round a near tie the other way
 
 
-@pytest.mark.parametrize("name, sheet, players", MATCHES)
+@pytest.mark.parametrize("name, sheet, players", MATCHES + LATER_MATCHES)
 def test_shipped_agents_make_the_recorded_moves_on_the_recorded_observations(name, sheet, players):
-    stored, key = np.load(FIXTURES / "moves-v0.npz"), f"{name} {sheet} {players}"
+    file = "moves-v0.npz" if (name, sheet, players) in MATCHES else "moves-later-agents.npz"
+    stored, key = np.load(FIXTURES / file), f"{name} {sheet} {players}"
     moves, digest = play(name, sheet, players, stored[key])
     assert digest == stored[f"{key} hash"]
     near_ties = 0 if name == "greedy-v0" else 4  # another CPU may round them the other way

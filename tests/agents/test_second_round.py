@@ -26,7 +26,7 @@ def test_it_scores_more_than_best_v0_solo():
 
 
 def test_it_beats_best_v0_with_rivals():
-    assert evaluate("best-v1", "best-v0", players=3, games=450).win_rate.low > 1 / 3
+    assert evaluate("best-v1", "best-v0", players=3, games=900).win_rate.low > 1 / 3
 
 
 def test_no_move_depends_on_future_dice_or_rivals_unsettled_marks():
