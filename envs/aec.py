@@ -7,6 +7,7 @@ from pettingzoo import AECEnv
 from ..formats.errors import one_of
 from .arrays import Bits
 from .game.state import EXTRA, MARK, OVER
+from .games import Games
 from .legacy import upgraded
 from .single_game import SingleGame
 
@@ -25,7 +26,7 @@ class EchtSpitzeEnv(SingleGame, AECEnv):
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {"replaced": 0} for agent in self.agents}
-        self._publish()
+        self._publish(self._started())
         self._show()
 
     def step(self, action: Any) -> None:
@@ -38,20 +39,20 @@ class EchtSpitzeEnv(SingleGame, AECEnv):
             return
         replaced = game.play_one(0, action, self._choices if self._replace else None)
         self._cumulative_rewards[agent] = 0.0
-        self._publish()
+        self._publish(game)
         self.infos[agent]["replaced"] = int(replaced)
         self._show()
 
     def observe(self, agent: str) -> dict[str, Bits]:
-        seat = self.possible_agents.index(one_of("agent", agent, self.possible_agents))
-        return self._started().observe(0, seat)
+        if agent not in self.possible_agents:
+            one_of("agent", agent, self.possible_agents)  # which raises, and suggests a name
+        return self._started().observe(0, self.possible_agents.index(agent))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(upgraded(state))
 
-    def _publish(self) -> None:
+    def _publish(self, game: Games) -> None:
         """Bring PettingZoo's attributes up to date with the game."""
-        game = self._started()
         round_, phase, mover = game.turn(0)
         self.agent_selection = self.agents[mover]
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -63,15 +64,15 @@ class EchtSpitzeEnv(SingleGame, AECEnv):
             self._scores = game.states["scores"][0, : len(earned)].tolist()
             self._accumulate_rewards()
             self.terminations = dict.fromkeys(self.agents, phase == OVER)
-        self.infos = {
-            agent: {
+        old_infos, self.infos = self.infos, {}
+        for agent in self.agents:
+            self.infos[agent] = {
                 "scores": self._scores.copy(),
                 "round": round_,
-                "phase": MARK if phase == EXTRA and seat != mover else phase,
-                "replaced": self.infos[agent]["replaced"],
+                "phase": MARK if phase == EXTRA else phase,  # only the mover knows of an extra mark
+                "replaced": old_infos[agent]["replaced"],
             }
-            for seat, agent in enumerate(self.agents)
-        }
+        self.infos[self.agent_selection]["phase"] = phase
         if self.version:
             for info in self.infos.values():
                 info["sheet"] = self._sheet

@@ -54,7 +54,7 @@ class Setting:
         """The sheets, compiled when they are first needed."""
         return self._compiled[0]
 
-    @property
+    @cached_property
     def digest(self) -> bytes:
         """A hash of `pool`."""
         return self._compiled[1]
