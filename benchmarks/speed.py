@@ -32,7 +32,7 @@ def compare(unit: str, steppers: dict[str, Stepper], turns: int = 7) -> None:
     print(flush=True)
 
 
-def self_play(agent: str, games: int = 1000) -> Stepper:
+def self_play(agent: str, games: int) -> Stepper:
     seeds = itertools.count()  # new deals each time, which the search cannot remember
     return lambda: evaluate(agent, agent, games=games, seed=next(seeds)).games
 

@@ -7,6 +7,8 @@ import sys
 
 from tables import header, row, strength
 
+from echt_spitze.agents.loading import shipped_weights
+from echt_spitze.envs.game.setting import Setting
 from echt_spitze.envs.sheets.names import SHIPPED
 from echt_spitze.evaluation import evaluate
 
@@ -21,7 +23,7 @@ PLAYER_COUNTS = {
 
 
 def cell(agent: str, sheet: str, players: int) -> str:
-    if (agent, sheet) == ("ppo-v0", "mini"):  # it has no weights there
+    if agent == "ppo-v0" and not shipped_weights(agent, Setting(sheet, players)):
         return ""
     return strength(evaluate(agent, sheet=sheet, players=players, games=GAMES))
 
