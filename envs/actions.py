@@ -63,6 +63,11 @@ def random_actions(setting: Setting, states: States, keys: Ints) -> Ints:
 @inline
 def random_action(rules: Rules, state: State, keys: Ints, index: int) -> int:
     first, bits = legal_actions(rules, state)
+    return random_among(first, bits, keys, index)
+
+
+@inline
+def random_among(first: int, bits: int, keys: Ints, index: int) -> int:
     return first + nth(bits, next_choice(keys, index, count(bits)))
 
 

@@ -5,18 +5,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..formats.errors import InputError, whole_number
-from .actions import as_actions, random_actions
+from .actions import as_actions, random_among
 from .arrays import Bits, Bools, Floats, Ints
 from .compiled import kernel
-from .game.compiled_sheets import RulesPool
+from .game.compiled_sheets import RulesPool, seats_of
 from .game.deals import NO_SCRIPT, Stream, draw_keys, next_deal
+from .game.rules import is_among
 from .game.scoring import earned, reward_code
 from .game.setting import Setting
 from .game.state import ACTIONS, NOTHING, OVER, STATE, States
 from .games import MAX_GAMES, Games, begin_game, step_game
 from .legacy import upgraded
 from .observations.decoding import decode
-from .observations.encoding import encode_all
+from .observations.encoding import encode
 from .observations.printed import printed
 from .openings import sheet_odds
 from .sheets.loading import SheetLike
@@ -100,14 +101,13 @@ class GameBatch:
         now.rewards[:], now.terminated[:] = 0, False
         now.seat[:] = games.states["seat"]
         now.scores[:] = games.states["scores"][:, : self.players]
-        self._masks = np.empty_like(now.action_mask)
-        self._observe(now, slice(None), is_blank=True)
+        self._observe_all(now)
         return now
 
     def step(self, actions: Any) -> Step:
         """Play one action in each game. An illegal one raises before any game moves."""
         games, checked = self._started(), as_actions(actions, self.games)
-        if _count_allowed(self._masks, checked) < self.games:
+        if _count_allowed(self._legal, checked) < self.games:
             games.check(games.rows, actions)  # which raises, and says why
         now, pool = self._kept or self._arrays(), self._setting.pool
         stepped = self._stepped = np.empty(self.games, np.int64)
@@ -123,10 +123,14 @@ class GameBatch:
 
     def sample(self) -> Ints:
         """One random legal action for each game."""
-        return random_actions(self._setting, self._started().states, self._choices)
+        actions = np.empty(len(self._started().states), np.int64)
+        _sample(self._legal, self._choices, actions)
+        return actions
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(upgraded(state))
+        if self._games is not None:  # release 0.1.0 stored masks in place of `_legal`
+            self._observe_all(self._arrays())
 
     def _started(self) -> Games:
         if self._games is None:
@@ -151,6 +155,10 @@ class GameBatch:
             scores=np.empty((self.games, self.players), np.int32),
         )
 
+    def _observe_all(self, now: Step) -> None:
+        self._legal = np.empty((self.games, 2), np.int64)  # as `legal_actions` gives them
+        self._observe(now, slice(None), is_blank=True)
+
     def _observe(self, now: Step, part: slice, is_blank: bool) -> None:
         """Fill in some observations. Unless they are blank, only new games need their sheets."""
         states, observations = self._started().states[part], now.observation[part]
@@ -158,18 +166,29 @@ class GameBatch:
             _copy_printed(
                 printed(self._setting), states, is_blank | now.terminated[part], observations
             )
-        encode_all(self._setting.pool, states, now.seat[part], observations, now.action_mask[part])
-        self._masks[part] = now.action_mask[part]  # a copy, as the caller may write to theirs
+        _encode(self._setting.pool, states, observations, now.action_mask[part], self._legal[part])
 
 
 @kernel
-def _count_allowed(masks: Bits, actions: Ints) -> int:
-    """How many actions their masks allow. This is quicker than asking the rules again."""
+def _count_allowed(legal: Ints, actions: Ints) -> int:
     allowed = 0
     for game, action in enumerate(actions):
-        if 0 <= action < ACTIONS:
-            allowed += masks[game, action]
+        allowed += is_among(legal[game, 0], legal[game, 1], action)
     return allowed
+
+
+@kernel
+def _sample(legal: Ints, keys: Ints, actions: Ints) -> None:
+    for game in range(len(actions)):
+        actions[game] = random_among(legal[game, 0], legal[game, 1], keys, game)
+
+
+@kernel
+def _encode(pool: RulesPool, states: States, observations: Bits, masks: Bits, legal: Ints) -> None:
+    for game in range(len(states)):
+        state = states[game]
+        first, bits = encode(pool[state.sheet], state, state.seat, observations[game], masks[game])
+        legal[game, 0], legal[game, 1] = first, bits
 
 
 @kernel
@@ -199,10 +218,10 @@ def _step(
     for game in range(len(states)):
         state = states[game]
         rules, sheets[game] = pool[state.sheet], state.sheet
-        for seat in range(rules.players):
+        for seat in seats_of(rules):
             rewards[game, seat] = -earned(rules, state, seat, reward)
         step_game(rules, state, actions[game], deals[game], NO_SCRIPT)
-        for seat in range(rules.players):
+        for seat in seats_of(rules):
             rewards[game, seat] += earned(rules, state, seat, reward)
             scores[game, seat] = state.scores[seat]
         terminated[game] = state.phase == OVER

@@ -50,10 +50,14 @@ def lowest(bits: int) -> int:
 
 @inline
 def nth(bits: int, n: int) -> int:
-    """The position of set bit number `n`, counted from 0."""
-    for _ in range(n):
-        bits &= bits - 1
-    return lowest(bits)
+    """The position of set bit number `n`, counted from 0, by a binary search with no branches."""
+    position = 0
+    for step in range(5, -1, -1):
+        below = count((bits >> position) & ((1 << (1 << step)) - 1))
+        is_above = n >= below
+        position += is_above << step
+        n -= is_above * below
+    return position
 
 
 @inline

@@ -6,10 +6,11 @@ from functools import cache, lru_cache
 import numpy as np
 
 from ..arrays import Ints, Records, Struct, field
+from ..compiled import inline
 from ..sheets import geometry
 from ..sheets.geometry import LINES, SPACES, WIDTH
 from ..sheets.model import HIVE, JOKER, MAX_ICONS, MAX_SHAPES, Sheet
-from .state import DICE, GOALS, WITH_X
+from .state import DICE, GOALS, SEATS, WITH_X
 
 PLACEMENTS = 96  # of one shape on one side, at most: 8 orientations in 12 places
 
@@ -43,6 +44,18 @@ class Rules(Struct):
 
 
 RulesPool = Records  # of `Rules.dtype`, one for each sheet
+
+
+@inline
+def seats_of(rules: Rules) -> range:
+    """The cap changes nothing, but tells the compiler that the loop is too short to vectorise."""
+    return range(min(rules.players, SEATS))
+
+
+@inline
+def slots_of(rules: Rules) -> range:
+    """Those of the dice in play, with a cap for the same reason."""
+    return range(min(rules.players + 2, DICE))
 
 
 def face_code(face: str) -> int:

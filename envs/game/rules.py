@@ -6,7 +6,7 @@ them with `roll`; so a state never holds dice that have not been rolled.
 
 from ..compiled import inline, kernel, lowest
 from ..sheets.geometry import LINES, SIDE
-from .compiled_sheets import Rules
+from .compiled_sheets import Rules, seats_of, slots_of
 from .scoring import completed, score, sets_among
 from .state import (
     DICE,
@@ -126,7 +126,7 @@ def legal_actions(rules: Rules, state: State) -> tuple[int, int]:
     seat = state.seat
     if state.phase == DRAFT:
         bits, left = 0, dice_left(rules, state)
-        for slot in range(rules.players + 2):
+        for slot in slots_of(rules):
             bits |= (((left >> slot) & 1) * lines_for(rules, state, seat, slot)) << (LINES * slot)
         return 0, bits
     if state.phase == REROLL:
@@ -140,6 +140,12 @@ def legal_actions(rules: Rules, state: State) -> tuple[int, int]:
 @inline
 def is_legal(rules: Rules, state: State, action: int) -> bool:
     first, bits = legal_actions(rules, state)
+    return is_among(first, bits, action)
+
+
+@inline
+def is_among(first: int, bits: int, action: int) -> bool:
+    """Whether `action` is one of those that `legal_actions` gave."""
     return first <= action < first + KEEP and ((bits >> (action - first)) & 1) != 0
 
 
@@ -174,7 +180,7 @@ def begin_round(rules: Rules, state: State) -> None:
 def roll(rules: Rules, state: State, faces: int) -> None:
     """Throw the dice on the table. `faces` has a face index for each slot, as digits in base 6."""
     left = dice_left(rules, state)
-    for slot in range(rules.players + 2):
+    for slot in slots_of(rules):
         if (left >> slot) & 1:
             state.dice[slot] = rules.faces[slot, faces % 6]
         faces //= 6
@@ -209,7 +215,7 @@ def draft(rules: Rules, state: State, slot: int, line: int) -> None:
 @inline
 def seats_that_can_mark(rules: Rules, state: State) -> int:
     seats = 0
-    for seat in range(rules.players):
+    for seat in seats_of(rules):
         seats |= (crossed(rules, state, seat, False) != 0) << seat
     return seats
 
@@ -282,7 +288,7 @@ def ends_game(rules: Rules, state: State, goals: int) -> bool:
 @kernel
 def settle(rules: Rules, state: State) -> None:
     taken, over = claimed(state), False
-    for seat in range(rules.players):
+    for seat in seats_of(rules):
         fresh = state.fresh[seat]
         if fresh:
             goals, firsts, points = outcome(rules, state, seat, fresh, taken)

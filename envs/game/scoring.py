@@ -3,7 +3,7 @@
 from ...formats.errors import InputError, one_of
 from ..compiled import count, inline
 from ..sheets.geometry import SIDE, WIDTH
-from .compiled_sheets import Rules
+from .compiled_sheets import Rules, seats_of
 from .state import OVER, State
 
 REWARDS = ("win", "margin", "score")
@@ -62,7 +62,7 @@ def score(rules: Rules, marks: int, goals: int, firsts: int) -> int:
 def best_other(rules: Rules, state: State, seat: int) -> int:
     """The highest score among the seat's rivals; 0 in a solo game."""
     best = 0
-    for other in range(rules.players):
+    for other in seats_of(rules):
         if other != seat:
             best = max(best, state.scores[other])
     return best
@@ -74,7 +74,7 @@ def win_share(rules: Rules, state: State, seat: int) -> float:
     if state.scores[seat] < best_other(rules, state, seat):
         return 0.0
     winners = 0
-    for other in range(rules.players):
+    for other in seats_of(rules):
         winners += state.scores[other] == state.scores[seat]
     return 1.0 / winners
 

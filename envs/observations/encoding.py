@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Bits, Ints
 from ..compiled import inline, kernel, overlay, spread
-from ..game.compiled_sheets import Rules, RulesPool
+from ..game.compiled_sheets import Rules, RulesPool, seats_of, slots_of
 from ..game.rules import active_seat, blocked, crossed, dice_left, legal_actions, side_after
 from ..game.setting import Setting
 from ..game.state import (
@@ -24,10 +24,17 @@ from ..game.state import (
     States,
 )
 from ..sheets.geometry import LINES, SPACES
-from .parts import CHANGING_RECORD, NUMBER_BITS, PHASES, ROUNDS_LEFT
+from .parts import CHANGING_RECORD, ROUNDS_LEFT, part_ends
 from .printed import printed
 
-_NUMBERS, _LATER_ACTIONS = DICE * WITH_X, ACTIONS - KEEP
+_SIDES, _BONUSES, _LATER_ACTIONS = 2 * SEATS, GOALS * SEATS, ACTIONS - KEEP
+
+# Short parts that lie side by side are gathered in one integer, and written at once.
+_LINES, _DRAFT_BITS = part_ends("drafted", "lines")
+_XS, _ON_TABLE, _DICE_BITS = part_ends("numbers", "on_table")
+_ACTIVE, _TO_MOVE, _PHASE, _WAITING, _XS_LEFT, _ROUND, _LEFT, _TURN_BITS = part_ends(
+    "seat", "rounds_left"
+)
 
 
 def observe(setting: Setting, states: States, seats: Ints | None = None) -> tuple[Bits, Bits]:
@@ -49,8 +56,11 @@ def encode_all(
 
 
 @inline
-def encode(rules: Rules, state: State, seat: int, observation: Bits, mask: Bits) -> None:
-    """Write what `seat` knows into an observation that began as a copy of `printed`."""
+def encode(rules: Rules, state: State, seat: int, observation: Bits, mask: Bits) -> tuple[int, int]:
+    """Write what `seat` knows into an observation that began as a copy of `printed`.
+
+    Returns the mask, in the form of `legal_actions`.
+    """
     first, bits = legal_actions(rules, state) if seat == state.seat else (0, 0)
     spread(mask, 0, 0 if first else bits, KEEP)
     spread(mask, KEEP, bits << (first - KEEP) if first else 0, _LATER_ACTIONS)
@@ -60,9 +70,7 @@ def encode(rules: Rules, state: State, seat: int, observation: Bits, mask: Bits)
     _encode_turn(rules, state, seat, out)
     spread(out.fresh, 0, state.fresh[seat], SPACES)
     spread(out.blocked, 0, blocked(rules, state, seat), SPACES)
-    spread(out.round, 0, state.round, NUMBER_BITS)
-    rounds_left = min(rules.rounds - state.round - 1, ROUNDS_LEFT)
-    spread(out.rounds_left, 0, (1 << rounds_left) - 1, ROUNDS_LEFT)
+    return first, bits
 
 
 @inline
@@ -78,28 +86,30 @@ def _turns_after(rules: Rules, seat: int, other: int) -> int:
 
 @inline
 def _encode_players(rules: Rules, state: State, seat: int, out: Any) -> None:
-    for other in range(rules.players):
+    sides = large = small = drafted = lines = 0
+    for other in seats_of(rules):
         index, fresh = _turns_after(rules, seat, other), state.fresh[seat] * (other == seat)
         spread(out.marks, SPACES * index, state.marks[other] | fresh, SPACES)
-        spread(out.large, GOALS * index, state.firsts[other], GOALS)
-        spread(out.small, GOALS * index, state.goals[other] & ~state.firsts[other], GOALS)
-        spread(out.sides, 2 * index, 1 << side_after(rules, state.sides[other], fresh), 2)
-        spread(out.drafted, DICE * index, _one_hot(state.slots[other]), DICE)
-        spread(out.lines, LINES * index, _one_hot(state.lines[other]), LINES)
-    spread(out.seat, 0, 1 << seat, SEATS)
-    spread(out.active, 0, 1 << _turns_after(rules, seat, active_seat(rules, state)), SEATS)
+        sides |= 1 << (2 * index + side_after(rules, state.sides[other], fresh))
+        large |= state.firsts[other] << (GOALS * index)
+        small |= (state.goals[other] & ~state.firsts[other]) << (GOALS * index)
+        drafted |= _one_hot(state.slots[other]) << (DICE * index)
+        lines |= _one_hot(state.lines[other]) << (LINES * index)
+    spread(out.sides, 0, sides, _SIDES)
+    spread(out.large, 0, large, _BONUSES)
+    spread(out.small, 0, small, _BONUSES)
+    spread(out.drafted, 0, drafted | lines << _LINES, _DRAFT_BITS)
 
 
 @inline
 def _encode_dice(rules: Rules, state: State, out: Any) -> None:
     numbers = xs = 0
-    for slot in range(0 if state.phase == OVER else rules.players + 2):
+    for slot in slots_of(rules):
         has_x = state.dice[slot] >= WITH_X
         numbers |= 1 << (WITH_X * (slot - has_x) + state.dice[slot])
         xs |= has_x << slot
-    spread(out.numbers, 0, numbers, _NUMBERS)
-    spread(out.xs, 0, xs, DICE)
-    spread(out.on_table, 0, 0 if state.phase == OVER else dice_left(rules, state), DICE)
+    bits = numbers | xs << _XS | dice_left(rules, state) << _ON_TABLE
+    spread(out.numbers, 0, 0 if state.phase == OVER else bits, _DICE_BITS)
 
 
 @inline
@@ -112,8 +122,16 @@ def _encode_turn(rules: Rules, state: State, seat: int, out: Any) -> None:
         targets, xs = state.reach, state.xs
     elif state.lines[seat] != NOTHING and (waiting or not marking):
         targets = crossed(rules, state, seat, False)
-    out.waiting[0] = waiting
-    spread(out.phase, 0, 1 << (MARK if secret else state.phase), PHASES)
-    spread(out.to_move, 0, _one_hot(mover), SEATS)
     spread(out.targets, 0, targets, SPACES)
-    spread(out.xs_left, 0, _one_hot(xs - 1), 2)
+    rounds_left = min(rules.rounds - state.round - 1, ROUNDS_LEFT)
+    bits = (
+        1 << seat
+        | 1 << _turns_after(rules, seat, active_seat(rules, state)) << _ACTIVE
+        | _one_hot(mover) << _TO_MOVE
+        | 1 << (MARK if secret else state.phase) << _PHASE
+        | waiting << _WAITING
+        | _one_hot(xs - 1) << _XS_LEFT
+        | state.round << _ROUND
+        | ((1 << rounds_left) - 1) << _LEFT
+    )
+    spread(out.seat, 0, bits, _TURN_BITS)

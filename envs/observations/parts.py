@@ -88,3 +88,10 @@ CHANGING = OBSERVATION_PARTS["seated"].slice.start  # all from here on is consta
 
 # The changing parts as a record, which kernels lay over an observation. Each field is flat.
 CHANGING_RECORD = np.dtype([(name, np.int8, (prod(shape),)) for name, shape in _CHANGING.items()])
+
+
+def part_ends(first: str, last: str) -> list[int]:
+    """Where each part from `first` to `last` ends, counted from the start of `first`."""
+    start, stop = ALL_PARTS[first].slice.start, ALL_PARTS[last].slice.stop
+    ends = [part.slice.stop for part in ALL_PARTS.values()]
+    return [end - start for end in ends if start < end <= stop]
