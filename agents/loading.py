@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..envs.game.setting import Setting
 from ..envs.sheets.loading import SheetLike
@@ -19,14 +19,26 @@ from .tree.agent import mcts_agent
 from .tree.search import MAX_SIMULATIONS
 
 NEWEST = {"greedy": "greedy-v0", "ppo": "ppo-v0", "best": "best-v1", "general": "general-v0"}
-# The agents with shipped weights, the strongest first, and the config that trains others like them.
-TRAINED_BY = {"best-v1": "td", "best-v0": "td", "general-v0": "td-general", "ppo-v0": "ppo"}
 NAMES = ("random", "optimal", "greedy", "greedy-v0", "ppo", "ppo-v0", "best", "best-v0")
 # These were added after the first release, so a file of the same name wins over them.
 LATER_NAMES = ("general", "general-v0", "best-v1", "mcts")
 DEFAULT_SHEET, DEFAULT_PLAYERS = "level1", 2
 
 AgentLike = Any  # a name, a path, or an object with `act`
+
+
+class Shipped(NamedTuple):
+    weights: str  # the stem of its files
+    config: str  # that trains others like it
+    two_rounds: bool = False  # whether it searches a second round
+
+
+TRAINED = {  # the strongest first
+    "best-v1": Shipped("best-v0-{sheet}-{players}p", "td", two_rounds=True),
+    "best-v0": Shipped("best-v0-{sheet}-{players}p", "td"),
+    "general-v0": Shipped("general-v0-{players}p", "td-general"),
+    "ppo-v0": Shipped("ppo-v0-{sheet}-{players}p", "ppo"),
+}
 
 
 def load_agent(
@@ -63,7 +75,7 @@ def load_agent(
             return _with_search(checkpoint.weights, full, setting, simulations, seed)
         if checkpoint.weights is None:
             return _from_users_algorithm(checkpoint, full, setting)
-        if full == "best-v1" and not is_path(name):
+        if not is_path(name) and TRAINED[full].two_rounds:
             return TwoRoundAgent(value_agent(full, setting, checkpoint.weights))
         return from_weights(checkpoint.weights, full, setting, sample, seed)
     if name == "mcts":
@@ -119,22 +131,21 @@ def checkpoint_path(name: AgentLike, setting: Setting) -> Path | None:
     if is_path(name):
         return _existing(name)
     full = NEWEST.get(name, name)
-    if full not in TRAINED_BY:
+    if full not in TRAINED:
         return None
     if (path := shipped_weights(full, setting)) is None:
         sheet = setting.shipped_name or ("POOL" if setting.is_pool else "SHEET_FILE")
         raise InputError(
             f"no '{name}' agent is shipped for {setting}. `general` plays any sheet. Or train one, "
-            f"and name its folder instead: echt-spitze train {TRAINED_BY[full]} "
+            f"and name its folder instead: echt-spitze train {TRAINED[full].config} "
             f"env.sheet={sheet} env.players={setting.players} --out runs/mine"
         )
     return path
 
 
 def shipped_weights(name: str, setting: Setting) -> Path | None:
-    full = NEWEST.get(name, name).replace("best-v1", "best-v0")  # they differ only in their search
-    sheet = "" if full == "general-v0" else f"-{setting.shipped_name}"
-    stem = f"{full}{sheet}-{setting.players}p"
+    pattern = TRAINED[NEWEST.get(name, name)].weights
+    stem = pattern.format(sheet=setting.shipped_name, players=setting.players)
     path = Path(__file__).parent / "weights" / f"{stem}.safetensors"
     return path if path.is_file() else None
 

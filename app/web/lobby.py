@@ -6,7 +6,7 @@ from itertools import count
 import numpy as np
 
 from ...agents.base import Agent
-from ...agents.loading import NEWEST, TRAINED_BY, is_path, load_agent, shipped_weights
+from ...agents.loading import NEWEST, TRAINED, is_path, load_agent, shipped_weights
 from ...agents.plugins import import_code, names_code
 from ...agents.search.agent import SearchAgent
 from ...envs.game.deals import Stream, draw_keys
@@ -73,7 +73,7 @@ class Lobby:
     def agent_names(self, setting: Setting) -> list[str]:
         """Who can play this setting: the user's agents, and then ours from the strongest down."""
         own = [name for name, agent in self._checkpoints.items() if _plays(agent, setting)]
-        trained = [name for name in TRAINED_BY if shipped_weights(name, setting)]
+        trained = [name for name in TRAINED if shipped_weights(name, setting)]
         return [*own, *self._code, *trained, _GREEDY, "random"]
 
     def usual_players(self) -> int:
@@ -123,7 +123,7 @@ class Lobby:
             return self._loaded[name, setting]
         seed = int(self._rng.integers(2**31))
         agent = load_agent(self._code.get(name, name), setting.sheet, setting.players, seed)
-        if name in TRAINED_BY and setting.shipped_name:  # few, and shared by every game
+        if name in TRAINED and setting.shipped_name:  # few, and shared by every game
             self._loaded[name, setting] = agent
         return agent
 

@@ -17,12 +17,12 @@ def test_best_is_version_1_and_td_starts_from_its_weights():
     assert (started == load_agent("best-v0", "mini").weights.arrays["rows"]).all()
 
 
-def test_it_scores_more_than_best_v0_solo():
+def test_it_gives_away_less_than_best_v0_where_perfect_play_is_known():
     old, new = (
-        evaluate(name, sheet="level2", players=1, games=1500, adjust=True).score
+        evaluate(name, sheet="mini", players=1, games=8000, regret=True).perfect_play.given_away
         for name in ("best-v0", "best-v1")
     )
-    assert new.low > old.mean
+    assert new.high < old.low
 
 
 def test_it_beats_best_v0_with_rivals():
