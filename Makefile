@@ -31,6 +31,7 @@ lint: $(VENV)/.dev
 
 speed: $(VENV)/.peers  ## Time this project beside its peers; run it on a quiet machine
 	$(VENV)/bin/python benchmarks/speed.py
+	$(VENV)/bin/python benchmarks/two_cores.py
 
 $(VENV)/.plain: pyproject.toml constraints.txt
 	@$(INSTALL) .
