@@ -7,3 +7,5 @@ env:
   players: 2
 init: null
 opponent: self
+settings:
+  optimiser: soap

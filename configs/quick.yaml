@@ -9,3 +9,5 @@ init: null
 opponent: self
 checks:
   count: 6
+settings:
+  optimiser: soap

@@ -32,7 +32,8 @@ def test_gradients_are_clipped_on_a_device_without_foreach(monkeypatch):
         monkeypatch.setattr(torch.nn.utils.clip_grad, check, lambda *_: False)
     network = torch.nn.Linear(1, 1, bias=False)
     learner = SimpleNamespace(network=network, optimiser=torch.optim.SGD(network.parameters()))
-    Learner.descend(learner, 100 * network.weight.sum(), max_norm=1)
+    (100 * network.weight.sum()).backward()
+    Learner.step(learner, max_norm=1)
     assert network.weight.grad.item() == pytest.approx(1)
 
 
@@ -53,6 +54,16 @@ def test_threads_follow_omp_num_threads_unless_they_are_named(monkeypatch, varia
     monkeypatch.setattr(threads, "available_cores", lambda: 16)
     assert load_config("quick").task.threads == count
     assert load_config("quick", ["threads=3"]).task.threads == 3
+
+
+def test_torch_gets_one_thread_for_our_networks_unless_more_are_asked_for(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr(threads, "available_cores", lambda: 16)
+    assert load_config("quick").torch_threads == 1
+    assert load_config("quick", ["threads=3"]).torch_threads == 3
+    assert load_config("quick", ["settings.network=mine:Net"], ["mine:Net"]).torch_threads == 4
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    assert load_config("quick").torch_threads == 2
 
 
 def test_output_survives_a_windows_code_page(command, monkeypatch):

@@ -17,7 +17,7 @@ from echt_spitze.agents import load_agent, solve
 from echt_spitze.envs import echt_spitze_v0
 from echt_spitze.training import benchmark, train
 from echt_spitze.training.benchmarking.config import load_benchmark
-from echt_spitze.training.benchmarking.plan import make_plan
+from echt_spitze.training.benchmarking.plan import Plan, extend_plan, make_plan
 from helpers import ROOT, csv_rows
 from recordings import FIXTURES, LATER_MATCHES, MATCHES, carry_on, play
 
@@ -120,6 +120,18 @@ def test_a_stopped_benchmark_carries_on_with_its_results(tmp_path):
 def test_new_config_keys_leave_a_stored_benchmark_the_same_one():
     stored = json.loads((STORED / "benchmark" / "benchmark.json").read_text())
     assert make_plan(load_benchmark(STORED / "benchmark.yaml", (), [])).digest == stored["digest"]
+
+
+def test_a_benchmark_that_named_ppo_carries_on_with_the_optimiser_that_it_had():
+    """The digest is the one that the first release gave to this config."""
+    config = {"algorithms": ["ppo"], "tasks": [{"sheet": "mini", "players": 1}], "steps": 1000}
+    request = load_benchmark(config, (), [])
+    digest = "507eff75f34651125a958cf8cb3d9e84b428cd442c13990ec85a731ea0f6e893"
+    today = make_plan(request).model_dump() | {"digest": digest}
+    assert extend_plan(Plan(**today), request) is None
+    del today["added_seeds"]
+    with pytest.warns(UserWarning, match="planned with the optimiser 'adam'"):
+        assert extend_plan(Plan(**today), request)
 
 
 def test_the_games_of_eval_keep_their_columns(command, tmp_path):

@@ -75,6 +75,17 @@ class ResolvedConfig:
             setting.version,
         )
 
+    @property
+    def torch_threads(self) -> int:
+        """One for our own networks, unless a count was asked for.
+
+        They are too small to gain much from more, and PyTorch's threads spin while they wait for
+        each other, which on a busy machine takes most of a run's time.
+        """
+        config = self.config
+        is_users = names_code(config.algorithm) or names_code(str(config.settings.get("network")))
+        return thread_count(config.threads, MOST_CORES if is_users else 1)
+
     def opponents_for_checks(self) -> list[Agent]:
         """The agent that the checks are played against, or none in a solo game."""
         name, setting = self.config.checks.opponent, self.checks_setting

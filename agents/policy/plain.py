@@ -12,8 +12,8 @@ from ...envs.game.state import ACTIONS, States
 from ...envs.observations.encoding import observe
 from ...envs.observations.parts import CHANGING, NUMBER_BITS, OBSERVATION_PARTS, SIZES
 from ...envs.observations.printed import printed_as
-from .network import ILLEGAL, PolicyNetwork
-from .sparse import SparseLinear
+from .network import PolicyNetwork
+from .sparse import SparseLinear, masked_logits, sparse_linear
 
 
 class PlainNetwork(PolicyNetwork):
@@ -44,14 +44,14 @@ class PlainNetwork(PolicyNetwork):
     def forward(self, *prepared: Tensor) -> tuple[Tensor, Tensor]:
         inputs, legal = prepared
         hidden = self.body(inputs)
-        return torch.where(legal, self.logits(hidden), ILLEGAL), self.value(hidden)
+        return masked_logits(self.logits, hidden, legal), self.value(hidden)
 
     def _first_layer(self, setting: Setting, width: int) -> nn.Module:
         self.register_buffer("inputs", torch.from_numpy(live_inputs(setting)), persistent=False)
         return _linear(len(self.inputs), width, gain=2**0.5, layer=_FromBits)
 
     def _activation(self, width: int) -> nn.Module:
-        return nn.ReLU()
+        return nn.ReLU(inplace=True)
 
 
 class PlainNetworkV1(PlainNetwork):
@@ -74,12 +74,12 @@ class PlainNetworkV1(PlainNetwork):
         return SparseLinear(SIZES[1], width, std=0.05)
 
     def _activation(self, width: int) -> nn.Module:
-        return nn.Sequential(nn.LayerNorm(width), nn.ReLU())
+        return nn.Sequential(nn.LayerNorm(width), nn.ReLU(inplace=True))
 
 
 class _FromBits(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
-        return super().forward(input.float())
+        return sparse_linear(input.to(torch.int8), self.weight.T, self.bias)
 
 
 def live_inputs(setting: Setting) -> Ints:

@@ -1,127 +1,192 @@
-"""What the space network derives from an observation, using tables of the printed layout.
+"""What the space network is told of a position. All of it follows from the mover's observation.
 
-In shapes, D is the dice in play and P the sheets that are scored: the mover's and, with rivals,
-the next seat's. The batch B comes last, where it lets torch use vector instructions; the other
-dimensions are too short for that. A *group* is a line, a set, or one place for a shape.
+In shapes, B is the batch, D the dice in play and P the sheets that are scored: the mover's and,
+with rivals, the next seat's. A *group* is a line, a set, or one place for a shape.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
+from ...envs.arrays import Bits, Floats, Ints
+from ...envs.compiled import count, inline, kernel
+from ...envs.game.compiled_sheets import Rules, RulesPool
+from ...envs.game.rules import active_seat, dice_left, legal_actions, number_on, side_after
 from ...envs.game.setting import Setting
-from ...envs.game.state import EXTRA, WITH_X
-from ...envs.observations.parts import OBSERVATION_PARTS
+from ...envs.game.state import ACTIONS, EXTRA, NOTHING, SEATS, WITH_X, State, States
+from ...envs.observations.parts import PHASES, ROUNDS_LEFT
 from ...envs.sheets import geometry
 from ...envs.sheets.geometry import LINES, SIDE, SPACES, WIDTH
 
 LACKING = 6  # a group lacks 0 (done or blocked) to 5 or more marks
-JOKER_PLACE = WIDTH
+JOKER_PLACE, PLACES = WIDTH, WIDTH + 1  # where along a line a die can cross it
+
+
+class Layout(NamedTuple):
+    """Tables of one printed sheet."""
+
+    boards: Ints  # (groups,) the lines, then the sets, then the shapes
+    kinds: Ints  # (groups,) 0 for a line, or 1 + the goal
+    lines_and_sets: int
+    place_of: Ints  # (10, 2, 6) by line, side and number: where along the line it crosses
 
 
 class Features(NamedTuple):
-    summary: Tensor  # (inputs, B) for the hidden layers
-    nearness: Tensor  # (P, groups, B) the kind of group, whether it is claimed, and what it lacks
-    on_back: Tensor  # (P, 1, B)
-    open: Tensor  # (P, 25, B) on the current side
-    places: Tensor  # (P, 10, D, B) where along each line each die crosses it
-    xs: Tensor  # (D, B)
-    usable: Tensor  # (D, D, B) whether the second die is on the table, and is not the first
-    placements: Tensor  # (P, D, 10, B) each die and line that the seat has, or could yet take
-    xs_at: Tensor  # (25, B) the Xs left after marking each space
+    """Arrays, or tensors. All but `summary` hold small whole numbers."""
+
+    summary: Any  # (B, inputs) for the hidden layers
+    nearness: Any  # (B, P, groups) the kind of group, whether it is claimed, and what it lacks
+    on_back: Any  # (B, P, 1)
+    open: Any  # (B, P, 25) on the current side
+    crossings: Any  # (B, P, D, 10, D) for a die, its line and a second die; see `_describe_dice`
+    xs: Any  # (B, D)
+    placements: Any  # (B, P, D, 10) each die and line that the seat has, or could yet take
+    xs_at: Any  # (B, 25) the Xs left after marking each space
+    illegal: Any  # (B, 88)
 
 
 def plane(board: int) -> np.ndarray:
     return ((int(board) >> np.arange(SPACES)) & 1).astype(np.float32)
 
 
-def current_side(planes: Tensor, on_back: Tensor) -> Tensor:
-    """(P, 50, B) -> (P, 25, B)"""
-    front, back = planes.split(SIDE, 1)
-    return torch.lerp(front, back, on_back)
+def layout_of(setting: Setting) -> Layout:
+    sheet = setting.sheet
+    lines = (geometry.line_board(side, line, sheet.size) for side, line in np.ndindex(2, LINES))
+    groups = [(board, 0) for board in lines if board]
+    lines_and_sets = len(groups) + len(sheet.icons)
+    groups += [(board, kind) for kind, goal in enumerate(sheet.goals, 1) for board in goal.boards]
+    place_of = np.full((LINES, 2, WITH_X), JOKER_PLACE)
+    for line, side in np.ndindex(LINES, 2):
+        numbers = sheet.sides[side].numbers(1 - line // WIDTH)
+        place_of[line, side, list(numbers)] = range(sheet.size)
+    boards, kinds = np.array(groups, np.int64).T.copy()
+    return Layout(boards, kinds, lines_and_sets, place_of)
 
 
-class SpaceFeatures(nn.Module):
-    members: Tensor  # (groups, 50)
-    advances: Tensor  # (50, groups) how much choosing a space does for the group
-    kinds: Tensor  # (groups,) 0 for a line, or 1 + the goal
-    spaces: Tensor  # (50, 1)
-    hives: Tensor  # (50, 1)
-    place_of: Tensor  # (10, 12) for a side and number: where along each line it crosses
-    carries: Tensor  # (10, 12) for a side and number: whether it may be placed on each line
+def summary_size(setting: Setting, layout: Layout) -> int:
+    by_player = setting.players * (SPACES + 1 + len(setting.sheet.goals))
+    by_sheet = min(setting.players, 2) * layout.lines_and_sets
+    return by_player + by_sheet + PHASES + SEATS + ROUNDS_LEFT
 
-    def __init__(self, setting: Setting) -> None:
-        super().__init__()
-        sheet, rules = setting.sheet, setting.rules
-        self.players, self.goals = setting.players, len(sheet.goals)
-        self.sheets, self.dice = min(self.players, 2), self.players + 2
-        lines = (geometry.line_board(side, line, sheet.size) for side, line in np.ndindex(2, LINES))
-        groups = [(0, board, 1.0) for board in lines if board]
-        self.lines_and_sets = len(groups) + len(sheet.icons)
-        for kind, goal in enumerate(sheet.goals, 1):
-            groups += [(kind, board, len(goal.boards) ** -0.5) for board in goal.boards]
-        kinds, boards, weights = zip(*groups, strict=True)
-        members = np.array([plane(board) for board in boards])
-        popped = np.array([plane(b) for b in rules["behind"]]) * plane(rules["bubbles"])[:, None]
-        place_of = np.full((LINES, 2, WITH_X), JOKER_PLACE)
-        for line, side in np.ndindex(LINES, 2):
-            numbers = sheet.sides[side].numbers(1 - line // WIDTH)
-            place_of[line, side, list(numbers)] = range(sheet.size)
-        tables = {
-            "members": members,
-            "advances": (members.T + popped @ members.T) * weights,
-            "spaces": plane(rules["spaces"])[:, None],
-            "hives": plane(rules["hives"])[:, None],
-            "place_of": place_of.reshape(LINES, -1),
-            "carries": (rules["lines_for"].ravel() >> np.arange(LINES)[:, None]) & 1,
-        }
-        for name, table in tables.items():
-            self.register_buffer(name, torch.tensor(table, dtype=torch.float32), persistent=False)
-        self.register_buffer("kinds", torch.tensor(kinds), persistent=False)
 
-    def forward(self, observations: Tensor) -> Features:
-        columns = observations.T.contiguous()
+def features(setting: Setting, layout: Layout, states: States) -> Features:
+    sheets, dice = min(setting.players, 2), setting.players + 2
 
-        def part(name: str, first: int | None = None) -> Tensor:
-            where, shape = OBSERVATION_PARTS[name]
-            return columns[where].unflatten(0, shape)[:first].float()
+    def small(*shape: int) -> Bits:
+        return np.zeros((len(states), *shape), np.uint8)
 
-        all_marks, sides = part("marks", self.players).flatten(1, 3), part("sides", self.players)
-        marks, on_back = all_marks[: self.sheets], sides[: self.sheets, 1:]
-        blocked = self.hives * all_marks.amax(0) * (1 - marks)
-        won = (part("large", self.players) + part("small", self.players))[:, : self.goals]
-        by_group = nn.functional.pad(won, (0, 0, 1, 0)).index_select(1, self.kinds)
-        is_live = 1 - (self.members @ blocked + by_group[: self.sheets]).sign()
-        lacks = (self.members @ (1 - marks)).clamp(max=LACKING - 1) * is_live
-        few = lacks[:, : self.lines_and_sets]
-        summary = [all_marks, sides[:, 1], won, few.sign() / few.clamp(min=1)]
-        summary += [part("phase"), part("active"), part("rounds_left")]
+    out = Features(
+        summary=np.zeros((len(states), summary_size(setting, layout)), np.float32),
+        nearness=small(sheets, len(layout.boards)),
+        on_back=small(sheets, 1),
+        open=small(sheets, SIDE),
+        crossings=small(sheets, dice, LINES, dice),
+        xs=small(dice),
+        placements=small(sheets, dice, LINES),
+        xs_at=small(SIDE),
+        illegal=np.ones((len(states), ACTIONS), np.bool_),
+    )
+    _describe_all(setting.pool, layout, states, out)
+    return out
 
-        xs, on_table = part("xs", self.dice), part("on_table", self.dice)
-        shown = sides[: self.sheets, None, :, None] * part("numbers", self.dice)[:, None]
-        shown = shown.flatten(2, 3)  # (P, D, 12, B): each die's number, on each seat's side
-        places = (self.place_of @ shown).transpose(1, 2)
-        drafted, lines = part("drafted", self.sheets)[:, : self.dice], part("lines", self.sheets)
-        could_take = (self.carries @ shown) * (on_table * (1 - drafted.sum(1, True)))[:, :, None]
-        first_xs = self._xs_at(places[0], xs * on_table, lines[0]) + (xs * drafted[0]).sum(0)
-        return Features(
-            summary=torch.cat([each.flatten(0, -2) for each in summary]),
-            nearness=((2 * self.kinds[:, None] + by_group.amax(0)) * LACKING + lacks).long(),
-            on_back=on_back,
-            open=current_side(self.spaces - marks - blocked, on_back),
-            places=places.long(),
-            xs=xs,
-            usable=on_table * (1 - torch.eye(self.dice, device=xs.device))[..., None],
-            placements=drafted[:, :, None] * lines.flatten(1, 2)[:, None] + could_take,
-            xs_at=torch.lerp(first_xs, part("xs_left")[1], part("phase")[EXTRA]).long(),
-        )
 
-    @staticmethod
-    def _xs_at(places: Tensor, common_xs: Tensor, line: Tensor) -> Tensor:
-        """Which spaces of the mover's line (2, 5, B) a common die with an X reaches: (25, B)."""
-        crossing = (places * line.flatten(0, 1)[:, None]).sum(0)
-        along = torch.arange(WIDTH, device=line.device)[:, None, None]
-        has_x = (((crossing == along) | (crossing == JOKER_PLACE)) * common_xs).amax(1)
-        return (line[0][:, None] * has_x + has_x[:, None] * line[1]).flatten(0, 1)
+@kernel
+def _describe_all(pool: RulesPool, layout: Layout, states: States, out: Features) -> None:
+    """The summary has the players' marks, sides and goals, the groups, and then the turn."""
+    rules = pool[0]
+    players, sheets = rules.players, out.open.shape[1]
+    first_side = players * SPACES
+    first_goal, first_group = first_side + players, first_side + players * (1 + rules.goals)
+    first_phase = first_group + sheets * layout.lines_and_sets
+    for row in range(len(states)):
+        state, summary = states[row], out.summary[row]
+        anyones, claimed = state.fresh[state.seat], 0
+        for seat in range(players):
+            anyones, claimed = anyones | state.marks[seat], claimed | state.goals[seat]
+        for index in range(players):
+            seat = (state.seat + index) % players
+            fresh = state.fresh[seat] if index == 0 else 0  # a rival's are secret
+            marks, side = state.marks[seat] | fresh, side_after(rules, state.sides[seat], fresh)
+            _write_bits(summary, index * SPACES, marks, SPACES)
+            summary[first_side + index] = side
+            _write_bits(summary, first_goal + index * rules.goals, state.goals[seat], rules.goals)
+            if index >= sheets:
+                continue
+            blocked = rules.hives & anyones & ~marks
+            for group, board in enumerate(layout.boards):
+                kind = layout.kinds[group]
+                is_live = not (board & blocked or (state.goals[seat] << 1 >> kind) & 1)
+                lacks = min(count(board & ~marks), LACKING - 1) * is_live
+                is_claimed = (claimed << 1 >> kind) & 1
+                out.nearness[row, index, group] = (2 * kind + is_claimed) * LACKING + lacks
+                if lacks and group < layout.lines_and_sets:
+                    summary[first_group + index * layout.lines_and_sets + group] = 1 / lacks
+            out.on_back[row, index, 0] = side
+            open_here = (rules.spaces & ~marks & ~blocked) >> (SIDE * side)
+            for space in range(SIDE):
+                out.open[row, index, space] = (open_here >> space) & 1
+            dice = out.crossings[row, index], out.placements[row, index]
+            _describe_dice(rules, layout, state, seat, side, *dice)
+        summary[first_phase + state.phase] = 1
+        summary[first_phase + PHASES + (active_seat(rules, state) - state.seat) % players] = 1
+        rounds_left = min(rules.rounds - state.round - 1, ROUNDS_LEFT)
+        _write_bits(summary, first_phase + PHASES + SEATS, (1 << rounds_left) - 1, ROUNDS_LEFT)
+        _describe_moves(rules, layout, state, out.xs[row], out.xs_at[row], out.illegal[row])
+
+
+@kernel
+def _write_bits(summary: Floats, start: int, bits: int, length: int) -> None:
+    for bit in range(length):
+        summary[start + bit] = (bits >> bit) & 1
+
+
+@inline
+def _describe_dice(
+    rules: Rules,
+    layout: Layout,
+    state: State,
+    seat: int,
+    side: int,
+    crossings: Bits,
+    placements: Bits,
+) -> None:
+    """A crossing is an entry of a table by Xs, line and place (3, 10, 6), numbered from 1.
+
+    It is 0 unless the second die is on the table, and is not the first.
+    """
+    on_table = dice_left(rules, state)
+    for die in range(len(crossings)):
+        face, is_on_table = state.dice[die], (on_table >> die) & 1
+        for line in range(LINES if is_on_table else 0):
+            place = layout.place_of[line, side, number_on(face)]
+            for first in range(len(crossings)):
+                xs = (face >= WITH_X) + (state.dice[first] >= WITH_X)
+                crossings[first, line, die] = (first != die) * (
+                    1 + (xs * LINES + line) * PLACES + place
+                )
+            if state.slots[seat] == NOTHING:
+                placements[die, line] = (rules.lines_for[side, number_on(face)] >> line) & 1
+    if state.slots[seat] != NOTHING:
+        placements[state.slots[seat], state.lines[seat]] = 1
+
+
+@inline
+def _describe_moves(
+    rules: Rules, layout: Layout, state: State, xs: Bits, xs_at: Bits, illegal: Bits
+) -> None:
+    seat, (first, bits) = state.seat, legal_actions(rules, state)
+    for action in range(first, min(first + 63, ACTIONS)):
+        illegal[action] = not (bits >> (action - first)) & 1
+    line, on_table = state.lines[seat], dice_left(rules, state)
+    common_xs = 0  # the bits of the places along the mover's line that a common X reaches
+    for die in range(len(xs)):
+        xs[die] = state.dice[die] >= WITH_X
+        if line != NOTHING and xs[die] and (on_table >> die) & 1:
+            place = layout.place_of[line, state.sides[seat], number_on(state.dice[die])]
+            common_xs |= -1 if place == JOKER_PLACE else 1 << place
+    own_x = 0 if line == NOTHING else xs[state.slots[seat]]
+    for space in range(SIDE):
+        row, column = divmod(space, WIDTH)
+        along = column if line == row else row if line == WIDTH + column else PLACES
+        crossed = (common_xs >> along) & (along != PLACES)
+        xs_at[space] = state.xs == 2 if state.phase == EXTRA else own_x + crossed

@@ -8,7 +8,8 @@ set and shape that marking it would advance. Then
 - the re-roll compares the spaces that the common dice reach with the whole line.
 
 The next seat's sheet is scored too, so that the policy can weigh what it leaves to them.
-Shapes are named as in `space_features`.
+Shapes are named as in `space_features`, but here the batch comes last. That lets torch use vector
+instructions, for which the other dimensions are too short.
 """
 
 from itertools import pairwise
@@ -17,13 +18,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ...envs.arrays import Floats
 from ...envs.game.setting import Setting
 from ...envs.game.state import DICE, States
-from ...envs.observations.encoding import observe
-from ...envs.observations.parts import CHANGING
 from ...envs.sheets.geometry import LINES, SIDE, SPACES, WIDTH
+from .batch_last import batch_last, highest
 from .network import ILLEGAL, PolicyNetwork
-from .space_features import LACKING, Features, SpaceFeatures, current_side, plane
+from .space_features import LACKING, Features, Layout, features, layout_of, plane, summary_size
 
 SHARPNESS = 3.0  # scales the scores, so that small steps in the weights can make a firm policy
 
@@ -31,15 +32,16 @@ SHARPNESS = 3.0  # scales the scores, so that small steps in the weights can mak
 class SpaceNetwork(PolicyNetwork):
     kind = "spaces"
     neighbours: Tensor  # (50, 25) where extra marks may follow a mark on each space
+    advances: Tensor  # (50, groups) how much choosing a space does for the group
 
     def __init__(self, setting: Setting, layers: tuple[int, ...], values: int) -> None:
         super().__init__(setting, layers, values)
-        self.features = SpaceFeatures(setting)
-        inputs = len(self.features(torch.zeros(1, CHANGING)).summary)
+        self.layout, self.sheets = layout_of(setting), min(setting.players, 2)
+        inputs = summary_size(setting, self.layout)
         self.hidden = nn.Sequential()
         for width, next_width in pairwise((inputs, *layers)):
             self.hidden.extend([nn.Linear(width, next_width), nn.ReLU()])
-        sheets, kinds = self.features.sheets, 2 * (1 + self.features.goals) * LACKING
+        sheets, kinds = self.sheets, 2 * (1 + len(setting.sheet.goals)) * LACKING
         self.outputs = {
             "by_space": sheets * SPACES,
             "by_nearness": sheets * kinds,
@@ -56,32 +58,28 @@ class SpaceNetwork(PolicyNetwork):
         self.by_space = nn.Parameter(torch.zeros(SPACES, 1))  # these two serve both sheets
         self.by_nearness = nn.Parameter(torch.zeros(kinds, 1))
         self.per_x = nn.Parameter(torch.tensor([0.0, 0.3, 0.5]))
-        rules = setting.rules
-        boards = np.array([plane(board) for board in rules["neighbours"]])
-        boards = (boards[:, :SIDE] + boards[:, SIDE:]) * plane(~rules["bubbles"])[:, None]
-        self.register_buffer("neighbours", torch.from_numpy(boards), persistent=False)
+        for name, table in _tables(setting, self.layout).items():
+            self.register_buffer(name, torch.tensor(table, dtype=torch.float32), persistent=False)
 
     def prepare(self, setting: Setting, states: States) -> tuple[Tensor, ...]:
-        observations, masks = self.tensors(*observe(setting, states))
-        return observations[:, :CHANGING].contiguous(), masks == 0
+        return self.tensors(*features(setting, self.layout, states))
 
     def forward(self, *prepared: Tensor) -> tuple[Tensor, Tensor]:
-        observations, illegal = prepared
-        seen, sheets = self.features(observations), self.features.sheets
-        head = self.head(self.hidden(seen.summary.T)).T.contiguous()
+        seen, sheets = _turned(Features(*prepared)), self.sheets
+        head = torch.addmm(self.head.bias[:, None], self.head.weight, self.hidden(seen.summary).T)
         out = dict(zip(self.outputs, head.split(list(self.outputs.values())), strict=True))
         scores = self._scores(seen, out["by_space"], out["by_nearness"])
         reach, again = self._along_lines(seen, gain(scores) * seen.open[:, None])
-        kept = reach.amax(3)
+        kept, own, *rivals = highest(reach, 3), *reach.unbind()
 
         mix = 1 + out["draft_mix"]
-        drafts = mix[0] * kept[0] + mix[1] * reach[0].mean(2) + mix[2] * again[0]
-        if sheets > 1:
-            drafts = drafts - mix[3] * self._left_to_rival(seen, reach[1])
-        unused = drafts.new_zeros(LINES * (DICE - self.features.dice), len(observations))
+        drafts = mix[0] * kept[0] + mix[1] * own.mean(2) + mix[2] * again[0]
+        if rivals:
+            drafts = drafts - mix[3] * self._left_to_rival(seen, rivals[0])
+        unused = drafts.new_zeros(LINES * (DICE - len(seen.xs)), len(seen.summary))
 
         # Each sheet's best gain with the dice as they lie, and along its whole line.
-        prospects = torch.stack([(x * seen.placements).amax((1, 2)) for x in (kept, again)], 1)
+        prospects = torch.stack([highest(x * seen.placements, 1, 2) for x in (kept, again)], 1)
         prospects = prospects.flatten(0, 1)
         signs = prospects.new_tensor([1, -1, -1, 1])[: 2 * sheets, None]
         keep = out["keep"] + ((signs + out["keep_mix"]) * prospects).sum(0)
@@ -90,17 +88,17 @@ class SpaceNetwork(PolicyNetwork):
 
         marks = scores[0].gather(0, seen.xs_at[None])[0]
         logits = [drafts.flatten(0, 1), unused, keep, torch.zeros_like(keep), marks, out["pass"]]
-        return torch.cat(logits).T.contiguous().masked_fill(illegal, ILLEGAL), values.T
+        return torch.cat(logits).T.contiguous().masked_fill(seen.illegal, ILLEGAL), values.T
 
     def _scores(self, seen: Features, by_space: Tensor, by_nearness: Tensor) -> Tensor:
         """Each space of the current sides, with 0, 1 and 2 Xs to follow: (P, 3, 25, B)."""
-        by_sheet = self.features.sheets, -1
+        by_sheet = self.sheets, -1
         by_nearness = by_nearness.unflatten(0, by_sheet) + SHARPNESS * self.by_nearness
-        by_groups = self.features.advances @ by_nearness.gather(1, seen.nearness)
+        by_groups = self.advances @ by_nearness.gather(1, seen.nearness)
         both_sides = by_space.unflatten(0, by_sheet) + self.by_space + by_groups
-        alone = SHARPNESS * current_side(both_sides, seen.on_back)
+        alone = SHARPNESS * _current_side(both_sides, seen.on_back)
         nearby = self.neighbours @ (gain(alone) * seen.open).square()
-        nearby = (current_side(nearby, seen.on_back) + 1e-4).sqrt()  # a soft maximum
+        nearby = (_current_side(nearby, seen.on_back) + 1e-4).sqrt()  # a soft maximum
         return alone[:, None] + self.per_x[:, None, None] * nearby[:, None]
 
     @staticmethod
@@ -111,23 +109,46 @@ class SpaceNetwork(PolicyNetwork):
         """
         grid = gains.unflatten(2, (WIDTH, WIDTH))
         lines = torch.cat([grid, grid.transpose(2, 3)], 2)
-        lines = torch.cat([lines, lines.amax(3, keepdim=True)], 3)  # (P, 3, 10, 6, B)
-        crossed = lines.gather(3, seen.places[:, None].expand(-1, 3, -1, -1, -1))
-        without, with_own = _add_x(crossed[:, :2], crossed[:, 1:], seen.xs).split(1, 1)
-        reach = _add_x(without, with_own, seen.xs[:, None, None]) * seen.usable[:, None]
-        means = lines[:, :2].mean(3)
-        return reach, _add_x(means[:, :1], means[:, 1:], seen.xs[:, None])
+        lines = torch.cat([lines, highest(lines, 3).unsqueeze(3)], 3)  # (P, 3, 10, 6, B)
+        table = nn.functional.pad(lines.flatten(1, 3), (0, 0, 1, 0))
+        reach = table.gather(1, seen.crossings.flatten(1, 3)).view(seen.crossings.shape)
+        without, with_x, _ = lines.mean(3).split(1, 1)
+        return reach, torch.addcmul(without, with_x - without, seen.xs[:, None])
 
     @staticmethod
     def _left_to_rival(seen: Features, reach: Tensor) -> Tensor:
         """The rival's best gain without each die: (D, 1, B)."""
-        pairs = (reach * seen.placements[1, :, :, None]).amax(1)
+        pairs = highest(reach * seen.placements[1, :, :, None], 1)
         others = 1 - torch.eye(len(pairs), device=pairs.device)
-        return (pairs * (others[:, :, None] * others[:, None])[..., None]).amax((1, 2))[:, None]
+        return highest(pairs * (others[:, :, None] * others[:, None])[..., None], 1, 2)[:, None]
 
 
-def _add_x(without: Tensor, with_x: Tensor, has_x: Tensor) -> Tensor:
-    return torch.addcmul(without, with_x - without, has_x)
+def _tables(setting: Setting, layout: Layout) -> dict[str, Floats]:
+    rules, bubbles = setting.rules, plane(setting.rules["bubbles"])[:, None]
+    near, behind, members = (
+        np.array([plane(board) for board in boards])
+        for boards in (rules["neighbours"], rules["behind"], layout.boards)
+    )
+    places = np.where(layout.kinds > 0, np.bincount(layout.kinds)[layout.kinds], 1)
+    return {
+        "neighbours": (near[:, :SIDE] + near[:, SIDE:]) * (1 - bubbles),
+        "advances": (members.T + (behind * bubbles) @ members.T) * places**-0.5,
+    }
+
+
+def _turned(seen: Features) -> Features:
+    """Put the batch last, with the types that indices and sums need."""
+    indices = {
+        n: batch_last(getattr(seen, n), torch.int64) for n in ("nearness", "crossings", "xs_at")
+    }
+    flags = {n: batch_last(getattr(seen, n)) for n in ("on_back", "open", "xs", "placements")}
+    return seen._replace(**indices, **flags)
+
+
+def _current_side(planes: Tensor, on_back: Tensor) -> Tensor:
+    """(P, 50, B) -> (P, 25, B)"""
+    front, back = planes.split(SIDE, 1)
+    return torch.lerp(front, back, on_back)
 
 
 def gain(score: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""A linear layer for inputs that are zeros and ones, and mostly zeros."""
+"""Linear layers that skip work on a CPU: the inputs that are 0, or the outputs that are masked."""
 
 from typing import Any
 
@@ -6,12 +6,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...envs.arrays import Floats, Ints
-from ...envs.compiled import lowest, vectorised
+from ...envs.arrays import Bits, Floats, Ints
+from ...envs.compiled import kernel, vectorised
+from ..vectors import LANES, load, store
+from .network import ILLEGAL
 
 
 class SparseLinear(nn.Module):
-    """On a CPU it adds up the weights of the inputs that are 1, and never touches the others."""
+    """For inputs that are zeros and ones, and mostly zeros."""
 
     def __init__(self, inputs: int, outputs: int, std: float) -> None:
         super().__init__()
@@ -19,56 +21,137 @@ class SparseLinear(nn.Module):
         self.bias = nn.Parameter(torch.zeros(outputs))
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return sparse_product(inputs, self.weight) + self.bias
+        return sparse_linear(inputs, self.weight, self.bias)
 
 
-def sparse_product(inputs: Tensor, weight: Tensor) -> Tensor:
-    """`inputs @ weight`, for int8 (batch, n) and float32 (n, width)."""
-    if weight.device.type != "cpu":
-        return inputs.float() @ weight
-    return _SparseProduct.apply(inputs, weight)
+def sparse_linear(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """`inputs @ weight + bias`, for int8 (batch, n) and float32 (n, width)."""
+    if not weight.is_cpu or len(bias) % LANES:
+        return torch.addmm(bias, inputs.float(), weight)
+    return _SparseLinear.apply(inputs, weight, bias)
 
 
-class _SparseProduct(torch.autograd.Function):
+def masked_logits(layer: nn.Linear, hidden: Tensor, legal: Tensor) -> Tensor:
+    """`layer(hidden)` where an action is legal, and `ILLEGAL` elsewhere."""
+    if not hidden.is_cpu:
+        return torch.where(legal, layer(hidden), ILLEGAL)
+    return _MaskedLogits.apply(hidden, layer.weight, layer.bias, legal)
+
+
+class _SparseLinear(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, inputs: Tensor, weight: Tensor) -> Tensor:
-        context.words, context.shape = _as_words(inputs), weight.shape
-        out = weight.new_zeros(len(inputs), weight.shape[1])
-        _gather_rows(context.words, weight.detach().contiguous().numpy(), out.numpy())
+    def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        strips = weight.unflatten(1, (-1, LANES)).transpose(0, 1)  # each small enough for the cache
+        context.ones, context.shape = _list_ones(inputs), strips.shape
+        out = torch.empty(len(inputs), len(bias))
+        _gather_rows(*context.ones, _array(strips), _vectors(bias), _vectors(out))
         return out
 
     @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[None, Tensor]:
-        of_weight = gradients[0].new_zeros(context.shape)
-        _scatter_rows(context.words, gradients[0].contiguous().numpy(), of_weight.numpy())
-        return None, of_weight
+    def backward(context: Any, *gradients: Tensor) -> tuple[None, Tensor, Tensor]:
+        of_strips, of_bias = torch.zeros(context.shape), torch.zeros(gradients[0].shape[1])
+        _scatter_rows(*context.ones, _vectors(gradients[0]), of_strips.numpy(), _vectors(of_bias))
+        return None, of_strips.transpose(0, 1).flatten(1), of_bias
 
 
-def _as_words(inputs: Tensor) -> Ints:
-    """Each row's inputs as the bits of 64-bit words."""
-    octets = np.packbits(inputs.numpy(), axis=1, bitorder="little")
-    padded = np.zeros((len(octets), -(-octets.shape[1] // 8) * 8), np.uint8)
-    padded[:, : octets.shape[1]] = octets
-    return padded.view("<i8")
+class _MaskedLogits(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        context: Any, hidden: Tensor, weight: Tensor, bias: Tensor, legal: Tensor
+    ) -> Tensor:
+        context.arguments = *_list_ones(legal), _array(hidden), _array(weight)
+        logits = torch.full(legal.shape, ILLEGAL)
+        _dot_rows(*context.arguments, _array(bias), logits.numpy())
+        return logits
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        hidden, weight = context.arguments[2:]
+        out = torch.zeros(hidden.shape), torch.zeros(weight.shape), torch.zeros(len(weight))
+        _undo_dots(*context.arguments, _array(gradients[0]), *map(_array, out))
+        return *out, None
+
+
+def _array(tensor: Tensor) -> Floats:
+    return tensor.detach().contiguous().numpy()
+
+
+def _vectors(tensor: Tensor) -> Floats:
+    return _array(tensor).reshape(-1, LANES)
+
+
+def _list_ones(flags: Tensor) -> tuple[Ints, Ints]:
+    """Row `r` has its ones in `columns[starts[r] : starts[r + 1]]`."""
+    bits = flags.numpy().view(np.int8)
+    starts, columns = (
+        np.zeros(len(bits) + 1, np.int64),
+        np.empty(np.count_nonzero(bits) + 1, np.int32),
+    )
+    _find_ones(bits, starts, columns)
+    return starts, columns
+
+
+@kernel
+def _find_ones(bits: Bits, starts: Ints, columns: Ints) -> None:
+    """It writes every column and keeps those of the ones, which is faster than to branch."""
+    found = np.uint64(0)  # Numba checks signed indices for being negative
+    for row in range(len(bits)):
+        for column in range(bits.shape[1]):
+            columns[found] = column
+            found += np.uint64(bits[row, column] != 0)
+        starts[row + 1] = found
+
+
+@kernel
+def _gather_rows(starts: Ints, columns: Ints, weight: Floats, bias: Floats, out: Floats) -> None:
+    """`weight` is in strips, and the other matrices are in vectors."""
+    for index, strip in enumerate(weight):
+        for sample in range(len(starts) - 1):
+            total = load(bias, index)
+            for row in columns[starts[sample] : starts[sample + 1]]:
+                total = total + load(strip, row)
+            store(out, len(weight) * sample + index, total)
+
+
+@kernel
+def _scatter_rows(
+    starts: Ints, columns: Ints, gradients: Floats, of_weight: Floats, of_bias: Floats
+) -> None:
+    for index, strip in enumerate(of_weight):
+        for sample in range(len(starts) - 1):
+            gradient = load(gradients, len(of_weight) * sample + index)
+            store(of_bias, index, load(of_bias, index) + gradient)
+            for row in columns[starts[sample] : starts[sample + 1]]:
+                store(strip, row, load(strip, row) + gradient)
 
 
 @vectorised
-def _gather_rows(words: Ints, weight: Floats, out: Floats) -> None:
-    for sample in range(len(words)):
-        for word, bits in enumerate(words[sample]):
-            while bits:
-                row = 64 * word + lowest(bits)
-                for unit in range(out.shape[1]):
-                    out[sample, unit] += weight[row, unit]
-                bits &= bits - 1
+def _dot_rows(
+    starts: Ints, columns: Ints, hidden: Floats, weight: Floats, bias: Floats, out: Floats
+) -> None:
+    for sample in range(len(hidden)):
+        for row in columns[starts[sample] : starts[sample + 1]]:
+            total = bias[row]
+            for unit in range(hidden.shape[1]):
+                total += hidden[sample, unit] * weight[row, unit]
+            out[sample, row] = total
 
 
 @vectorised
-def _scatter_rows(words: Ints, gradients: Floats, of_weight: Floats) -> None:
-    for sample in range(len(words)):
-        for word, bits in enumerate(words[sample]):
-            while bits:
-                row = 64 * word + lowest(bits)
-                for unit in range(gradients.shape[1]):
-                    of_weight[row, unit] += gradients[sample, unit]
-                bits &= bits - 1
+def _undo_dots(
+    starts: Ints,
+    columns: Ints,
+    hidden: Floats,
+    weight: Floats,
+    gradients: Floats,
+    of_hidden: Floats,
+    of_weight: Floats,
+    of_bias: Floats,
+) -> None:
+    for sample in range(len(hidden)):
+        for row in columns[starts[sample] : starts[sample + 1]]:
+            gradient = gradients[sample, row]
+            of_bias[row] += gradient
+            for unit in range(hidden.shape[1]):
+                of_hidden[sample, unit] += gradient * weight[row, unit]
+                of_weight[row, unit] += gradient * hidden[sample, unit]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...envs.arrays import Bits, Bools, Floats, Ints
+from ...envs.compiled import kernel
 from ...envs.game.deals import Stream, draw_keys
 from ...envs.game.setting import Setting
 from ...envs.game.state import OVER, States
@@ -92,14 +93,10 @@ class Arena:
         self._let_opponents_move(rows)
 
     def _let_opponents_move(self, rows: Ints) -> None:
-        states, rows = self.games.states, rows[rows >= self._shared]
-        while True:
-            rows = rows[
-                (states["seat"][rows] != self.seats[rows]) & (states["phase"][rows] != OVER)
-            ]
-            if not len(rows):
-                return
-            for own in self._by_opponent(rows):
+        rows = rows[rows >= self._shared]
+        while len(rows):
+            rows = rows[: _keep_opponents_turns(self.games.states, self.seats, rows)]
+            for own in self._by_opponent(rows) if len(rows) else ():
                 opponent = self.opponents[own[0] % len(self.opponents)]
                 self.games.play(own, self._choose(opponent, self.games.views(own)))
 
@@ -121,3 +118,13 @@ class Arena:
             return [rows]
         rows = rows[np.argsort(rows % len(self.opponents), kind="stable")]
         return np.split(rows, np.flatnonzero(np.diff(rows % len(self.opponents))) + 1)
+
+
+@kernel
+def _keep_opponents_turns(states: States, seats: Ints, rows: Ints) -> int:
+    """Move the games that wait for an opponent to the front of `rows`, and count them."""
+    kept = 0
+    for row in rows:
+        rows[kept] = row
+        kept += states[row].seat != seats[row] and states[row].phase != OVER
+    return kept

@@ -1,6 +1,9 @@
 # Shows in a few minutes that `unseen` works. It is too short to compare the learners.
 format: 1
-algorithms: [ppo, ppo-plain, dqn]
+algorithms:
+  - {config: ppo, overrides: {settings.optimiser: adam}}  # as the other two
+  - ppo-plain
+  - dqn
 tasks:
   - {sheet: mini@0-0, players: 1, test: mini@test}
   - {sheet: mini@0-15, players: 1, test: mini@test}

@@ -1,6 +1,9 @@
 # How well learning carries over to sheets that a run never saw. docs/unseen.md has the protocol.
 format: 1
-algorithms: [ppo, ppo-plain, dqn]
+algorithms:
+  - {config: ppo, overrides: {settings.optimiser: adam}}  # as the other two
+  - ppo-plain
+  - dqn
 tasks:
   - {sheet: mini@0-0, players: 1, test: mini@test}
   - {sheet: mini@0-15, players: 1, test: mini@test}

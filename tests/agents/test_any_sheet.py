@@ -9,7 +9,6 @@ import torch
 from echt_spitze.agents import load_agent, solve
 from echt_spitze.agents.policy import space_features_v1 as described
 from echt_spitze.agents.policy.agent import build_network, policy_agent
-from echt_spitze.agents.policy.sparse import sparse_product
 from echt_spitze.agents.search.optima import SHIPPED_OPTIMA, optimum
 from echt_spitze.envs import GameBatch, InputError, sheet_dict
 from echt_spitze.envs.game.setting import Setting
@@ -67,16 +66,6 @@ def test_they_play_fair_and_read_the_points(kind):
     assert (seen[0] != seen[1]).sum() == np.ptp(ALL_PARTS["star_points"].of(seen), axis=0).sum()
     logits, _ = agent.network(*agent.network.prepare(pair, states))
     assert not torch.allclose(*logits)
-
-
-def test_the_sparse_product_and_its_gradient_are_the_dense_ones():
-    generator = torch.Generator().manual_seed(0)
-    inputs = (torch.rand(9, 130, generator=generator) < 0.5).to(torch.int8)
-    weight = torch.randn(130, 7, generator=generator, requires_grad=True)
-    products = sparse_product(inputs, weight), inputs.float() @ weight
-    torch.testing.assert_close(*products)
-    gradients = [torch.autograd.grad(each.square().sum(), weight) for each in products]
-    torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-4)
 
 
 def test_the_shipped_optima_are_the_solvers():

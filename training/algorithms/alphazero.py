@@ -95,7 +95,7 @@ class AlphaZero(Learner):
         with self.fitting():
             for _ in range(settings.epochs):
                 for batch in self.minibatches(len(views), settings.minibatch):
-                    chosen = [each.index_select(0, batch) for each in samples]
+                    chosen = self.select(samples, batch)
                     logs.append(self._improve(chosen[:-2], *chosen[-2:]))
         names, means = ("policy_loss", "value_loss", "entropy"), torch.stack(logs).mean(0).tolist()
         return {"steps": len(views), **dict(zip(names, means, strict=True))}

@@ -19,11 +19,13 @@ from .common.learner import (
     Learner,
     NetworkName,
     NonNegative,
+    Optimiser,
     Positive,
     Share,
     check_batch_size,
     reward_scale,
 )
+from .ppo_loss import METRICS, Coefficients, Minibatch, loss_gradients, sample_actions
 
 
 class Rollout(NamedTuple):
@@ -45,6 +47,7 @@ class PPO(Learner):
         horizon: Annotated[Whole, Field(ge=8, le=4096)] = 32
         minibatch: Count = 512
         epochs: Annotated[Whole, Field(ge=1, le=100)] = 1
+        optimiser: Optimiser = "adam"
         learning_rate: Positive = 2e-3
         gamma: Share = 1.0
         gae_lambda: Share = 0.8
@@ -60,7 +63,8 @@ class PPO(Learner):
 
     def __init__(self, task: Task) -> None:
         settings, setting = task.settings, Setting(task.sheet, task.players, task.version)
-        super().__init__(task, build_network(settings.network, setting, settings.layers, task.seed))
+        network = build_network(settings.network, setting, settings.layers, task.seed)
+        super().__init__(task, network, settings.optimiser)
         self.arena = self.opponents.arena(settings.games)
 
     def learn(self, progress: float) -> dict[str, float]:
@@ -68,66 +72,54 @@ class PPO(Learner):
         inputs, rollout = self._play()
         advantages, known = seat_advantages(rollout, self.settings.gae_lambda, self.settings.gamma)
         columns = rollout.actions, rollout.log_probs, advantages, advantages + rollout.values
-        targets = [torch.from_numpy(column.ravel()).to(self.task.device) for column in columns]
-        usable = torch.from_numpy(np.flatnonzero(known)).to(self.task.device)
-        logs = []
+        usable, logs = np.flatnonzero(known), []
         with self.fitting():
             for _ in range(self.settings.epochs):
                 for batch in self.minibatches(len(usable), self.settings.minibatch):
-                    chosen = [each.index_select(0, usable[batch]) for each in (*inputs, *targets)]
-                    logs.append(self._improve(progress, chosen[:-4], *chosen[-4:]))
-        names = "value_loss", "entropy", "approx_kl", "clipped"
-        means = torch.stack(logs).mean(0).tolist()
-        return {"steps": rollout.actions.size, **dict(zip(names, means, strict=True))}
+                    rows = usable[batch]
+                    targets = Minibatch(*(column.ravel()[rows] for column in columns))
+                    logs.append(self._improve(progress, self.select(inputs, rows), targets))
+        means = np.mean(logs, axis=0).tolist()
+        return {"steps": rollout.actions.size, **dict(zip(METRICS, means, strict=True))}
 
     @torch.no_grad()
     def _play(self) -> tuple[list[Tensor], Rollout]:
-        arena, inputs, steps = self.arena, [], []
+        arena, games, inputs, steps = self.arena, self.settings.games, [], []
         for _ in range(self.settings.horizon):
             inputs.append(self.network.prepare(self.setting, arena.games.states))
-            logits, values = self.network(*inputs[-1])
-            log_probs = logits.log_softmax(1).cpu().numpy()
-            if not np.isfinite(log_probs).all():
+            logits, values = map(_array, self.network(*inputs[-1]))
+            if not np.isfinite(logits).all():
                 raise Diverged("a logit")
-            totals = logits.softmax(1).cumsum(1).cpu().numpy()
-            draws = self.rng.random((len(totals), 1)) * totals[:, -1:]
-            actions, seats = (totals > draws).argmax(axis=1), arena.movers()
+            actions, log_probs = np.empty(games, np.int64), np.empty(games, np.float32)
+            sample_actions(logits, self.rng.random(games), actions, log_probs)
+            seats = arena.movers()
             rewards, ended = arena.play(arena.rows, actions)
             arena.restart(np.flatnonzero(ended))
             scaled = (rewards * reward_scale(self.task.reward)).astype(np.float32)
-            taken = log_probs[arena.rows, actions]
-            steps.append(Rollout(actions, taken, values[:, 0].cpu().numpy(), seats, scaled, ended))
+            steps.append(Rollout(actions, log_probs, values[:, 0], seats, scaled, ended))
         joined = [torch.cat(parts) for parts in zip(*inputs, strict=True)]
         return joined, Rollout(*map(np.stack, zip(*steps, strict=True)))
 
     def _improve(
-        self,
-        progress: float,
-        inputs: list[Tensor],
-        actions: Tensor,
-        old_log_probs: Tensor,
-        advantages: Tensor,
-        returns: Tensor,
-    ) -> Tensor:
+        self, progress: float, inputs: list[Tensor], batch: Minibatch
+    ) -> tuple[float, ...]:
         """One step of gradient descent. Returns the metrics that `learn` logs."""
-        settings, (logits, values) = self.settings, self.network(*inputs)
-        log_probs = logits.log_softmax(1)
-        change = log_probs.gather(1, actions[:, None])[:, 0] - old_log_probs
-        advantages = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-8)
-        ratio = change.exp()
-        clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
-        gain = torch.minimum(ratio * advantages, clipped * advantages).mean()
-        value_loss = (values[:, 0] - returns).square().mean()
-        entropy = -(logits.softmax(1) * log_probs).sum(1).mean()
-        bonus = settings.entropy * (1 - progress) * entropy
-        self.descend(settings.value_weight * value_loss - gain - bonus, settings.max_gradient)
-        metrics = (
-            value_loss,
-            entropy,
-            (ratio - 1 - change).mean(),
-            (ratio != clipped).float().mean(),
+        settings, outputs, advantages = self.settings, self.network(*inputs), batch.advantages
+        batch = batch._replace(
+            advantages=(advantages - advantages.mean()) / (advantages.std() + 1e-8)
         )
-        return torch.stack(metrics).detach()
+        weights = Coefficients(
+            settings.clip, settings.entropy * (1 - progress), settings.value_weight
+        )
+        logits, values = map(_array, outputs)
+        gradients = np.zeros_like(logits), np.zeros_like(values)
+        metrics = loss_gradients(logits, values, batch, weights, *gradients)
+        if not np.isfinite(metrics).all():
+            raise Diverged("the loss")
+        self.optimiser.zero_grad()
+        torch.autograd.backward(outputs, self.network.tensors(*gradients))
+        self.step(settings.max_gradient)
+        return metrics
 
     def state_dict(self) -> dict[str, Any]:
         return super().state_dict() | {"arena": self.arena.state_dict()}
@@ -135,6 +127,10 @@ class PPO(Learner):
     def load_state_dict(self, state: dict[str, Any]) -> None:
         super().load_state_dict(state)
         self.arena.load_state_dict(state["arena"])
+
+
+def _array(tensor: Tensor) -> Floats:
+    return tensor.detach().contiguous().cpu().numpy()
 
 
 def seat_advantages(

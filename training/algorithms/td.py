@@ -25,7 +25,7 @@ from ...evaluation.match import Moves, margins, play_games, win_shares
 from ...formats.errors import InputError
 from ...formats.schema import Model, Whole
 from .common.exploration import Explorer
-from .common.learner import Count, Learner, Positive, Share
+from .common.learner import Count, Learner, Optimiser, Positive, Share
 from .td_sheets import random_sheets
 
 _MAX_NORM = 0.05  # of a gradient, so that a few odd sheets in a minibatch cannot swamp the rest
@@ -38,6 +38,7 @@ class TD(Learner):
         games: Annotated[Whole, Field(ge=1, le=8192)] = 512
         minibatch: Count = 512
         epochs: Annotated[Whole, Field(ge=1, le=100)] = 1
+        optimiser: Optimiser = "adam"
         learning_rate: Positive = 2.5e-3
         td_lambda: Share = 0.25
         replays: Annotated[Whole, Field(ge=1, le=256)] = 4
@@ -53,7 +54,7 @@ class TD(Learner):
             setting = Setting([setting.source, *more], task.players)
         with seeded(task.seed):
             network = GeneralNetwork(setting) if is_graph else ValueNetwork(setting, settings.width)
-        super().__init__(task, network)
+        super().__init__(task, network, settings.optimiser)
         self.played = setting  # the task's sheets, and then the random ones
         self.max_norm = _MAX_NORM if is_graph else None
 
@@ -72,7 +73,7 @@ class TD(Learner):
         targets = torch.from_numpy(returns).to(self.task.device)
         for _ in range(self.settings.epochs):
             for batch in self.minibatches(len(targets), self.settings.minibatch):
-                predicted, scale = self.network(afterstates.take(batch.cpu().numpy()))
+                predicted, scale = self.network(afterstates.take(batch))
                 self.descend(((predicted - targets[batch]) / scale).square().mean(), self.max_norm)
         return {
             "steps": games.steps.sum(),

@@ -16,7 +16,7 @@ from ...agents.search.solver import why_unsolvable
 from ...envs.game.setting import Setting
 from ...envs.sheets.pool import Pool
 from ...envs.sheets.writing import pool_json
-from ...formats.errors import InputError
+from ...formats.errors import InputError, warn
 from ...formats.files import read_text, write_atomically
 from ...formats.json_documents import parse_json
 from ...formats.schema import Format, M, Model, Whole, validate
@@ -33,9 +33,9 @@ _REFERENCE = "general"
 # values they are left out of the digest, so that a benchmark stored without them is the same one.
 _NEW_KEYS: dict[str, Any] = {"keep": 0, "env.version": None, "checks.sheet": None}
 _NEW_SETTINGS: dict[str, dict[str, Any]] = {
-    "ppo": {"gamma": 1.0},
+    "ppo": {"gamma": 1.0, "optimiser": "adam"},
     "dqn": {"network": "plain"},
-    "td": {"inputs": None, "random_sheets": 0},
+    "td": {"inputs": None, "random_sheets": 0, "optimiser": "adam"},
 }
 
 
@@ -96,6 +96,11 @@ class Plan(Model):
     entries: Annotated[list[PlannedEntry], Field(min_length=1, max_length=MAX_ENTRIES)]
     code: list[str]  # the user's code that the runs need
     added_seeds: list[Whole] = Field(default_factory=list)  # those that the digest leaves out
+
+    @property
+    def is_of_first_release(self) -> bool:
+        """Its configs `ppo` and `quick` had another optimiser than today's."""
+        return "added_seeds" not in self.model_fields_set
 
     def template(self, task: int, entry: int) -> str:
         task_label, entry_label = self.tasks[task].label, self.entries[entry].label
@@ -162,7 +167,12 @@ def extend_plan(stored: Plan, request: Request) -> tuple[Plan, Request] | None:
     kept = [variants.pop(entry.label) for entry in stored.entries if entry.label in variants]
     seeds = [seed for seed in stored.seeds if seed not in stored.added_seeds]
     config = request.config.model_copy(update={"seeds": seeds})
-    is_same = _digest(replace(request, config=config, variants=kept)) == stored.digest
+    before = replace(request, config=config, variants=kept)
+    is_same = _digest(before) == stored.digest
+    if not is_same and stored.is_of_first_release:
+        is_same = _digest(before, {"settings.optimiser": "soap"}) == stored.digest
+        if is_same:
+            warn("the folder's runs were planned with the optimiser 'adam', and keep it")
     if not (is_same and {*seeds} <= {*request.config.seeds}):
         return None
     whole = replace(request, config=config, variants=[*kept, *variants.values()])
@@ -199,7 +209,7 @@ def write_json(path: Path, model: Model) -> None:
     write_atomically(path, model.model_dump_json(indent=1) + "\n")
 
 
-def _digest(request: Request) -> str:
+def _digest(request: Request, left_out: dict[str, Any] | None = None) -> str:
     configs = [each.config for variant in request.variants for each in variant.configs]
     sheets = [
         [task.setting.source.as_data(), task.test and task.test.source.as_data()]
@@ -211,15 +221,15 @@ def _digest(request: Request) -> str:
         request.config.model_dump(include={"seeds", "games"}),
         [variant.label for variant in request.variants],
         sheets,
-        [_deciding_keys(config) for config in configs],
+        [_deciding_keys(config, _NEW_KEYS | (left_out or {})) for config in configs],
     ]
     return hashlib.sha256(json.dumps(deciding, sort_keys=True).encode()).hexdigest()
 
 
-def _deciding_keys(config: Config) -> dict[str, Any]:
+def _deciding_keys(config: Config, left_out: dict[str, Any]) -> dict[str, Any]:
     data = config.model_dump(mode="json", exclude={"env": {"sheet"}})
     settings = _NEW_SETTINGS.get(config.algorithm, {})
-    for path, default in (_NEW_KEYS | {f"settings.{k}": v for k, v in settings.items()}).items():
+    for path, default in [*left_out.items(), *((f"settings.{k}", v) for k, v in settings.items())]:
         parent, _, key = path.rpartition(".")
         if (section := data[parent] if parent else data).get(key) == default:
             section.pop(key, None)

@@ -51,6 +51,7 @@ class Run:
     def __init__(self, resolved: ResolvedConfig) -> None:
         self.config, self.setting, self.task = resolved.config, resolved.setting, resolved.task
         self.checks_setting, self.rivals = resolved.checks_setting, resolved.opponents_for_checks()
+        self.torch_threads = resolved.torch_threads
         with torch_threads():  # so that a run in another thread cannot change the first weights
             self.algorithm = resolved.build_algorithm()
         self.metric = "win_rate" if self.rivals else "score"  # it chooses the best checkpoint
@@ -68,7 +69,7 @@ class Run:
             best = load_agent(folder / BEST, sheets, self.task.players, code=self.task.code)
         self.restore(folder / LATEST)
         if self.progress < 1:
-            with torch_threads(self.task.threads):
+            with torch_threads(self.torch_threads):
                 self.loop.best = self._check(best)[self.metric] if best else None
 
     def restore(self, path: Path) -> None:
@@ -97,7 +98,7 @@ class Run:
         files = MetricFiles(folder, f"{self.config.algorithm} on {self.setting}")
         saved, shown = -math.inf, len(self.loop.rows)
         try:
-            with torch_threads(self.task.threads), held_signals() as signals:
+            with torch_threads(self.torch_threads), held_signals() as signals:
                 if not self.loop.rows:
                     self._add_row(folder, check=True)
                 files.write(self.loop.rows, self.loop.times)

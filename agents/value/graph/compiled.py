@@ -9,6 +9,7 @@ from ....envs.game.rules import outcome, side_after
 from ....envs.game.scoring import best_other
 from ....envs.game.state import NOTHING, State
 from ....envs.sheets.geometry import SPACES
+from ...vectors import LANES, Vector, dot, load, relu, store, zeros
 from ..learnt import NO_SAFE_LEAD, prefer_safe_wins, safe_lead, value_of_margin
 from ..patterns import LAST_STAGE, STAGES, rivals_sets_to_go, sets_to_go, stage_of
 from .features import (
@@ -30,7 +31,6 @@ from .features import (
     read_round,
 )
 from .groups import MAX_GROUPS, group_count, list_missing, side_board
-from .vectors import LANES, Vector, dot, load, relu, store, zeros
 
 HALVES = 2  # the head's hidden layer is this many vectors wide
 SUM_SCALE = 0.2  # brings the three sums that the head reads to a size near 1

@@ -10,6 +10,7 @@ from ....envs.arrays import Floats, Records
 from ....envs.compiled import kernel
 from ....envs.game.setting import Setting
 from ...checkpoint import Weights
+from ...vectors import LANES, load, store
 from ..general import KIND
 from ..network import Afterstates, values_of
 from .compiled import FOR_GROUPS, FOR_HEAD, FOR_SPACES, OUTPUT_SCALE, SHAPES, SUM_SCALE
@@ -26,7 +27,6 @@ from .graphs import (
     Link,
     fill_graphs,
 )
-from .vectors import LANES, load, store
 
 
 class GeneralNetwork(nn.Module):

@@ -1,8 +1,9 @@
-"""What our own algorithms share: a network, Adam, a generator and opponents, and saving them."""
+"""What our own algorithms share: a network, an optimiser, a generator and opponents."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any
+from functools import partial
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import torch
@@ -12,18 +13,25 @@ from ....agents.base import Agent
 from ....agents.loading import from_weights
 from ....agents.plugins import Task, names_code
 from ....agents.policy.agent import MAX_LAYERS, MAX_WIDTH, NETWORKS, seeded
+from ....envs.arrays import Ints
 from ....envs.game.deals import Stream, draw_keys
 from ....envs.game.setting import Setting
 from ....formats.errors import InputError, one_of
 from ....formats.schema import FieldError, Whole
 from .opponents import Opponents
+from .soap import Soap
 
 MAX_BATCH = 1 << 20  # steps held at once
+_OPTIMISERS: dict[str, Any] = {
+    "adam": partial(torch.optim.Adam, eps=1e-6, fused=True),
+    "soap": Soap,
+}
 
 Count = Annotated[Whole, Field(ge=1, le=MAX_BATCH)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
+Optimiser = Literal["adam", "soap"]
 Layers = Annotated[
     tuple[Annotated[Whole, Field(ge=1, le=MAX_WIDTH)], ...],
     Field(min_length=1, max_length=MAX_LAYERS),
@@ -48,11 +56,11 @@ class Learner:
     A subclass has a `Settings` model with a `learning_rate`, and adds `learn`.
     """
 
-    def __init__(self, task: Task, network: Any) -> None:
+    def __init__(self, task: Task, network: Any, optimiser: Optimiser = "adam") -> None:
         self.task, self.settings = task, task.settings
         self.setting = Setting(task.sheet, task.players, task.version)
         self.network = network.to(task.device)
-        self.optimiser = torch.optim.Adam(self.network.parameters(), eps=1e-6, fused=True)
+        self.optimiser = _OPTIMISERS[optimiser](self.network.parameters())
         self.rng = np.random.default_rng(draw_keys(task.seed, Stream.CHOICES, 1))
         self.opponents = Opponents(task, self.agent)
 
@@ -82,14 +90,22 @@ class Learner:
             raise Diverged("the loss")
         self.optimiser.zero_grad()
         loss.backward()
+        self.step(max_norm)
+
+    def step(self, max_norm: float | None) -> None:
+        """Move the weights against their gradients."""
         if max_norm is not None:
             torch.nn.utils.clip_grad_norm_(self.network.parameters(), max_norm)
         self.optimiser.step()
 
-    def minibatches(self, samples: int, size: int) -> list[torch.Tensor]:
+    def minibatches(self, samples: int, size: int) -> list[Ints]:
         """Shuffled indices, in equal parts of about `size`."""
-        order = torch.from_numpy(self.rng.permutation(samples)).to(self.task.device)
-        return list(order.tensor_split(max(round(samples / size), 1))) if samples else []
+        order = self.rng.permutation(samples)
+        return np.array_split(order, max(round(samples / size), 1)) if samples else []
+
+    def select(self, tensors: Iterable[torch.Tensor], rows: Ints) -> list[torch.Tensor]:
+        index = torch.from_numpy(rows).to(self.task.device)
+        return [tensor.index_select(0, index) for tensor in tensors]
 
     def state_dict(self) -> dict[str, Any]:
         return {
