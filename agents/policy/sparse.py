@@ -42,15 +42,16 @@ class _SparseLinear(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
         strips = weight.unflatten(1, (-1, LANES)).transpose(0, 1)  # each small enough for the cache
-        context.ones, context.shape = _list_ones(inputs), strips.shape
-        out = torch.empty(len(inputs), len(bias))
-        _gather_rows(*context.ones, _array(strips), _vectors(bias), _vectors(out))
+        ones, out = _list_ones(inputs), torch.empty(len(inputs), len(bias))
+        context.ones, context.shape = ones, strips.shape
+        _gather_rows(*ones, _array(strips), _vectors(bias), _vectors(out))
         return out
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[None, Tensor, Tensor]:
         of_strips, of_bias = torch.zeros(context.shape), torch.zeros(gradients[0].shape[1])
-        _scatter_rows(*context.ones, _vectors(gradients[0]), of_strips.numpy(), _vectors(of_bias))
+        starts, columns = context.ones
+        _scatter_rows(starts, columns, _vectors(gradients[0]), of_strips.numpy(), _vectors(of_bias))
         return None, of_strips.transpose(0, 1).flatten(1), of_bias
 
 
@@ -59,16 +60,16 @@ class _MaskedLogits(torch.autograd.Function):
     def forward(
         context: Any, hidden: Tensor, weight: Tensor, bias: Tensor, legal: Tensor
     ) -> Tensor:
-        context.arguments = *_list_ones(legal), _array(hidden), _array(weight)
+        context.arguments = arguments = *_list_ones(legal), _array(hidden), _array(weight)
         logits = torch.full(legal.shape, ILLEGAL)
-        _dot_rows(*context.arguments, _array(bias), logits.numpy())
+        _dot_rows(*arguments, _array(bias), logits.numpy())
         return logits
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        hidden, weight = context.arguments[2:]
+        starts, columns, hidden, weight = context.arguments
         out = torch.zeros(hidden.shape), torch.zeros(weight.shape), torch.zeros(len(weight))
-        _undo_dots(*context.arguments, _array(gradients[0]), *map(_array, out))
+        _undo_dots(starts, columns, hidden, weight, _array(gradients[0]), *map(_array, out))
         return *out, None
 
 

@@ -77,7 +77,7 @@ class PPO(Learner):
             for _ in range(self.settings.epochs):
                 for batch in self.minibatches(len(usable), self.settings.minibatch):
                     rows = usable[batch]
-                    targets = Minibatch(*(column.ravel()[rows] for column in columns))
+                    targets = Minibatch._make(column.ravel()[rows] for column in columns)
                     logs.append(self._improve(progress, self.select(inputs, rows), targets))
         means = np.mean(logs, axis=0).tolist()
         return {"steps": rollout.actions.size, **dict(zip(METRICS, means, strict=True))}
