@@ -61,23 +61,24 @@ class ValueNetwork(nn.Module):
             hidden = torch.addr(hidden, leads / POINT_SCALE, self.lead)
         heads = (self.head + self.stage_heads).flatten(0, 1)
         outputs = nn.functional.linear(hidden.relu(), heads[:, :-1], heads[:, -1])
-        return values_of(outputs, POINT_SCALE, leads, stages, self.solo), POINT_SCALE
+        to_come, spread = outputs_at(POINT_SCALE * outputs, stages)
+        if self.solo:
+            return leads + to_come * (stages != LAST_STAGE), POINT_SCALE
+        return values_of_margins(leads + to_come, spread), POINT_SCALE
 
     def weights(self) -> Weights:
         return Weights.of("values", {"width": len(self.lead)}, self)
 
 
-def values_of(
-    outputs: Tensor, unit: Tensor | float, leads: Tensor, stages: Tensor, solo: bool
-) -> Tensor:
-    """(batch, 2 * STAGES) outputs -> (batch,) values. `unit` turns an output into points."""
-    columns = torch.stack([2 * stages, 2 * stages + 1], 1)
-    to_come, spread = (unit * outputs.gather(1, columns)).unbind(1)
-    if solo:
-        return leads + to_come * (stages != LAST_STAGE)
-    margin = leads + to_come
-    chance = 0.5 + 0.5 * margin * torch.rsqrt(margin**2 + spread**2 + 1)
-    return PER_WIN * chance + PER_POINT * margin
+def outputs_at(outputs: Tensor, stages: Tensor) -> tuple[Tensor, ...]:
+    """(batch, 2 * STAGES) -> the margin to come and its spread, each by its stage's last layer."""
+    return outputs.gather(1, torch.stack([2 * stages, 2 * stages + 1], 1)).unbind(1)
+
+
+def values_of_margins(margins: Tensor, spreads: Tensor) -> Tensor:
+    """`learnt.value_of_margin` for a batch."""
+    chances = 0.5 + 0.5 * margins * torch.rsqrt(margins**2 + spreads**2 + 1)
+    return PER_WIN * chances + PER_POINT * margins
 
 
 @kernel

@@ -1,9 +1,9 @@
 # Made the shipped agent `general-v0` for this player count.
 algorithm: td
 seed: 0
-steps: 4e6
+steps: 3e6
 env:
-  sheet: [level1@0-1999, level2@0-1999, level3@0-1999, mini@0-2999]
+  sheet: [level1@0-1999, level2@0-1999, level3@0-1499, mini@0-1999]
   players: 3
 init: ../../agents/weights/general-v0-2p.safetensors
 threads: 1
@@ -13,7 +13,8 @@ checks:
 settings:
   random_sheets: 4000
   games: 128
-  minibatch: 256
-  learning_rate: 2e-3
+  minibatch: 512
+  optimiser: soap
+  learning_rate: 1.5e-3
   td_lambda: 0.5
   exploration: 0.02

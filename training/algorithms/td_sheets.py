@@ -29,8 +29,8 @@ def random_sheets(count: int, seed: int) -> list[Sheet]:
 
 
 def _sheet(rng: Generator, name: str) -> Sheet:
-    size = int(rng.choice([2, 3, 4, 5], p=[0.04, 0.16, 0.35, 0.45]))
-    sets = min(int(rng.integers(1, MAX_ICONS + 1)), size**2)
+    size = int(rng.choice([2, 3, 4, 5], p=[0.2, 0.27, 0.26, 0.27]))
+    sets = min(int(rng.integers(1, rng.choice([3, MAX_ICONS]) + 1)), size**2)
     tokens = _tokens(rng, size, sets)
     scale = np.exp(rng.normal(0, 0.6))  # of all points, except the one for each icon
     icons = {}
@@ -38,7 +38,7 @@ def _sheet(rng: Generator, name: str) -> Sheet:
         large, small = _bonuses(rng, 3 * scale * list(tokens.values()).count(f"({key})"))
         icons[key] = Icon.model_construct(name=key, large=large, small=small)
     shapes = rng.integers(1, MAX_SHAPES + 1) if rng.random() < 0.3 else 0
-    usual_rounds = 0.75 * size**2  # about what it takes to mark most of a sheet
+    usual_rounds = 2 + 0.65 * size**2  # about what it takes to mark most of a sheet
     return Sheet.model_construct(
         name=name,
         icons=icons,
@@ -50,21 +50,21 @@ def _sheet(rng: Generator, name: str) -> Sheet:
         hive=_points(rng, 2 * scale) if rng.random() < 0.5 else 0,
         extras="chain" if rng.random() < 0.35 else "around",
         sets_to_end=int(rng.integers(1, sets + 1)) if rng.random() < 0.6 else min(sets, 3),
-        round_limit=int(np.clip(rng.lognormal(np.log(1.7 * usual_rounds), 0.5), 1, 100)),
-        solo_rounds=int(np.clip(rng.lognormal(np.log(usual_rounds), 0.4), 1, 100)),
+        round_limit=int(np.clip(rng.lognormal(np.log(1.7 * usual_rounds), 0.7), 1, 100)),
+        solo_rounds=int(np.clip(rng.lognormal(np.log(usual_rounds), 0.7), 1, 100)),
     )
 
 
 def _tokens(rng: Generator, size: int, sets: int) -> dict[int, str]:
-    """What is printed on each space. Half the sheets may have a bubble behind a bubble."""
+    """What is printed on each space. Some sheets may have a bubble behind a bubble."""
     front = [geometry.space_at(0, *divmod(int(cell), size)) for cell in rng.permutation(size**2)]
     back = [geometry.behind(space, size) for space in front]
-    if rng.random() < 0.5:
+    if rng.random() < 0.4:
         spots = [pair[turn % 2] for turn, pair in enumerate(zip(front, back, strict=True))]
     else:
         spots = rng.permutation(front + back).tolist()
-    icons = max(round(size**2 * rng.uniform(0.25, 1)), sets)
-    keys = [*range(sets), *rng.choice(sets, icons - sets, p=rng.dirichlet([8] * sets))]
+    icons = min(max(round(size**2 * rng.uniform(0.1, 1.2)), sets), len(spots))
+    keys = [*range(sets), *rng.choice(sets, icons - sets, p=rng.dirichlet([4] * sets))]
     empty = rng.integers(1, size + 2) if rng.random() < 0.35 else 0
     bubbles = dict(zip(spots, [f"({key})" for key in keys] + [EMPTY_BUBBLE] * empty, strict=False))
     tokens = dict.fromkeys(front + back, PLAIN) | bubbles
@@ -110,7 +110,7 @@ def _shape(rng: Generator, size: int, scale: float) -> Shape:
 
 
 def _points(rng: Generator, usual: float) -> int:
-    return min(round(usual * rng.lognormal(0, 0.45)), 100)
+    return min(round(usual * rng.lognormal(0, 0.6)), 100)
 
 
 def _bonuses(rng: Generator, usual: float) -> tuple[int, int]:

@@ -1,5 +1,7 @@
 """The general network as compiled code, which the round search plays with."""
 
+from typing import Any
+
 import numpy as np
 
 from ....envs.arrays import Floats, Ints, Struct, field
@@ -11,32 +13,37 @@ from ....envs.game.state import NOTHING, State
 from ....envs.sheets.geometry import SPACES
 from ...vectors import LANES, Vector, dot, load, relu, store, zeros
 from ..learnt import NO_SAFE_LEAD, prefer_safe_wins, safe_lead, value_of_margin
-from ..patterns import LAST_STAGE, STAGES, rivals_sets_to_go, sets_to_go, stage_of
+from ..patterns import LAST_STAGE, STAGES, rivals_sets_to_go, stage_of
 from .features import (
     CONTEXT,
+    CONTEXT_RECORD,
     GROUP,
     HEAD,
     MISSING,
     READING,
     SPACE,
     TERMS,
+    Context,
     Reading,
     Terms,
+    ceiling,
     group_weight,
     list_context,
     list_group,
     list_head,
     list_space,
     neighbours_row,
+    read_context,
     read_round,
 )
-from .groups import MAX_GROUPS, group_count, list_missing, side_board
+from .groups import MAX_GROUPS, group_count, list_missing, side_board, stranded
 
 HALVES = 2  # the head's hidden layer is this many vectors wide
 SUM_SCALE = 0.2  # brings the three sums that the head reads to a size near 1
 OUTPUT_SCALE = 2.0  # the outputs are points, in this many of the reading's units
 FOR_GROUPS, FOR_SPACES, FOR_HEAD = range(3)  # the context's tables; the head has one for each half
 
+_BEND = 0.1  # how gently `bounded` bends
 _MEMO = 256
 
 
@@ -94,30 +101,43 @@ def forward(
         store(graph.rivals, half, _sum_terms(net.head[half], terms))
     to_beat, rivals_to_go = best_other(rules, state, seat), rivals_sets_to_go(rules, state, seat)
     safe, safe_win = safe_lead(rules) if takes_safe_wins else NO_SAFE_LEAD, np.inf
-    side = to_go = NOTHING
+    context, started = local(CONTEXT_RECORD), NOTHING
     for index, fresh in enumerate(afterstates):
         goals, _, points = outcome(rules, state, seat, fresh, reading.taken)
         lead, stage = points - to_beat, stage_of(rules, state, goals, rivals_to_go)
         if rules.players == 1 and stage == LAST_STAGE:
             out[index] = lead
             continue
-        new_side, new_to_go = side_after(rules, state.sides[seat], fresh), sets_to_go(rules, goals)
-        if side != new_side or to_go != max(new_to_go, 0):
-            side, to_go = new_side, max(new_to_go, 0)
-            list_context(rules, state, seat, reading, to_go, terms)
+        free, side = reading.free & ~fresh, side_after(rules, state.sides[seat], fresh)
+        key = read_context(rules, state, free, goals, side, context)
+        if key != started:
+            started = key
+            list_context(rules, state, seat, reading, context, terms)
             _start_graph(rules, net, reading, side, terms, graph)
-        free = reading.free & ~fresh
-        _update_groups(rules, net, reading, free, goals, side, graph)
-        _sum_spaces(rules, net, free, side, graph)
+        _update_groups(rules, net, reading, free, goals, context, graph)
+        _sum_spaces(rules, net, free & ~stranded(rules, free, side), side, graph)
         list_head(rules, free, goals, side, lead / reading.unit, terms)
         to_come, spread = _head(net, graph, terms, stage)
-        margin = out[index] = lead + OUTPUT_SCALE * reading.unit * to_come
+        most = points if stage == LAST_STAGE else ceiling(rules, state, seat, reading, fresh, side)
+        scale, least = OUTPUT_SCALE * reading.unit, to_beat - reading.rivals_ceiling
+        margin = out[index] = lead + scale * _bounded(
+            to_come, least / scale, (most - points) / scale
+        )
         if rules.players > 1:
-            out[index] = value_of_margin(margin, OUTPUT_SCALE * reading.unit * spread)
+            out[index] = value_of_margin(margin, scale * spread)
             if stage == LAST_STAGE and lead >= safe:
                 safe_win = min(safe_win, out[index])
     if safe_win < np.inf:
         prefer_safe_wins(rules, state, seat, afterstates, out, safe, safe_win)
+
+
+def bounded(value: Any, low: Any, high: Any) -> Any:
+    """A smooth clamp, for numbers or tensors. It keeps the order of values beyond the bounds."""
+    above_low, above_high = value - low, value - high
+    return (low + high + (above_low**2 + _BEND) ** 0.5 - (above_high**2 + _BEND) ** 0.5) / 2
+
+
+_bounded = inline(bounded)
 
 
 @inline
@@ -160,11 +180,17 @@ def _start_graph(
 
 @kernel
 def _update_groups(
-    rules: Rules, net: Parameters, reading: Reading, free: int, goals: int, side: int, graph: _Graph
+    rules: Rules,
+    net: Parameters,
+    reading: Reading,
+    free: int,
+    goals: int,
+    context: Context,
+    graph: _Graph,
 ) -> None:
     """Each group that has changed takes its old message back, and sends the new one."""
     missing, changed = local(MISSING).boards, 0
-    list_missing(rules, free, reading.blocked, goals, side, missing)
+    list_missing(rules, free, reading.blocked, goals, context.side, missing)
     for group in range(group_count(rules)):
         changed |= (missing[group] != graph.missing[group]) << group
     while changed:
@@ -173,7 +199,7 @@ def _update_groups(
             _send(graph, group, zeros() - load(graph.messages, group))
         board = graph.missing[group] = missing[group]
         if board:
-            slot = _remember(rules, net, reading, side, group, board, graph)
+            slot = _remember(rules, net, reading, context, group, board, graph)
             graph.recipients[group] = graph.memo_recipients[slot] & reading.free
             graph.weights[group] = group_weight(rules, reading, group, board)
             store(graph.messages, group, load(graph.memo, slot))
@@ -185,7 +211,7 @@ def _remember(
     rules: Rules,
     net: Parameters,
     reading: Reading,
-    side: int,
+    context: Context,
     group: int,
     missing: int,
     graph: _Graph,
@@ -195,7 +221,7 @@ def _remember(
     slot = ((key * 0x2545F4914F6CDD1D) >> 56) & (_MEMO - 1)
     if graph.memo_keys[slot] != key:
         terms, graph.memo_keys[slot] = local(TERMS), key
-        graph.memo_recipients[slot] = list_group(rules, reading, side, group, missing, terms)
+        graph.memo_recipients[slot] = list_group(rules, reading, context, group, missing, terms)
         store(graph.hidden, 0, relu(load(graph.context, FOR_GROUPS) + _sum_terms(net.group, terms)))
         store(graph.memo, slot, _times(graph.hidden, net.message))
     return slot

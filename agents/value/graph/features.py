@@ -11,11 +11,11 @@ import numpy as np
 from ....envs.arrays import Floats, Ints, Struct, field
 from ....envs.compiled import count, inline, kernel, local, lowest
 from ....envs.game.compiled_sheets import Rules
-from ....envs.game.rules import active_seat, blocked, claimed, number_on, open_spaces
+from ....envs.game.rules import active_seat, blocked, claimed, number_on, open_spaces, outcome
 from ....envs.game.scoring import best_other
 from ....envs.game.state import GOALS, SEATS, WITH_X, State
 from ....envs.sheets.geometry import LINES, SPACES, WIDTH
-from ..patterns import rivals_sets_to_go
+from ..patterns import rivals_sets_to_go, sets_to_go
 from .groups import (
     KINDS,
     LINE,
@@ -24,9 +24,11 @@ from .groups import (
     distance_to_end,
     group_count,
     kind_and_goal,
+    least_effort,
     list_missing,
     points_for,
     side_board,
+    stranded,
 )
 
 MAX_TERMS = SEATS * MAX_GROUPS
@@ -56,22 +58,25 @@ _XS, _JOKERS = CONTEXT.add(), CONTEXT.add()
 _STAR, _ICON = CONTEXT.add(), CONTEXT.add()
 _SETS_TO_GO = CONTEXT.add(4, 4)  # the seat's, and the nearest rival's
 _RIVALS_TURNS = CONTEXT.add(MANY)
+_OPEN_BUBBLES = CONTEXT.add(FEW, FEW)  # here and there
+_FLIPS_AND_ROUNDS = CONTEXT.add(2 * FEW)  # the rounds left, less the flips that could fill them
 
 _MISSING = GROUP.add(KINDS, FEW, FEW)  # here and there
 _MISSING_TOTAL = GROUP.add(KINDS)
 _BUBBLES = GROUP.add(KINDS, 2, FEW, FEW)  # any here; bubbles, and spaces behind bubbles
 _TOUCHING = GROUP.add(FEW, FEW)  # plain spaces, and the pairs of them that touch
+_BY_HAND = GROUP.add(FEW, FEW)  # the same, without those behind bubbles
+_SPARE_FLIPS, _SPARE_TURNS = GROUP.add(KINDS, FEW), GROUP.add(KINDS, 2 * FEW)
 _POINTS, _HARDNESS, _HIVES = GROUP.add(KINDS), GROUP.add(KINDS), GROUP.add(KINDS)
 _RACE = GROUP.add(KINDS, FEW, FEW)  # what the seat lacks, and what the nearest rival does
 _AT_STAKE = GROUP.add(FEW, FEW)  # the same, times the large bonus less the small
 
 _SPACE_KIND = SPACE.add(2, 2, 2, 2)  # here, a bubble, behind a bubble, a beehive
-_SPACE_HARDNESS = SPACE.add(2)
+_SPACE_HARDNESS, _SPACE_XS = SPACE.add(2, 2), SPACE.add(2, 2)  # here, a bubble
 _HIVE_POINTS = SPACE.add(2)
 _NEIGHBOURS = SPACE.add(2, 2, 9)  # here, a bubble; the open spaces that an extra mark could reach
 
 _LEAD = HEAD.add()
-_OPEN_BUBBLES = HEAD.add(FEW, FEW)  # here and there
 _ICONS_TO_END, _TURNS_TO_END = HEAD.add(MANY), HEAD.add(MANY)
 _RIVAL_GROUP = HEAD.add(SEATS - 1, KINDS, FEW, FEW)  # by the rival's rank; as `_MISSING`
 _RIVAL_GAP = HEAD.add(SEATS - 1)
@@ -96,13 +101,25 @@ class Reading(Struct):
     xs: float = field(np.float64)  # the share of faces with an X
     jokers: float = field(np.float64)
     hardness: Floats = field(np.float32, SPACES)  # how seldom the dice name it; 0 is usual
+    xs_at: Floats = field(np.float32, SPACES)  # the Xs to expect on the two dice that name it
+    ceiling: int = field(np.int64)  # the seat's score with every open space marked
+    rivals_ceiling: int = field(np.int64)  # the highest such score of a rival
     race: Ints = field(np.int64, GOALS)  # the fewest marks that any rival lacks
     rivals_turns: int = field(np.int64)  # the fewest turns in which a rival could end the game
 
 
-TERMS, READING = Terms.dtype, Reading.dtype
+class Context(Struct):
+    """What every group and space of an afterstate is told. Few afterstates differ in it."""
+
+    side: int = field(np.int64)
+    sets_to_go: int = field(np.int64)
+    bubbles: int = field(np.int64)  # the open ones, as `_by_side` counts them
+    rounds_left: int = field(np.int64)
+
+
+TERMS, READING, CONTEXT_RECORD = Terms.dtype, Reading.dtype, Context.dtype
 MISSING = np.dtype([("boards", np.int64, MAX_GROUPS)])
-_SHARES = np.dtype([("numbers", np.float64, WITH_X)])
+_SHARES = np.dtype([("numbers", np.float64, WITH_X), ("xs", np.float64, WITH_X)])
 
 
 @inline
@@ -133,6 +150,7 @@ def read_round(rules: Rules, state: State, seat: int, out: Reading, rival_terms:
     out.taken, out.hidden, out.rivals_turns = claimed(state), 0, MANY - 1
     for space in range(SPACES):
         out.hidden |= rules.behind[space] if (rules.bubbles >> space) & 1 else 0
+    out.ceiling, out.rivals_ceiling = _score_with(rules, state, seat, out.free), 0
     _read_dice(rules, out)
     rival_terms.count = 0
     for rival in range(rules.players):
@@ -140,22 +158,37 @@ def read_round(rules: Rules, state: State, seat: int, out: Reading, rival_terms:
             _read_rival(rules, state, seat, rival, out, rival_terms)
 
 
+@kernel
+def _score_with(rules: Rules, state: State, seat: int, fresh: int) -> int:
+    return outcome(rules, state, seat, fresh, claimed(state))[2]
+
+
+@inline
+def ceiling(rules: Rules, state: State, seat: int, reading: Reading, fresh: int, side: int) -> int:
+    """The seat's score after these marks, and all that it could still make."""
+    lost = stranded(rules, reading.free & ~fresh, side)
+    return _score_with(rules, state, seat, reading.free & ~lost) if lost else reading.ceiling
+
+
 @inline
 def _read_dice(rules: Rules, out: Reading) -> None:
-    shares, each = local(_SHARES).numbers, 1 / (6 * (rules.players + 2))
-    shares[:] = out.xs = 0
+    shares, each = local(_SHARES), 1 / (6 * (rules.players + 2))
+    shares.numbers[:] = shares.xs[:] = out.xs = 0
     for slot in range(rules.players + 2):
         for face in rules.faces[slot]:
-            shares[number_on(face)] += each
+            shares.numbers[number_on(face)] += each
+            shares.xs[number_on(face)] += each * (face >= WITH_X)
             out.xs += each * (face >= WITH_X)
-    out.jokers, out.hardness[:] = shares[0], 0
+    out.jokers, out.hardness[:], out.xs_at[:] = shares.numbers[0], 0, 0
     for number in range(1, WITH_X):
-        hardness = -np.log(shares[number] + out.jokers + 0.03) - 1
+        named = shares.numbers[number] + out.jokers + 0.03
+        hardness, xs = -np.log(named) - 1, (shares.xs[number] + shares.xs[0]) / named
         lines = rules.lines_for[0, number] | (rules.lines_for[1, number] << LINES)
         while lines:
             spaces, lines = LINE_BOARDS[lowest(lines)], lines & (lines - 1)
             while spaces:
                 out.hardness[lowest(spaces)] += hardness
+                out.xs_at[lowest(spaces)] += xs
                 spaces &= spaces - 1
 
 
@@ -179,17 +212,40 @@ def _read_rival(
                 out.race[goal] = min(out.race[goal], count(board))
     icons, turns = distance_to_end(rules, free, goals, side)
     out.rivals_turns = min(out.rivals_turns, turns)
+    most = _score_with(rules, state, rival, free & ~stranded(rules, free, side))
+    out.rivals_ceiling = max(out.rivals_ceiling, most)
     gap = best_other(rules, state, seat) - state.scores[rival]
     _add(terms, _RIVAL_GAP + rank, gap / out.unit)
     _add(terms, _RIVAL_BUBBLES + FEW * rank + _few(free & rules.bubbles & side_board(side)), 1.0)
     _add(terms, _RIVAL_ICONS_TO_END + MANY * rank + min(icons, MANY - 1), 1.0)
 
 
+@inline
+def read_context(rules: Rules, state: State, free: int, goals: int, side: int, out: Context) -> int:
+    """Fill in an afterstate's `Context`, and return a key that tells it from the others."""
+    out.side, out.sets_to_go = side, max(sets_to_go(rules, goals), 0)
+    out.bubbles = _by_side(free & rules.bubbles, side)
+    out.rounds_left = rules.rounds - state.round - 1
+    return 8 * out.bubbles + 2 * out.sets_to_go + side
+
+
+@inline
+def _flips_left(context: Context) -> int:
+    """Each flip takes a bubble of the side that is up."""
+    return min(2 * (context.bubbles // FEW), 2 * (context.bubbles % FEW) + 1)
+
+
+@inline
+def _surplus(difference: int, rows: int) -> int:
+    """Row 0 stands for any shortage, and row 1 for just enough."""
+    return min(max(difference + 1, 0), rows - 1)
+
+
 @kernel
 def list_context(
-    rules: Rules, state: State, seat: int, reading: Reading, sets_to_go: int, out: Terms
+    rules: Rules, state: State, seat: int, reading: Reading, context: Context, out: Terms
 ) -> None:
-    rounds_left = rules.rounds - state.round - 1
+    rounds_left, rivals_to_go = context.rounds_left, rivals_sets_to_go(rules, state, seat)
     place = (seat - active_seat(rules, state)) % rules.players
     out.count = 0
     _add(out, _ROUNDS_LEFT + min(rounds_left, MANY - 1), 1.0)
@@ -200,7 +256,9 @@ def list_context(
     _add(out, _JOKERS, 6 * reading.jokers - 1)
     _add(out, _STAR, rules.star / reading.unit)
     _add(out, _ICON, 2 / reading.unit)
-    _add(out, _SETS_TO_GO + 4 * sets_to_go + rivals_sets_to_go(rules, state, seat), 1.0)
+    _add(out, _SETS_TO_GO + 4 * context.sets_to_go + rivals_to_go, 1.0)
+    _add(out, _OPEN_BUBBLES + context.bubbles, 1.0)
+    _add(out, _FLIPS_AND_ROUNDS + _surplus(rounds_left - _flips_left(context) + 2, 2 * FEW), 1.0)
     if rules.players > 1:
         _add(out, _RIVALS_TURNS + reading.rivals_turns, 1.0)
 
@@ -213,20 +271,22 @@ def group_weight(rules: Rules, reading: Reading, group: int, missing: int) -> fl
 
 @kernel
 def list_group(
-    rules: Rules, reading: Reading, side: int, group: int, missing: int, out: Terms
+    rules: Rules, reading: Reading, context: Context, group: int, missing: int, out: Terms
 ) -> int:
     """List a group's terms, and return the board of the spaces that get its message.
 
     Those are the spaces that it lacks, and the bubbles that would mark one of them from behind.
     """
     kind, goal = kind_and_goal(rules, group)
-    plain, spaces, behind = missing & ~rules.bubbles, missing, 0
-    touching, hardness = 0, 0.0
+    plain, spaces, behind, side = missing & ~rules.bubbles, missing, 0, context.side
+    by_hand, touching, touching_by_hand, hardness = plain & ~reading.hidden, 0, 0, 0.0
     while spaces:
         space, spaces = lowest(spaces), spaces & (spaces - 1)
         behind |= rules.behind[space]
         hardness += reading.hardness[space]
         touching += ((plain >> space) & 1) * count(rules.neighbours[space] & plain)
+        touching_by_hand += ((by_hand >> space) & 1) * count(rules.neighbours[space] & by_hand)
+    flips, turns = least_effort(rules, reading.hidden, missing, side)
     bubbles = FEW * _few(missing & rules.bubbles) + _few(missing & reading.hidden)
     any_here = (missing & side_board(side)) != 0
     out.count = 0
@@ -234,6 +294,9 @@ def list_group(
     _add(out, _MISSING_TOTAL + kind, count(missing) / 3 - 1)
     _add(out, _BUBBLES + FEW * FEW * (2 * kind + any_here) + bubbles, 1.0)
     _add(out, _TOUCHING + FEW * _few(plain) + min(touching // 2, FEW - 1), 1.0)
+    _add(out, _BY_HAND + FEW * _few(by_hand) + min(touching_by_hand // 2, FEW - 1), 1.0)
+    _add(out, _SPARE_FLIPS + FEW * kind + _surplus(_flips_left(context) - flips, FEW), 1.0)
+    _add(out, _SPARE_TURNS + 2 * FEW * kind + _surplus(context.rounds_left - turns, 2 * FEW), 1.0)
     _add(out, _POINTS + kind, group_weight(rules, reading, group, missing))
     _add(out, _HARDNESS + kind, hardness / 3)
     if missing & rules.hives:
@@ -252,7 +315,8 @@ def list_space(rules: Rules, reading: Reading, side: int, space: int, out: Terms
     hidden, hive = (reading.hidden >> space) & 1, (rules.hives >> space) & 1
     out.count = 0
     _add(out, _SPACE_KIND + 8 * here + 4 * bubble + 2 * hidden + hive, 1.0)
-    _add(out, _SPACE_HARDNESS + here, reading.hardness[space])
+    _add(out, _SPACE_HARDNESS + 2 * here + bubble, reading.hardness[space])
+    _add(out, _SPACE_XS + 2 * here + bubble, 2 * reading.xs_at[space] - 1)
     if hive:
         _add(out, _HIVE_POINTS + here, rules.hive / reading.unit)
 
@@ -268,7 +332,6 @@ def list_head(rules: Rules, free: int, goals: int, side: int, lead: float, out: 
     """List the head's terms for the seat itself. `lead` is in the reading's unit."""
     icons, turns = distance_to_end(rules, free, goals, side)
     out.count = 0
-    _add(out, _OPEN_BUBBLES + _by_side(free & rules.bubbles, side), 1.0)
     _add(out, _ICONS_TO_END + min(icons, MANY - 1), 1.0)
     _add(out, _TURNS_TO_END + min(turns, MANY - 1), 1.0)
     if rules.players > 1:

@@ -11,24 +11,28 @@ from ....envs.game.rules import outcome, side_after
 from ....envs.game.scoring import best_other
 from ....envs.game.state import State, States
 from ....envs.sheets.geometry import SPACES
-from ..patterns import rivals_sets_to_go, sets_to_go, stage_of
+from ..patterns import LAST_STAGE, rivals_sets_to_go, stage_of
 from .features import (
+    CONTEXT_RECORD,
     GROUP,
     MISSING,
     READING,
     SPACE,
     TERMS,
+    Context,
     Reading,
     Terms,
+    ceiling,
     group_weight,
     list_context,
     list_group,
     list_head,
     list_space,
     neighbours_row,
+    read_context,
     read_round,
 )
-from .groups import group_count, list_missing, side_board
+from .groups import group_count, list_missing, side_board, stranded
 
 # What each list of links adds up. Groups and spaces read from their table, followed by each
 # afterstate's context; for spaces, the groups' messages follow those.
@@ -53,6 +57,7 @@ class Graphs(NamedTuple):
     leads: Floats  # (afterstates,), like the next two
     units: Floats
     stages: Ints
+    bounds: Floats  # (2, afterstates): the least and the most that the lead could change by
 
 
 @kernel
@@ -73,14 +78,21 @@ def _add_afterstate(
 ) -> None:
     goals, _, points = outcome(rules, state, seat, fresh, reading.taken)
     free, side = reading.free & ~fresh, side_after(rules, state.sides[seat], fresh)
-    lead, terms = points - best_other(rules, state, seat), local(TERMS)
-    out.leads[sample], out.units[sample] = lead, reading.unit
-    out.stages[sample] = stage_of(rules, state, goals, rivals_sets_to_go(rules, state, seat))
-    list_context(rules, state, seat, reading, max(sets_to_go(rules, goals), 0), terms)
+    to_beat, terms, context = best_other(rules, state, seat), local(TERMS), local(CONTEXT_RECORD)
+    lead, stage = (
+        points - to_beat,
+        stage_of(rules, state, goals, rivals_sets_to_go(rules, state, seat)),
+    )
+    most = points if stage == LAST_STAGE else ceiling(rules, state, seat, reading, fresh, side)
+    out.leads[sample], out.units[sample], out.stages[sample] = lead, reading.unit, stage
+    out.bounds[0, sample], out.bounds[1, sample] = to_beat - reading.rivals_ceiling, most - points
+    read_context(rules, state, free, goals, side, context)
+    list_context(rules, state, seat, reading, context, terms)
     _link_terms(out, INTO_CONTEXT, sample, terms)
     list_head(rules, free, goals, side, lead / reading.unit, terms)
     _link_terms(out, INTO_HEAD, sample, terms)
-    _add_groups(rules, reading, free, goals, side, sample, out)
+    _add_groups(rules, reading, free, goals, context, sample, out)
+    free &= ~stranded(rules, free, side)
     for space in range(SPACES):
         if (free >> space) & 1:
             node, there = out.lengths[SUM_OF_SPACES], (~side_board(side) >> space) & 1
@@ -93,17 +105,24 @@ def _add_afterstate(
 
 @inline
 def _add_groups(
-    rules: Rules, reading: Reading, free: int, goals: int, side: int, sample: int, out: Graphs
+    rules: Rules,
+    reading: Reading,
+    free: int,
+    goals: int,
+    context: Context,
+    sample: int,
+    out: Graphs,
 ) -> None:
     """Call it before the afterstate's spaces are added. They are numbered in their order."""
     missing, terms = local(MISSING).boards, local(TERMS)
     first_space, first_message = out.lengths[SUM_OF_SPACES], _SPACE_ROWS + len(out.leads)
-    list_missing(rules, free, reading.blocked, goals, side, missing)
+    list_missing(rules, free, reading.blocked, goals, context.side, missing)
+    free &= ~stranded(rules, free, context.side)
     for group in range(group_count(rules)):
         board = missing[group]
         if board:
             node = out.lengths[SUM_OF_GROUPS]
-            recipients = list_group(rules, reading, side, group, board, terms) & free
+            recipients = list_group(rules, reading, context, group, board, terms) & free
             _link_terms(out, INTO_GROUPS, node, terms)
             _link(out, INTO_GROUPS, node, _GROUP_ROWS + sample, 1.0)
             _link(out, SUM_OF_GROUPS, sample, node, group_weight(rules, reading, group, board))

@@ -41,9 +41,18 @@ def side_board(side: int) -> int:
     return FRONT << (SIDE * side)
 
 
+@inline
+def stranded(rules: Rules, free: int, side: int) -> int:
+    """The free spaces of the other side, once no bubble is left to turn the sheet with."""
+    return 0 if free & rules.bubbles & side_board(side) else free & ~side_board(side)
+
+
 @kernel
 def list_missing(rules: Rules, free: int, blocked: int, goals: int, side: int, out: Ints) -> None:
-    """Write the board of the `free` spaces that each group lacks. A finished group gets 0."""
+    """Write the board of the `free` spaces that each group lacks.
+
+    A group gets 0 if it is finished, or lacks a stranded space.
+    """
     for line in range(FIRST_SET):
         out[line] = LINE_BOARDS[line] & free
     for goal in range(rules.sets):
@@ -57,6 +66,10 @@ def list_missing(rules: Rules, free: int, blocked: int, goals: int, side: int, o
         far = (there >> SIDE) < (here >> SIDE)
         out[group + far] = (here & FRONT) << (SIDE * side)
         out[group + 1 - far] = (there & FRONT) << (SIDE * (1 - side))
+    lost = stranded(rules, free, side)
+    for group in range(group_count(rules) if lost else 0):
+        if out[group] & lost:
+            out[group] = 0
 
 
 @inline
@@ -83,6 +96,18 @@ def points_for(rules: Rules, group: int, missing: int, blocked: int, taken: int)
         return 0 if LINE_BOARDS[group] & blocked else rules.star
     bonus = rules.small[goal] if (taken >> goal) & 1 else rules.large[goal]
     return bonus - count(rules.set_boards[goal] & ~missing) if kind == SET else bonus
+
+
+@inline
+def least_effort(rules: Rules, hidden: int, missing: int, side: int) -> tuple[int, int]:
+    """About the fewest flips, and the fewest turns, that would mark the `missing` spaces.
+
+    The `hidden` ones, which lie behind a bubble, can be had from either side, so they are left out.
+    """
+    here, there = missing & ~hidden & side_board(side), missing & ~hidden & ~side_board(side)
+    flips = max(2 * count(here & rules.bubbles) - 1, 2 * count(there & rules.bubbles), there != 0)
+    plain_here, plain_there = count(here & ~rules.bubbles), count(there & ~rules.bubbles)
+    return flips, max(flips + (plain_here + 1) // 2 + (plain_there + 1) // 2, 1)
 
 
 @kernel

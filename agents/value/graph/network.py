@@ -12,8 +12,8 @@ from ....envs.game.setting import Setting
 from ...checkpoint import Weights
 from ...vectors import LANES, load, store
 from ..general import KIND
-from ..network import Afterstates, values_of
-from .compiled import FOR_GROUPS, FOR_HEAD, FOR_SPACES, OUTPUT_SCALE, SHAPES, SUM_SCALE
+from ..network import Afterstates, outputs_at, values_of_margins
+from .compiled import FOR_GROUPS, FOR_HEAD, FOR_SPACES, OUTPUT_SCALE, SHAPES, SUM_SCALE, bounded
 from .graphs import (
     INTO_CONTEXT,
     INTO_GROUPS,
@@ -55,13 +55,18 @@ class GeneralNetwork(nn.Module):
             np.empty(batch, np.float32),
             np.empty(batch, np.float32),
             np.empty(batch, np.int64),
+            np.empty((2, batch), np.float32),
         )
         fill_graphs(self.setting.pool, *afterstates, graphs)
-        leads, units, stages = (torch.from_numpy(x).to(self.head.device) for x in graphs[2:])
+        leads, units, stages, bounds = (
+            torch.from_numpy(x).to(self.head.device) for x in graphs[2:]
+        )
         last_layers = (self.output + self.stage_outputs).flatten(0, 1).flatten(1)
         outputs = nn.functional.linear(self._hidden(graphs), last_layers, self.stage_biases.ravel())
         scales, solo = OUTPUT_SCALE * units, self.setting.players == 1
-        values = values_of(outputs, scales[:, None], leads, stages, solo)
+        to_come, spread = outputs_at(outputs, stages)
+        margins = leads + scales * bounded(to_come, *(bounds / scales))
+        values = margins if solo else values_of_margins(margins, scales * spread)
         return values, scales if solo else scales.clamp(min=10)  # the chance to win has one scale
 
     def weights(self) -> Weights:
