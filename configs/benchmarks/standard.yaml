@@ -1,6 +1,6 @@
-# The five learners at two core-minutes a run: 150 core-minutes of learning in all.
+# The six learners at two core-minutes a run: 180 core-minutes of learning in all.
 format: 1
-algorithms: [ppo, ppo-plain, dqn, sb3, td]
+algorithms: [ppo, ppo-plain, dqn, sb3, td, alphazero]
 tasks:
   - {sheet: mini, players: 1}
   - {sheet: level1, players: 1}
