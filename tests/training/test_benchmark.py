@@ -152,10 +152,10 @@ def test_a_failed_run_is_shown_and_the_rest_go_on(tmp_path, monkeypatch):
         benchmark(resume=result.folder)
 
 
-@pytest.mark.parametrize("name", ["smoke", "standard"])
-def test_the_shipped_benchmarks_hold_all_five_learners(name):
+@pytest.mark.parametrize(("name", "more"), [("smoke", []), ("standard", ["alphazero"])])
+def test_the_shipped_benchmarks_hold_their_learners(name, more):
     labels = [variant.label for variant in load_benchmark(name).variants]
-    assert labels == ["ppo", "ppo-plain", "dqn", "sb3", "td"]
+    assert labels == ["ppo", "ppo-plain", "dqn", "sb3", "td", *more]
 
 
 @pytest.mark.parametrize("count", ["10", "1e1", "10.0"])
