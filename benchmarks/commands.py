@@ -103,6 +103,6 @@ def seconds_to_win(release: Release, share: float, seed: int) -> float:
         while run.process.poll() is None:
             time.sleep(1)
             for row in run.rows():
-                if float(row["win_rate"] or 0) >= share:
+                if float(row.get("win_rate") or 0) >= share:
                     return float(row["seconds"])
         raise RuntimeError(f"it never won {share:.0%}:\n{run.finish()}")
