@@ -49,7 +49,7 @@ def main(today: Release, first: Release) -> None:
     compare("steps a second of `train quick`", alone, old)
     print()
 
-    header("steps a second", "so", "otherwise", "ratio")
+    header("steps a second", "measured", "baseline", "ratio")
     compare("`train quick` beside two busy processes", loaded, alone)
     compare("`train quick` beside another", paired, alone)
     batches = {str(n): our_batch("level1", 2, 8192, threads=n) for n in (2, 1)}
