@@ -7,28 +7,28 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..envs.actions import random_actions
-from ..envs.arrays import Bools, Ints
-from ..envs.game.deals import Stream, draw_keys
-from ..envs.game.setting import Setting
-from ..envs.game.state import ACTIONS, OVER, PASS, STATE, States
-from ..envs.observations.decoding import checked_bits, decode
-from ..envs.observations.parts import SIZES
-from ..envs.observations.shown_sheets import OtherSheet, setting_shown
 from ..formats.errors import InputError
-from .checkpoint import Weights
+from ..game.actions import random_actions
+from ..game.arrays import Bools, Ints
+from ..game.deals import Stream, draw_keys
+from ..game.observations.decoding import checked_bits, decode
+from ..game.observations.parts import SIZE
+from ..game.observations.shown_sheets import OtherSheet, setup_shown
+from ..game.setup import GameSetup
+from ..game.state import ACTIONS, OVER, PASS, STATE, States
+from ..networks.weights import Weights
 
 
 class Agent(ABC):
-    """Plays the sheets of one setting. It gets only views, so it sees no more than a player."""
+    """Plays the sheets of one setup. It gets only views, so it sees no more than a player."""
 
     stateless = True  # its choices depend on the views alone, so threads may share it
     any_sheet = False  # `on` can give the same agent for other sheets
     weights: Weights | None = None  # what a checkpoint stores of it
 
-    def __init__(self, name: str, setting: Setting) -> None:
+    def __init__(self, name: str, setup: GameSetup) -> None:
         self.name = name
-        self.setting = setting
+        self.setup = setup
 
     @abstractmethod
     def choose(self, views: States) -> Ints:
@@ -45,14 +45,14 @@ class Agent(ABC):
         twin.reseed(seed)
         return twin
 
-    def on(self, setting: Setting) -> Self:
-        """This agent, for views whose sheets are numbered as in `setting`."""
-        if setting == self.setting:
+    def on(self, setup: GameSetup) -> Self:
+        """This agent, for views whose sheets are numbered as in `setup`."""
+        if setup == self.setup:
             return self
-        if not self.any_sheet or setting.players != self.setting.players:
-            raise InputError(f"{self.name} plays {self.setting}, not {setting}")
+        if not self.any_sheet or setup.players != self.setup.players:
+            raise InputError(f"{self.name} plays {self.setup}, not {setup}")
         moved = copy.copy(self)
-        moved.setting = setting.with_version(1)
+        moved.setup = setup
         return moved
 
     def act(self, observation: Any) -> int:
@@ -82,12 +82,12 @@ class Agent(ABC):
                 return self, np.zeros(0, STATE), deciding
             bits = bits[deciding]
         try:
-            views, seats = decode(self.setting, bits)
+            views, seats = decode(self.setup, bits)
         except OtherSheet:
-            if not (self.any_sheet and bits.shape[1] == SIZES[1]):
+            if not (self.any_sheet and bits.shape[1] == SIZE):
                 raise
-            agent = self.on(setting_shown(bits))
-            views, seats = decode(agent.setting, bits)
+            agent = self.on(setup_shown(bits))
+            views, seats = decode(agent.setup, bits)
         to_move = views["phase"] != OVER
         if (views["seat"] != seats)[to_move].any():
             raise InputError(
@@ -98,7 +98,7 @@ class Agent(ABC):
         return agent, views.compress(to_move), deciding
 
     def __repr__(self) -> str:
-        return f"<agent {self.name} for {self.setting}>"
+        return f"<agent {self.name} for {self.setup}>"
 
 
 def _must_pass(observations: Any, count: int) -> Bools:
@@ -115,14 +115,14 @@ class RandomAgent(Agent):
     """Any legal action, each as likely as the others."""
 
     stateless = False
+    any_sheet = True
 
-    def __init__(self, setting: Setting, seed: int | None = None) -> None:
-        super().__init__("random", setting)
-        self.any_sheet = setting.version == 1
+    def __init__(self, setup: GameSetup, seed: int | None = None) -> None:
+        super().__init__("random", setup)
         self.reseed(seed)
 
     def reseed(self, seed: int | None) -> None:
         self._rng = np.random.default_rng(draw_keys(seed, Stream.CHOICES, 1))
 
     def choose(self, views: States) -> Ints:
-        return random_actions(self.setting, views, self._rng.integers(2**63, size=len(views)))
+        return random_actions(self.setup, views, self._rng.integers(2**63, size=len(views)))

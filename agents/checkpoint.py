@@ -7,21 +7,23 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import safetensors
 import safetensors.numpy
 from pydantic import Field, JsonValue
 
-from ..envs.arrays import Numbers
-from ..envs.game.setting import Setting
-from ..envs.sheets.loading import Sheets, load_sheets
-from ..envs.sheets.model import Sheet
 from ..formats.documents import Document
 from ..formats.errors import InputError, brief
 from ..formats.files import write_atomically
 from ..formats.schema import Format, Model, Whole, validate
+from ..game.arrays import Numbers
+from ..game.setup import GameSetup
+from ..game.sheets.loading import Sheets, load_sheets
+from ..game.sheets.model import Sheet
+from ..networks.value.general import KIND as GENERAL
+from ..networks.weights import Weights
 
 HEADER = "echt_spitze"
 BEST, LATEST = "best.safetensors", "latest.safetensors"
@@ -29,29 +31,6 @@ MAX_BYTES = 4 << 30
 # safetensors limits its header to 100 MB. That holds our JSON, and an entry for each array.
 _MAX_STATE_IN_HEADER = 10_000_000  # characters; a longer state is stored as an array of bytes
 _MAX_ARRAYS_IN_HEADER = 10_000  # further arrays are stored inside the state's JSON
-
-
-class Weights(NamedTuple):
-    """One of our networks: which kind, the arguments that give its size, and its arrays."""
-
-    kind: str
-    shape: dict[str, Any]
-    arrays: dict[str, Numbers]
-
-    @classmethod
-    def of(cls, kind: str, shape: dict[str, Any], network: Any) -> "Weights":
-        """A copy of a torch module's current weights."""
-        tensors = network.state_dict().items()
-        return cls(kind, shape, {name: t.detach().cpu().numpy().copy() for name, t in tensors})
-
-    def are_finite(self) -> bool:
-        """A user's network may hold infinities on purpose, as in an attention mask."""
-        is_users, arrays = ":" in self.kind, self.arrays.values()
-        return not any((np.isnan(a) if is_users else ~np.isfinite(a)).any() for a in arrays)
-
-    def __str__(self) -> str:
-        """Such as `'values', width=256`."""
-        return ", ".join([brief(self.kind), *(f"{key}={size}" for key, size in self.shape.items())])
 
 
 @dataclass(frozen=True)
@@ -62,39 +41,40 @@ class Checkpoint:
     checkpoint it holds all that resuming needs.
     """
 
-    setting: Setting
+    setup: GameSetup
     algorithm: str
     step: int
     weights: Weights | None
     state: Any = None
     source: str = "checkpoint"
-    checked_on: Sheets | None = None  # where its run's checks played, if not on `setting`
+    checked_on: Sheets | None = None  # where its run's checks played, if not on `setup`
+    version: int = 0  # of the observations that it learnt from
 
     @property
     def any_sheet(self) -> bool:
         """Whether it learnt from version 1 observations, which show the whole sheet."""
-        return self.setting.version == 1
+        return self.weights.any_sheet if self.weights else self.version == 1
 
     @property
-    def default_setting(self) -> Setting:
+    def default_setup(self) -> GameSetup:
         """What it plays when nothing else is asked for."""
         if self.checked_on is None:
-            return self.setting
-        return Setting(self.checked_on, self.setting.players, self.setting.version)
+            return self.setup
+        return GameSetup(self.checked_on, self.setup.players)
 
     @property
     def code(self) -> str:
         """The name of what plays it: its kind of network, or else its algorithm."""
         return self.weights.kind if self.weights else self.algorithm
 
-    def require(self, setting: Setting) -> None:
-        if setting.players != self.setting.players:
-            raise InputError(f"{self.source}: trained for {self.setting}, not for {setting}")
-        if not self.any_sheet and (setting.is_pool or setting != self.setting):
-            asked = "pool" if setting.is_pool else "sheet"
+    def require(self, setup: GameSetup) -> None:
+        if setup.players != self.setup.players:
+            raise InputError(f"{self.source}: trained for {self.setup}, not for {setup}")
+        if not self.any_sheet and (setup.is_pool or setup != self.setup):
+            asked = "pool" if setup.is_pool else "sheet"
             raise InputError(
-                f"{self.source}: trained on the sheet '{self.setting.sheet.name}', whose rules "
-                f"differ from those of the {asked} '{setting.source.name}' asked for. To play "
+                f"{self.source}: trained on the sheet '{self.setup.sheet.name}', whose rules "
+                f"differ from those of the {asked} '{setup.source.name}' asked for. To play "
                 "any sheet, train on a pool, or with env.version=1"
             )
 
@@ -124,13 +104,13 @@ def checkpoint_bytes(checkpoint: Checkpoint) -> bytes:
     state = _flatten(checkpoint.state, arrays, "state")
     if len(text := json.dumps(state)) > _MAX_STATE_IN_HEADER:
         state, arrays["state"] = ["json", "state"], np.frombuffer(text.encode(), np.uint8)
-    if checkpoint.any_sheet:
-        arrays["sheets"] = _sheets_json(checkpoint.setting.source, checkpoint.checked_on)
+    if checkpoint.version:
+        arrays["sheets"] = _sheets_json(checkpoint.setup.source, checkpoint.checked_on)
     header = {
         "format": 1,
-        "environment": f"EchtSpitze-v{checkpoint.setting.version}",
-        "sheet": None if checkpoint.any_sheet else checkpoint.setting.sheet.model_dump(),
-        "players": checkpoint.setting.players,
+        "environment": f"EchtSpitze-v{checkpoint.version}",
+        "sheet": None if checkpoint.version else checkpoint.setup.sheet.model_dump(),
+        "players": checkpoint.setup.players,
         "algorithm": checkpoint.algorithm,
         "step": checkpoint.step,
         "network": weights and {"kind": weights.kind, "shape": weights.shape},
@@ -183,21 +163,26 @@ def _read(file: safetensors.safe_open, source: str, with_state: bool) -> Checkpo
     if HEADER not in (file.metadata() or {}):
         raise InputError(f"{source}: this safetensors file was not written by echt-spitze")
     header = validate(_Header, Document(json.loads(file.metadata()[HEADER]), source))
-    weights = None
+    weights, version = None, int(header.environment[-1])
     if header.network:
         names = (name for name in file.keys() if name.startswith("network/"))  # noqa: SIM118
         arrays = {name.removeprefix("network/"): file.get_tensor(name) for name in names}
-        weights = Weights(header.network.kind, header.network.shape, arrays)
+        weights = Weights(
+            header.network.kind,
+            header.network.shape,
+            arrays,
+            version == 1 or header.network.kind == GENERAL,
+        )
         if not (all(a.dtype.kind in "biuf" for a in arrays.values()) and weights.are_finite()):
             raise InputError(f"{source}: its weights are not all finite numbers")
     state = _unflatten(header.state, file) if with_state or not weights else None
     if header.sheet:
-        setting, checks = Setting(header.sheet, header.players), None
+        setup, checks = GameSetup(header.sheet, header.players), None
     else:
         sheets = json.loads(file.get_tensor("sheets").tobytes())
-        setting = Setting(load_sheets(sheets["training"], files=False), header.players, 1)
+        setup = GameSetup(load_sheets(sheets["training"], files=False), header.players)
         checks = sheets["checks"] and load_sheets(sheets["checks"], files=False)
-    return Checkpoint(setting, header.algorithm, header.step, weights, state, source, checks)
+    return Checkpoint(setup, header.algorithm, header.step, weights, state, source, checks, version)
 
 
 def _flatten(value: Any, arrays: dict[str, Numbers], place: str) -> Any:

@@ -6,13 +6,17 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..envs.game.setting import Setting
-from ..envs.sheets.loading import SheetLike
 from ..formats.errors import InputError, suggest, whole_number
 from ..formats.files import exists, user_path
+from ..formats.users_code import import_code, names_code, require_named
+from ..game.observations.versions import chosen_version
+from ..game.setup import GameSetup
+from ..game.sheets.loading import SheetLike
+from ..networks.weights import Weights
+from .adapters import UserAlgorithm, as_agent
 from .base import Agent, RandomAgent
-from .checkpoint import Checkpoint, Weights, read_checkpoint
-from .plugins import Task, UserAlgorithm, as_agent, import_code, names_code, require_named
+from .checkpoint import Checkpoint, read_checkpoint
+from .contracts import Task
 from .search.agent import VALUE_KINDS, TwoRoundAgent, greedy_agent, value_agent
 from .search.optima import optimal_on
 from .tree.agent import mcts_agent
@@ -60,52 +64,51 @@ def load_agent(
 
     `@N` after `mcts`, or after a checkpoint of `alphazero`, searches with N simulations a move.
     """
-    setting = setting_for([name], sheet, players)
-    setting = setting if version is None else setting.with_version(version)
+    setup = setup_for([name], sheet, players)
+    version = chosen_version(setup, version)
     if not isinstance(name, str | os.PathLike):
-        return as_agent(name, type(name).__name__, setting)
+        return as_agent(name, type(name).__name__, setup, version)
     full = str(name) if is_path(name) else NEWEST.get(str(name), str(name))
     name, simulations = split_simulations(name)
-    if (path := checkpoint_path(name, setting)) is not None:
+    if (path := checkpoint_path(name, setup)) is not None:
         checkpoint = read_checkpoint(path)
-        checkpoint.require(setting)
+        checkpoint.require(setup)
         require_named(checkpoint.code, [code] if isinstance(code, str) else code, checkpoint.source)
-        setting = setting.with_version(checkpoint.setting.version)
         if simulations:
-            return _with_search(checkpoint.weights, full, setting, simulations, seed)
+            return _with_search(checkpoint.weights, full, setup, simulations, seed)
         if checkpoint.weights is None:
-            return _from_users_algorithm(checkpoint, full, setting)
+            return _from_users_algorithm(checkpoint, full, setup)
         if not is_path(name) and TRAINED[full].two_rounds:
-            return TwoRoundAgent(value_agent(full, setting, checkpoint.weights))
-        return from_weights(checkpoint.weights, full, setting, sample, seed)
+            return TwoRoundAgent(value_agent(full, setup, checkpoint.weights))
+        return from_weights(checkpoint.weights, full, setup, sample, seed)
     if name == "mcts":
-        return mcts_agent(full, setting, simulations, seed)
+        return mcts_agent(full, setup, simulations, seed)
     if simulations:
         raise _cannot_search(full)
     if full == "random":
-        return RandomAgent(setting, seed)
+        return RandomAgent(setup, seed)
     if full == "greedy-v0":
-        return greedy_agent(setting)
+        return greedy_agent(setup)
     if full == "optimal":
-        return optimal_on(setting)
-    made = import_code(full)(setting.shipped_name or setting.source, setting.players, seed)
-    return as_agent(made, full, setting)
+        return optimal_on(setup)
+    made = import_code(full)(setup.shipped_name or setup.source, setup.players, seed)
+    return as_agent(made, full, setup, version)
 
 
-def setting_for(
+def setup_for(
     agents: Collection[AgentLike], sheet: SheetLike | None = None, players: int | None = None
-) -> Setting:
+) -> GameSetup:
     """Fill in the sheet and the player count from the first agent that has its own."""
     own = None
     for agent in agents if sheet is None or players is None else ():
         if isinstance(agent, Agent):
-            own = own or agent.setting
+            own = own or agent.setup
         elif is_path(agent):
-            own = own or read_checkpoint(_existing(split_simulations(agent)[0])).default_setting
+            own = own or read_checkpoint(_existing(split_simulations(agent)[0])).default_setup
     if players is None:
         solo = any(agent == "optimal" for agent in agents)
         players = own.players if own else 1 if solo else DEFAULT_PLAYERS
-    return Setting((own.source if own else DEFAULT_SHEET) if sheet is None else sheet, players)
+    return GameSetup((own.source if own else DEFAULT_SHEET) if sheet is None else sheet, players)
 
 
 def split_simulations(name: AgentLike) -> tuple[AgentLike, int | None]:
@@ -126,38 +129,38 @@ def is_path(name: AgentLike) -> bool:
     return isinstance(name, os.PathLike)
 
 
-def checkpoint_path(name: AgentLike, setting: Setting) -> Path | None:
+def checkpoint_path(name: AgentLike, setup: GameSetup) -> Path | None:
     """The file or folder that holds this agent; None for one that needs no weights."""
     if is_path(name):
         return _existing(name)
     full = NEWEST.get(name, name)
     if full not in TRAINED:
         return None
-    if (path := shipped_weights(full, setting)) is None:
-        sheet = setting.shipped_name or ("POOL" if setting.is_pool else "SHEET_FILE")
+    if (path := shipped_weights(full, setup)) is None:
+        sheet = setup.shipped_name or ("POOL" if setup.is_pool else "SHEET_FILE")
         raise InputError(
-            f"no '{name}' agent is shipped for {setting}. `general` plays any sheet. Or train one, "
+            f"no '{name}' agent is shipped for {setup}. `general` plays any sheet. Or train one, "
             f"and name its folder instead: echt-spitze train {TRAINED[full].config} "
-            f"env.sheet={sheet} env.players={setting.players} --out runs/mine"
+            f"env.sheet={sheet} env.players={setup.players} --out runs/mine"
         )
     return path
 
 
-def shipped_weights(name: str, setting: Setting) -> Path | None:
+def shipped_weights(name: str, setup: GameSetup) -> Path | None:
     pattern = TRAINED[NEWEST.get(name, name)].weights
-    stem = pattern.format(sheet=setting.shipped_name, players=setting.players)
+    stem = pattern.format(sheet=setup.shipped_name, players=setup.players)
     path = Path(__file__).parent / "weights" / f"{stem}.safetensors"
     return path if path.is_file() else None
 
 
 def from_weights(
-    weights: Weights, name: str, setting: Setting, sample: bool = False, seed: int | None = None
+    weights: Weights, name: str, setup: GameSetup, sample: bool = False, seed: int | None = None
 ) -> Agent:
     if weights.kind in VALUE_KINDS:
-        return value_agent(name, setting, weights)
-    from .policy.agent import policy_agent  # only policies need torch, which is slow to import
+        return value_agent(name, setup, weights)
+    from .policy import policy_agent  # only policies need torch, which is slow to import
 
-    return policy_agent(name, setting, weights, sample, seed)
+    return policy_agent(name, setup, weights, sample, seed)
 
 
 def _existing(name: AgentLike) -> Path:
@@ -168,27 +171,27 @@ def _existing(name: AgentLike) -> Path:
 
 
 def _with_search(
-    weights: Weights | None, name: str, setting: Setting, simulations: int, seed: int | None
+    weights: Weights | None, name: str, setup: GameSetup, simulations: int, seed: int | None
 ) -> Agent:
     if not (weights and "search" in weights.shape):
         raise _cannot_search(name)
     from .tree.network import searching_agent
 
-    return searching_agent(name, setting, weights, simulations, seed)
+    return searching_agent(name, setup, weights, simulations, seed)
 
 
 def _cannot_search(name: str) -> InputError:
     return InputError(f"{name}: only mcts and checkpoints of alphazero take @ and simulations")
 
 
-def _from_users_algorithm(checkpoint: Checkpoint, name: str, setting: Setting) -> Agent:
+def _from_users_algorithm(checkpoint: Checkpoint, name: str, setup: GameSetup) -> Agent:
     state = checkpoint.state
     if not (names_code(checkpoint.algorithm) and isinstance(state, dict) and "task" in state):
         raise InputError(f"{checkpoint.source}: it holds no agent")
     reward, seed, settings = (state["task"][key] for key in ("reward", "seed", "settings"))
     task = Task(
-        checkpoint.setting.source, setting.players, reward, seed, settings, version=setting.version
+        checkpoint.setup.source, setup.players, reward, seed, settings, version=checkpoint.version
     )
     algorithm = UserAlgorithm(checkpoint.algorithm, task)
     algorithm.load_state_dict(state["algorithm"])
-    return as_agent(algorithm.agent(), name, setting)
+    return as_agent(algorithm.agent(), name, setup, checkpoint.version)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 
-from ..envs.arrays import Bits, Bools, Floats, Ints
-from ..envs.display.rendering import RENDER_FPS
+from ..display.rendering import RENDER_FPS
+from ..game.arrays import Bits, Bools, Floats, Ints
 from .single_agent.gymnasium_envs import SeatEnv, call_each
 from .single_agent.seated import SeatedGames, one_game
 

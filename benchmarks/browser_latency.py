@@ -16,7 +16,7 @@ def browser_latency(sheet: str = "level3", players: int = 4, games: int = 3) -> 
     """The median and worst milliseconds of a move and of a hint, over whole games against `best`.
 
     A move's time covers the person's move, every agent's move that follows it, and drawing the
-    sheets. The defaults are the slowest shipped setting.
+    sheets. The defaults are the slowest shipped setup.
     """
     lobby = Lobby(seed=0)
     warm_up(lobby)

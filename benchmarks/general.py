@@ -5,9 +5,9 @@ from pathlib import Path
 
 from tables import header, percent, row, strength
 
-from echt_spitze.envs.sheets.names import SHIPPED
-from echt_spitze.envs.sheets.reading import parse_sheet
 from echt_spitze.evaluation import evaluate, tournament
+from echt_spitze.game.sheets.names import SHIPPED
+from echt_spitze.game.sheets.reading import parse_sheet
 
 AGENT, GAMES, GAMES_ON_AN_ODD_SHEET = "general-v0", 20_000, 700
 REFERENCE_GAMES = Path(__file__).parent.parent / "tests" / "data" / "games.jsonl"

@@ -2,8 +2,8 @@
 
 from tables import header, percent, points, row
 
-from echt_spitze.envs.sheets.names import SHIPPED
 from echt_spitze.evaluation import evaluate
+from echt_spitze.game.sheets.names import SHIPPED
 
 GAMES = {1: 20_000, 2: 20_000, 3: 2400, 4: 2400}  # by the number of players
 

@@ -4,7 +4,7 @@ import json
 
 from echt_spitze.agents.search.optima import SHIPPED_OPTIMA
 from echt_spitze.agents.search.solver import solve
-from echt_spitze.envs.sheets.loading import load_sheets
+from echt_spitze.game.sheets.loading import load_sheets
 
 if __name__ == "__main__":
     optima = {sheet.name: solve(sheet) for sheet in load_sheets(["mini@valid", "mini@test"])}

@@ -8,9 +8,9 @@ import sys
 from tables import header, row, strength
 
 from echt_spitze.agents.loading import shipped_weights
-from echt_spitze.envs.game.setting import Setting
-from echt_spitze.envs.sheets.names import SHIPPED
 from echt_spitze.evaluation import evaluate
+from echt_spitze.game.setup import GameSetup
+from echt_spitze.game.sheets.names import SHIPPED
 
 GAMES = 20_000
 PLAYER_COUNTS = {
@@ -23,7 +23,7 @@ PLAYER_COUNTS = {
 
 
 def cell(agent: str, sheet: str, players: int) -> str:
-    if agent == "ppo-v0" and not shipped_weights(agent, Setting(sheet, players)):
+    if agent == "ppo-v0" and not shipped_weights(agent, GameSetup(sheet, players)):
         return ""
     return strength(evaluate(agent, sheet=sheet, players=players, games=GAMES))
 

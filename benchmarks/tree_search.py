@@ -12,9 +12,9 @@ from timing import Stepper
 from echt_spitze.agents.tree.nodes import Options
 from echt_spitze.agents.tree.search import search
 from echt_spitze.envs import GameBatch, Simulator
-from echt_spitze.envs.game.scoring import MARGIN
-from echt_spitze.envs.game.setting import Setting
-from echt_spitze.envs.observations.decoding import decode
+from echt_spitze.game.observations.decoding import decode
+from echt_spitze.game.scoring import MARGIN
+from echt_spitze.game.setup import GameSetup
 
 STATES, TREES = 1024, 256
 SIMULATIONS, CONSIDERED = 32, 16
@@ -64,17 +64,17 @@ def pgx_simulator() -> Stepper:
 
 
 def our_tree() -> Stepper:
-    setting, keys = Setting("level1", 2), itertools.count()
+    setup, keys = GameSetup("level1", 2), itertools.count()
     views, options = (
-        decode(setting, _decisions(TREES))[0],
+        decode(setup, _decisions(TREES))[0],
         Options(SIMULATIONS, CONSIDERED, 0.04, MARGIN),
     )
 
-    def blank(_: Setting, leaves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def blank(_: GameSetup, leaves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return np.zeros((len(leaves), 88), np.float32), np.zeros((len(leaves), 2), np.float32)
 
     def step() -> int:
-        search(setting, views, blank, options, key := next(keys), np.random.default_rng(key))
+        search(setup, views, blank, options, key := next(keys), np.random.default_rng(key))
         return TREES * SIMULATIONS
 
     return step

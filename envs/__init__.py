@@ -6,10 +6,10 @@ import gymnasium
 import pettingzoo
 
 from ..formats.errors import InputError
+from ..game.observations.parts import OBSERVATION_PARTS
+from ..game.sheets.loading import sheet_dict
 from . import echt_spitze_v0, echt_spitze_v1
 from .batch import GameBatch
-from .observations.parts import OBSERVATION_PARTS
-from .sheets.loading import sheet_dict
 from .simulator import Simulator
 
 __all__ = [

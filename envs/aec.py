@@ -5,10 +5,9 @@ from typing import Any
 from pettingzoo import AECEnv
 
 from ..formats.errors import one_of
-from .arrays import Bits
-from .game.state import EXTRA, MARK, OVER
-from .games import Games
-from .legacy import upgraded
+from ..game.arrays import Bits
+from ..game.games import Games
+from ..game.state import EXTRA, MARK, OVER
 from .single_game import SingleGame
 
 
@@ -46,10 +45,7 @@ class EchtSpitzeEnv(SingleGame, AECEnv):
     def observe(self, agent: str) -> dict[str, Bits]:
         if agent not in self.possible_agents:
             one_of("agent", agent, self.possible_agents)  # which raises, and suggests a name
-        return self._started().observe(0, self.possible_agents.index(agent))
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(upgraded(state))
+        return self._started().observe(0, self.possible_agents.index(agent), self._size)
 
     def _publish(self, game: Games) -> None:
         """Bring PettingZoo's attributes up to date with the game."""

@@ -5,23 +5,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..formats.errors import InputError, whole_number
-from .actions import as_actions, random_among
-from .arrays import Bits, Bools, Floats, Ints
-from .compiled import kernel
-from .game.compiled_sheets import RulesPool, seats_of
-from .game.deals import NO_SCRIPT, Stream, draw_keys, next_deal
-from .game.rules import is_among
-from .game.scoring import earned, reward_code
-from .game.setting import Setting
-from .game.state import ACTIONS, NOTHING, OVER, STATE, States
-from .games import MAX_GAMES, Games, begin_game, step_game
-from .legacy import upgraded
-from .observations.decoding import decode
-from .observations.encoding import encode
-from .observations.printed import printed
-from .openings import sheet_odds
-from .sheets.loading import SheetLike
-from .threads import MAX_THREADS, in_parts
+from ..game.actions import as_actions, random_among
+from ..game.arrays import Bits, Bools, Floats, Ints
+from ..game.compiled import kernel
+from ..game.compiled_sheets import SheetRules, seats_of
+from ..game.deals import NO_SCRIPT, Stream, draw_keys, next_deal
+from ..game.games import MAX_GAMES, Games, begin_game, step_game
+from ..game.observations.decoding import decode
+from ..game.observations.encoding import encode
+from ..game.observations.printed import printed
+from ..game.observations.versions import observation_size
+from ..game.reset_options import sheet_odds
+from ..game.rules import is_among
+from ..game.scoring import earned, reward_code
+from ..game.setup import GameSetup
+from ..game.sheets.loading import SheetLike
+from ..game.state import ACTIONS, NOTHING, OVER, STATE, States
+from ..game.threads import MAX_THREADS, in_parts
 
 
 class Step(NamedTuple):
@@ -43,10 +43,6 @@ class GameBatch:
     `threads` share out the games, and change only the speed.
     """
 
-    _odds: Floats | None = None
-    _stepped: Ints | None = None  # each game's sheet before the last step
-    _threads = 1
-
     def __init__(
         self,
         games: int,
@@ -60,11 +56,14 @@ class GameBatch:
     ) -> None:
         self._threads = whole_number("threads", threads, 1, MAX_THREADS)
         self.games = whole_number("games", games, 1, MAX_GAMES)
-        self._setting = Setting(sheet, players, version)
-        self.players = self._setting.players
+        self._setup = GameSetup(sheet, players)
+        self._size = observation_size(self._setup, version)
+        self.players = self._setup.players
         self._reward = reward_code(reward, self.players)
         self._kept = None if copy else self._arrays()
         self._games: Games | None = None
+        self._odds: Floats | None = None
+        self._stepped: Ints | None = None  # each game's sheet before the last step
 
     @property
     def sheet_index(self) -> Ints:
@@ -78,7 +77,7 @@ class GameBatch:
 
     def set_sheet_weights(self, weights: Any) -> None:
         """How likely each sheet of the pool is, in games that start from now on."""
-        self._odds = sheet_odds(self._setting, weights)
+        self._odds = sheet_odds(self._setup, weights)
         if self._games is not None:
             self._games.odds = self._odds
 
@@ -92,7 +91,7 @@ class GameBatch:
         carries_on = seed is None and self._games is not None
         if not carries_on:
             deals = draw_keys(seed, Stream.PLAY, self.games)
-            self._games = Games(self._setting, deals, odds=self._odds)
+            self._games = Games(self._setup, deals, odds=self._odds)
             self._choices = draw_keys(seed, Stream.CHOICES, self.games)
         games = self._started()
         games.origin, self._stepped = origin, None
@@ -109,13 +108,13 @@ class GameBatch:
         games, checked = self._started(), as_actions(actions, self.games)
         if _count_allowed(self._legal, checked) < self.games:
             games.check(games.rows, actions)  # which raises, and says why
-        now, pool = self._kept or self._arrays(), self._setting.pool
+        now, sheet_rules = self._kept or self._arrays(), self._setup.sheet_rules
         stepped = self._stepped = np.empty(self.games, np.int64)
 
         def step_part(part: slice) -> None:
             own = games.states[part], games.deals[part], games.odds, games.origin
             results = now.seat[part], now.rewards[part], now.terminated[part], now.scores[part]
-            _step(pool, *own, self._reward, checked[part], stepped[part], *results)
+            _step(sheet_rules, *own, self._reward, checked[part], stepped[part], *results)
             self._observe(now, part, is_blank=not self._kept)
 
         in_parts(step_part, self.games, self._threads)
@@ -127,18 +126,13 @@ class GameBatch:
         _sample(self._legal, self._choices, actions)
         return actions
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(upgraded(state))
-        if self._games is not None:  # release 0.1.0 stored masks in place of `_legal`
-            self._observe_all(self._arrays())
-
     def _started(self) -> Games:
         if self._games is None:
             raise InputError("call reset() before the first step")
         return self._games
 
     def _view_of(self, observation: Any) -> States:
-        views, _ = decode(self._setting, observation)
+        views, _ = decode(self._setup, observation)
         if len(views) != 1:
             raise InputError(f"start must be one observation, not {len(views)}")
         if views["phase"][0] == OVER:
@@ -147,7 +141,7 @@ class GameBatch:
 
     def _arrays(self) -> Step:
         return Step(
-            observation=np.empty((self.games, printed(self._setting).shape[1]), np.int8),
+            observation=np.empty((self.games, self._size), np.int8),
             action_mask=np.empty((self.games, ACTIONS), np.int8),
             seat=np.empty(self.games, np.int64),
             rewards=np.empty((self.games, self.players), np.float32),
@@ -162,11 +156,16 @@ class GameBatch:
     def _observe(self, now: Step, part: slice, is_blank: bool) -> None:
         """Fill in some observations. Unless they are blank, only new games need their sheets."""
         states, observations = self._started().states[part], now.observation[part]
-        if is_blank or len(self._setting.pool) > 1:
+        if is_blank or len(self._setup.sheet_rules) > 1:
             _copy_printed(
-                printed(self._setting), states, is_blank | now.terminated[part], observations
+                printed(self._setup, self._size),
+                states,
+                is_blank | now.terminated[part],
+                observations,
             )
-        _encode(self._setting.pool, states, observations, now.action_mask[part], self._legal[part])
+        _encode(
+            self._setup.sheet_rules, states, observations, now.action_mask[part], self._legal[part]
+        )
 
 
 @kernel
@@ -184,10 +183,14 @@ def _sample(legal: Ints, keys: Ints, actions: Ints) -> None:
 
 
 @kernel
-def _encode(pool: RulesPool, states: States, observations: Bits, masks: Bits, legal: Ints) -> None:
+def _encode(
+    sheet_rules: SheetRules, states: States, observations: Bits, masks: Bits, legal: Ints
+) -> None:
     for game in range(len(states)):
         state = states[game]
-        first, bits = encode(pool[state.sheet], state, state.seat, observations[game], masks[game])
+        first, bits = encode(
+            sheet_rules[state.sheet], state, state.seat, observations[game], masks[game]
+        )
         legal[game, 0], legal[game, 1] = first, bits
 
 
@@ -202,7 +205,7 @@ def _copy_printed(blanks: Bits, states: States, wanted: Bools, observations: Bit
 
 @kernel
 def _step(
-    pool: RulesPool,
+    sheet_rules: SheetRules,
     states: States,
     deals: Ints,
     odds: Floats,
@@ -217,7 +220,7 @@ def _step(
 ) -> None:
     for game in range(len(states)):
         state = states[game]
-        rules, sheets[game] = pool[state.sheet], state.sheet
+        rules, sheets[game] = sheet_rules[state.sheet], state.sheet
         for seat in seats_of(rules):
             rewards[game, seat] = -earned(rules, state, seat, reward)
         step_game(rules, state, actions[game], deals[game], NO_SCRIPT)
@@ -227,5 +230,5 @@ def _step(
         terminated[game] = state.phase == OVER
         if state.phase == OVER:
             deals[game] = next_deal(deals[game])
-            begin_game(pool, states, game, deals[game], NO_SCRIPT, odds, origin, NOTHING)
+            begin_game(sheet_rules, states, game, deals[game], NO_SCRIPT, odds, origin, NOTHING)
         seats[game] = state.seat

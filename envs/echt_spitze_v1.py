@@ -3,8 +3,8 @@
 So it can play a pool of sheets. Its rules, observations and rewards never change.
 """
 
+from ..game.observations.parts import ALL_PARTS as OBSERVATION_PARTS
 from .aec import EchtSpitzeEnv
-from .observations.parts import ALL_PARTS as OBSERVATION_PARTS
 from .parallel import EchtSpitzeParallelEnv
 
 

@@ -12,11 +12,11 @@ import numpy as np
 from pettingzoo import ParallelEnv
 
 from ..formats.errors import InputError, brief, one_of
-from .actions import as_action, quoted_action, random_actions
-from .arrays import Bits
-from .game.state import OVER, PASS, REROLL, States
-from .marking import Marking
-from .observations.encoding import observe
+from ..game.actions import as_action, quoted_action, random_actions
+from ..game.arrays import Bits
+from ..game.marking import Marking
+from ..game.observations.encoding import observe
+from ..game.state import OVER, PASS, REROLL, States
 from .single_game import SingleGame
 from .spaces import LegalActions
 
@@ -56,8 +56,8 @@ class EchtSpitzeParallelEnv(SingleGame, ParallelEnv):
     ) -> tuple[Observations, Infos]:
         """Start a game. Without a seed, it takes the deal that follows the last one."""
         self._begin(seed, options)
-        self._marking, self._earned = None, np.zeros(self._setting.players)
-        return self._look([0] * self._setting.players)
+        self._marking, self._earned = None, np.zeros(self._setup.players)
+        return self._look([0] * self._setup.players)
 
     def step(
         self, actions: Mapping[str, Any]
@@ -115,12 +115,12 @@ class EchtSpitzeParallelEnv(SingleGame, ParallelEnv):
         if _only_passes(self._masks[seat]):
             return PASS
         state, key = self._each_seats_state()[seat : seat + 1], self._choices[seat : seat + 1]
-        return int(random_actions(self._setting, state, key)[0])
+        return int(random_actions(self._setup, state, key)[0])
 
     def _look(self, replaced: list[int]) -> tuple[Observations, Infos]:
         self._show()
         states = self._each_seats_state()
-        arrays, masks = observe(self._setting, states, self._seats())
+        arrays, masks = observe(self._setup, states, self._seats(), self._size)
         masks[~masks.any(axis=1), PASS] = 1
         self._masks = masks.copy()  # the caller may write to theirs
         observations: Observations = {}

@@ -11,20 +11,21 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..formats.errors import InputError, whole_number
-from .actions import as_actions
-from .arrays import Bits, Bools, Floats, Ints
-from .compiled import inline, kernel, lowest
-from .game.compiled_sheets import RulesPool
-from .game.rules import dice_left, is_legal, legal_actions, play, roll, start
-from .game.scoring import reward_code
-from .game.setting import Setting
-from .game.state import ACTIONS, DICE, NOTHING, OVER, STATE, State, States
-from .games import MAX_GAMES, earned_so_far
-from .observations.decoding import checked_bits, decode
-from .observations.encoding import observe
-from .observations.parts import OBSERVATION_PARTS
-from .sheets.loading import SheetLike
-from .sheets.model import FACES
+from ..game.actions import as_actions
+from ..game.arrays import Bits, Bools, Floats, Ints
+from ..game.compiled import inline, kernel, lowest
+from ..game.compiled_sheets import SheetRules
+from ..game.games import MAX_GAMES, earned_so_far
+from ..game.observations.decoding import checked_bits, decode
+from ..game.observations.encoding import observe
+from ..game.observations.parts import OBSERVATION_PARTS
+from ..game.observations.versions import observation_size
+from ..game.rules import dice_left, is_legal, legal_actions, play, roll, start
+from ..game.scoring import reward_code
+from ..game.setup import GameSetup
+from ..game.sheets.loading import SheetLike
+from ..game.sheets.model import FACES
+from ..game.state import ACTIONS, DICE, NOTHING, OVER, STATE, State, States
 
 WORDS = STATE.itemsize // 8
 
@@ -42,20 +43,21 @@ class Simulator:
         reward: str | None = None,
         version: int | None = None,
     ) -> None:
-        self._setting = Setting(sheet, players, version)
-        self.players = self._setting.players
+        self._setup = GameSetup(sheet, players)
+        self._size = observation_size(self._setup, version)
+        self.players = self._setup.players
         self._reward = reward_code(reward, self.players)
-        octets = hashlib.shake_256(self._setting.digest).digest(8 * (WORDS + 1))
+        octets = hashlib.shake_256(self._setup.digest).digest(8 * (WORDS + 1))
         self._weights = np.frombuffer(octets, np.int64) | 1  # odd, so that every bit counts
 
     def initial(self, games: int, sheets: ArrayLike | None = None) -> Ints:
         """States before the first throw, at the places `sheets` in a pool, or at each in turn."""
         states = np.zeros(whole_number("games", games, 0, MAX_GAMES), STATE)
-        places = len(self._setting.pool)
+        places = len(self._setup.sheet_rules)
         if sheets is None:
             sheets = np.arange(len(states)) % places
         states["sheet"] = _indices("sheets", sheets, len(states), places)
-        _start_all(self._setting.pool, states)
+        _start_all(self._setup.sheet_rules, states)
         return self._packed(states)
 
     def restore(self, observations: Any) -> Ints:
@@ -64,7 +66,7 @@ class Simulator:
         on_table, numbers = (OBSERVATION_PARTS[name].of(bits) for name in ("on_table", "numbers"))
         if (on_table > numbers.any(axis=2)).any():
             raise InputError("an observation of a chance node cannot be restored; roll first")
-        return self._packed(decode(self._setting, bits)[0])
+        return self._packed(decode(self._setup, bits)[0])
 
     def seat(self, states: ArrayLike) -> Ints:
         """Who moves, or `CHANCE`, or `OVER`: int64 (n,)."""
@@ -78,20 +80,20 @@ class Simulator:
         """The action masks: int8 (n, 88), empty where nobody moves."""
         games = self._unpacked(states)
         masks = np.zeros((len(games), ACTIONS), np.int8)
-        _legal_all(self._setting.pool, games, masks)
+        _legal_all(self._setup.sheet_rules, games, masks)
         return masks
 
     def step(self, states: ArrayLike, actions: ArrayLike) -> Ints:
         """The states after each mover's action. Where nobody moves, the action is ignored."""
         games = self._unpacked(states)
         checked = as_actions(actions, len(games))
-        if (row := _first_illegal(self._setting.pool, games, checked)) != NOTHING:
+        if (row := _first_illegal(self._setup.sheet_rules, games, checked)) != NOTHING:
             raise InputError(
                 f"state {row}: {np.asarray(actions)[row]} is not a legal action for "
                 f"player_{games['seat'][row]}; the legal actions are "
                 f"{np.flatnonzero(self.legal(states)[row]).tolist()}"
             )
-        _play_all(self._setting.pool, games, checked)
+        _play_all(self._setup.sheet_rules, games, checked)
         return self._packed(games)
 
     def due(self, states: ArrayLike) -> Bools:
@@ -103,7 +105,7 @@ class Simulator:
         games = self._unpacked(states)
         shown = np.where(self._due(games), _integers("faces", faces, (len(games), DICE)), 0)
         _check_below("faces", shown, FACES)
-        _roll_all(self._setting.pool, games, shown.astype(np.int64) @ FACES ** np.arange(DICE))
+        _roll_all(self._setup.sheet_rules, games, shown.astype(np.int64) @ FACES ** np.arange(DICE))
         return self._packed(games)
 
     def observe(self, states: ArrayLike, seats: ArrayLike | None = None) -> Bits:
@@ -113,7 +115,7 @@ class Simulator:
         if seats is None:
             seats = np.where(at_chance, 0, games["seat"])
         observers = _indices("seats", seats, len(games), self.players)
-        observations, _ = observe(self._setting, games, observers)
+        observations, _ = observe(self._setup, games, observers, self._size)
         if at_chance.any():  # nobody moves, and dice in the air show no face and reach no space
             due = self._due(games)
             hidden = {"to_move": at_chance, "targets": at_chance, "numbers": due, "xs": due}
@@ -131,14 +133,14 @@ class Simulator:
 
     def returns(self, states: ArrayLike) -> Floats:
         """The sum of each seat's rewards so far: float64 (n, players)."""
-        return earned_so_far(self._setting, self._unpacked(states), self._reward)
+        return earned_so_far(self._setup, self._unpacked(states), self._reward)
 
     def __repr__(self) -> str:
-        return f"<Simulator of {self._setting}>"
+        return f"<Simulator of {self._setup}>"
 
     def _due(self, games: States) -> Bools:
         due = np.empty((len(games), DICE), np.bool_)
-        _due_all(self._setting.pool, games, due)
+        _due_all(self._setup.sheet_rules, games, due)
         return due
 
     def _checksums(self, words: Ints) -> Ints:
@@ -160,7 +162,7 @@ class Simulator:
         words = games.view(np.int64).reshape(-1, WORDS)
         if (foreign := self._checksums(words) != rows[:, WORDS]).any():
             raise InputError(
-                f"state {foreign.argmax()} is not from {self._setting}: "
+                f"state {foreign.argmax()} is not from {self._setup}: "
                 "it was made under other rules, or has been changed"
             )
         return games
@@ -206,48 +208,48 @@ def _awaits_action(state: State) -> bool:
 
 
 @kernel
-def _start_all(pool: RulesPool, states: States) -> None:
+def _start_all(sheet_rules: SheetRules, states: States) -> None:
     for row in range(len(states)):
-        start(pool[states[row].sheet], states[row])
+        start(sheet_rules[states[row].sheet], states[row])
 
 
 @kernel
-def _legal_all(pool: RulesPool, states: States, masks: Bits) -> None:
+def _legal_all(sheet_rules: SheetRules, states: States, masks: Bits) -> None:
     for row in range(len(states)):
         if _awaits_action(states[row]):
-            first, bits = legal_actions(pool[states[row].sheet], states[row])
+            first, bits = legal_actions(sheet_rules[states[row].sheet], states[row])
             while bits:
                 masks[row, first + lowest(bits)] = 1
                 bits &= bits - 1
 
 
 @kernel
-def _first_illegal(pool: RulesPool, states: States, actions: Ints) -> int:
+def _first_illegal(sheet_rules: SheetRules, states: States, actions: Ints) -> int:
     for row in range(len(states)):
         state = states[row]
-        if _awaits_action(state) and not is_legal(pool[state.sheet], state, actions[row]):
+        if _awaits_action(state) and not is_legal(sheet_rules[state.sheet], state, actions[row]):
             return row
     return NOTHING
 
 
 @kernel
-def _play_all(pool: RulesPool, states: States, actions: Ints) -> None:
+def _play_all(sheet_rules: SheetRules, states: States, actions: Ints) -> None:
     for row in range(len(states)):
         if _awaits_action(states[row]):
-            play(pool[states[row].sheet], states[row], actions[row])
+            play(sheet_rules[states[row].sheet], states[row], actions[row])
 
 
 @kernel
-def _due_all(pool: RulesPool, states: States, due: Bools) -> None:
+def _due_all(sheet_rules: SheetRules, states: States, due: Bools) -> None:
     for row in range(len(states)):
         state = states[row]
-        slots = 0 if state.throw == NOTHING else dice_left(pool[state.sheet], state)
+        slots = 0 if state.throw == NOTHING else dice_left(sheet_rules[state.sheet], state)
         for slot in range(DICE):
             due[row, slot] = (slots >> slot) & 1
 
 
 @kernel
-def _roll_all(pool: RulesPool, states: States, faces: Ints) -> None:
+def _roll_all(sheet_rules: SheetRules, states: States, faces: Ints) -> None:
     for row in range(len(states)):
         if states[row].throw != NOTHING:
-            roll(pool[states[row].sheet], states[row], faces[row])
+            roll(sheet_rules[states[row].sheet], states[row], faces[row])

@@ -5,19 +5,19 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from ..display.rendering import RENDER_FPS, RENDER_MODES, Renderer
 from ..formats.errors import InputError, one_of
-from .actions import ILLEGAL
-from .arrays import Bits, Floats, Ints
-from .display.rendering import RENDER_FPS, RENDER_MODES, Renderer
-from .game.deals import Stream, draw_keys
-from .game.scoring import reward_code
-from .game.setting import Setting
-from .game.state import ACTIONS, States
-from .games import Games
-from .observations.encoding import observe
-from .observations.parts import SIZES
-from .openings import read_options, sheet_odds
-from .sheets.loading import SheetLike
+from ..game.actions import ILLEGAL_MODES
+from ..game.arrays import Bits, Floats, Ints
+from ..game.deals import Stream, draw_keys
+from ..game.games import Games
+from ..game.observations.encoding import observe
+from ..game.observations.versions import observation_size
+from ..game.reset_options import read_options, sheet_odds
+from ..game.scoring import reward_code
+from ..game.setup import GameSetup
+from ..game.sheets.loading import SheetLike
+from ..game.state import ACTIONS, States
 from .spaces import binary_space, masked_observation_space
 
 
@@ -42,13 +42,14 @@ class SingleGame:
         illegal: str = "raise",
     ) -> None:
         super().__init__()
-        self._setting = Setting(sheet, players, self.version)
+        self._setup = GameSetup(sheet, players)
+        self._size = observation_size(self._setup, self.version)
         self._reward = reward_code(reward, players)
-        self._replace = one_of("illegal", illegal, ILLEGAL) == "replace"
-        self._renderer = Renderer(self._setting, render_mode)
+        self._replace = one_of("illegal", illegal, ILLEGAL_MODES) == "replace"
+        self._renderer = Renderer(self._setup, render_mode)
         self.render_mode = render_mode
         self.possible_agents = [f"player_{seat}" for seat in range(players)]
-        agents, size = self.possible_agents, SIZES[self.version]
+        agents, size = self.possible_agents, self._size
         self.observation_spaces: dict[str, gymnasium.Space] = {
             agent: masked_observation_space(size) for agent in agents
         }
@@ -64,13 +65,13 @@ class SingleGame:
 
     def set_sheet_weights(self, weights: Any) -> None:
         """How likely each sheet of the pool is, from the next reset on."""
-        self._odds = sheet_odds(self._setting, weights)
+        self._odds = sheet_odds(self._setup, weights)
         if self._games is not None:
             self._games.odds = self._odds
 
     def state(self) -> Bits:
         """Every seat's observation, one after another: the whole position, but no future dice."""
-        return observe(self._setting, self._each_seats_state(), self._seats())[0].ravel()
+        return observe(self._setup, self._each_seats_state(), self._seats(), self._size)[0].ravel()
 
     def render(self) -> Any:
         return self._renderer.render(self._table()[0])
@@ -86,13 +87,13 @@ class SingleGame:
 
     def _begin(self, seed: int | None, options: dict[str, Any] | None) -> None:
         """Start a game. Without a seed, it takes the deal that follows the last one."""
-        openings = [read_options(options, self._setting)]
+        openings = [read_options(options, self._setup)]
         if seed is None and self._games is not None:
             self._games.restart(self._games.rows, openings)
         else:
             deals = draw_keys(seed, Stream.PLAY, 1)
-            self._games = Games(self._setting, deals, openings, self._odds)
-            self._choices = draw_keys(seed, Stream.CHOICES, self._setting.players)
+            self._games = Games(self._setup, deals, openings, self._odds)
+            self._choices = draw_keys(seed, Stream.CHOICES, self._setup.players)
         self.agents = list(self.possible_agents)
 
     def _started(self) -> Games:
@@ -112,10 +113,10 @@ class SingleGame:
 
     def _each_seats_state(self) -> States:
         """The state that each seat's observation is taken from."""
-        return self._table().repeat(self._setting.players)
+        return self._table().repeat(self._setup.players)
 
     def _seats(self) -> Ints:
-        return np.arange(self._setting.players)
+        return np.arange(self._setup.players)
 
     def _show(self) -> None:
         if self.render_mode == "human":

@@ -6,8 +6,8 @@ import gymnasium
 import numpy as np
 
 from ..formats.errors import InputError, brief
-from .arrays import Bits
-from .game.state import ACTIONS
+from ..game.arrays import Bits
+from ..game.state import ACTIONS
 
 
 class LegalActions(gymnasium.spaces.Discrete):

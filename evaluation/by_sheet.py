@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..agents.base import Agent
-from ..envs.arrays import Floats
-from ..envs.game.deals import Stream, draw_keys
+from ..game.arrays import Floats
+from ..game.deals import Stream, draw_keys
 from .stats.intervals import Estimate, mean_interval
 from .strength import estimates, play_deals
 
@@ -19,9 +19,9 @@ def play_by_sheet(
     `games` is rounded up to whole deals on every sheet. With several sheets, the intervals take
     them for a sample of their family.
     """
-    setting = agents[0].setting
-    count = len(setting.sheets)
-    each = -(-games // (count * setting.players))
+    setup = agents[0].setup
+    count = len(setup.sheets)
+    each = -(-games // (count * setup.players))
     deals, sheets = draw_keys(0, stream, count * each), np.arange(count).repeat(each)
     metrics = play_deals(agents, deals, sheets=sheets)
     means = {name: values.reshape(count, -1).mean(axis=1) for name, values in metrics.items()}

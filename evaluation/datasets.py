@@ -18,15 +18,15 @@ from minari.namespace import create_namespace, list_local_namespaces
 from minari.storage import get_dataset_path
 
 from ..agents.base import Agent, RandomAgent
-from ..agents.loading import NEWEST, is_path, load_agent, setting_for
+from ..agents.loading import NEWEST, is_path, load_agent, setup_for
 from ..agents.single_agent.seated import SeatedGames
-from ..envs.arrays import Ints
-from ..envs.game.deals import Stream, draw_keys
-from ..envs.game.setting import Setting
-from ..envs.game.state import States
-from ..envs.sheets.loading import SheetLike
 from ..formats.errors import InputError, brief, warn, whole_number
 from ..formats.files import user_path
+from ..game.arrays import Ints
+from ..game.deals import Stream, draw_keys
+from ..game.setup import GameSetup
+from ..game.sheets.loading import SheetLike
+from ..game.state import States
 
 MAX_GAMES = 1_000_000
 BATCH = 500  # games that are played, and then written, together
@@ -55,12 +55,12 @@ def write_dataset(
     """
     folder = _unused_folder(dataset_id)
     seeds = draw_keys(seed, Stream.TRAINING, whole_number("games", games, 1, MAX_GAMES))
-    setting = setting_for([agent, opponent or "greedy"], sheet, players)
-    if setting.players == 1 and opponent is not None:
+    setup = setup_for([agent, opponent or "greedy"], sheet, players)
+    if setup.players == 1 and opponent is not None:
         warn(f"a solo game has no opponent, so {opponent} is left out")
-    loaded = load_agent(agent, setting.source, setting.players, seed, sample=sample, code=code)
-    player, spec = _Exploring(loaded, epsilon, seed), _spec(setting, opponent or "greedy", reward)
-    arguments: dict[str, Any] = spec.kwargs | {"sheet": setting.source, "code": code}
+    loaded = load_agent(agent, setup.source, setup.players, seed, sample=sample, code=code)
+    player, spec = _Exploring(loaded, epsilon, seed), _spec(setup, opponent or "greedy", reward)
+    arguments: dict[str, Any] = spec.kwargs | {"sheet": setup.source, "code": code}
 
     def play(batch: Ints) -> list[EpisodeBuffer]:
         episodes = _episodes(SeatedGames(len(batch), **arguments), player, batch)
@@ -89,11 +89,11 @@ class _Exploring(Agent):
     def __init__(self, agent: Agent, epsilon: float, seed: int) -> None:
         if not 0 <= epsilon <= 1:
             raise InputError(f"epsilon must be a share from 0 to 1, not {brief(epsilon)}")
-        super().__init__(agent.name, agent.setting)
+        super().__init__(agent.name, agent.setup)
         self.agent, self.epsilon = agent, epsilon
         own_seeds = draw_keys(seed, Stream.CHOICES, 2).tolist()
         self._rng = np.random.default_rng(own_seeds[0])
-        self._random = RandomAgent(agent.setting, own_seeds[1])
+        self._random = RandomAgent(agent.setup, own_seeds[1])
 
     def choose(self, views: States) -> Ints:
         exploring = self._rng.random(len(views)) < self.epsilon
@@ -143,16 +143,16 @@ def _unused_folder(dataset_id: str) -> Path:
     return folder
 
 
-def _spec(setting: Setting, opponent: str, reward: str | None) -> EnvSpec:
+def _spec(setup: GameSetup, opponent: str, reward: str | None) -> EnvSpec:
     """All that `gymnasium.make` needs, as JSON. It holds the sheets, not their files' names."""
-    spec = gymnasium.spec(f"EchtSpitze-v{setting.version}")
+    spec = gymnasium.spec(f"EchtSpitze-v{int(setup.is_pool)}")
     arguments = {
-        "sheet": setting.shipped_name or setting.source.as_data(),
-        "players": setting.players,
+        "sheet": setup.shipped_name or setup.source.as_data(),
+        "players": setup.players,
         "reward": reward,
         "scores_as_array": True,
     }
-    if setting.players > 1:
+    if setup.players > 1:
         path = user_path(opponent).resolve() if is_path(opponent) else None
         arguments["opponent"] = str(path or NEWEST.get(opponent, opponent))
     return dataclasses.replace(spec, kwargs=spec.kwargs | arguments)
@@ -164,7 +164,7 @@ def _metadata(dataset_id: str, player: _Exploring, seed: int) -> dict[str, Any]:
         "dataset_id": dataset_id,
         "minari_version": minari.__version__,
         "algorithm_name": player.name,
-        "description": f"Echt Spitze on {player.setting}, played by {player.name}{exploring}.",
+        "description": f"Echt Spitze on {player.setup}, played by {player.name}{exploring}.",
         "requirements": [f"echt-spitze>={metadata.version('echt-spitze')}"],
         "echt_spitze": {"format": 1, "epsilon": player.epsilon, "seed": seed},
     }

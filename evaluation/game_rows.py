@@ -6,9 +6,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ..envs.arrays import Numbers
 from ..formats.errors import InputError
 from ..formats.files import csv_text, exists, user_path, write_atomically
+from ..game.arrays import Numbers
 
 _CHUNK = 10_000  # rows held as dicts at once
 

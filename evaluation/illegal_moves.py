@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ..agents.adapters import UserAgent
 from ..agents.base import Agent
-from ..agents.plugins import UserAgent
-from ..envs.actions import as_action
-from ..envs.arrays import Bools
+from ..game.actions import as_action
+from ..game.arrays import Bools
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Forgiven(UserAgent):
     """A user's agent whose illegal actions are counted, and replaced by random legal ones."""
 
     def __init__(self, agent: UserAgent, seed: int) -> None:
-        super().__init__(agent.name, agent.setting, agent.inner)
+        super().__init__(agent.name, agent.setup, agent.inner)
         self._rng, self.moves, self.replaced = np.random.default_rng(seed), 0, 0
 
     def _checked(self, action: Any, allowed: Bools) -> int:

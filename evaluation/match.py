@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..agents.base import Agent
-from ..envs.arrays import Floats, Ints
-from ..envs.game.state import States
-from ..envs.games import Games
-from ..envs.openings import Opening
-from ..envs.threads import thread_pool
+from ..game.arrays import Floats, Ints
+from ..game.games import Games
+from ..game.reset_options import ResetOptions
+from ..game.state import States
+from ..game.threads import thread_pool
 
 SHARD = 256  # games that move together. It is fixed, so threads don't change any result
 
@@ -45,8 +45,8 @@ def play_games(
 
     def play_shard(first: int) -> None:
         shard = slice(first, first + SHARD)
-        openings = [] if sheets is None else [Opening(sheet=place) for place in sheets[shard]]
-        games = Games(agents[0].setting, deals[shard], openings)
+        openings = [] if sheets is None else [ResetOptions(sheet=place) for place in sheets[shard]]
+        games = Games(agents[0].setup, deals[shard], openings)
         while len(rows := games.running()):
             before = games.states.take(rows)
             actions = _choose(agents, games, rows, seating[shard][rows, before["seat"]])

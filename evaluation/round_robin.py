@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..agents.loading import AgentLike, setting_for
-from ..envs.game.deals import Stream
-from ..envs.sheets.loading import SheetLike
+from ..agents.loading import AgentLike, setup_for
 from ..formats.errors import InputError
+from ..game.deals import Stream
+from ..game.sheets.loading import SheetLike
 from .stats.intervals import Estimate
 from .stats.ratings import rate
 from .strength import Metrics, as_json, deals_for, estimates, load_agents, play_deals
@@ -65,21 +65,21 @@ def tournament(
     """
     if isinstance(agents, str | os.PathLike) or not 2 <= len(agents) <= MAX_AGENTS:
         raise InputError(f"a tournament takes 2 to {MAX_AGENTS} agents")
-    setting = setting_for(agents, sheet, players)
-    deals = deals_for(games, setting.players, seed, Stream.PLAY)
-    duel = setting.players <= 2  # then one match shows both sides
+    setup = setup_for(agents, sheet, players)
+    deals = deals_for(games, setup.players, seed, Stream.PLAY)
+    duel = setup.players <= 2  # then one match shows both sides
     matches = list((combinations if duel else permutations)(range(len(agents)), 2))
-    if (len(matches) if setting.players > 1 else len(agents)) * games > MAX_GAMES:
+    if (len(matches) if setup.players > 1 else len(agents)) * games > MAX_GAMES:
         raise InputError(f"{len(matches)} matches of {games:,} games: the limit is {MAX_GAMES:,}")
     workers = thread_count(threads)
-    loaded = load_agents(agents, setting, seed, sample, code)
+    loaded = load_agents(agents, setup, seed, sample, code)
     names = _distinct([agent.name for agent in loaded])
 
     def play(*indices: int) -> Metrics:
         with torch_threads(threads):
             return play_deals([loaded[index] for index in indices], deals, threads=workers)
 
-    solo = [play(index) for index in range(len(agents))] if setting.players == 1 else []
+    solo = [play(index) for index in range(len(agents))] if setup.players == 1 else []
     shares, pairs = [], {}
     for one, other in matches:
         played = _compared(solo[one], solo[other]) if solo else play(one, other)
@@ -89,13 +89,13 @@ def tournament(
         if duel:
             pairs[other, one] = estimates({"win_rate": 1 - win_rate, "margin": -margin})
 
-    ratings = rate(np.array(matches), np.array(shares), max(setting.players, 2), seed)
+    ratings = rate(np.array(matches), np.array(shares), max(setup.players, 2), seed)
     order = sorted(range(len(agents)), key=lambda index: -ratings[index].mean)
     return Tournament(
-        sheet=setting.source.name,
-        players=setting.players,
+        sheet=setup.source.name,
+        players=setup.players,
         seed=int(seed),
-        games=len(deals) * setting.players,
+        games=len(deals) * setup.players,
         ratings={names[index]: ratings[index] for index in order},
         pairs=[Pair(names[a], names[b], **pairs[a, b]) for a, b in permutations(order, 2)],
         scores={names[i]: estimates(solo[i])["score"] for i in order} if solo else None,

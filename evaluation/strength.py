@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 
 from ..agents.base import Agent, RandomAgent
-from ..agents.loading import AgentLike, load_agent, setting_for
+from ..agents.loading import AgentLike, load_agent, setup_for
 from ..agents.search.optima import mean_optimum, why_any_unsolvable
-from ..envs.actions import ILLEGAL
-from ..envs.arrays import Ints, Numbers
-from ..envs.game.deals import Stream, check_seed, draw_keys
-from ..envs.game.setting import Setting
-from ..envs.openings import dealt_sheets
-from ..envs.sheets.loading import SheetLike
 from ..formats.errors import one_of, warn, whole_number
 from ..formats.files import user_path
+from ..game.actions import ILLEGAL_MODES
+from ..game.arrays import Ints, Numbers
+from ..game.deals import Stream, check_seed, draw_keys
+from ..game.reset_options import dealt_sheets
+from ..game.setup import GameSetup
+from ..game.sheets.loading import SheetLike
 from .game_rows import checked_path, write_games
 from .illegal_moves import IllegalMoves, forgiven, illegal_moves
 from .match import Watcher, in_every_seat, margins, play_games, win_shares
@@ -104,22 +104,22 @@ def evaluate(
     The opponent defaults to `greedy`, and `threads` to `OMP_NUM_THREADS` or else the cores.
     """
     names = [agent, "greedy" if opponent is None else opponent]
-    setting, workers = setting_for(names, sheet, players), thread_count(threads)
-    if setting.players == 1 and opponent is not None:
+    setup, workers = setup_for(names, sheet, players), thread_count(threads)
+    if setup.players == 1 and opponent is not None:
         warn(f"a solo game has no opponent, so {opponent} is left out")
-    deals = deals_for(games, setting.players, seed, Stream.PLAY)
+    deals = deals_for(games, setup.players, seed, Stream.PLAY)
     path = None if csv is None else checked_path(csv)
-    agents = load_agents(names[: setting.players], setting, seed, sample, code)
-    if one_of("way to treat illegal moves", illegal, ILLEGAL) == "replace":
+    agents = load_agents(names[: setup.players], setup, seed, sample, code)
+    if one_of("way to treat illegal moves", illegal, ILLEGAL_MODES) == "replace":
         agents[0] = forgiven(agents[0], seed)
     adjusting = adjust or values is not None
-    luck = LuckWatcher(load_values(values, setting), len(deals)) if adjusting else None
-    solvable = not why_any_unsolvable(setting)
-    comparing = regret or (solvable and not setting.is_pool)
-    perfect = RegretWatcher(setting, len(deals)) if comparing else None
+    luck = LuckWatcher(load_values(values, setup), len(deals)) if adjusting else None
+    solvable = not why_any_unsolvable(setup)
+    comparing = regret or (solvable and not setup.is_pool)
+    perfect = RegretWatcher(setup, len(deals)) if comparing else None
     watchers: list[Watcher] = [watcher for watcher in (perfect, luck) if watcher]
     if record is not None:
-        seating, _ = in_every_seat(deals, setting.players)
+        seating, _ = in_every_seat(deals, setup.players)
         watchers.append(RecordWatcher(user_path(record), agents, seating))
 
     with torch_threads(threads):
@@ -128,21 +128,21 @@ def evaluate(
         adjusted, adjustment = _adjust(agents, metrics, luck, seed, workers) if luck else ({}, None)
     about: dict[str, Any] = {
         "agent": agents[0].name,
-        "opponent": agents[1].name if setting.players > 1 else None,
-        "sheet": setting.source.name,
-        "players": setting.players,
+        "opponent": agents[1].name if setup.players > 1 else None,
+        "sheet": setup.source.name,
+        "players": setup.players,
         "seed": int(seed),
     }
-    sheets = dealt_sheets(setting, deals)
+    sheets = dealt_sheets(setup, deals)
     if path:
-        sheet_name = cache(lambda place: setting.sheets[place].name)
+        sheet_name = cache(lambda place: setup.sheets[place].name)
         columns = metrics | {f"{name}_adjusted": x for name, x in adjusted.items()}
         write_games(path, about, map(sheet_name, sheets.tolist()), columns)
     return Evaluation(
         **about,
-        games=len(deals) * setting.players,
+        games=len(deals) * setup.players,
         perfect_play=perfect.result() if perfect else None,
-        optimum=mean_optimum(setting, sheets) if solvable and setting.is_pool else None,
+        optimum=mean_optimum(setup, sheets) if solvable and setup.is_pool else None,
         adjustment=adjustment,
         illegal=replaced,
         **(_adjusted_estimates(adjusted, metrics) if luck else estimates(metrics)),
@@ -157,7 +157,7 @@ def deals_for(games: int, players: int, seed: int, stream: Stream) -> Ints:
 
 def load_agents(
     names: Sequence[AgentLike],
-    setting: Setting,
+    setup: GameSetup,
     seed: int,
     sample: bool = False,
     code: Collection[str] = (),
@@ -166,7 +166,7 @@ def load_agents(
     agents = []
     own_seeds = (draw_keys(seed, Stream.CHOICES, len(names)) % 2**31).tolist()
     for name, own in zip(names, own_seeds, strict=True):
-        agent = load_agent(name, setting.source, setting.players, own, sample=sample, code=code)
+        agent = load_agent(name, setup.source, setup.players, own, sample=sample, code=code)
         if not isinstance(name, str | os.PathLike):
             if isinstance(agent, RandomAgent) or _is_policy(agent):
                 agent = copy.copy(agent)  # the caller's object keeps its generator and its `sample`
@@ -192,7 +192,7 @@ def play_deals(
     sheets: Ints | None = None,
 ) -> Metrics:
     """How the first agent does on each deal in each seat, with the second in the others."""
-    players = agents[0].setting.players
+    players = agents[0].setup.players
     sheets = None if sheets is None else sheets.repeat(players)
     scores = play_games(agents, *in_every_seat(deals, players), watchers, threads, sheets)
     by_seat: Metrics = {"score": scores}

@@ -6,8 +6,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..envs.threads import MAX_THREADS
 from ..formats.errors import whole_number
+from ..game.threads import MAX_THREADS
 
 _outside: dict[int, int] = {}  # for each thread in a `torch_threads` block: the count outside it
 _lock = threading.Lock()

@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 
 from echt_spitze.agents.checkpoint import BEST, LATEST, read_checkpoint
 from echt_spitze.envs import echt_spitze_v0
-from echt_spitze.envs.game.deals import compile_script, rolls_of
-from echt_spitze.envs.game.state import MARK, PASS, REROLL
-from echt_spitze.envs.games import Games
-from echt_spitze.envs.openings import Opening
-from echt_spitze.envs.records import parse_record
-from echt_spitze.envs.sheets.names import SHIPPED
-from echt_spitze.envs.sheets.reading import parse_sheet
+from echt_spitze.game.deals import compile_script, rolls_of
+from echt_spitze.game.games import Games
+from echt_spitze.game.records import parse_record
+from echt_spitze.game.reset_options import ResetOptions
+from echt_spitze.game.sheets.names import SHIPPED
+from echt_spitze.game.sheets.reading import parse_sheet
+from echt_spitze.game.state import MARK, PASS, REROLL
 from echt_spitze.training import train
 
 ROOT = Path(__file__).parent.parent
@@ -107,11 +107,13 @@ def wait_for(condition):
 
 def assert_plays_fair(agent):
     """It moves alike in games that differ only in dice to come, or in a rival's secret marks."""
-    setting, rolls = agent.setting, rolls_of(2, 100, agent.setting.players)
+    setup, rolls = agent.setup, rolls_of(2, 100, agent.setup.players)
     secrets = 0
 
     def moves_until_the_reroll(script, round_):
-        games = Games(setting, np.zeros(1, int), [Opening(compile_script(script, setting.players))])
+        games = Games(
+            setup, np.zeros(1, int), [ResetOptions(compile_script(script, setup.players))]
+        )
         while games.turn(0)[:2] < (round_, MARK):
             yield (action := agent.choose(games.views(games.rows))[0])
             if games.turn(0)[:2] == (round_, REROLL):
@@ -119,11 +121,11 @@ def assert_plays_fair(agent):
             games.play_one(0, action)
 
     for round_ in (0, 3):
-        other = rolls_of(3, 100, setting.players)
+        other = rolls_of(3, 100, setup.players)
         other[: round_ + 1] = [*rolls[:round_], [rolls[round_][0], other[round_][1]]]
         assert [*moves_until_the_reroll(rolls, round_)] == [*moves_until_the_reroll(other, round_)]
 
-    games = Games(setting, np.array([2]))
+    games = Games(setup, np.array([2]))
     while len(rows := games.running()):
         passed, (round_, phase, seat) = copy.deepcopy(games), games.turn(0)
         games.play(rows, agent.choose(games.views(rows)))
@@ -131,4 +133,4 @@ def assert_plays_fair(agent):
             passed.play_one(0, PASS)
             secrets += games.states["fresh"][0, seat] != passed.states["fresh"][0, seat]
             assert agent.choose(games.views(rows)) == agent.choose(passed.views(rows))
-    assert secrets or setting.players == 1
+    assert secrets or setup.players == 1

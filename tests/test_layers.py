@@ -4,7 +4,17 @@ import pytest
 
 from helpers import ROOT
 
-LAYERS = ["formats", "envs", "agents", "evaluation", "training", "app"]
+LAYERS = [
+    "formats",
+    "game",
+    "display",
+    "envs",
+    "networks",
+    "agents",
+    "evaluation",
+    "training",
+    "app",
+]
 
 
 @pytest.mark.parametrize("layer", LAYERS)

@@ -9,9 +9,9 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from echt_spitze.agents.policy.agent import seeded
 from echt_spitze.evaluation import threads
 from echt_spitze.formats import files
+from echt_spitze.networks.torch_scope import seeded
 from echt_spitze.training import train
 from echt_spitze.training.algorithms.common.learner import Learner
 from echt_spitze.training.resolving import load_config
@@ -67,7 +67,7 @@ def test_torch_gets_one_thread_for_our_networks_unless_more_are_asked_for(monkey
 
 
 def test_output_survives_a_windows_code_page(command, monkeypatch):
-    mini = (ROOT / "envs/sheets/mini.yaml").read_text()
+    mini = (ROOT / "game/sheets/mini.yaml").read_text()
     Path("mine.yaml").write_text(mini.replace("apple", "jabłko é"), encoding="utf-8")
     with monkeypatch.context() as patch:
         patch.setattr(sys, "stdout", page := io.TextIOWrapper(io.BytesIO(), "cp1252"))

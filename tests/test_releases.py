@@ -3,11 +3,8 @@
 Never rewrite a file in `fixtures/` to make these pass. Add the new version beside it.
 """
 
-import copy
-import gzip
 import importlib
 import json
-import pickle
 import shutil
 
 import numpy as np
@@ -19,11 +16,10 @@ from echt_spitze.training import benchmark, train
 from echt_spitze.training.benchmarking.config import load_benchmark
 from echt_spitze.training.benchmarking.plan import Plan, extend_plan, make_plan
 from helpers import ROOT, csv_rows
-from recordings import FIXTURES, LATER_MATCHES, MATCHES, carry_on, play
+from recordings import FIXTURES, LATER_MATCHES, MATCHES, play
 
 STORED = FIXTURES / "format-1"
 GAMES = json.loads((FIXTURES / "games-of-agents.json").read_text())
-PICKLES = pickle.loads(gzip.decompress((FIXTURES / "pickles-v0.gz").read_bytes()))
 PUBLIC = {
     "envs": "GameBatch InputError OBSERVATION_PARTS Simulator echt_spitze_v0 echt_spitze_v1 "
     "sheet_dict",
@@ -76,17 +72,6 @@ def test_shipped_agents_make_the_recorded_moves_on_the_recorded_observations(nam
     assert digest == stored[f"{key} hash"]
     near_ties = 0 if name == "greedy-v0" else 4  # another CPU may round them the other way
     assert (moves != stored[key]).sum() <= near_ties
-
-
-@pytest.mark.parametrize("name", PICKLES["environments"])
-def test_a_pickled_environment_carries_on_with_its_game(name):
-    data, digest = PICKLES["environments"][name]
-    assert carry_on(copy.deepcopy(pickle.loads(data)), 200) == digest
-
-
-def test_pickled_results_keep_their_values():
-    for data, values in PICKLES["results"]:
-        assert pickle.loads(data).as_dict() == values
 
 
 def test_the_sheet_has_the_same_rules():

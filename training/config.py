@@ -8,14 +8,14 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, JsonValue
 
 from ..agents.loading import NAMES, split_simulations
-from ..agents.plugins import names_code, require_named
-from ..envs.game.deals import MAX_SEED
-from ..envs.game.scoring import reward_code
-from ..envs.sheets.names import SHIPPED
 from ..formats.documents import Document, Origin, Place
 from ..formats.errors import InputError, brief, suggest
 from ..formats.files import exists
 from ..formats.schema import Format, Model, Whole, guess_types, validate
+from ..formats.users_code import names_code, require_named
+from ..game.deals import MAX_SEED
+from ..game.scoring import reward_code
+from ..game.sheets.names import SHIPPED
 from .overrides import is_from_file
 
 CONFIG = "config.yaml"  # in a run's folder

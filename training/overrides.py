@@ -6,11 +6,11 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-from ..envs.sheets.model import Sheet
-from ..envs.sheets.pool import Pool
 from ..formats.documents import MAX_BYTES, Document, Origin, Unquoted, parse_yaml
 from ..formats.errors import InputError, brief, suggest
 from ..formats.files import exists, read_text, user_path
+from ..game.sheets.model import Sheet
+from ..game.sheets.pool import Pool
 
 SHIPPED = Path(__file__).parent.parent / "configs"
 # Shipped configs that are newer than some users' files, which win over them.

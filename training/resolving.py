@@ -13,24 +13,27 @@ from typing import Any
 import torch
 from ruamel.yaml import YAML
 
+from ..agents.adapters import UserAlgorithm
 from ..agents.base import Agent
 from ..agents.checkpoint import Checkpoint, checkpoint_bytes, read_checkpoint
+from ..agents.contracts import Algorithm, Task
 from ..agents.loading import NEWEST, checkpoint_path, is_path, load_agent, split_simulations
-from ..agents.plugins import Algorithm, Task, UserAlgorithm, names_code, require_named
-from ..agents.policy.agent import load_weights
-from ..agents.value.general import KIND as GENERAL
-from ..envs.sheets.loading import POOL_SUFFIX, Sheets
-from ..envs.sheets.names import SHIPPED
-from ..envs.sheets.pool import Pool
-from ..envs.sheets.writing import pool_json
 from ..evaluation.threads import thread_count
 from ..formats.documents import Document
 from ..formats.errors import InputError, brief
 from ..formats.files import user_path
 from ..formats.schema import validate, warn_of_doubtful_numbers
+from ..formats.users_code import names_code, require_named
+from ..game.observations.versions import chosen_version
+from ..game.sheets.loading import POOL_SUFFIX, Sheets
+from ..game.sheets.names import SHIPPED
+from ..game.sheets.pool import Pool
+from ..game.sheets.writing import pool_json
+from ..networks.building import load_weights
+from ..networks.value.general import KIND as GENERAL
 from .config import ALGORITHMS, CONFIG, SELF_PLAY, check_config
 from .overrides import ConfigLike, Overrides, override, prefer_the_callers_budget, read_config
-from .splits import checks_setting, training_setting
+from .splits import checks_setup, training_setup
 
 MOST_CORES = 4  # by default; our batches are too small to feed more
 _SIZES = ("layers", "width", "inputs")  # the settings that default to those of `init`
@@ -46,8 +49,8 @@ class ResolvedConfig:
     def __init__(self, document: Document, folder: Path | None, code: Collection[str]) -> None:
         self.code = (code,) if isinstance(code, str) else tuple(code)
         self.config = config = check_config(document, folder, self.code)
-        self.setting = training_setting(config, document)
-        self.checks_setting = checks_setting(config, self.setting, document)
+        self.setup = training_setup(config, document)
+        self.checks_setup = checks_setup(config, self.setup, document)
         self._settings: Any = dict(config.settings)
         if config.algorithm in ALGORITHMS:
             model = self._learner_class.Settings
@@ -61,10 +64,10 @@ class ResolvedConfig:
 
     @cached_property
     def task(self) -> Task:
-        config, setting = self.config, self.setting
+        config, setup = self.config, self.setup
         return Task(
-            setting.source,
-            setting.players,
+            setup.source,
+            setup.players,
             config.reward,
             config.seed,
             self._settings,
@@ -72,7 +75,7 @@ class ResolvedConfig:
             thread_count(config.threads, MOST_CORES),
             config.opponent,
             self.code,
-            setting.version,
+            chosen_version(setup, config.env.version),
         )
 
     @property
@@ -88,10 +91,10 @@ class ResolvedConfig:
 
     def opponents_for_checks(self) -> list[Agent]:
         """The agent that the checks are played against, or none in a solo game."""
-        name, setting = self.config.checks.opponent, self.checks_setting
-        if setting.players == 1:
+        name, setup = self.config.checks.opponent, self.checks_setup
+        if setup.players == 1:
             return []
-        return [load_agent(name, setting.source, setting.players, 0, code=self.code)]
+        return [load_agent(name, setup.source, setup.players, 0, code=self.code)]
 
     def build_algorithm(self) -> Algorithm:
         """A new learner, which starts from `init` if there is one."""
@@ -99,7 +102,7 @@ class ResolvedConfig:
         algorithm = self._learner_class(task) if name in ALGORITHMS else UserAlgorithm(name, task)
         if init := self._init:
             if init.code != GENERAL:  # that network fits every sheet and player count
-                init.require(self.setting)
+                init.require(self.setup)
             source = f"init: {self.config.init}"
             if init.weights and name in ALGORITHMS:
                 load_weights(algorithm.network, init.weights, source)  # type: ignore[union-attr]
@@ -115,7 +118,7 @@ class ResolvedConfig:
         needed = {config.algorithm, config.opponent, config.checks.opponent}
         if config.algorithm in ALGORITHMS:
             needed.add(str(config.settings.get("network")))
-        for checkpoint in self._opponent_files.values() if self.setting.players > 1 else ():
+        for checkpoint in self._opponent_files.values() if self.setup.players > 1 else ():
             require_named(checkpoint.code, self.code, checkpoint.source)
             needed.add(checkpoint.code)
         return sorted(filter(names_code, needed))
@@ -144,9 +147,9 @@ class ResolvedConfig:
         config, data = self.config, json.loads(self.config.model_dump_json())
         data["env"]["reward"] = config.reward
         if config.env.sheet not in SHIPPED:
-            data["env"]["sheet"] = store_sheets(self.setting.source, "sheet")
+            data["env"]["sheet"] = store_sheets(self.setup.source, "sheet")
         if config.checks.sheet is not None:
-            data["checks"]["sheet"] = store_sheets(self.checks_setting.source, "check-sheet")
+            data["checks"]["sheet"] = store_sheets(self.checks_setup.source, "check-sheet")
         data["init"] = config.init and store_agent(config.init, "init")
         data["opponent"] = store_agent(config.opponent, "opponent")
         data["checks"]["opponent"] = store_agent(config.checks.opponent, "check-opponent")
@@ -162,7 +165,7 @@ class ResolvedConfig:
     def _init(self) -> Checkpoint | None:
         if not (name := self.config.init):
             return None
-        if (path := checkpoint_path(name, self.setting)) is None:
+        if (path := checkpoint_path(name, self.setup)) is None:
             raise InputError(f"init: {name} has no weights to start from")
         return read_checkpoint(path)
 

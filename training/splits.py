@@ -2,38 +2,39 @@
 
 import re
 
-from ..envs.game.setting import Setting
-from ..envs.sheets.families import TEST, VALID
-from ..envs.sheets.loading import Sheets, load_sheets
-from ..envs.sheets.model import Sheet
-from ..envs.sheets.names import Generated
-from ..envs.sheets.pool import Pool
 from ..formats.documents import Document, Place
 from ..formats.errors import InputError, warn
+from ..game.observations.versions import chosen_version
+from ..game.setup import GameSetup
+from ..game.sheets.families import TEST, VALID
+from ..game.sheets.loading import Sheets, load_sheets
+from ..game.sheets.model import Sheet
+from ..game.sheets.names import Generated
+from ..game.sheets.pool import Pool
 from .config import Config
 
 
-def training_setting(config: Config, document: Document) -> Setting:
+def training_setup(config: Config, document: Document) -> GameSetup:
     env, place = config.env, ("env", "sheet")
-    setting = _setting(env.sheet, env.players, env.version, document, place)
-    if has_test_sheets(setting.source):
+    setup = _setup(env.sheet, env.players, env.version, document, place)
+    if has_test_sheets(setup.source):
         cause = "this trains on test sheets, so results on them say nothing of unseen ones"
         warn(document.message(place, cause))
-    return setting
+    return setup
 
 
-def checks_setting(config: Config, training: Setting, document: Document) -> Setting:
+def checks_setup(config: Config, training: GameSetup, document: Document) -> GameSetup:
     """By default the family's validation sheets for a range, and otherwise the training sheets."""
     sheet, place = config.checks.sheet, ("checks", "sheet")
     if sheet is None:
         return _default_checks(training)
-    setting = _setting(sheet, training.players, 1, document, place)
-    if has_test_sheets(setting.source):
+    setup = _setup(sheet, training.players, 1, document, place)
+    if has_test_sheets(setup.source):
         cause = "the checks choose the best checkpoint, so they may not use test sheets; use @valid"
         raise document.error(place, cause)
-    if training.version == 0 and setting != training:
+    if chosen_version(training, config.env.version) == 0 and setup != training:
         raise document.error(place, "to play other sheets, a run needs env.version: 1")
-    return setting if training.version else training
+    return setup if chosen_version(training, config.env.version) else training
 
 
 def has_test_sheets(sheets: Sheets) -> bool:
@@ -47,18 +48,20 @@ def _is_test(part: Sheet | Generated) -> bool:
     return re.search(r"@test\d+$", part.name) is not None
 
 
-def _default_checks(training: Setting) -> Setting:
+def _default_checks(training: GameSetup) -> GameSetup:
     first, *others = parts = Pool.of(training.source).parts
     allowed = [part for part in parts if not _is_test(part)]
     if isinstance(first, Generated) and (not allowed or (first.is_pool and not others)):
-        return Setting(load_sheets(f"{first.family}@{VALID}", files=False), training.players)
-    return Setting(Pool(allowed), training.players) if 0 < len(allowed) < len(parts) else training
+        return GameSetup(load_sheets(f"{first.family}@{VALID}", files=False), training.players)
+    return GameSetup(Pool(allowed), training.players) if 0 < len(allowed) < len(parts) else training
 
 
-def _setting(
+def _setup(
     sheet: object, players: int, version: int | None, document: Document, place: Place
-) -> Setting:
+) -> GameSetup:
     try:
-        return Setting(sheet, players, version)  # type: ignore[arg-type]
+        setup = GameSetup(sheet, players)  # type: ignore[arg-type]
+        chosen_version(setup, version)
+        return setup
     except InputError as error:
         raise document.error(place, str(error)) from None

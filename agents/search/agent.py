@@ -5,20 +5,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...envs.arrays import Floats, Ints
-from ...envs.game.setting import Setting
-from ...envs.game.state import ACTIONS, States
-from ...envs.observations.decoding import stacked
+from ...game.arrays import Floats, Ints
+from ...game.observations.decoding import stacked
+from ...game.setup import GameSetup
+from ...game.state import ACTIONS, States
+from ...networks.value import ValueFunction
+from ...networks.value.general import KIND as GENERAL
+from ...networks.value.general import general_values
+from ...networks.value.learnt import NO_SAFE_LEAD, learnt_values, safe_lead
+from ...networks.weights import Weights
 from ..base import Agent
-from ..checkpoint import Weights
-from ..value import ValueFunction
-from ..value.general import KIND as GENERAL
-from ..value.general import general_values
-from ..value.learnt import NO_SAFE_LEAD, learnt_values, safe_lead
-from ..value.points import Points
 from .choice import TIE
 from .draft import Rivals
 from .luck import measure_luck
+from .points import Points
 from .round_search import search
 from .second_round import search_second_round
 from .solver import exact_values
@@ -34,14 +34,14 @@ class SearchAgent(Agent):
     """Plays the action that the round search finds best, by one value function."""
 
     def __init__(
-        self, name: str, setting: Setting, value: ValueFunction, rivals: Rivals = _IGNORED
+        self, name: str, setup: GameSetup, value: ValueFunction, rivals: Rivals = _IGNORED
     ) -> None:
-        super().__init__(name, setting)
+        super().__init__(name, setup)
         self.value = value
         self.rivals = rivals
 
-    def on(self, setting: Setting) -> Self:
-        moved = super().on(setting)
+    def on(self, setup: GameSetup) -> Self:
+        moved = super().on(setup)
         if moved is not self:  # the cache knows a sheet by its place in the pool
             moved.value = self.value._replace(identity=secrets.randbits(62))  # type: ignore[attr-defined]
         return moved
@@ -75,14 +75,16 @@ class SearchAgent(Agent):
 
     def luck(self, states: States, actions: Ints, deals: Ints, replays: int) -> Floats:
         """What the dice of these moves gave each seat beyond their mean: (games, players)."""
-        luck = np.zeros((len(states), self.setting.players))
-        arguments = self.setting.pool, self.value, self.rivals, thread_cache()
+        luck = np.zeros((len(states), self.setup.players))
+        arguments = self.setup.sheet_rules, self.value, self.rivals, thread_cache()
         measure_luck(*arguments, states, actions, deals, replays, luck)
         return luck
 
     def _search(self, views: States, values: Floats) -> Ints:
         actions = np.empty(len(views), np.int64)
-        search(self.setting.pool, self.value, self.rivals, thread_cache(), views, actions, values)
+        search(
+            self.setup.sheet_rules, self.value, self.rivals, thread_cache(), views, actions, values
+        )
         return actions
 
 
@@ -90,7 +92,7 @@ class TwoRoundAgent(SearchAgent):
     """Plays as `agent` does, but looks a round further where a choice is close."""
 
     def __init__(self, agent: SearchAgent) -> None:
-        super().__init__(agent.name, agent.setting, agent.value, agent.rivals)
+        super().__init__(agent.name, agent.setup, agent.value, agent.rivals)
         self.weights = agent.weights
 
     def choose(self, views: States) -> Ints:
@@ -99,35 +101,35 @@ class TwoRoundAgent(SearchAgent):
 
     def values(self, views: States) -> Floats:
         values = super().values(views)
-        arguments = self.setting.pool, self.value, self.rivals, thread_cache()
+        arguments = self.setup.sheet_rules, self.value, self.rivals, thread_cache()
         search_second_round(*arguments, views, values)
         return values
 
 
-def greedy_agent(setting: Setting) -> SearchAgent:
-    agent = SearchAgent("greedy-v0", setting, Points(secrets.randbits(62)))
-    agent.any_sheet = setting.version == 1
+def greedy_agent(setup: GameSetup) -> SearchAgent:
+    agent = SearchAgent("greedy-v0", setup, Points(secrets.randbits(62)))
+    agent.any_sheet = True
     return agent
 
 
-def optimal_agent(setting: Setting) -> SearchAgent:
-    return SearchAgent("optimal", setting, exact_values(setting))
+def optimal_agent(setup: GameSetup) -> SearchAgent:
+    return SearchAgent("optimal", setup, exact_values(setup))
 
 
 def value_agent(
-    name: str, setting: Setting, weights: Weights, takes_safe_wins: bool = True
+    name: str, setup: GameSetup, weights: Weights, takes_safe_wins: bool = True
 ) -> SearchAgent:
     """Plays with the weights of either value network. A rival's gain costs each other seat equally.
 
     If it `takes_safe_wins`, it ends the game whenever it can do so with a `safe_lead`.
     """
-    weight = 1 / (setting.players - 1) if setting.players > 1 else 0.0
+    weight = 1 / (setup.players - 1) if setup.players > 1 else 0.0
     value: ValueFunction
     if weights.kind == GENERAL:
         value = general_values(weights.arrays, takes_safe_wins, name)
     else:
-        lead = safe_lead(setting.rules) if takes_safe_wins and setting.players > 1 else NO_SAFE_LEAD
-        value = learnt_values(setting, weights.arrays, name)._replace(safe_lead=lead)
-    agent = SearchAgent(name, setting, value, Rivals(weight, RIVAL_NOISE))
-    agent.weights, agent.any_sheet = weights, weights.kind == GENERAL and setting.version == 1
+        lead = safe_lead(setup.rules) if takes_safe_wins and setup.players > 1 else NO_SAFE_LEAD
+        value = learnt_values(setup, weights.arrays, name)._replace(safe_lead=lead)
+    agent = SearchAgent(name, setup, value, Rivals(weight, RIVAL_NOISE))
+    agent.weights, agent.any_sheet = weights, weights.any_sheet
     return agent

@@ -1,10 +1,10 @@
 """The end of the round search: from the turn values to the mover's action, in any phase."""
 
-from ...envs.compiled import inline, kernel, lowest
-from ...envs.game.compiled_sheets import Rules
-from ...envs.game.rules import dice_left, legal_actions, opens_round, xs_for
-from ...envs.game.state import DRAFT, EXTRA, FIRST_MARK, KEEP, REROLL, ROLL_AGAIN, State
-from ...envs.sheets.geometry import SIDE
+from ...game.compiled import inline, kernel, lowest
+from ...game.compiled_sheets import Rules
+from ...game.rules import dice_left, legal_actions, opens_round, xs_for
+from ...game.sheets.geometry import SIDE
+from ...game.state import DRAFT, EXTRA, FIRST_MARK, KEEP, REROLL, ROLL_AGAIN, State
 from .draft import ActionValues, Rivals, rivals_prospects, value_draft, value_duel_opening
 from .reroll import RoundValues, placed_prospects
 

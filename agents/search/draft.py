@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...envs.arrays import Floats, Ints, Struct, field
-from ...envs.compiled import copied, count, inline, kernel, local, lowest, nth, spliced
-from ...envs.game.compiled_sheets import Rules
-from ...envs.game.rules import active_seat, dice_left, legal_actions, lines_for
-from ...envs.game.state import ACTIONS, DICE, State
-from ...envs.sheets.geometry import LINES
+from ...game.arrays import Floats, Ints, Struct, field
+from ...game.compiled import copied, count, inline, kernel, local, lowest, nth, spliced
+from ...game.compiled_sheets import Rules
+from ...game.rules import active_seat, dice_left, legal_actions, lines_for
+from ...game.sheets.geometry import LINES
+from ...game.state import ACTIONS, DICE, State
 from .reroll import RoundValues, placed_prospects, prospects
 
 _NEGLIGIBLE = 1e-3  # ways for the draft to go that are less likely than this are skipped

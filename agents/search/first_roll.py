@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...envs.compiled import copied, kernel, local, lowest
-from ...envs.game.compiled_sheets import Rules
-from ...envs.game.state import WITH_X, State
+from ...game.compiled import copied, kernel, local, lowest
+from ...game.compiled_sheets import Rules
+from ...game.state import WITH_X, State
 from .reroll import RoundValues, prospects
 
 _PAIRS = np.dtype([("best", np.float64, (3, 6, 3, 6))])  # own slot and face, common slot and face

@@ -1,12 +1,12 @@
 """How lucky a roll was: its value to each seat, less the mean value of all rolls."""
 
-from ...envs.arrays import Floats, Ints
-from ...envs.compiled import copied, inline, kernel, local, mix
-from ...envs.game.compiled_sheets import Rules, RulesPool
-from ...envs.game.deals import IMAGINED, dealt_faces
-from ...envs.game.rules import begin_round, dice_left, opens_round, play, roll
-from ...envs.game.state import DRAFT, FIRST_THROW, ROLL_AGAIN, SECOND_THROW, State, States
-from ..value import ValueFunction
+from ...game.arrays import Floats, Ints
+from ...game.compiled import copied, inline, kernel, local, mix
+from ...game.compiled_sheets import Rules, SheetRules
+from ...game.deals import IMAGINED, dealt_faces
+from ...game.rules import begin_round, dice_left, opens_round, play, roll
+from ...game.state import DRAFT, FIRST_THROW, ROLL_AGAIN, SECOND_THROW, State, States
+from ...networks.value import ValueFunction
 from .choice import best_action
 from .draft import ACTION_VALUES, Rivals
 from .first_roll import solo_expectation
@@ -16,7 +16,7 @@ from .turn_values import Cache, cached_turn_values
 
 @kernel
 def measure_luck(
-    pool: RulesPool,
+    sheet_rules: SheetRules,
     value: ValueFunction,
     rivals: Rivals,
     cache: Cache,
@@ -34,7 +34,7 @@ def measure_luck(
     values = local(ROUND_VALUES)
     for game in range(len(states)):
         state = states[game]
-        rules = pool[state.sheet]
+        rules = sheet_rules[state.sheet]
         if opens_round(rules, state) or actions[game] == ROLL_AGAIN:
             for seat in range(rules.players):
                 cached_turn_values(rules, value, cache, state, seat, new_turn_values(values, seat))

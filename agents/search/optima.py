@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ...envs.arrays import Floats, Ints
-from ...envs.game.setting import Setting
-from ...envs.game.state import ACTIONS, NOTHING, States
-from ...envs.sheets.loading import load_sheets
 from ...formats.errors import InputError
+from ...game.arrays import Floats, Ints
+from ...game.setup import GameSetup
+from ...game.sheets.loading import load_sheets
+from ...game.state import ACTIONS, NOTHING, States
 from .agent import SearchAgent, optimal_agent
 from .solver import solve, why_unsolvable
 
@@ -18,41 +18,41 @@ MAX_SOLVED = 100  # sheets of one pool. One of mini's family takes a second and 
 SHIPPED_OPTIMA = Path(__file__).with_name("optima.json")
 
 
-def why_any_unsolvable(setting: Setting) -> str | None:
+def why_any_unsolvable(setup: GameSetup) -> str | None:
     """Like `why_unsolvable`, for one sheet or a pool."""
-    if len(setting.sheets) > MAX_SOLVED:
-        return f"it has {len(setting.sheets):,} sheets, and the limit is {MAX_SOLVED}"
-    reasons = (why_unsolvable(setting.single(place)) for place in range(len(setting.sheets)))
+    if len(setup.sheets) > MAX_SOLVED:
+        return f"it has {len(setup.sheets):,} sheets, and the limit is {MAX_SOLVED}"
+    reasons = (why_unsolvable(setup.single(place)) for place in range(len(setup.sheets)))
     return next(filter(None, reasons), None)
 
 
 @lru_cache(maxsize=4096)
-def optimum(setting: Setting) -> float:
+def optimum(setup: GameSetup) -> float:
     """The best expected solo score on one sheet. Those of mini's held-out sheets are shipped."""
-    name = setting.sheet.name
-    if name in _shipped() and setting == Setting(load_sheets(name, files=False), 1):
+    name = setup.sheet.name
+    if name in _shipped() and setup == GameSetup(load_sheets(name, files=False), 1):
         return _shipped()[name]
-    return solve(setting.sheet)
+    return solve(setup.sheet)
 
 
-def mean_optimum(setting: Setting, sheets: Ints) -> float:
+def mean_optimum(setup: GameSetup, sheets: Ints) -> float:
     """The mean optimum of games on these places in the pool."""
     places, games = np.unique(sheets, return_counts=True)
-    return float(np.average([optimum(setting.single(place)) for place in places], weights=games))
+    return float(np.average([optimum(setup.single(place)) for place in places], weights=games))
 
 
-def optimal_on(setting: Setting) -> SearchAgent:
+def optimal_on(setup: GameSetup) -> SearchAgent:
     """The agent `optimal`, for one sheet or a pool."""
-    return _last_pools_agent(setting) if setting.is_pool else optimal_agent(setting)
+    return _last_pools_agent(setup) if setup.is_pool else optimal_agent(setup)
 
 
 class _OptimalOnPool(SearchAgent):
     """Hands each view to the `optimal` of its sheet."""
 
-    def __init__(self, setting: Setting) -> None:
-        if reason := why_any_unsolvable(setting):
-            raise InputError(f"cannot solve the pool '{setting.source.name}': {reason}")
-        self.name, self.setting = "optimal", setting
+    def __init__(self, setup: GameSetup) -> None:
+        if reason := why_any_unsolvable(setup):
+            raise InputError(f"cannot solve the pool '{setup.source.name}': {reason}")
+        self.name, self.setup = "optimal", setup
         self._agents: dict[int, SearchAgent] = {}
 
     def luck(self, states: States, actions: Ints, deals: Ints, replays: int) -> Floats:
@@ -80,7 +80,7 @@ class _OptimalOnPool(SearchAgent):
             rows = np.flatnonzero(states["sheet"] == place)
             (own := states.take(rows))["sheet"] = 0
             if place not in self._agents:
-                self._agents[place] = optimal_agent(self.setting.single(place))
+                self._agents[place] = optimal_agent(self.setup.single(place))
             groups.append((self._agents[place], rows, own))
         return groups
 

@@ -6,11 +6,11 @@ if they are re-rolled.
 
 import numpy as np
 
-from ...envs.arrays import Floats, Ints, Struct, field
-from ...envs.compiled import inline, kernel, lowest, spliced
-from ...envs.game.compiled_sheets import Rules
-from ...envs.game.state import DICE, SEATS, WITH_X, State
-from ...envs.sheets.geometry import LINES, SIDE
+from ...game.arrays import Floats, Ints, Struct, field
+from ...game.compiled import inline, kernel, lowest, spliced
+from ...game.compiled_sheets import Rules
+from ...game.sheets.geometry import LINES, SIDE
+from ...game.state import DICE, SEATS, WITH_X, State
 from .turns import NO_MARK
 
 _FACES_READY = 1 << (DICE * DICE)

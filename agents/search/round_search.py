@@ -11,12 +11,12 @@ It works backward from the end of the round, in four stages:
 the stack, so a value function may itself run a search.
 """
 
-from ...envs.arrays import Floats, Ints
-from ...envs.compiled import kernel, local, lowest
-from ...envs.game.compiled_sheets import RulesPool
-from ...envs.game.rules import legal_actions
-from ...envs.game.state import EXTRA, REROLL, States
-from ..value import ValueFunction
+from ...game.arrays import Floats, Ints
+from ...game.compiled import kernel, local, lowest
+from ...game.compiled_sheets import SheetRules
+from ...game.rules import legal_actions
+from ...game.state import EXTRA, REROLL, States
+from ...networks.value import ValueFunction
 from .choice import best_action
 from .draft import ACTION_VALUES, Rivals
 from .reroll import ROUND_VALUES, new_turn_values
@@ -25,7 +25,7 @@ from .turn_values import Cache, cached_turn_values, value_turns
 
 @kernel
 def search(
-    pool: RulesPool,
+    sheet_rules: SheetRules,
     value: ValueFunction,
     rivals: Rivals,
     cache: Cache,
@@ -40,7 +40,7 @@ def search(
     values, found = local(ROUND_VALUES), local(ACTION_VALUES)
     for index in range(len(views)):
         view = views[index]
-        rules = pool[view.sheet]
+        rules = sheet_rules[view.sheet]
         if view.phase == EXTRA:
             value_turns(rules, value, view, view.seat, True, new_turn_values(values, view.seat))
         else:

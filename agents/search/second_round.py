@@ -7,14 +7,14 @@ settled position is worth its result if the game is over, and otherwise the next
 
 import numpy as np
 
-from ...envs.arrays import Floats, Ints, Struct, field
-from ...envs.compiled import copied, inline, kernel, local, lowest, mix, spliced
-from ...envs.game.compiled_sheets import Rules, RulesPool
-from ...envs.game.rules import dice_left, play, roll
-from ...envs.game.scoring import best_other, win_share
-from ...envs.game.state import ACTIONS, DRAFT, EXTRA, NOTHING, OVER, SECOND_THROW, State, States
-from ..value import ValueFunction
-from ..value.learnt import PER_POINT, PER_WIN
+from ...game.arrays import Floats, Ints, Struct, field
+from ...game.compiled import copied, inline, kernel, local, lowest, mix, spliced
+from ...game.compiled_sheets import Rules, SheetRules
+from ...game.rules import dice_left, play, roll
+from ...game.scoring import best_other, win_share
+from ...game.state import ACTIONS, DRAFT, EXTRA, NOTHING, OVER, SECOND_THROW, State, States
+from ...networks.value import ValueFunction
+from ...networks.value.learnt import PER_POINT, PER_WIN
 from .choice import TIE, best_action
 from .draft import ACTION_VALUES, Rivals
 from .first_roll import solo_expectation
@@ -43,7 +43,7 @@ _MEMO_RECORD = _Memo.dtype
 
 @kernel
 def search_second_round(
-    pool: RulesPool,
+    sheet_rules: SheetRules,
     value: ValueFunction,
     rivals: Rivals,
     cache: Cache,
@@ -56,7 +56,7 @@ def search_second_round(
         view, first = views[index], memo.first
         for action in range(ACTIONS):
             first[action] = action_values[index, action]
-        rules, candidate = pool[view.sheet], _best_below(first, np.inf, -np.inf)
+        rules, candidate = sheet_rules[view.sheet], _best_below(first, np.inf, -np.inf)
         top, offset = first[candidate], 0.0
         least = top - _close(rules, top)
         if _best_below(first, top, least) == NOTHING:

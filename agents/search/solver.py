@@ -5,16 +5,16 @@ from itertools import product
 
 import numpy as np
 
-from ...envs.arrays import Ints
-from ...envs.compiled import count, kernel, local
-from ...envs.game.compiled_sheets import Rules
-from ...envs.game.rules import start
-from ...envs.game.scoring import completed, sets_among
-from ...envs.game.setting import Setting
-from ...envs.game.state import STATE
-from ...envs.sheets.loading import SheetLike
 from ...formats.errors import InputError
-from ..value.exact import MAX_SIZE, Exact, number_of, positions_of, possible_rows, unsolved
+from ...game.arrays import Ints
+from ...game.compiled import count, kernel, local
+from ...game.compiled_sheets import Rules
+from ...game.rules import start
+from ...game.scoring import completed, sets_among
+from ...game.setup import GameSetup
+from ...game.sheets.loading import SheetLike
+from ...game.state import STATE
+from .exact import MAX_SIZE, Exact, number_of, positions_of, possible_rows, unsolved
 from .first_roll import solo_expectation
 from .reroll import ROUND_VALUES, new_turn_values
 from .turn_values import value_turns
@@ -24,19 +24,19 @@ MAX_POSITIONS = 8_000_000  # about a minute
 
 def solve(sheet: SheetLike) -> float:
     """The best possible expected solo score on a sheet."""
-    return float(exact_values(Setting(sheet, 1)).values[0, 0, 0])
+    return float(exact_values(GameSetup(sheet, 1)).values[0, 0, 0])
 
 
-def why_unsolvable(setting: Setting) -> str | None:
+def why_unsolvable(setup: GameSetup) -> str | None:
     """The reason why perfect play is out of reach, or None if it is not."""
-    if setting.players > 1:
-        return f"only solo play can be solved, and this game has {setting.players} players"
-    if (size := setting.sheet.size) > MAX_SIZE:
+    if setup.players > 1:
+        return f"only solo play can be solved, and this game has {setup.players} players"
+    if (size := setup.sheet.size) > MAX_SIZE:
         return (
             f"it is {size} x {size}, with up to 2^{2 * size**2} ways to be "
             f"marked; the solver takes sheets up to {MAX_SIZE} x {MAX_SIZE}"
         )
-    if (positions := positions_of(setting.rules)) > MAX_POSITIONS:
+    if (positions := positions_of(setup.rules)) > MAX_POSITIONS:
         return (
             f"it has {positions:,} positions and the limit is {MAX_POSITIONS:,}; lower solo_rounds"
         )
@@ -44,11 +44,11 @@ def why_unsolvable(setting: Setting) -> str | None:
 
 
 @lru_cache(maxsize=4)
-def exact_values(setting: Setting) -> Exact:
+def exact_values(setup: GameSetup) -> Exact:
     """Each position's final score under perfect play."""
-    if reason := why_unsolvable(setting):
-        raise InputError(f"cannot solve '{setting.sheet.name}': {reason}")
-    rules, exact = setting.rules, unsolved(setting.rules)
+    if reason := why_unsolvable(setup):
+        raise InputError(f"cannot solve '{setup.sheet.name}': {reason}")
+    rules, exact = setup.rules, unsolved(setup.rules)
     boards = np.array([sum(rows) for rows in product(*possible_rows(rules))])
     for round_ in reversed(range(rules["rounds"])):
         _solve_round(rules, exact, boards, round_)

@@ -8,11 +8,11 @@ import threading
 
 import numpy as np
 
-from ...envs.arrays import Floats, Records
-from ...envs.compiled import inline, kernel, local, mix, spliced
-from ...envs.game.compiled_sheets import Rules
-from ...envs.game.state import SEATS, State
-from ..value import ValueFunction
+from ...game.arrays import Floats, Records
+from ...game.compiled import inline, kernel, local, mix, spliced
+from ...game.compiled_sheets import Rules
+from ...game.state import SEATS, State
+from ...networks.value import ValueFunction
 from .turns import MAX_TURNS, NO_MARK, TURNS, list_turns
 
 SHAPE = (NO_MARK + 1, 3)

@@ -5,12 +5,12 @@ A *turn* is a first mark and the extra marks that follow it. Many turns give the
 
 import numpy as np
 
-from ...envs.arrays import Ints, Struct, field
-from ...envs.compiled import inline, kernel, lowest
-from ...envs.game.compiled_sheets import Rules
-from ...envs.game.rules import marked_with, open_spaces, reach_after
-from ...envs.game.state import State
-from ...envs.sheets.geometry import FRONT, SIDE
+from ...game.arrays import Ints, Struct, field
+from ...game.compiled import inline, kernel, lowest
+from ...game.compiled_sheets import Rules
+from ...game.rules import marked_with, open_spaces, reach_after
+from ...game.sheets.geometry import FRONT, SIDE
+from ...game.state import State
 
 NO_MARK = SIDE  # the "first space" of a pass
 MAX_TURNS = 1024  # 25 spaces, each with 1 + 8 + 28 ways to use its Xs

@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from ...envs.arrays import Bits, Bools, Floats, Ints
-from ...envs.compiled import kernel
-from ...envs.game.deals import Stream, draw_keys
-from ...envs.game.setting import Setting
-from ...envs.game.state import OVER, States
-from ...envs.games import Games
-from ...envs.observations.encoding import observe
-from ...envs.openings import Opening
-from ...envs.stored_states import restore_states, store_states
-from ...envs.threads import in_parts
+from ...game.arrays import Bits, Bools, Floats, Ints
+from ...game.compiled import kernel
+from ...game.deals import Stream, draw_keys
+from ...game.games import Games
+from ...game.observations.encoding import observe
+from ...game.observations.parts import SIZE
+from ...game.reset_options import ResetOptions
+from ...game.setup import GameSetup
+from ...game.state import OVER, States
+from ...game.stored_states import restore_states, store_states
+from ...game.threads import in_parts
 from ..base import Agent
 
 EVERY_SEAT = -1
@@ -33,7 +34,7 @@ class Arena:
 
     def __init__(
         self,
-        setting: Setting,
+        setup: GameSetup,
         games: int,
         reward: int,
         opponents: Sequence[Agent],
@@ -42,8 +43,8 @@ class Arena:
         seat: int | None = None,
         shared: int = 0,
     ) -> None:
-        self.setting, self.reward, self.opponents = setting, reward, opponents
-        self.games = Games(setting, draw_keys(seed, Stream.TRAINING, games))
+        self.setup, self.reward, self.opponents = setup, reward, opponents
+        self.games = Games(setup, draw_keys(seed, Stream.TRAINING, games))
         self.rows = self.games.rows
         self.seats = np.full(games, EVERY_SEAT)
         self._seat, self._shared = seat, shared
@@ -61,7 +62,9 @@ class Arena:
         rewards = self.games.earned(self.reward) - before
         return rewards[rows], self.games.states["phase"][rows] == OVER
 
-    def restart(self, rows: Ints, openings: Sequence[Opening] = (), advance: bool = True) -> None:
+    def restart(
+        self, rows: Ints, openings: Sequence[ResetOptions] = (), advance: bool = True
+    ) -> None:
         """Start these games on their next deals, or without `advance` on those that they have.
 
         No reward can come before the learner's first move.
@@ -73,22 +76,22 @@ class Arena:
         """The learner's seat in each game."""
         return np.where(self.seats == EVERY_SEAT, self.games.states["seat"], self.seats)
 
-    def observe(self) -> tuple[Bits, Bits]:
+    def observe(self, size: int = SIZE) -> tuple[Bits, Bits]:
         """The learner's observation and mask in each game."""
-        return observe(self.setting, self.games.states, self.movers())
+        return observe(self.setup, self.games.states, self.movers(), size)
 
     def state_dict(self) -> dict[str, Ints]:
         """Call it between steps, when every game is waiting for the learner."""
         return store_states(self.games.states) | {"deals": self.games.deals.copy()}
 
     def load_state_dict(self, state: dict[str, Ints]) -> None:
-        self.games.states[:] = restore_states(self.setting, state)
+        self.games.states[:] = restore_states(self.setup, state)
         self.games.deals[:] = state["deals"]
         self.seats[self._shared :] = self.games.states["seat"][self._shared :]
 
     def _take_seats(self, rows: Ints) -> None:
         rows = rows[rows >= self._shared]
-        drawn = self.games.deals[rows] % self.setting.players  # the dice are a hash of the deal
+        drawn = self.games.deals[rows] % self.setup.players  # the dice are a hash of the deal
         self.seats[rows] = drawn if self._seat is None else self._seat
         self._let_opponents_move(rows)
 

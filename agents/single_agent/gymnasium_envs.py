@@ -9,11 +9,11 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from ...envs.actions import as_action
-from ...envs.arrays import Bits, Bools, Floats
-from ...envs.display.rendering import RENDER_FPS, RENDER_MODES
-from ...envs.game.state import NOTHING, OVER, PASS
+from ...display.rendering import RENDER_FPS, RENDER_MODES
 from ...formats.errors import InputError, one_of
+from ...game.actions import as_action
+from ...game.arrays import Bits, Bools, Floats
+from ...game.state import NOTHING, OVER, PASS
 from .resets import read_reset_mask
 from .seated import Batch, SeatedGames, one_game
 

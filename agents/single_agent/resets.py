@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...envs.arrays import Ints
-from ...envs.game.deals import Stream, draw_keys
-from ...envs.game.setting import Setting
-from ...envs.openings import Opening, read_options
 from ...formats.errors import InputError, brief
+from ...game.arrays import Ints
+from ...game.deals import Stream, draw_keys
+from ...game.reset_options import ResetOptions, read_options
+from ...game.setup import GameSetup
 
 _OTHERS_OPTIONS = ("reset_mask", "minari_autoseed")  # Gymnasium's and Minari's
 
@@ -34,11 +34,11 @@ def read_seeds(seed: Any, games: int, rows: Ints, all_need_one: bool) -> list[Se
     return [_seeding(seeds[row], np.array([row]), np.array([0])) for row in seeded]
 
 
-def read_openings(options: Any, games: int, setting: Setting) -> list[Opening]:
+def read_openings(options: Any, games: int, setup: GameSetup) -> list[ResetOptions]:
     """An opening for every game, or none at all if nothing is fixed."""
     if (each := _one_each(options, games, "dict of options")) is not None:
-        return [read_options(own, setting, _OTHERS_OPTIONS) for own in each] if any(each) else []
-    opening = read_options(options, setting, _OTHERS_OPTIONS)
+        return [read_options(own, setup, _OTHERS_OPTIONS) for own in each] if any(each) else []
+    opening = read_options(options, setup, _OTHERS_OPTIONS)
     return [opening] * games if set(options or ()) - set(_OTHERS_OPTIONS) else []
 
 

@@ -8,22 +8,22 @@ import gymnasium
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ...envs.actions import ILLEGAL, as_actions
-from ...envs.arrays import Bools, Floats, Ints, Numbers
-from ...envs.display.rendering import Renderer
-from ...envs.game.scoring import reward_code
-from ...envs.game.setting import Setting
-from ...envs.game.state import ACTIONS, OVER
-from ...envs.games import MAX_GAMES
-from ...envs.observations.parts import SIZES
-from ...envs.openings import sheet_odds
-from ...envs.sheets.loading import SheetLike
+from ...display.rendering import Renderer
 from ...envs.spaces import binary_space, masked_observation_space, number_type
-from ...envs.threads import MAX_THREADS
 from ...formats.errors import InputError, one_of, whole_number
+from ...formats.users_code import names_code
+from ...game.actions import ILLEGAL_MODES, as_actions
+from ...game.arrays import Bools, Floats, Ints, Numbers
+from ...game.games import MAX_GAMES
+from ...game.observations.parts import SIZES
+from ...game.observations.versions import chosen_version
+from ...game.reset_options import sheet_odds
+from ...game.scoring import reward_code
+from ...game.sheets.loading import SheetLike
+from ...game.state import ACTIONS, OVER
+from ...game.threads import MAX_THREADS
 from ..base import Agent
-from ..loading import AgentLike, load_agent, setting_for
-from ..plugins import names_code
+from ..loading import AgentLike, load_agent, setup_for
 from .arena import Arena
 from .resets import Seeding, read_openings, read_seeds
 
@@ -61,34 +61,34 @@ class SeatedGames:
     ) -> None:
         self._threads = whole_number("threads", threads, 1, MAX_THREADS)
         self.games = whole_number("the number of environments", games, 1, MAX_GAMES)
-        played = setting_for([opponent], sheet, players)
-        self.setting = setting = Setting(played.source, played.players, version)
-        self.replaces = one_of("illegal", illegal, ILLEGAL) == "replace"
-        self.renderer = Renderer(setting, render_mode)
-        self._seat = None if seat is None else whole_number("seat", seat, 0, setting.players - 1)
-        self._reward = reward_code(reward, setting.players)
+        self.setup = setup = setup_for([opponent], sheet, players)
+        self.version = chosen_version(setup, version)
+        self.replaces = one_of("illegal", illegal, ILLEGAL_MODES) == "replace"
+        self.renderer = Renderer(setup, render_mode)
+        self._seat = None if seat is None else whole_number("seat", seat, 0, setup.players - 1)
+        self._reward = reward_code(reward, setup.players)
         self._with_mask, self._scores_as_array = mask_in_observation, scores_as_array
         self._dtype = number_type("dtype", dtype)
         self._mask_dtype = number_type("mask_dtype", mask_dtype)
         if max_episode_steps not in (None, -1):  # -1 is Gymnasium's other way to ask for no limit
             self._limit = whole_number("max_episode_steps", max_episode_steps, 1, 2**31)
             self._steps = np.zeros(self.games, np.int64)
-        self._load = partial(load_agent, opponent, setting.source, setting.players, code=code)
-        self._opponents = [self._load(0)] if setting.players > 1 else []  # for all, or one each
+        self._load = partial(load_agent, opponent, setup.source, setup.players, code=code)
+        self._opponents = [self._load(0)] if setup.players > 1 else []  # for all, or one each
         self._made_from_seed = isinstance(opponent, str) and names_code(opponent)
         self._arena: Arena | None = None
 
     @classmethod
-    def playing(cls, arena: Arena) -> "SeatedGames":
+    def playing(cls, arena: Arena, version: int) -> "SeatedGames":
         """A view of a learner's own games, which are already under way."""
-        setting = arena.setting
+        setup = arena.setup
         games = cls(
             len(arena.rows),
-            setting.players,
-            setting.source,
+            setup.players,
+            setup.source,
             opponent="random",  # never used: the arena has its own
             illegal="raise",
-            version=setting.version,
+            version=version,
         )
         games._arena = arena
         return games
@@ -101,13 +101,13 @@ class SeatedGames:
 
     def spaces(self) -> tuple[gymnasium.Space, gymnasium.Space]:
         """One game's observation space and action space."""
-        size, actions = SIZES[self.setting.version], gymnasium.spaces.Discrete(ACTIONS)
+        size, actions = SIZES[self.version], gymnasium.spaces.Discrete(ACTIONS)
         if self._with_mask:
             return masked_observation_space(size, self._dtype, self._mask_dtype), actions
         return binary_space(size, self._dtype), actions
 
     def set_sheet_weights(self, weights: Any) -> None:
-        self._odds = sheet_odds(self.setting, weights)
+        self._odds = sheet_odds(self.setup, weights)
         if self._arena is not None:
             self._arena.games.odds = self._odds
 
@@ -119,12 +119,12 @@ class SeatedGames:
         rows = np.arange(self.games) if rows is None else rows
         if self._arena is None and len(rows) < self.games:
             raise InputError("the first reset must start every game")
-        openings = read_openings(options, self.games, self.setting)
+        openings = read_openings(options, self.games, self.setup)
         seedings = read_seeds(seed, self.games, rows, all_need_one=self._arena is None)
         self._seed_opponents(seedings)
         if self._arena is None:
-            self._arena = Arena(self.setting, self.games, self._reward, [], None, seat=self._seat)
-            self._arena.games.odds = sheet_odds(self.setting) if self._odds is None else self._odds
+            self._arena = Arena(self.setup, self.games, self._reward, [], None, seat=self._seat)
+            self._arena.games.odds = sheet_odds(self.setup) if self._odds is None else self._odds
             self._choices = np.zeros(self.games, np.int64)  # keys for replacing illegal actions
         arena, seeded = self._arena, np.zeros(self.games, np.bool_)
         arena.opponents, arena.threads = self._opponents, self._threads
@@ -168,17 +168,17 @@ class SeatedGames:
 
     def look(self, replaced: Bools | None = None) -> tuple[Numbers | Batch, Batch]:
         """The seat's observation and `info` in every game, in new arrays."""
-        states, (bits, masks) = self.arena.games.states, self.arena.observe()
+        states, (bits, masks) = self.arena.games.states, self.arena.observe(SIZES[self.version])
         observations = bits.astype(self._dtype, copy=False)
         info = {
-            "scores": states["scores"][:, : self.setting.players].astype(np.int64),
+            "scores": states["scores"][:, : self.setup.players].astype(np.int64),
             "round": states["round"].astype(np.int64),
             "phase": states["phase"].astype(np.int64),
             "replaced": np.zeros(self.games, np.int64) + (0 if replaced is None else replaced),
             "seat": self.arena.seats.copy(),
             "action_mask": masks,
         }
-        if self.setting.version:
+        if self.version:
             info["sheet"] = states["sheet"].copy()
         if self._with_mask:
             observed_masks = masks.astype(self._mask_dtype)

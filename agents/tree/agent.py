@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from ...envs.arrays import Ints
-from ...envs.game.deals import Stream, draw_keys
-from ...envs.game.scoring import MARGIN, SCORE
-from ...envs.game.setting import Setting
-from ...envs.game.state import States
+from ...game.arrays import Ints
+from ...game.deals import Stream, draw_keys
+from ...game.scoring import MARGIN, SCORE
+from ...game.setup import GameSetup
+from ...game.state import States
 from ..base import Agent
 from .nodes import MAX_EDGES, Options
 from .playouts import playouts
@@ -20,22 +20,22 @@ class TreeAgent(Agent):
     """Searches without noise, so its move depends only on its seed and the view."""
 
     def __init__(
-        self, name: str, setting: Setting, evaluate: Evaluator, options: Options, seed: int | None
+        self, name: str, setup: GameSetup, evaluate: Evaluator, options: Options, seed: int | None
     ) -> None:
-        super().__init__(name, setting)
+        super().__init__(name, setup)
         self.evaluate, self.options = evaluate, options
-        self.any_sheet = setting.version == 1
+        self.any_sheet = True
         self.reseed(seed)
 
     def reseed(self, seed: int | None) -> None:
         self._key = int(draw_keys(seed, Stream.CHOICES, 1)[0])
 
     def choose(self, views: States) -> Ints:
-        return search(self.setting, views, self.evaluate, self.options, self._key).actions
+        return search(self.setup, views, self.evaluate, self.options, self._key).actions
 
 
-def mcts_agent(name: str, setting: Setting, simulations: int | None, seed: int | None) -> TreeAgent:
+def mcts_agent(name: str, setup: GameSetup, simulations: int | None, seed: int | None) -> TreeAgent:
     """Plays for the margin, or solo for the score. Having no prior, it tries every action."""
-    reward = SCORE if setting.players == 1 else MARGIN
+    reward = SCORE if setup.players == 1 else MARGIN
     options = Options(simulations or MCTS_SIMULATIONS, MAX_EDGES, MCTS_C_SCALE, reward)
-    return TreeAgent(name, setting, partial(playouts, reward), options, seed)
+    return TreeAgent(name, setup, partial(playouts, reward), options, seed)

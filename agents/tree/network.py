@@ -7,15 +7,15 @@ import numpy as np
 import torch
 from pydantic import Field
 
-from ...envs.arrays import Floats, Ints
-from ...envs.game.scoring import reward_code
-from ...envs.game.setting import Setting
-from ...envs.game.state import States
 from ...formats.documents import Document
 from ...formats.schema import Model, Whole, validate
-from ..checkpoint import Weights
-from ..policy.agent import policy_agent
-from ..policy.network import PolicyNetwork
+from ...game.arrays import Floats, Ints
+from ...game.scoring import reward_code
+from ...game.setup import GameSetup
+from ...game.state import States
+from ...networks.policy.network import PolicyNetwork
+from ...networks.weights import Weights
+from ..policy import policy_agent
 from .agent import TreeAgent
 from .nodes import MAX_EDGES, Options
 from .search import Evaluator
@@ -40,15 +40,14 @@ class Searching(Model):
 
 
 def searching_agent(
-    name: str, setting: Setting, weights: Weights, simulations: int, seed: int | None
+    name: str, setup: GameSetup, weights: Weights, simulations: int, seed: int | None
 ) -> TreeAgent:
     searching = validate(Searching, Document(weights.shape["search"], name))
     evaluate = searching.evaluator(
-        policy_agent(name, setting, weights).network, searching.temperature
+        policy_agent(name, setup, weights).network, searching.temperature
     )
-    agent = TreeAgent(
-        name, setting, evaluate, searching.options(simulations, setting.players), seed
-    )
+    agent = TreeAgent(name, setup, evaluate, searching.options(simulations, setup.players), seed)
+    agent.any_sheet = weights.any_sheet
     agent.stateless = False  # torch has its own threads
     return agent
 
@@ -61,7 +60,7 @@ def rotated(values: Floats, seats: Ints) -> Floats:
 
 @torch.inference_mode()
 def _evaluate(
-    network: PolicyNetwork, temperature: float, reward_scale: float, setting: Setting, views: States
+    network: PolicyNetwork, temperature: float, reward_scale: float, setup: GameSetup, views: States
 ) -> tuple[Floats, Floats]:
-    logits, values = (out.cpu().numpy() for out in network(*network.prepare(setting, views)))
+    logits, values = (out.cpu().numpy() for out in network(*network.prepare(setup, views)))
     return logits / temperature, rotated(values, -views["seat"]) / reward_scale

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...envs.arrays import Floats, Ints, Records, Struct, field
-from ...envs.compiled import inline, mix, overlay
-from ...envs.game.state import KEEP, NOTHING, SEATS, STATE, States
+from ...game.arrays import Floats, Ints, Records, Struct, field
+from ...game.compiled import inline, mix, overlay
+from ...game.state import KEEP, NOTHING, SEATS, STATE, States
 
 ROOT = 0
 MAX_EDGES = KEEP  # legal actions at once: every die on every line

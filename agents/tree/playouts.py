@@ -2,29 +2,31 @@
 
 import numpy as np
 
-from ...envs.actions import random_action
-from ...envs.arrays import Floats, Ints
-from ...envs.compiled import copied, kernel
-from ...envs.game.compiled_sheets import RulesPool
-from ...envs.game.deals import NO_SCRIPT
-from ...envs.game.scoring import earned
-from ...envs.game.setting import Setting
-from ...envs.game.state import ACTIONS, OVER, States
-from ...envs.games import step_game
+from ...game.actions import random_action
+from ...game.arrays import Floats, Ints
+from ...game.compiled import copied, kernel
+from ...game.compiled_sheets import SheetRules
+from ...game.deals import NO_SCRIPT
+from ...game.games import step_game
+from ...game.scoring import earned
+from ...game.setup import GameSetup
+from ...game.state import ACTIONS, OVER, States
 from .nodes import hash_of
 
 
-def playouts(reward: int, setting: Setting, views: States) -> tuple[Floats, Floats]:
+def playouts(reward: int, setup: GameSetup, views: States) -> tuple[Floats, Floats]:
     """Logits (n, 88) and returns (n, P). A playout depends only on its view."""
-    values = np.empty((len(views), setting.players), np.float32)
-    _play_out(setting.pool, views, reward, np.empty(len(views), np.int64), values)
+    values = np.empty((len(views), setup.players), np.float32)
+    _play_out(setup.sheet_rules, views, reward, np.empty(len(views), np.int64), values)
     return np.zeros((len(views), ACTIONS), np.float32), values
 
 
 @kernel
-def _play_out(pool: RulesPool, views: States, reward: int, choices: Ints, values: Floats) -> None:
+def _play_out(
+    sheet_rules: SheetRules, views: States, reward: int, choices: Ints, values: Floats
+) -> None:
     for row in range(len(views)):
-        rules, state = pool[views[row].sheet], copied(views[row])
+        rules, state = sheet_rules[views[row].sheet], copied(views[row])
         deal = choices[row] = hash_of(views, row)
         while state.phase != OVER:
             step_game(rules, state, random_action(rules, state, choices, row), deal, NO_SCRIPT)

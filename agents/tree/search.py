@@ -5,22 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...envs.arrays import Floats, Ints
-from ...envs.compiled import kernel, local, mix
-from ...envs.game.compiled_sheets import RulesPool
-from ...envs.game.setting import Setting
-from ...envs.game.state import ACTIONS, NOTHING, States
-from .nodes import (
-    DECISION,
-    MAX_EDGES,
-    ROOT,
-    TERMINAL,
-    Options,
-    Tree,
-    capacity,
-    empty_tree,
-    hash_of,
-)
+from ...game.arrays import Floats, Ints
+from ...game.compiled import kernel, local, mix
+from ...game.compiled_sheets import SheetRules
+from ...game.setup import GameSetup
+from ...game.state import ACTIONS, NOTHING, States
+from .nodes import DECISION, MAX_EDGES, ROOT, TERMINAL, Options, Tree, capacity, empty_tree, hash_of
 from .selection import (
     EDGES,
     best_root_edge,
@@ -36,7 +26,7 @@ MAX_NODES = 1 << 19  # of all the trees that are searched together; 280 MB if al
 
 # From n views that await a move to the movers' logits (n, 88), and each seat's return from there
 # on (n, P). Seats are in the order of the table.
-Evaluator = Callable[[Setting, States], tuple[Floats, Floats]]
+Evaluator = Callable[[GameSetup, States], tuple[Floats, Floats]]
 
 
 class Plan(NamedTuple):
@@ -48,7 +38,7 @@ class Plan(NamedTuple):
 
 
 def search(
-    setting: Setting,
+    setup: GameSetup,
     views: States,
     evaluate: Evaluator,
     options: Options,
@@ -59,47 +49,47 @@ def search(
 
     With `explore`, Gumbel noise makes the action a draw from an improved policy.
     """
-    games, nodes = len(views), capacity(options.simulations, setting.players)
+    games, nodes = len(views), capacity(options.simulations, setup.players)
     shape = games, MAX_EDGES
     gumbel = np.zeros(shape) if explore is None else explore.gumbel(size=shape)
     plan = Plan(
         np.empty(games, np.int64),
         np.zeros((games, ACTIONS), np.float32),
-        np.zeros((games, setting.players), np.float32),
+        np.zeros((games, setup.players), np.float32),
     )
     together = MAX_NODES // nodes
     for part in (slice(first, first + together) for first in range(0, games, together)):
         tree = empty_tree(views[part], nodes, gumbel[part])
-        grow(setting, tree, evaluate, options, key)
+        grow(setup, tree, evaluate, options, key)
         out = Plan(plan.actions[part], plan.policies[part], plan.raw_values[part])
         _read_roots(tree, options, out)
     return plan
 
 
-def grow(setting: Setting, tree: Tree, evaluate: Evaluator, options: Options, key: int) -> None:
+def grow(setup: GameSetup, tree: Tree, evaluate: Evaluator, options: Options, key: int) -> None:
     """Run all the simulations in an empty tree."""
     considered = min(options.considered, options.simulations, MAX_EDGES)
     schedule = halving_schedule(considered, options.simulations)
-    _plant_roots(setting.pool, tree, key)
+    _plant_roots(setup.sheet_rules, tree, key)
     while len(games := np.flatnonzero(tree.leaves != NOTHING)):
-        found = evaluate(setting, tree.views.take(games))
+        found = evaluate(setup, tree.views.take(games))
         logits, values = (np.ascontiguousarray(array, np.float32) for array in found)
-        _advance(setting.pool, tree, options, schedule, games, logits, values)
+        _advance(setup.sheet_rules, tree, options, schedule, games, logits, values)
 
 
 @kernel
-def _plant_roots(pool: RulesPool, tree: Tree, key: int) -> None:
+def _plant_roots(sheet_rules: SheetRules, tree: Tree, key: int) -> None:
     for game in range(len(tree.views)):
         view = tree.views[game]
         tree.states[game, ROOT] = view
-        describe(pool[view.sheet], view, tree.nodes[game, ROOT])
+        describe(sheet_rules[view.sheet], view, tree.nodes[game, ROOT])
         tree.sizes[game], tree.leaves[game] = 1, ROOT
         tree.keys[game] = mix(key, hash_of(tree.views, game))
 
 
 @kernel
 def _advance(
-    pool: RulesPool,
+    sheet_rules: SheetRules,
     tree: Tree,
     options: Options,
     schedule: Ints,
@@ -113,7 +103,7 @@ def _advance(
     """
     for row, game in enumerate(games):
         nodes, leaf = tree.nodes[game], tree.leaves[game]
-        rules = pool[tree.states[game, ROOT].sheet]
+        rules = sheet_rules[tree.states[game, ROOT].sheet]
         set_priors(nodes[leaf], logits[row])
         if nodes[leaf].kind == DECISION:
             for seat in range(rules.players):

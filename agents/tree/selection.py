@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from ...envs.arrays import Floats, Ints, Records, Struct, field
-from ...envs.compiled import inline, kernel
-from ...envs.game.state import NOTHING
+from ...game.arrays import Floats, Ints, Records, Struct, field
+from ...game.compiled import inline, kernel
+from ...game.state import NOTHING
 from .nodes import MAX_EDGES, Node, Options, q_value
 
 C_VISIT = 50.0  # as in the paper

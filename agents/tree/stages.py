@@ -4,20 +4,13 @@ import math
 
 import numpy as np
 
-from ...envs.arrays import Floats, Ints, Records
-from ...envs.compiled import count, inline, kernel, local, lowest, mix
-from ...envs.game.compiled_sheets import Rules
-from ...envs.game.deals import IMAGINED, dealt_faces
-from ...envs.game.rules import (
-    dice_left,
-    hide_from,
-    legal_actions,
-    play,
-    roll,
-    seats_that_can_mark,
-)
-from ...envs.game.scoring import earned
-from ...envs.game.state import DICE, EXTRA, MARK, NOTHING, OVER, SEATS, State
+from ...game.arrays import Floats, Ints, Records
+from ...game.compiled import count, inline, kernel, local, lowest, mix
+from ...game.compiled_sheets import Rules
+from ...game.deals import IMAGINED, dealt_faces
+from ...game.rules import dice_left, hide_from, legal_actions, play, roll, seats_that_can_mark
+from ...game.scoring import earned
+from ...game.state import DICE, EXTRA, MARK, NOTHING, OVER, SEATS, State
 from .nodes import (
     CHANCE,
     DECISION,

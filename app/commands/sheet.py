@@ -18,18 +18,18 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Check a sheet and show it, with what lies behind each bubble."""
-    from ...envs.display.text import sheet_text
-    from ...envs.sheets.loading import load_sheet
+    from ...display.text import sheet_text
     from ...formats.files import user_path
+    from ...game.sheets.loading import load_sheet
 
     checked = load_sheet(sheet)
     if save is not None:
-        from ...envs.sheets.writing import save_sheet
+        from ...game.sheets.writing import save_sheet
 
         save_sheet(checked, user_path(save))
     if picture is not None:
-        from ...envs.display.painting import save_picture
-        from ...envs.display.pictures import sheet_picture
+        from ...display.painting import save_picture
+        from ...display.pictures import sheet_picture
 
         save_picture(sheet_picture(checked), user_path(picture))
     if as_json:

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.special import expit
 
 from ...agents.search.agent import SearchAgent, value_agent
-from ...agents.value.learnt import PER_POINT, PER_WIN
-from ...envs.arrays import Floats, Ints
-from ...envs.game.state import States
-from ...envs.records import Record
+from ...game.arrays import Floats, Ints
+from ...game.records import Record
+from ...game.state import States
+from ...networks.value.learnt import PER_POINT, PER_WIN
 
 Measure = Literal["chance to win", "final score"]
 
@@ -41,7 +41,7 @@ class Verdict(NamedTuple):
 
 
 def measure_of(adviser: SearchAgent) -> Measure:
-    return "final score" if adviser.setting.players == 1 else "chance to win"
+    return "final score" if adviser.setup.players == 1 else "chance to win"
 
 
 def unit_of(adviser: SearchAgent) -> str:
@@ -85,5 +85,5 @@ def review(adviser: SearchAgent, record: Record) -> list[Verdict]:
 def _without_penalty(agent: SearchAgent) -> SearchAgent:
     assert agent.weights is not None  # every adviser is a value network
     twin = copy.copy(agent)
-    twin.value = value_agent(agent.name, agent.setting, agent.weights, takes_safe_wins=False).value
+    twin.value = value_agent(agent.name, agent.setup, agent.weights, takes_safe_wins=False).value
     return twin

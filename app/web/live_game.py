@@ -7,9 +7,9 @@ import numpy as np
 
 from ...agents.base import Agent
 from ...agents.search.agent import SearchAgent
-from ...envs.game.state import EXTRA, OVER
-from ...envs.records import PERSON, Record
 from ...formats.errors import InputError
+from ...game.records import PERSON, Record
+from ...game.state import EXTRA, OVER
 
 
 class LiveGame:

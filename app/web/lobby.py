@@ -7,16 +7,16 @@ import numpy as np
 
 from ...agents.base import Agent
 from ...agents.loading import NEWEST, TRAINED, is_path, load_agent, shipped_weights
-from ...agents.plugins import import_code, names_code
 from ...agents.search.agent import SearchAgent
-from ...envs.game.deals import Stream, draw_keys
-from ...envs.game.setting import Setting
-from ...envs.game.state import SEATS
-from ...envs.records import PERSON, Record, label
-from ...envs.sheets.loading import SheetLike, load_sheet
-from ...envs.sheets.model import Sheet
-from ...envs.sheets.names import SHIPPED, parse_name
 from ...formats.errors import InputError, brief, one_of, whole_number
+from ...formats.users_code import import_code, names_code
+from ...game.deals import Stream, draw_keys
+from ...game.records import PERSON, Record, label
+from ...game.setup import GameSetup
+from ...game.sheets.loading import SheetLike, load_sheet
+from ...game.sheets.model import Sheet
+from ...game.sheets.names import SHIPPED, parse_name
+from ...game.state import SEATS
 from .live_game import LiveGame
 
 MAX_OPENED_SHEETS = 20
@@ -34,7 +34,7 @@ class Lobby:
         seed: int | None = None,
     ) -> None:
         self._rng = np.random.default_rng(draw_keys(seed, Stream.PLAY, 1))
-        self._loaded: dict[tuple[str, Setting], Agent] = {}
+        self._loaded: dict[tuple[str, GameSetup], Agent] = {}
         self._checkpoints = {label(n): load_agent(n, code=code) for n in agents if is_path(n)}
         self._code = {label(n): n for n in agents if not is_path(n)}
         for name in self._code.values():
@@ -45,8 +45,8 @@ class Lobby:
             import_code(name)
         own = [load_sheet(sheet) for sheet in sheets]
         for agent in self._checkpoints.values():
-            if not any(_plays(agent, Setting(sheet, agent.setting.players)) for sheet in own):
-                own.append(agent.setting.sheets[0])
+            if not any(_plays(agent, GameSetup(sheet, agent.setup.players)) for sheet in own):
+                own.append(agent.setup.sheets[0])
         shipped = {load_sheet(name): name for name in SHIPPED}
         every = enumerate(dict.fromkeys([*own, *shipped]), 1)  # the user's come first
         self.sheets: dict[str, Sheet] = {shipped.get(s, f"own{n}"): s for n, s in every}
@@ -70,63 +70,63 @@ class Lobby:
         self.sheets[key := f"opened{number}"] = sheet
         return key
 
-    def agent_names(self, setting: Setting) -> list[str]:
-        """Who can play this setting: the user's agents, and then ours from the strongest down."""
-        own = [name for name, agent in self._checkpoints.items() if _plays(agent, setting)]
-        trained = [name for name in TRAINED if shipped_weights(name, setting)]
+    def agent_names(self, setup: GameSetup) -> list[str]:
+        """Who can play this setup: the user's agents, and then ours from the strongest down."""
+        own = [name for name, agent in self._checkpoints.items() if _plays(agent, setup)]
+        trained = [name for name in TRAINED if shipped_weights(name, setup)]
         return [*own, *self._code, *trained, _GREEDY, "random"]
 
     def usual_players(self) -> int:
         """The player count to offer first: that of the user's checkpoint, if there is one."""
-        return next((agent.setting.players for agent in self._checkpoints.values()), 2)
+        return next((agent.setup.players for agent in self._checkpoints.values()), 2)
 
     def start(self, sheet: str, seats: Sequence[str]) -> LiveGame:
         """A new game. Each seat is `person`, or the name of an agent on offer."""
         players = whole_number("the number of seats", len(seats), 1, SEATS)
-        setting = Setting(self.sheet(sheet), players)
-        return self.resume(Record(setting, self._checked(seats, setting), []))
+        setup = GameSetup(self.sheet(sheet), players)
+        return self.resume(Record(setup, self._checked(seats, setup), []))
 
     def resume(self, record: Record) -> LiveGame:
         """Carry a game on. A seat whose agent is not on offer is left vacant."""
-        agents = self._agents(record.names, record.setting)
-        return LiveGame(record, agents, self._advisers(record.setting), self._rng.spawn(1)[0])
+        agents = self._agents(record.names, record.setup)
+        return LiveGame(record, agents, self._advisers(record.setup), self._rng.spawn(1)[0])
 
     def reseat(self, game: LiveGame, seats: Sequence[str]) -> None:
         """Fill a game's vacant seats. `seats` names a player for each of them."""
         if len(seats) != len(game.vacant):
             raise InputError(f"seats: needs {len(game.vacant)}, one for each vacant seat")
-        setting = game.record.setting
-        chosen = dict(zip(game.vacant, self._checked(seats, setting), strict=True))
+        setup = game.record.setup
+        chosen = dict(zip(game.vacant, self._checked(seats, setup), strict=True))
         names = tuple(chosen.get(seat, name) for seat, name in enumerate(game.record.names))
-        game.reseat(names, self._agents(names, setting))
+        game.reseat(names, self._agents(names, setup))
 
-    def _checked(self, seats: Sequence[str], setting: Setting) -> tuple[str, ...]:
-        offered = [PERSON, *self.agent_names(setting)]
+    def _checked(self, seats: Sequence[str], setup: GameSetup) -> tuple[str, ...]:
+        offered = [PERSON, *self.agent_names(setup)]
         full = (seat if seat in offered else NEWEST.get(seat, seat) for seat in seats)
         return tuple(one_of("seat", name, offered) for name in full)
 
-    def _advisers(self, setting: Setting) -> list[SearchAgent]:
+    def _advisers(self, setup: GameSetup) -> list[SearchAgent]:
         """The user's `td` checkpoints: after `best` where it has weights, else before `general`."""
         own = list(self._checkpoints)
-        names = [_BEST, *own] if shipped_weights(_BEST, setting) else [*own, _GENERAL]
-        agents = self._agents(names, setting)
+        names = [_BEST, *own] if shipped_weights(_BEST, setup) else [*own, _GENERAL]
+        agents = self._agents(names, setup)
         return [agent for agent in agents if isinstance(agent, SearchAgent)]
 
-    def _agents(self, names: Sequence[str], setting: Setting) -> list[Agent | None]:
-        offered = self.agent_names(setting)
-        return [self._agent(name, setting) if name in offered else None for name in names]
+    def _agents(self, names: Sequence[str], setup: GameSetup) -> list[Agent | None]:
+        offered = self.agent_names(setup)
+        return [self._agent(name, setup) if name in offered else None for name in names]
 
-    def _agent(self, name: str, setting: Setting) -> Agent:
+    def _agent(self, name: str, setup: GameSetup) -> Agent:
         if agent := self._checkpoints.get(name):
-            return agent.on(setting)
-        if (name, setting) in self._loaded:
-            return self._loaded[name, setting]
+            return agent.on(setup)
+        if (name, setup) in self._loaded:
+            return self._loaded[name, setup]
         seed = int(self._rng.integers(2**31))
-        agent = load_agent(self._code.get(name, name), setting.sheet, setting.players, seed)
-        if name in TRAINED and setting.shipped_name:  # few, and shared by every game
-            self._loaded[name, setting] = agent
+        agent = load_agent(self._code.get(name, name), setup.sheet, setup.players, seed)
+        if name in TRAINED and setup.shipped_name:  # few, and shared by every game
+            self._loaded[name, setup] = agent
         return agent
 
 
-def _plays(agent: Agent, setting: Setting) -> bool:
-    return agent.setting.players == setting.players if agent.any_sheet else agent.setting == setting
+def _plays(agent: Agent, setup: GameSetup) -> bool:
+    return agent.setup.players == setup.players if agent.any_sheet else agent.setup == setup

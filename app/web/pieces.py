@@ -6,14 +6,14 @@ A *box* is the left, top, width and height of an area, in percent of a side's pi
 from functools import lru_cache
 from typing import Any
 
-from ...envs.display import artwork
-from ...envs.display.drawing import svg
-from ...envs.display.standing import Pencil, after, pencil_of, tallies, within_reach
-from ...envs.game.compiled_sheets import face_text
-from ...envs.game.setting import Setting
-from ...envs.game.state import DRAFT, EXTRA, FIRST_MARK, PASS, State
-from ...envs.sheets import geometry
-from ...envs.sheets.model import Sheet
+from ...display import artwork
+from ...display.drawing import svg
+from ...display.standing import Pencil, after, pencil_of, tallies, within_reach
+from ...game.compiled_sheets import face_text
+from ...game.setup import GameSetup
+from ...game.sheets import geometry
+from ...game.sheets.model import Sheet
+from ...game.state import DRAFT, EXTRA, FIRST_MARK, PASS, State
 from .wording import move_text
 
 Json = dict[str, Any]
@@ -38,40 +38,40 @@ def sources(sheet: Sheet) -> list[Json]:
     ]
 
 
-def standing(setting: Setting, view: State, seat: int, latest: int) -> Json:
+def standing(setup: GameSetup, view: State, seat: int, latest: int) -> Json:
     """A seat's sheet and points. `latest` is the board of the marks to highlight."""
-    sheet, pencil = setting.sheet, pencil_of(setting, view, seat)
+    sheet, pencil = setup.sheet, pencil_of(setup, view, seat)
     by_side = (latest % (1 << geometry.SIDE), latest >> geometry.SIDE)
     return {
         "score": int(view["scores"][seat]),
         "side": pencil.side,
         "sides": [side_picture(sheet, side, pencil) for side in range(2)],
         "latest": [_boxes(sheet, board) for board in by_side],
-        "tallies": [tally._asdict() for tally in tallies(setting, view, seat)],
+        "tallies": [tally._asdict() for tally in tallies(setup, view, seat)],
     }
 
 
-def move(setting: Setting, view: State, action: int) -> Json:
+def move(setup: GameSetup, view: State, action: int) -> Json:
     """A legal move. Its `box` is on the mover's side; without one it is a plain button."""
-    sheet, seat = setting.sheet, int(view["seat"])
-    fields: Json = {"action": action, "text": move_text(setting, view, action)}
+    sheet, seat = setup.sheet, int(view["seat"])
+    fields: Json = {"action": action, "text": move_text(setup, view, action)}
     if view["phase"] == DRAFT:
         slot, line = divmod(action, geometry.LINES)
         fields["slot"] = slot
         fields["box"] = _percent(sheet, artwork.line_box(line))
         fields["line"] = _percent(sheet, artwork.line_box(line, artwork.side_length(sheet)))
-        fields["reach"] = reach(setting, after(setting, view, action), seat)
+        fields["reach"] = reach(setup, after(setup, view, action), seat)
     elif FIRST_MARK <= action < PASS:
         space = geometry.SIDE * int(view["sides"][seat]) + action - FIRST_MARK
-        then = after(setting, view, action)
+        then = after(setup, view, action)
         fields["box"] = _percent(sheet, artwork.space_box(space))
         fields["extras"] = int(then["xs"]) if then["phase"] == EXTRA != view["phase"] else 0
     return fields
 
 
-def reach(setting: Setting, view: State, seat: int) -> list[Box]:
+def reach(setup: GameSetup, view: State, seat: int) -> list[Box]:
     """The spaces that the seat could mark with the dice now on the table."""
-    return _boxes(setting.sheet, within_reach(setting, view, seat))
+    return _boxes(setup.sheet, within_reach(setup, view, seat))
 
 
 def _boxes(sheet: Sheet, board: int) -> list[Box]:

@@ -6,16 +6,16 @@ A position is built from its view alone, so it cannot show more than its mover k
 from collections.abc import Sequence
 
 from ...agents.search.agent import SearchAgent
-from ...envs.display.commentary import Event, events, latest_marks
-from ...envs.display.standing import slots_on_table
-from ...envs.game.compiled_sheets import face_code
-from ...envs.game.setting import Setting
-from ...envs.game.state import DRAFT, OVER, PHASE_NAMES, REROLL, SEATS
-from ...envs.records import PERSON, Record
-from ...envs.sheets.model import Sheet
-from ...envs.sheets.names import MAX_NUMBER, SHIPPED
+from ...display.commentary import Event, events, latest_marks
+from ...display.standing import slots_on_table
 from ...evaluation.match import win_shares
 from ...formats.errors import one_of
+from ...game.compiled_sheets import face_code
+from ...game.records import PERSON, Record
+from ...game.setup import GameSetup
+from ...game.sheets.model import Sheet
+from ...game.sheets.names import MAX_NUMBER, SHIPPED
+from ...game.state import DRAFT, OVER, PHASE_NAMES, REROLL, SEATS
 from . import advice, pieces, wording
 from .live_game import LiveGame
 from .lobby import Lobby
@@ -43,7 +43,7 @@ def offer(lobby: Lobby, key: str) -> Json:
         "name": sheet.name,
         "picture": pieces.side_picture(sheet, 0),
         "rules": _rules(sheet),
-        "agents": [lobby.agent_names(Setting(sheet, n + 1)) for n in range(SEATS)],
+        "agents": [lobby.agent_names(GameSetup(sheet, n + 1)) for n in range(SEATS)],
     }
 
 
@@ -72,18 +72,18 @@ def position(record: Record, step: int, viewer: int | None = None, news_from: in
 
     The `viewer`, whose sheet is shown large, is by default the mover, or at the end the winner.
     """
-    setting, view = record.setting, record.replay.views[step]
-    sheet, over, names = setting.sheet, view["phase"] == OVER, wording.seat_names(record.names)
-    scores, latest = view["scores"][: setting.players], latest_marks(record, step)
+    setup, view = record.setup, record.replay.views[step]
+    sheet, over, names = setup.sheet, view["phase"] == OVER, wording.seat_names(record.names)
+    scores, latest = view["scores"][: setup.players], latest_marks(record, step)
     if viewer is None:
         viewer = _leader(scores.tolist()) if over else int(view["seat"])
     return {
         "sheet": sheet.name,
         "rules": _rules(sheet),
         "round": int(view["round"]) + 1,
-        "rounds": int(setting.rules["rounds"]),
-        "ending": wording.ending(setting),
-        "ended": wording.why_it_ended(setting, view, names) if over else None,
+        "rounds": int(setup.rules["rounds"]),
+        "ending": wording.ending(setup),
+        "ended": wording.why_it_ended(setup, view, names) if over else None,
         "phase": PHASE_NAMES[view["phase"]],
         "xs": int(view["xs"]),
         "chain": sheet.extras == "chain",
@@ -91,14 +91,14 @@ def position(record: Record, step: int, viewer: int | None = None, news_from: in
         "winners": win_shares(scores[None])[0].nonzero()[0].tolist() if over else [],
         "dice": [
             {"slot": slot} | pieces.die(int(view["dice"][slot]))
-            for slot in slots_on_table(setting, view)
+            for slot in slots_on_table(setup, view)
         ],
-        "moves": [pieces.move(setting, view, action) for action in record.legal(step)],
-        "reach": pieces.reach(setting, view, viewer) if view["phase"] == REROLL else [],
+        "moves": [pieces.move(setup, view, action) for action in record.legal(step)],
+        "reach": pieces.reach(setup, view, viewer) if view["phase"] == REROLL else [],
         "sources": pieces.sources(sheet),
         "seats": [
             {"name": name, "person": record.names[seat] == PERSON}
-            | pieces.standing(setting, view, seat, int(latest[seat]))
+            | pieces.standing(setup, view, seat, int(latest[seat]))
             for seat, name in enumerate(names)
         ],
         "log": [_entry(event, names, news_from) for event in events(record, step, rounds=2)],
@@ -108,7 +108,7 @@ def position(record: Record, step: int, viewer: int | None = None, news_from: in
 def vacancies(lobby: Lobby, game: LiveGame) -> Json:
     """The agents that a record names but the server lacks, and those that could replace them."""
     missing = [{"seat": seat, "name": game.record.names[seat]} for seat in game.vacant]
-    return {"missing": missing, "agents": lobby.agent_names(game.record.setting)}
+    return {"missing": missing, "agents": lobby.agent_names(game.record.setup)}
 
 
 def hints(game: LiveGame, name: str | None = None) -> Json:
@@ -128,8 +128,8 @@ def review(game: LiveGame, name: str | None = None) -> Json:
     for verdict in advice.review(adviser, record):
         view = record.replay.views[verdict.step]
         words = {
-            "played_text": wording.move_text(record.setting, view, verdict.played),
-            "better_text": wording.move_text(record.setting, view, verdict.better),
+            "played_text": wording.move_text(record.setup, view, verdict.played),
+            "better_text": wording.move_text(record.setup, view, verdict.better),
         }
         where = {"seat": int(view["seat"]), "round": int(view["round"]) + 1}
         moves.append(verdict._asdict() | words | where)

@@ -11,13 +11,13 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from ...envs import records
-from ...envs.sheets.reading import parse_sheet
 from ...formats import documents
 from ...formats.errors import InputError, whole_number
 from ...formats.files import decode_text
 from ...formats.json_documents import parse_json
 from ...formats.schema import M, Model, Whole, validate
+from ...game import records
+from ...game.sheets.reading import parse_sheet
 from . import screens
 from .guards import limited_body, only_own_page, refusal
 from .live_game import LiveGame

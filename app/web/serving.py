@@ -9,8 +9,8 @@ from threading import Thread
 
 import uvicorn
 
-from ...envs.game.setting import Setting
 from ...formats.errors import InputError, whole_number
+from ...game.setup import GameSetup
 from . import screens
 from .lobby import Lobby
 from .server import create_app
@@ -41,7 +41,7 @@ def warm_up(lobby: Lobby) -> None:
     warm: set[str] = set()
     for key, sheet in lobby.sheets.items():
         players = lobby.usual_players()
-        for name in set(lobby.agent_names(Setting(sheet, players))) - warm:
+        for name in set(lobby.agent_names(GameSetup(sheet, players))) - warm:
             game = lobby.start(key, [name] * players)
             screens.review(game)
             for step in (0, len(game.record.actions)):

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from ...envs.display.standing import slots_on_table
-from ...envs.display.text import action_text, counted, listed
-from ...envs.game.rules import sets_among
-from ...envs.game.setting import Setting
-from ...envs.game.state import DRAFT, State
-from ...envs.records import PERSON
-from ...envs.sheets import geometry
-from ...envs.sheets.model import HIVE, Sheet
+from ...display.standing import slots_on_table
+from ...display.text import action_text, counted, listed
+from ...game.records import PERSON
+from ...game.rules import sets_among
+from ...game.setup import GameSetup
+from ...game.sheets import geometry
+from ...game.sheets.model import HIVE, Sheet
+from ...game.state import DRAFT, State
 
 _PLACES = ("1st", "2nd", "3rd", "4th", "5th", "6th")
 
@@ -25,24 +25,24 @@ def seat_names(names: Sequence[str]) -> list[str]:
     ]
 
 
-def move_text(setting: Setting, view: State, action: int) -> str:
+def move_text(setup: GameSetup, view: State, action: int) -> str:
     """What a legal action does. Dice that show the same face are told apart by their places."""
-    text = action_text(setting.sheet, view, action)
+    text = action_text(setup.sheet, view, action)
     if view["phase"] != DRAFT:
         return text
-    slot, slots = action // geometry.LINES, slots_on_table(setting, view)
+    slot, slots = action // geometry.LINES, slots_on_table(setup, view)
     alike = (view["dice"][slots] == view["dice"][slot]).sum()
     return f"{text} (the {_PLACES[slots.index(slot)]} die)" if alike > 1 else text
 
 
-def ending(setting: Setting) -> str:
-    sets, rounds = counted(setting.sheet.sets_to_end, "icon set"), setting.rules["rounds"]
+def ending(setup: GameSetup) -> str:
+    sets, rounds = counted(setup.sheet.sets_to_end, "icon set"), setup.rules["rounds"]
     return f"The game ends when someone completes {sets}, or after round {rounds}."
 
 
-def why_it_ended(setting: Setting, view: State, names: Sequence[str]) -> str:
-    needed = setting.sheet.sets_to_end
-    sets = (sets_among(setting.rules, goals) for goals in view["goals"])
+def why_it_ended(setup: GameSetup, view: State, names: Sequence[str]) -> str:
+    needed = setup.sheet.sets_to_end
+    sets = (sets_among(setup.rules, goals) for goals in view["goals"])
     if enders := [name for name, count in zip(names, sets, strict=False) if count >= needed]:
         return f"{listed(enders)} completed {counted(needed, 'icon set')}, which ends the game."
     return f"Round {view['round'] + 1} was the last, so the game is over."

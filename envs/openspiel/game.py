@@ -1,4 +1,4 @@
-"""What OpenSpiel needs to know of a setting: its kind of game, its limits and its observers."""
+"""What OpenSpiel needs to know of a setup: its kind of game, its limits and its observers."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,10 +7,10 @@ import numpy as np
 import pyspiel
 
 from ...formats.errors import InputError
-from ..game.scoring import MARGIN, SCORE, WIN, reward_code, score
-from ..game.setting import Setting
-from ..game.state import ACTIONS, SEATS
-from ..sheets.model import FACES
+from ...game.scoring import MARGIN, SCORE, WIN, reward_code, score
+from ...game.setup import GameSetup
+from ...game.sheets.model import FACES
+from ...game.state import ACTIONS, SEATS
 from ..simulator import Simulator
 from .memory import MOST_MARKS, Memory
 from .observer import Observer
@@ -42,22 +42,22 @@ def game_type(zero_sum: bool = True) -> pyspiel.GameType:
 
 class Game(pyspiel.Game):
     def __init__(self, params: Mapping[str, Any]) -> None:
-        self.setting = setting = Setting(params["sheet"], params["players"])
-        players, name = setting.players, None if params["reward"] == "default" else params["reward"]
+        self.setup = setup = GameSetup(params["sheet"], params["players"])
+        players, name = setup.players, None if params["reward"] == "default" else params["reward"]
         self.simulator, reward = (
-            Simulator(players, setting.source, name),
+            Simulator(players, setup.source, name),
             reward_code(name, players),
         )
-        self.rounds = int(setting.pool["rounds"].max())
+        self.rounds = int(setup.sheet_rules["rounds"].max())
         self.first_state, self.empty_memory = (
             self.simulator.initial(1),
             Memory(self.rounds, players),
         )
         zero_sum = reward == WIN or (reward == MARGIN and players == 2)
-        lowest, highest = _utility_range(setting, reward)
+        lowest, highest = _utility_range(setup, reward)
         info = pyspiel.GameInfo(
             num_distinct_actions=ACTIONS,
-            max_chance_outcomes=max(FACES, len(setting.pool)),
+            max_chance_outcomes=max(FACES, len(setup.sheet_rules)),
             num_players=players,
             min_utility=lowest,
             max_utility=highest,
@@ -71,7 +71,7 @@ class Game(pyspiel.Game):
 
     def max_chance_nodes_in_history(self) -> int:
         """A pool's sheet, then in each round all the dice and two of them again."""
-        return self.setting.is_pool + self.rounds * (self.setting.players + 4)
+        return self.setup.is_pool + self.rounds * (self.setup.players + 4)
 
     def make_py_observer(self, kind: Any = None, params: Any = None) -> Observer:
         """Without a kind of observation, OpenSpiel passes the parameters in its place."""
@@ -86,12 +86,12 @@ class Game(pyspiel.Game):
         return Game, (self.get_parameters(),)
 
 
-def _utility_range(setting: Setting, reward: int) -> tuple[float, float]:
+def _utility_range(setup: GameSetup, reward: int) -> tuple[float, float]:
     if reward == WIN:
-        return -1 / (setting.players - 1), 1
+        return -1 / (setup.players - 1), 1
     every: Any = np.int64(-1)  # all goals, as the type that `score` is compiled for
     most = max(  # a full sheet with every large bonus, and a point for each icon
         score(rules, rules["spaces"], every, every) + int(rules["bubbles"]).bit_count()
-        for rules in setting.pool
+        for rules in setup.sheet_rules
     )
     return 0 if reward == SCORE else -most, most

@@ -4,9 +4,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..arrays import Bits, Ints
-from ..game.compiled_sheets import face_text
-from ..game.state import NOTHING, PASS
+from ...game.arrays import Bits, Ints
+from ...game.compiled_sheets import face_text
+from ...game.state import NOTHING, PASS
 
 MOST_MARKS = 3  # of a seat's actions in one round's marking: a mark and two extra ones
 BITS = 7  # enough for any action or face, plus one

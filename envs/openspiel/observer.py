@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Bits
+from ...game.arrays import Bits
 from .state import GameState
 
 

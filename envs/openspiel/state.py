@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pyspiel
 
+from ...display.text import game_text
 from ...formats.errors import InputError
-from ..arrays import Bits, Ints
-from ..display.text import game_text
-from ..game.rules import hide_from
-from ..game.state import DICE, FIRST_MARK, KEEP, NOTHING, PASS, ROLL_AGAIN, State
-from ..sheets.geometry import LINES, WIDTH
-from ..sheets.model import FACES
+from ...game.arrays import Bits, Ints
+from ...game.rules import hide_from
+from ...game.sheets.geometry import LINES, WIDTH
+from ...game.sheets.model import FACES
+from ...game.state import DICE, FIRST_MARK, KEEP, NOTHING, PASS, ROLL_AGAIN, State
 from ..simulator import Simulator, records
 from .memory import Memory
 
@@ -25,7 +25,7 @@ class GameState(pyspiel.State):
 
     def __init__(self, game: Any) -> None:
         super().__init__(game)
-        self.sheet: int | None = None if game.setting.is_pool else 0  # chance picks it in a pool
+        self.sheet: int | None = None if game.setup.is_pool else 0  # chance picks it in a pool
         self._row: Ints = game.first_state
         self._player = CHANCE
         self._faces: tuple[int, ...] = ()  # of the dice that have fallen in this throw
@@ -113,7 +113,7 @@ class GameState(pyspiel.State):
 
     def text_for(self, player: int) -> str:
         view = self._record()
-        hide_from(self.get_game().setting.pool[view["sheet"]], view, player)
+        hide_from(self.get_game().setup.sheet_rules[view["sheet"]], view, player)
         return self._text(view)
 
     @property
@@ -127,12 +127,12 @@ class GameState(pyspiel.State):
         if self.sheet is None:
             return "The sheet has yet to be picked."
         fallen = f"\nFaces so far: {list(self._faces)}" if self._faces else ""
-        return game_text(self.get_game().setting.of(record), record) + fallen
+        return game_text(self.get_game().setup.of(record), record) + fallen
 
     def _outcomes(self) -> range:
         if self._player != CHANCE:
             return range(0)
-        return range(len(self.get_game().setting.pool) if self.sheet is None else FACES)
+        return range(len(self.get_game().setup.sheet_rules) if self.sheet is None else FACES)
 
     def _marks_of_this_round(self) -> Ints:
         return self._memory.rounds.marks[self._record()["round"]]
@@ -151,7 +151,7 @@ class GameState(pyspiel.State):
 
     def _throw_one_die(self, face: int) -> None:
         record, due = self._record(), np.flatnonzero(self._simulator.due(self._row))
-        slot, rules = due[len(self._faces)], self.get_game().setting.pool[self.sheet]
+        slot, rules = due[len(self._faces)], self.get_game().setup.sheet_rules[self.sheet]
         self._memory.rounds.dice[record["round"], record["throw"], slot] = rules["faces"][
             slot, face
         ]

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from ...envs.arrays import Floats
+from ...game.arrays import Floats
 from .intervals import Estimate, critical_t, wilson
 
 MIN_SEEDS = 5  # with fewer, no interval is given

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...envs.arrays import Floats
+from ...game.arrays import Floats
 
 
 class Estimate(NamedTuple):

@@ -6,7 +6,7 @@ players that is Bradley and Terry's, and Elo's.
 
 import numpy as np
 
-from ...envs.arrays import Floats, Ints
+from ...game.arrays import Floats, Ints
 from .intervals import Estimate
 
 ELO = 400 / np.log(10)

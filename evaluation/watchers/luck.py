@@ -6,9 +6,9 @@ import numpy as np
 
 from ...agents.loading import AgentLike, load_agent, shipped_weights
 from ...agents.search.agent import SearchAgent
-from ...envs.arrays import Floats, Numbers
-from ...envs.game.setting import Setting
 from ...formats.errors import InputError
+from ...game.arrays import Floats, Numbers
+from ...game.setup import GameSetup
 from ..match import Moves
 from ..stats.intervals import Estimate
 
@@ -30,11 +30,11 @@ class Adjustment:
     figures: dict[str, Gain]
 
 
-def load_values(name: AgentLike | None, setting: Setting) -> SearchAgent:
+def load_values(name: AgentLike | None, setup: GameSetup) -> SearchAgent:
     """The agent whose values measure the rolls: the one named, else `best-v0`, else `general`."""
     if name is None:
-        name = "best-v0" if shipped_weights("best-v0", setting) else "general-v0"
-    agent = load_agent(name, setting.source, setting.players)
+        name = "best-v0" if shipped_weights("best-v0", setup) else "general-v0"
+    agent = load_agent(name, setup.source, setup.players)
     if not isinstance(agent, SearchAgent):
         raise InputError(
             f"values: {agent.name} has no values to measure a roll by; "
@@ -47,7 +47,7 @@ class LuckWatcher:
     """Adds up each roll's value less the mean, in the games of `play_deals`."""
 
     def __init__(self, values: SearchAgent, deals: int) -> None:
-        self.values, self.players = values, values.setting.players
+        self.values, self.players = values, values.setup.players
         self.luck = np.zeros((deals * self.players, self.players))
 
     def __call__(self, moves: Moves) -> None:

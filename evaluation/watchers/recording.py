@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...agents.base import Agent
-from ...envs.arrays import Ints
-from ...envs.game.deals import rolls_of
-from ...envs.game.state import OVER
-from ...envs.records import Record, label, record_text
 from ...formats.errors import InputError
+from ...game.arrays import Ints
+from ...game.deals import rolls_of
+from ...game.records import Record, label, record_text
+from ...game.state import OVER
 from ..match import Moves
 
 
@@ -19,7 +19,7 @@ class RecordWatcher:
     """
 
     def __init__(self, folder: Path, agents: Sequence[Agent], seating: Ints) -> None:
-        self.folder, self.seating, self.setting = folder, seating, agents[0].setting
+        self.folder, self.seating, self.setup = folder, seating, agents[0].setup
         self.names = [label(agent.name) for agent in agents]
         self._actions: dict[int, list[int]] = {}
         try:
@@ -37,9 +37,9 @@ class RecordWatcher:
             moves.games[ended], moves.deals[ended], moves.after[ended], strict=True
         ):
             names = tuple(self.names[agent] for agent in self.seating[game])
-            rolls = rolls_of(int(deal), int(last["round"]) + 1, self.setting.players)
+            rolls = rolls_of(int(deal), int(last["round"]) + 1, self.setup.players)
             actions = tuple(self._actions.pop(game))
-            self._write(game, Record(self.setting.of(last), names, rolls, actions))
+            self._write(game, Record(self.setup.of(last), names, rolls, actions))
 
     def _write(self, game: int, record: Record) -> None:
         path = self.folder / f"game-{game + 1:0{len(str(len(self.seating)))}}.json"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...agents.search.optima import mean_optimum, optimal_on
-from ...envs.game.setting import Setting
+from ...game.setup import GameSetup
 from ..match import Moves
 from ..stats.intervals import Estimate, mean_interval
 
@@ -26,8 +26,8 @@ class RegretWatcher:
     In expectation that sum is the optimum less the score, but the dice hardly move it.
     """
 
-    def __init__(self, setting: Setting, games: int) -> None:
-        self.optimal = optimal_on(setting)
+    def __init__(self, setup: GameSetup, games: int) -> None:
+        self.optimal = optimal_on(setup)
         self.sheets = np.zeros(games, np.int64)
         self.lost = np.zeros((games, len(DECISIONS)))
 
@@ -38,7 +38,7 @@ class RegretWatcher:
         self.lost[moves.games, moves.before["phase"]] += np.where(shortfall > 1e-9, shortfall, 0)
 
     def result(self) -> Regret:
-        optimum, total = mean_optimum(self.optimal.setting, self.sheets), self.lost.sum(axis=1)
+        optimum, total = mean_optimum(self.optimal.setup, self.sheets), self.lost.sum(axis=1)
         share = 1 - total / optimum if optimum else np.ones_like(total)
         parts = {name: mean_interval(self.lost[:, phase]) for phase, name in enumerate(DECISIONS)}
         return Regret(optimum, mean_interval(share), mean_interval(total), parts)

@@ -7,45 +7,46 @@ import pytest
 import torch
 
 from echt_spitze.agents import load_agent, solve
-from echt_spitze.agents.policy import space_features_v1 as described
-from echt_spitze.agents.policy.agent import build_network, policy_agent
+from echt_spitze.agents.policy import policy_agent
 from echt_spitze.agents.search.optima import SHIPPED_OPTIMA, optimum
 from echt_spitze.envs import GameBatch, InputError, sheet_dict
-from echt_spitze.envs.game.setting import Setting
-from echt_spitze.envs.observations.encoding import observe
-from echt_spitze.envs.observations.parts import ALL_PARTS
+from echt_spitze.game.observations.encoding import observe
+from echt_spitze.game.observations.parts import ALL_PARTS
+from echt_spitze.game.setup import GameSetup
+from echt_spitze.networks.building import build_network
+from echt_spitze.networks.policy import space_features_v1 as described
 from helpers import DATA, assert_plays_fair
 
 MIXED = ["level1@0-2", "level2@0-2", "level3@0-2", "mini@0-2", DATA / "crowded.yaml"]
 
 
-def untrained(kind, setting):
-    network = build_network(kind, setting, [16])
+def untrained(kind, setup):
+    network = build_network(kind, setup, [16], version=1)
     for weight in network.parameters():
         weight.data += torch.randn(weight.shape, generator=torch.Generator().manual_seed(0)) / 4
-    return policy_agent(kind, setting, network.weights())
+    return policy_agent(kind, setup, network.weights())
 
 
 @pytest.mark.parametrize("players", [1, 2, 4])
 def test_the_space_features_follow_from_the_observation_alone(players):
     """The agent is made for other sheets, so it has to rebuild each one from what it is shown."""
-    setting, agent = Setting(MIXED, players), untrained("spaces", Setting("mini@9-9", players))
+    setup, agent = GameSetup(MIXED, players), untrained("spaces", GameSetup("mini@9-9", players))
     games = GameBatch(32, players, MIXED)
     games.reset(seed=0)
     for _ in range(10):
         for _ in range(7):
             now = games.step(games.sample())
         reader, views, _ = agent.read(now)
-        found = described.features(setting, games._games.states)
-        np.testing.assert_equal(described.features(reader.setting, views), found)
+        found = described.features(setup, games._games.states)
+        np.testing.assert_equal(described.features(reader.setup, views), found)
         np.testing.assert_equal(found.legal, now.action_mask)
 
 
 def test_a_spaces_features_say_what_marking_it_does():
     games = GameBatch(1, 1, "mini", version=1)
     games.reset(seed=0)
-    sheet, setting = sheet_dict("mini"), Setting("mini", 1, 1)
-    spaces = described.features(setting, games._games.states).spaces[0, 0].reshape(-1, 5, 5)
+    sheet, setup = sheet_dict("mini"), GameSetup("mini", 1)
+    spaces = described.features(setup, games._games.states).spaces[0, 0].reshape(-1, 5, 5)
     bubbles = np.char.startswith(sheet["front"]["grid"], "(")
     assert spaces[described.OPEN].sum() == spaces[described.OPEN, :3, :3].sum() == 9
     np.testing.assert_equal(spaces[described.BUBBLE, :3, :3], bubbles)
@@ -56,8 +57,8 @@ def test_a_spaces_features_say_what_marking_it_does():
 
 @pytest.mark.parametrize("kind", ["spaces", "plain"])
 def test_they_play_fair_and_read_the_points(kind):
-    assert_plays_fair(agent := untrained(kind, Setting("level2@0-3", 3)))
-    pair = Setting(["level2@0", sheet_dict("level2@0") | {"star": 30}], 3)
+    assert_plays_fair(agent := untrained(kind, GameSetup("level2@0-3", 3)))
+    pair = GameSetup(["level2@0", sheet_dict("level2@0") | {"star": 30}], 3)
     games = GameBatch(1, 3, pair.source)
     games.reset(seed=0)
     states = games._games.states.repeat(2)
@@ -77,7 +78,7 @@ def test_the_shipped_optima_are_the_solvers():
 
 def test_a_changed_sheet_does_not_get_the_optimum_of_its_name():
     shorter = sheet_dict("mini@test7") | {"solo_rounds": 2}
-    assert optimum(Setting(shorter, 1)) == solve(shorter) < optimum(Setting("mini@test7", 1))
+    assert optimum(GameSetup(shorter, 1)) == solve(shorter) < optimum(GameSetup("mini@test7", 1))
 
 
 def test_optimal_plays_each_sheet_of_a_pool_as_it_would_alone():

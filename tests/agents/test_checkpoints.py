@@ -17,16 +17,16 @@ from echt_spitze.agents.checkpoint import (
 )
 from echt_spitze.agents.loading import shipped_weights
 from echt_spitze.envs import InputError
-from echt_spitze.envs.game.setting import Setting
-from echt_spitze.envs.game.state import STATE
-from echt_spitze.envs.sheets.loading import load_sheet
 from echt_spitze.evaluation import evaluate
+from echt_spitze.game.setup import GameSetup
+from echt_spitze.game.sheets.loading import load_sheet
+from echt_spitze.game.state import STATE
 from echt_spitze.training.resolving import load_config
 from echt_spitze.training.runs.loop import Run
 from helpers import ROOT, edited
 
-MINI = Setting("mini", 2)
-FILES = [shipped_weights("best", MINI), shipped_weights("ppo", Setting("level1", 2))]
+MINI = GameSetup("mini", 2)
+FILES = [shipped_weights("best", MINI), shipped_weights("ppo", GameSetup("level1", 2))]
 
 
 def rewritten(source, path, change):
@@ -53,7 +53,7 @@ def test_a_state_that_would_need_pickle_is_refused(tmp_path):
 
 def test_a_checkpoint_goes_by_its_sheets_rules_not_its_name():
     mini = load_sheet("mini")
-    assert load_agent(FILES[0], mini.model_copy(update={"name": "Mine"})).setting == MINI
+    assert load_agent(FILES[0], mini.model_copy(update={"name": "Mine"})).setup == MINI
     with pytest.raises(InputError, match="whose rules differ"):
         load_agent(FILES[0], mini.model_copy(update={"star": 4}))
     with pytest.raises(InputError, match=r"with 2 players, not for .* with 3 players"):

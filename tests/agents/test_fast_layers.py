@@ -3,10 +3,10 @@
 import pytest
 import torch
 
-from echt_spitze.agents.policy.agent import seeded
-from echt_spitze.agents.policy.batch_last import batch_last, highest
-from echt_spitze.agents.policy.network import ILLEGAL
-from echt_spitze.agents.policy.sparse import masked_logits, sparse_linear
+from echt_spitze.networks.policy.batch_last import batch_last, highest
+from echt_spitze.networks.policy.network import MASKED_LOGIT
+from echt_spitze.networks.policy.sparse import masked_logits, sparse_linear
+from echt_spitze.networks.torch_scope import seeded
 
 
 @pytest.fixture(autouse=True)
@@ -33,7 +33,7 @@ def test_the_sparse_layer(width):
 def test_the_masked_logits():
     layer, hidden = torch.nn.Linear(21, 88), torch.randn(9, 21).requires_grad_()
     legal = torch.rand(9, 88) < 0.1
-    dense = torch.where(legal, layer(hidden), ILLEGAL)
+    dense = torch.where(legal, layer(hidden), MASKED_LOGIT)
     assert_same(masked_logits(layer, hidden, legal), dense, hidden, layer.weight, layer.bias)
 
 

@@ -3,18 +3,18 @@ import pytest
 import torch
 
 from echt_spitze.agents import load_agent
-from echt_spitze.agents.policy.agent import load_weights
 from echt_spitze.agents.search.agent import value_agent
 from echt_spitze.agents.search.turns import TURNS, list_turns
-from echt_spitze.agents.value.graph.graphs import Link
-from echt_spitze.agents.value.graph.network import GeneralNetwork, _sum_links
-from echt_spitze.agents.value.network import Afterstates
 from echt_spitze.envs import GameBatch, InputError, sheet_dict
-from echt_spitze.envs.game.setting import Setting
-from echt_spitze.envs.game.state import EXTRA
-from echt_spitze.envs.sheets.loading import load_sheet
 from echt_spitze.evaluation import evaluate
 from echt_spitze.evaluation.match import play_games
+from echt_spitze.game.setup import GameSetup
+from echt_spitze.game.sheets.loading import load_sheet
+from echt_spitze.game.state import EXTRA
+from echt_spitze.networks.building import load_weights
+from echt_spitze.networks.value.graph.graphs import Link
+from echt_spitze.networks.value.graph.network import GeneralNetwork, _sum_links
+from echt_spitze.networks.value.network import Afterstates
 from echt_spitze.training import train
 from echt_spitze.training.algorithms.td_sheets import random_sheets
 from helpers import REFERENCE_GAMES, assert_plays_fair, sheet_of
@@ -32,20 +32,20 @@ QUICK = {"steps": 1, "checks.games": 4, "checks.count": 1, "settings.games": 8}
 
 @pytest.mark.parametrize("players", [1, 2, 4])
 def test_compiled_code_computes_what_the_torch_network_does(players):
-    setting = Setting([*ODD_SHEETS, "level2", "level3", CROWDED], players)
-    weights, network = load_agent("general", players=players).weights, GeneralNetwork(setting)
+    setup = GameSetup([*ODD_SHEETS, "level2", "level3", CROWDED], players)
+    weights, network = load_agent("general", players=players).weights, GeneralNetwork(setup)
     load_weights(network, weights, "general")
     value, turns = (
-        value_agent("", setting, weights, takes_safe_wins=False).value,
+        value_agent("", setup, weights, takes_safe_wins=False).value,
         np.zeros(1, TURNS)[0],
     )
-    seen, player = [], load_agent("random", setting.source, players, 0)
+    seen, player = [], load_agent("random", setup.source, players, 0)
     play_games([player], np.zeros((60, players), int), np.arange(60), [seen.append])
     states = np.concatenate([moves.before for moves in seen])
     sample = states[:: len(states) // 150 | 1]
-    assert (sample["sheet"] == len(setting.sheets) - 1).any()
+    assert (sample["sheet"] == len(setup.sheets) - 1).any()
     for state in sample:
-        rules, seat = setting.pool[state["sheet"]], int(state["seat"])
+        rules, seat = setup.sheet_rules[state["sheet"]], int(state["seat"])
         list_turns(rules, state, seat, state["phase"] == EXTRA, turns)
         boards = turns["afterstates"][: turns["afterstate_count"]]
         batch = Afterstates(np.repeat(state, len(boards)), np.full(len(boards), seat), boards)

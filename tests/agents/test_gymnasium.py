@@ -16,8 +16,8 @@ from gymnasium.wrappers import vector as vector_wrappers
 
 from echt_spitze.agents import load_agent
 from echt_spitze.envs import OBSERVATION_PARTS, InputError, echt_spitze_v0, echt_spitze_v1
-from echt_spitze.envs.game.state import OVER, PASS
 from echt_spitze.evaluation import evaluate
+from echt_spitze.game.state import OVER, PASS
 from helpers import ROOT
 
 ID, V1 = "echt_spitze.envs:EchtSpitze-v0", "echt_spitze.envs:EchtSpitze-v1"

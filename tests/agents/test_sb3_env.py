@@ -18,8 +18,8 @@ from stable_baselines3.common.vec_env import SubprocVecEnv, VecNormalize
 from echt_spitze.agents import load_agent
 from echt_spitze.agents.sb3 import make_vec_env
 from echt_spitze.envs import InputError
-from echt_spitze.envs.game.state import OVER
-from echt_spitze.envs.observations.parts import OBSERVATION_PARTS
+from echt_spitze.game.observations.parts import OBSERVATION_PARTS
+from echt_spitze.game.state import OVER
 
 ID = "echt_spitze.envs:EchtSpitze-v0"
 STRICT = {"sheet": "mini", "illegal": "raise"}  # so that a mask that is lost fails the test

@@ -8,19 +8,19 @@ import pytest
 import torch
 
 from echt_spitze.agents import load_agent, solve
-from echt_spitze.agents.policy.agent import seeded
 from echt_spitze.agents.search.agent import greedy_agent, value_agent
 from echt_spitze.agents.search.turns import TURNS, list_turns
-from echt_spitze.agents.value.network import Afterstates, ValueNetwork, _SumOfRows
-from echt_spitze.agents.value.patterns import describe, layout_for
 from echt_spitze.envs import InputError
-from echt_spitze.envs.game.deals import Stream, draw_keys
-from echt_spitze.envs.game.rules import legal_actions, play, roll
-from echt_spitze.envs.game.setting import Setting
-from echt_spitze.envs.game.state import DRAFT, EXTRA, KEEP, PASS, REROLL, ROLL_AGAIN
-from echt_spitze.envs.sheets.loading import load_sheet
 from echt_spitze.evaluation import evaluate
 from echt_spitze.evaluation.match import in_every_seat, play_games
+from echt_spitze.game.deals import Stream, draw_keys
+from echt_spitze.game.rules import legal_actions, play, roll
+from echt_spitze.game.setup import GameSetup
+from echt_spitze.game.sheets.loading import load_sheet
+from echt_spitze.game.state import DRAFT, EXTRA, KEEP, PASS, REROLL, ROLL_AGAIN
+from echt_spitze.networks.torch_scope import seeded
+from echt_spitze.networks.value.network import Afterstates, ValueNetwork, _SumOfRows
+from echt_spitze.networks.value.patterns import describe, layout_for
 from helpers import EVERY_SETTING, REFERENCE_GAMES, assert_plays_fair, legal, positions, sheet_of
 
 ODD_SHEETS = [(sheet_of(game), game["players"]) for game in REFERENCE_GAMES[16:32]]
@@ -71,7 +71,7 @@ def test_greedy_knows_the_expected_points_of_every_action(sheet, players):
         values = agent.action_values(env.last()[0])
         assert np.flatnonzero(~np.isnan(values)).tolist() == legal(env)
         for action in legal(env)[:: 4 if info["phase"] == DRAFT else 1]:
-            expected = expected_points(agent.setting.rules, view, view["seat"][0], action)
+            expected = expected_points(agent.setup.rules, view, view["seat"][0], action)
             assert values[action] == pytest.approx(expected, abs=1e-4)
 
 
@@ -92,20 +92,20 @@ def test_greedy_averages_at_least_49_solo():
     assert evaluate("greedy", players=1).score.low > 49
 
 
-def untrained(setting):
+def untrained(setup):
     with seeded(0):
-        network = ValueNetwork(setting, 24)
+        network = ValueNetwork(setup, 24)
         torch.nn.init.normal_(network.rows, std=0.2)
         torch.nn.init.normal_(network.stage_heads, std=0.05)
-    return network, value_agent("untrained", setting, network.weights())
+    return network, value_agent("untrained", setup, network.weights())
 
 
 @pytest.mark.parametrize("sheet, players", [*EVERY_SETTING[4:12], *ODD_SHEETS], ids=range(24))
 def test_compiled_code_computes_what_the_torch_network_does(sheet, players):
-    setting = Setting(sheet, players)
-    (network, agent), layout = untrained(setting), layout_for(setting)[0]
-    rules, turns = setting.rules, np.zeros(1, TURNS)[0]
-    value = value_agent("untrained", setting, agent.weights, takes_safe_wins=False).value
+    setup = GameSetup(sheet, players)
+    (network, agent), layout = untrained(setup), layout_for(setup)[0]
+    rules, turns = setup.rules, np.zeros(1, TURNS)[0]
+    value = value_agent("untrained", setup, agent.weights, takes_safe_wins=False).value
     for env in itertools.islice(positions(sheet, players), 0, None, 7):
         view = env._games.views(env._games.rows)[0]
         seat = int(view["seat"])
@@ -144,7 +144,7 @@ def test_each_game_of_a_pool_equals_the_same_deal_alone_on_its_sheet():
     sheets = ["level1", "mini", "level3", "level2", "level3@5", "mini@test7"]
     deals = draw_keys(0, Stream.PLAY, 60)
 
-    def played(setting, deals):
+    def played(setup, deals):
         moves, places = defaultdict(list), {}
 
         def watch(step):
@@ -152,12 +152,12 @@ def test_each_game_of_a_pool_equals_the_same_deal_alone_on_its_sheet():
                 moves[deal].append((action, state["scores"].tolist()))
                 places[deal] = state["sheet"]
 
-        play_games([greedy_agent(setting)], np.zeros((len(deals), 2), int), deals, [watch])
+        play_games([greedy_agent(setup)], np.zeros((len(deals), 2), int), deals, [watch])
         return moves, np.array([places[deal] for deal in deals])
 
-    together, places = played(Setting(sheets, 2), deals)
+    together, places = played(GameSetup(sheets, 2), deals)
     for place, sheet in enumerate(sheets):
-        alone, _ = played(Setting(sheet, 2), deals[places == place])
+        alone, _ = played(GameSetup(sheet, 2), deals[places == place])
         assert alone
         assert alone.items() <= together.items()
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from echt_spitze.agents import load_agent
-from echt_spitze.envs.game.state import EXTRA, MARK
 from echt_spitze.evaluation import evaluate
 from echt_spitze.evaluation.match import play_games
+from echt_spitze.game.state import EXTRA, MARK
 from echt_spitze.training.resolving import load_config
 from helpers import assert_plays_fair
 

@@ -3,8 +3,8 @@ import pytest
 
 from echt_spitze.agents import load_agent
 from echt_spitze.envs import GameBatch, InputError
-from echt_spitze.envs.sheets.loading import load_sheet
 from echt_spitze.evaluation import evaluate
+from echt_spitze.game.sheets.loading import load_sheet
 from helpers import EVERY_SETTING, ROOT, legal, positions, read_record
 
 

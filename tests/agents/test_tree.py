@@ -11,29 +11,29 @@ from echt_spitze.agents.tree.playouts import playouts
 from echt_spitze.agents.tree.search import grow, search
 from echt_spitze.agents.tree.selection import halving_schedule
 from echt_spitze.envs import sheet_dict
-from echt_spitze.envs.actions import random_actions
-from echt_spitze.envs.game.scoring import MARGIN, SCORE
-from echt_spitze.envs.game.setting import Setting
-from echt_spitze.envs.game.state import KEEP, MARK, REROLL, ROLL_AGAIN
-from echt_spitze.envs.games import Games
-from echt_spitze.envs.observations.encoding import observe
 from echt_spitze.evaluation import evaluate
+from echt_spitze.game.actions import random_actions
+from echt_spitze.game.games import Games
+from echt_spitze.game.observations.encoding import observe
+from echt_spitze.game.scoring import MARGIN, SCORE
+from echt_spitze.game.setup import GameSetup
+from echt_spitze.game.state import KEEP, MARK, REROLL, ROLL_AGAIN
 from helpers import assert_plays_fair
 
 
-def random_views(setting, games=4):
+def random_views(setup, games=4):
     """Every decision of some random games."""
-    played, keys, views = Games(setting, np.arange(games)), np.arange(games), []
+    played, keys, views = Games(setup, np.arange(games)), np.arange(games), []
     while len(rows := played.running()):
         views.append(played.views(rows))
-        played.play(rows, random_actions(setting, views[-1], keys))
+        played.play(rows, random_actions(setup, views[-1], keys))
     return np.concatenate(views)
 
 
 def constant(value):
-    return lambda setting, views: (
+    return lambda setup, views: (
         np.zeros((len(views), 88)),
-        np.full((len(views), setting.players), value),
+        np.full((len(views), setup.players), value),
     )
 
 
@@ -55,17 +55,17 @@ def test_sequential_halving_gives_each_phase_an_equal_budget():
 def test_with_exact_values_at_its_leaves_the_search_is_nearly_perfect():
     optimal = load_agent("optimal", "mini")
     options = Options(512, 60, 0.05, SCORE)
-    agent = TreeAgent("exact", optimal.setting, exact_values(optimal), options, 0)
+    agent = TreeAgent("exact", optimal.setup, exact_values(optimal), options, 0)
     assert evaluate(agent, games=16).perfect_play.share_of_optimum.mean > 0.98
 
 
 def test_a_chance_node_averages_over_the_dice():
     """In the last round, a re-roll's exact value is known, and far below that of the best throw."""
     optimal = load_agent("optimal", sheet_dict("mini") | {"solo_rounds": 1})
-    views = random_views(optimal.setting, 12)
+    views = random_views(optimal.setup, 12)
     views = views[views["phase"] == REROLL]
     tree = empty_tree(views, capacity(2000, 1), np.zeros((len(views), 60)))
-    grow(optimal.setting, tree, exact_values(optimal), Options(2000, 2, 1.0, SCORE), 0)
+    grow(optimal.setup, tree, exact_values(optimal), Options(2000, 2, 1.0, SCORE), 0)
     rerolls = [next(node for node in nodes if node["kind"] == CHANCE) for nodes in tree.nodes]
     wanted = optimal.values(views)[:, ROLL_AGAIN]
     assert [node["value"][0] for node in rerolls] == pytest.approx(wanted, abs=0.1)
@@ -73,22 +73,22 @@ def test_a_chance_node_averages_over_the_dice():
 
 
 def test_inside_the_tree_no_rival_sees_a_secret_mark():
-    setting, shown = Setting("level1", 4), []
+    setup, shown = GameSetup("level1", 4), []
 
-    def recording(setting, views):
+    def recording(setup, views):
         shown.append(views)
-        return playouts(MARGIN, setting, views)
+        return playouts(MARGIN, setup, views)
 
-    views = random_views(setting, 1)
+    views = random_views(setup, 1)
     views = views[views["phase"] == MARK][:20]
     tree = empty_tree(views, capacity(64, 4), np.zeros((20, 60)))
-    grow(setting, tree, recording, Options(64, 16, 1.0, MARGIN), 0)
+    grow(setup, tree, recording, Options(64, 16, 1.0, MARGIN), 0)
     shown = np.concatenate(shown)
     assert not shown["fresh"][np.arange(4) != shown["seat"][:, None]].any()
     assert (tree.sizes <= tree.nodes.shape[1]).all()
     secrets = 0
     for nodes, states, size in zip(tree.nodes, tree.states, tree.sizes, strict=True):
-        seen, priors = observe(setting, states[:size])[0], {}
+        seen, priors = observe(setup, states[:size])[0], {}
         for node, state, observation in zip(nodes[:size], states[:size], seen, strict=True):
             if node["mover"] >= 0 and np.delete(state["fresh"], node["mover"]).any():
                 secrets += 1
@@ -100,44 +100,44 @@ def test_inside_the_tree_no_rival_sees_a_secret_mark():
 
 @pytest.mark.parametrize("gamma", [1.0, 0.5])
 def test_a_return_is_discounted_only_at_its_own_seats_decisions(gamma):
-    setting = Setting("mini", 3)
-    first_draft = random_views(setting, 1)[:1]
+    setup = GameSetup("mini", 3)
+    first_draft = random_views(setup, 1)[:1]
     tree = empty_tree(first_draft, capacity(3, 3), np.zeros((1, 60)))
-    grow(setting, tree, constant(8.0), Options(3, 3, 0.0, MARGIN, gamma), 0)
+    grow(setup, tree, constant(8.0), Options(3, 3, 0.0, MARGIN, gamma), 0)
     root = tree.nodes[0, 0]
     tried = 3 / root["edges"]  # those edges lead to a decision of seat 1
     assert root["value"][:3] == pytest.approx([8, 8 - 8 * (1 - gamma) * tried, 8])
 
 
 def test_with_gumbel_noise_and_equal_values_the_action_is_drawn_from_the_prior():
-    setting = Setting("mini", 1)
-    views = random_views(setting, 1)[:1].repeat(3000)
-    logits, mask = np.random.default_rng(0).normal(size=88), observe(setting, views)[1][0]
+    setup = GameSetup("mini", 1)
+    views = random_views(setup, 1)[:1].repeat(3000)
+    logits, mask = np.random.default_rng(0).normal(size=88), observe(setup, views)[1][0]
 
     def evaluator(_, leaves):
         return np.tile(logits, (len(leaves), 1)), np.zeros((len(leaves), 1))
 
-    plan = search(setting, views, evaluator, Options(2, 2, 1.0, SCORE), 0, np.random.default_rng(1))
+    plan = search(setup, views, evaluator, Options(2, 2, 1.0, SCORE), 0, np.random.default_rng(1))
     prior = np.exp(logits) * mask / (np.exp(logits) @ mask)
     assert plan.policies[0] == pytest.approx(prior, abs=1e-6)
     assert np.bincount(plan.actions, minlength=88) / 3000 == pytest.approx(prior, abs=0.03)
 
 
 def test_a_games_search_does_not_depend_on_the_others_in_its_batch(monkeypatch):
-    setting, options = Setting("mini@0-3", 2), Options(24, 8, 0.05, MARGIN)
-    views, evaluator = random_views(setting), partial(playouts, MARGIN)
-    together = search(setting, views, evaluator, options, 5)
-    assert observe(setting, views)[1][np.arange(len(views)), together.actions].all()
+    setup, options = GameSetup("mini@0-3", 2), Options(24, 8, 0.05, MARGIN)
+    views, evaluator = random_views(setup), partial(playouts, MARGIN)
+    together = search(setup, views, evaluator, options, 5)
+    assert observe(setup, views)[1][np.arange(len(views)), together.actions].all()
     monkeypatch.setattr(searching, "MAX_NODES", 7 * capacity(24, 2))
-    apart = search(setting, views[::-1], evaluator, options, 5)
+    apart = search(setup, views[::-1], evaluator, options, 5)
     np.testing.assert_equal([array[::-1] for array in apart], list(together))
 
 
 def test_values_that_are_not_numbers_still_give_a_legal_action():
-    setting = Setting("mini", 2)
-    views = random_views(setting, 1)
-    plan = search(setting, views, constant(np.nan), Options(16, 16, 1.0, MARGIN), 0)
-    assert observe(setting, views)[1][np.arange(len(views)), plan.actions].all()
+    setup = GameSetup("mini", 2)
+    views = random_views(setup, 1)
+    plan = search(setup, views, constant(np.nan), Options(16, 16, 1.0, MARGIN), 0)
+    assert observe(setup, views)[1][np.arange(len(views)), plan.actions].all()
 
 
 @pytest.mark.parametrize("sheet, players", [("mini", 1), ("mini@0-3", 3)])

@@ -18,11 +18,11 @@ from playwright.sync_api import expect, sync_playwright
 from echt_spitze.app.web.lobby import Lobby
 from echt_spitze.app.web.serving import in_background
 from echt_spitze.envs import echt_spitze_v0, sheet_dict
-from echt_spitze.envs.game.setting import Setting
-from echt_spitze.envs.game.state import EXTRA, KEEP, MARK, REROLL
-from echt_spitze.envs.records import PERSON, Record, record_text
-from echt_spitze.envs.sheets.loading import load_sheet
-from echt_spitze.envs.sheets.names import SHIPPED
+from echt_spitze.game.records import PERSON, Record, record_text
+from echt_spitze.game.setup import GameSetup
+from echt_spitze.game.sheets.loading import load_sheet
+from echt_spitze.game.sheets.names import SHIPPED
+from echt_spitze.game.state import EXTRA, KEEP, MARK, REROLL
 from helpers import DATA, ROOT
 
 CROWDED = DATA / "crowded.yaml"
@@ -496,7 +496,7 @@ def test_arrows_move_over_the_grid_as_a_grid(page):
     sheet = sheet_dict("level1") | {"dice": ["?x ?x ?x ?x ?x ?x"] * 6}
     row_4, row_4_column_4 = 3, 62 + 18
     actions = (row_4, KEEP, row_4_column_4)
-    open_record(page, Record(Setting(sheet, 1), (PERSON,), [[[0] * 3] * 2], actions))
+    open_record(page, Record(GameSetup(sheet, 1), (PERSON,), [[[0] * 3] * 2], actions))
     expect(page.locator(".spot").first).to_be_focused()
     page.get_by_label("mark row 5, column 3").focus()
     path = {"Right": (5, 4), "Up": (3, 4), "Down": (5, 4), "Left": (5, 3)}
@@ -559,7 +559,7 @@ def test_a_generated_sheet_is_chosen_by_number_or_at_random(page):
 
 
 def test_a_sheet_file_is_opened_from_the_page(page):
-    text = (ROOT / "envs/sheets/mini.yaml").read_text()
+    text = (ROOT / "game/sheets/mini.yaml").read_text()
     choose_file(page, "#sheet-file", "mine.yaml", text.replace("star:", "stars:").encode())
     expect(page.locator("#notice")).to_contain_text(re.compile(r"mine.yaml, line \d+.*'star'"))
     text = re.sub("(?m)^name:.*", "name: <b>Mine</b>", text).replace("star: ", "star: 1")

@@ -5,8 +5,8 @@ import sys
 import pytest
 import torch
 
-from echt_spitze.envs.sheets.loading import load_sheet
-from echt_spitze.envs.sheets.reading import parse_sheet
+from echt_spitze.game.sheets.loading import load_sheet
+from echt_spitze.game.sheets.reading import parse_sheet
 from helpers import csv_rows
 
 

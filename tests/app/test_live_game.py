@@ -6,20 +6,21 @@ import numpy as np
 import pytest
 
 from echt_spitze.agents import load_agent
-from echt_spitze.agents.checkpoint import Checkpoint, Weights, write_checkpoint
+from echt_spitze.agents.checkpoint import Checkpoint, write_checkpoint
 from echt_spitze.agents.search.agent import TwoRoundAgent, value_agent
-from echt_spitze.agents.value.learnt import SAFE_WIN_GAP
-from echt_spitze.agents.value.patterns import STAGES, layout_for
 from echt_spitze.app.web import advice, screens, wording
 from echt_spitze.app.web.lobby import MAX_OPENED_SHEETS, Lobby
+from echt_spitze.display.commentary import events
 from echt_spitze.envs import InputError
-from echt_spitze.envs.display.commentary import events
-from echt_spitze.envs.game.setting import Setting
-from echt_spitze.envs.game.state import DRAFT, EXTRA, MARK, PASS, REROLL, ROLL_AGAIN
-from echt_spitze.envs.games import Games
-from echt_spitze.envs.records import PERSON, parse_record, record_text
-from echt_spitze.envs.sheets.loading import load_sheet
 from echt_spitze.evaluation.match import win_shares
+from echt_spitze.game.games import Games
+from echt_spitze.game.records import PERSON, parse_record, record_text
+from echt_spitze.game.setup import GameSetup
+from echt_spitze.game.sheets.loading import load_sheet
+from echt_spitze.game.state import DRAFT, EXTRA, MARK, PASS, REROLL, ROLL_AGAIN
+from echt_spitze.networks.value.learnt import SAFE_WIN_GAP
+from echt_spitze.networks.value.patterns import STAGES, layout_for
+from echt_spitze.networks.weights import Weights
 from helpers import DATA
 
 CROWDED = DATA / "crowded.yaml"
@@ -118,13 +119,13 @@ def test_hints_are_bests_values_of_the_legal_moves():
 
 
 def test_a_users_td_checkpoint_brings_its_sheet_and_gives_the_hints(tmp_path):
-    setting, path = Setting(CROWDED, 3), tmp_path / "mine.safetensors"
-    features = layout_for(setting)["size"][0]
+    setup, path = GameSetup(CROWDED, 3), tmp_path / "mine.safetensors"
+    features = layout_for(setup)["size"][0]
     shapes = {"rows": (features, 4), "lead": 4, "head": (2, 5), "stage_heads": (STAGES, 2, 5)}
     arrays = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
-    write_checkpoint(path, Checkpoint(setting, "td", 0, Weights("values", {"width": 4}, arrays)))
+    write_checkpoint(path, Checkpoint(setup, "td", 0, Weights("values", {"width": 4}, arrays)))
     lobby = Lobby(agents=[str(path)])
-    mine = lobby.agent_names(setting)[0]
+    mine = lobby.agent_names(setup)[0]
     assert mine.endswith("mine.safetensors")
     assert (next(iter(lobby.sheets)), lobby.usual_players()) == ("own1", 3)
     assert lobby.start("own1", [PERSON, mine, mine]).adviser.name == str(path)
@@ -168,7 +169,7 @@ def test_the_commentary_tells_every_draft_and_every_point():
 def test_no_move_is_faulted_for_dragging_a_won_game_out(sheet, agent):
     game = Lobby(seed=0).start(sheet, [agent, "random"])
     adviser, views = game.adviser, game.record.replay.views[:-1]
-    patient = value_agent("patient", adviser.setting, adviser.weights, takes_safe_wins=False)
+    patient = value_agent("patient", adviser.setup, adviser.weights, takes_safe_wins=False)
     patient = TwoRoundAgent(patient) if agent == "best" else patient
     shown, own, plain = (
         np.nanmax(values, axis=1, keepdims=True) - values
@@ -184,7 +185,7 @@ def test_no_move_is_faulted_for_dragging_a_won_game_out(sheet, agent):
 @pytest.mark.parametrize(("sheet", "players"), [("level1", 2), ("mini", 4)])
 def test_seats_win_as_often_as_the_hints_say(sheet, players):
     adviser = load_agent("best-v0", sheet, players)  # the values of `best-v1`, without its time
-    games, said = Games(adviser.setting, np.arange(400)), []
+    games, said = Games(adviser.setup, np.arange(400)), []
     while len(rows := games.running()):
         views = games.views(rows)
         found = advice.assess(adviser, views)
@@ -202,7 +203,7 @@ def test_no_two_moves_read_alike():
     record = Lobby(seed=0).start("level1", ["random"] * 4).record
     for step, view in enumerate(record.replay.views):
         moves = record.legal(step)
-        assert len({wording.move_text(record.setting, view, move) for move in moves}) == len(moves)
+        assert len({wording.move_text(record.setup, view, move) for move in moves}) == len(moves)
 
 
 @pytest.mark.parametrize("seats", [[PERSON], ["greedy", PERSON], [PERSON, "greedy"]])

@@ -12,7 +12,7 @@ from echt_spitze.app.web import server
 from echt_spitze.app.web.lobby import Lobby
 from echt_spitze.app.web.serving import listen
 from echt_spitze.envs import InputError
-from echt_spitze.envs.records import MAX_BYTES, parse_record
+from echt_spitze.game.records import MAX_BYTES, parse_record
 from helpers import DATA, ROOT
 
 

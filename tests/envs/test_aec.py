@@ -9,10 +9,10 @@ import pytest
 from pettingzoo.test import api_test, seed_test, state_test
 
 from echt_spitze.envs import InputError, echt_spitze_v0
-from echt_spitze.envs.game.state import EXTRA, MARK, PASS
-from echt_spitze.envs.observations.parts import OBSERVATION_PARTS
-from echt_spitze.envs.sheets.reading import parse_sheet
 from echt_spitze.evaluation.match import margins, win_shares
+from echt_spitze.game.observations.parts import OBSERVATION_PARTS
+from echt_spitze.game.sheets.reading import parse_sheet
+from echt_spitze.game.state import EXTRA, MARK, PASS
 from helpers import EVERY_SETTING, legal, positions
 
 state_checks = sys.modules[state_test.__module__]

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from echt_spitze.envs import GameBatch, InputError, echt_spitze_v0
-from echt_spitze.envs.game.deals import Stream, draw_keys
-from echt_spitze.envs.game.state import MARK, PASS
-from echt_spitze.envs.observations.parts import OBSERVATION_PARTS
+from echt_spitze.game.deals import Stream, draw_keys
+from echt_spitze.game.observations.parts import OBSERVATION_PARTS
+from echt_spitze.game.state import MARK, PASS
 from helpers import positions
 
 

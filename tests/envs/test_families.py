@@ -6,12 +6,12 @@ import pytest
 
 from echt_spitze.agents import load_agent
 from echt_spitze.envs import InputError, sheet_dict
-from echt_spitze.envs.game.setting import Setting
-from echt_spitze.envs.sheets.loading import load_sheet, load_sheets
-from echt_spitze.envs.sheets.names import SHIPPED
-from echt_spitze.envs.sheets.reading import parse_sheet
-from echt_spitze.envs.sheets.writing import sheet_yaml
 from echt_spitze.evaluation.match import play_games
+from echt_spitze.game.setup import GameSetup
+from echt_spitze.game.sheets.loading import load_sheet, load_sheets
+from echt_spitze.game.sheets.names import SHIPPED
+from echt_spitze.game.sheets.reading import parse_sheet
+from echt_spitze.game.sheets.writing import sheet_yaml
 from helpers import DATA, REFERENCE_GAMES, sheet_of
 
 HASHES = {
@@ -88,7 +88,7 @@ def test_any_name_survives_saving(name):
 def test_the_sheet_command_saves_but_never_over_a_typed_file(command, tmp_path):
     assert command("sheet mini@1 --save s.yaml")[0] == 0
     assert "level1@17" in command("sheet level1@17 --save s.yaml")[1]
-    assert Setting(tmp_path / "s.yaml", 2) == Setting("level1@17", 2)
+    assert GameSetup(tmp_path / "s.yaml", 2) == GameSetup("level1@17", 2)
     typed = "# mine\n" + (tmp_path / "s.yaml").read_text()
     (tmp_path / "s.yaml").write_text(typed)
     assert command("sheet mini@1 --save s.yaml")[0] == 2

@@ -13,7 +13,7 @@ from pettingzoo.test import parallel_api_test, parallel_seed_test
 
 from echt_spitze.agents import load_agent
 from echt_spitze.envs import InputError, echt_spitze_v0, echt_spitze_v1
-from echt_spitze.envs.game.state import EXTRA, KEEP, MARK, PASS
+from echt_spitze.game.state import EXTRA, KEEP, MARK, PASS
 
 SHEETS = {echt_spitze_v0: "level3", echt_spitze_v1: ["mini@0-9", "level1", "level2"]}
 

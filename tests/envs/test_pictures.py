@@ -12,16 +12,16 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from echt_spitze.app.cli import app
+from echt_spitze.display import artwork, icons
+from echt_spitze.display.drawing import svg
+from echt_spitze.display.painting import pixels
+from echt_spitze.display.pictures import sheet_picture
+from echt_spitze.display.standing import Pencil, tallies
 from echt_spitze.envs import echt_spitze_v0
-from echt_spitze.envs.display import artwork, icons
-from echt_spitze.envs.display.drawing import svg
-from echt_spitze.envs.display.painting import pixels
-from echt_spitze.envs.display.pictures import sheet_picture
-from echt_spitze.envs.display.standing import Pencil, tallies
-from echt_spitze.envs.game.setting import Setting
-from echt_spitze.envs.sheets.loading import load_sheet
-from echt_spitze.envs.sheets.names import SHIPPED
-from echt_spitze.envs.sheets.reading import parse_sheet
+from echt_spitze.game.setup import GameSetup
+from echt_spitze.game.sheets.loading import load_sheet
+from echt_spitze.game.sheets.names import SHIPPED
+from echt_spitze.game.sheets.reading import parse_sheet
 from helpers import DATA, REFERENCE_GAMES, positions, sheet_of
 
 CROWDED = DATA / "crowded.yaml"
@@ -126,9 +126,9 @@ def test_tallies_add_up_to_the_reference_scores():
         env.reset(seed=0, options={"rolls": game["rolls"]})
         for _, _, action in game["steps"]:
             env.step(action)
-        setting, state = Setting(sheet_of(game), game["players"]), env._games.states[0]
+        setup, state = GameSetup(sheet_of(game), game["players"]), env._games.states[0]
         for seat, score in enumerate(game["scores"]):
-            assert sum(tally.points for tally in tallies(setting, state, seat)) == score
+            assert sum(tally.points for tally in tallies(setup, state, seat)) == score
 
 
 @pytest.mark.parametrize("name", SHIPPED)

@@ -8,10 +8,10 @@ from pettingzoo.test import api_test
 
 from echt_spitze.agents import load_agent
 from echt_spitze.envs import GameBatch, InputError, echt_spitze_v0, echt_spitze_v1, sheet_dict
-from echt_spitze.envs.game.setting import Setting
-from echt_spitze.envs.observations.decoding import decode
-from echt_spitze.envs.observations.shown_sheets import setting_shown
-from echt_spitze.envs.sheets.loading import load_sheets
+from echt_spitze.game.observations.decoding import decode
+from echt_spitze.game.observations.shown_sheets import setup_shown
+from echt_spitze.game.setup import GameSetup
+from echt_spitze.game.sheets.loading import load_sheets
 from helpers import DATA, REFERENCE_GAMES, sheet_of
 
 MIXED = ["level2@0-2", "mini", sheet_dict("level3@test1")]
@@ -32,7 +32,7 @@ def test_a_game_in_a_pool_equals_the_same_dice_on_its_sheet_alone(copies):
     while len(played) < 12:
         env = alone[place := games.sheet_index[0]]
         assert np.array_equal(now.observation[0, :1299], env.last()[0]["observation"])
-        assert setting_shown(now.observation) == Setting(sheets[place], 2)
+        assert setup_shown(now.observation) == GameSetup(sheets[place], 2)
         now = games.step(actions := games.sample())
         env.step(actions[0])
         assert now.rewards[0].tolist() == list(env.rewards.values())
@@ -51,8 +51,8 @@ def test_a_version_1_observation_alone_gives_the_sheet_and_the_position(players)
         now = games.reset(seed=0)
         for _ in range(30):
             now = games.step(games.sample())
-        shown = setting_shown(now.observation)
-        assert shown == Setting(sheet, players)
+        shown = setup_shown(now.observation)
+        assert shown == GameSetup(sheet, players)
         views, _ = decode(shown, now.observation)
         assert views.tobytes() == games._games.views(np.arange(2)).tobytes()
 

@@ -10,19 +10,12 @@ from hypothesis import strategies as st
 from echt_spitze.agents import load_agent
 from echt_spitze.app.web import screens
 from echt_spitze.envs import InputError
-from echt_spitze.envs.game.deals import Stream, draw_keys
-from echt_spitze.envs.game.setting import Setting
-from echt_spitze.envs.game.state import OVER
-from echt_spitze.envs.records import (
-    MAX_BYTES,
-    PERSON,
-    Record,
-    label,
-    parse_record,
-    record_text,
-)
 from echt_spitze.evaluation.match import in_every_seat, play_games
 from echt_spitze.evaluation.watchers.recording import RecordWatcher
+from echt_spitze.game.deals import Stream, draw_keys
+from echt_spitze.game.records import MAX_BYTES, PERSON, Record, label, parse_record, record_text
+from echt_spitze.game.setup import GameSetup
+from echt_spitze.game.state import OVER
 from helpers import REFERENCE_GAMES, ROOT, read_record, sheet_of
 
 FIXTURE = ROOT / "tests/fixtures/format-1/record.json"
@@ -37,16 +30,16 @@ def changed(**fields):
 
 def test_the_first_releases_record_still_opens():
     record = read_record(FIXTURE)
-    assert record.setting == Setting("mini", 2)
+    assert record.setup == GameSetup("mini", 2)
     assert (record.names, record.scores) == (("greedy-v0", "random"), FIELDS["scores"])
     assert record.state["phase"] == OVER
 
 
 def test_reference_games_survive_saving_and_opening():
     for game in REFERENCE_GAMES:
-        setting = Setting(sheet_of(game), game["players"])
+        setup = GameSetup(sheet_of(game), game["players"])
         actions = tuple(action for _, _, action in game["steps"])
-        record = Record(setting, (PERSON,) * setting.players, game["rolls"], actions)
+        record = Record(setup, (PERSON,) * setup.players, game["rolls"], actions)
         opened = parse_record(record_text(record).encode())
         assert (opened, opened.scores) == (record, game["scores"])
 

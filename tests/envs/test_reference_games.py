@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from echt_spitze.envs import echt_spitze_v0
-from echt_spitze.envs.game.rules import hide_from
-from echt_spitze.envs.observations.decoding import decode
+from echt_spitze.game.observations.decoding import decode
+from echt_spitze.game.rules import hide_from
 from helpers import REFERENCE_GAMES, legal, sheet_of
 
 
@@ -31,11 +31,11 @@ def test_seats_legal_actions_and_scores_match(game):
 @pytest.mark.parametrize("game", REFERENCE_GAMES)
 def test_every_observation_decodes_to_what_its_seat_knows(game):
     for env, _, _ in replay(game):
-        setting = env._setting
-        views, seats = decode(setting, env.state().reshape(game["players"], -1))
+        setup = env._setup
+        views, seats = decode(setup, env.state().reshape(game["players"], -1))
         assert seats.tolist() == list(range(game["players"]))
         for seat, view in enumerate(views):
             known = env._games.states.copy()
-            hide_from(setting.rules, known[0], seat)
+            hide_from(setup.rules, known[0], seat)
             assert view.tobytes() == known.tobytes()
             assert not np.delete(view["fresh"], seat).any()

@@ -6,17 +6,8 @@ In `Game.round`, a die is its text, such as "2x". Rows and columns count from 1,
 import pytest
 
 from echt_spitze.envs import echt_spitze_v0
-from echt_spitze.envs.game.state import (
-    DRAFT,
-    EXTRA,
-    FIRST_MARK,
-    KEEP,
-    MARK,
-    PASS,
-    REROLL,
-    ROLL_AGAIN,
-)
-from echt_spitze.envs.sheets.reading import parse_sheet
+from echt_spitze.game.sheets.reading import parse_sheet
+from echt_spitze.game.state import DRAFT, EXTRA, FIRST_MARK, KEEP, MARK, PASS, REROLL, ROLL_AGAIN
 from helpers import legal
 
 FACES = ["1", "2", "3", "?", "?x", "2x"]

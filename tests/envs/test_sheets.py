@@ -2,13 +2,13 @@ import pytest
 from hypothesis import given
 
 from echt_spitze.envs import GameBatch, InputError
-from echt_spitze.envs.game.setting import Setting
-from echt_spitze.envs.sheets.loading import load_sheet
-from echt_spitze.envs.sheets.reading import parse_sheet
+from echt_spitze.game.setup import GameSetup
+from echt_spitze.game.sheets.loading import load_sheet
+from echt_spitze.game.sheets.reading import parse_sheet
 from helpers import ROOT, edited
 
-TEXT = (ROOT / "envs/sheets/level3.yaml").read_text()
-BEES = (ROOT / "envs/sheets/level2.yaml").read_text()
+TEXT = (ROOT / "game/sheets/level3.yaml").read_text()
+BEES = (ROOT / "game/sheets/level2.yaml").read_text()
 CROSS = "grid: |\n      . # .\n      # # #\n      . # ."
 
 
@@ -56,7 +56,7 @@ def changed(old, new, text=TEXT):
 def test_the_same_sheet_typed_another_way(tmp_path, data):
     path = tmp_path / "mein Blatt é.yaml"
     path.write_bytes(data)
-    assert Setting(path, 2) == Setting("level3", 2)
+    assert GameSetup(path, 2) == GameSetup("level3", 2)
 
 
 @pytest.mark.parametrize("line", ["    large:", "  d: {"])
@@ -67,7 +67,7 @@ def test_a_tab_among_spaces_is_named_when_it_changes_the_nesting(line):
 
 
 def test_a_beehive_may_be_in_lower_case():
-    assert Setting(parse_sheet(BEES.replace("H ", "h ")), 2) == Setting("level2", 2)
+    assert GameSetup(parse_sheet(BEES.replace("H ", "h ")), 2) == GameSetup("level2", 2)
 
 
 @pytest.mark.parametrize("line", ["? 1 2 3 4 5", "? ? ? 1 2 ?", "? ? ? ? ? ?"])
@@ -83,8 +83,8 @@ def test_a_name_stays_text(name):
 def test_rules_decide_what_is_the_same_sheet():
     amber = "  a: {name: amber, large: 8, small: 4}\n"
     reordered = changed("shapes:\n", amber + "shapes:\n", changed(amber, ""))
-    assert Setting(parse_sheet(changed("Level 3", "Mine", reordered)), 2).shipped_name == "level3"
-    assert Setting(parse_sheet(changed("star: 3", "star: 4")), 2).shipped_name is None
+    assert GameSetup(parse_sheet(changed("Level 3", "Mine", reordered)), 2).shipped_name == "level3"
+    assert GameSetup(parse_sheet(changed("star: 3", "star: 4")), 2).shipped_name is None
 
 
 @pytest.mark.parametrize(
@@ -174,4 +174,4 @@ def test_a_changed_copy_of_a_sheet_has_its_own_goals():
     mini = load_sheet("mini")
     assert mini.goals[0].large == 6
     richer = {key: icon.model_copy(update={"large": 9}) for key, icon in mini.icons.items()}
-    assert Setting(mini.model_copy(update={"icons": richer}), 1).rules["large"][0] == 9
+    assert GameSetup(mini.model_copy(update={"icons": richer}), 1).rules["large"][0] == 9

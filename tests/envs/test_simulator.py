@@ -7,11 +7,11 @@ import pytest
 
 from echt_spitze.agents import solve
 from echt_spitze.envs import InputError, Simulator, echt_spitze_v1, sheet_dict
-from echt_spitze.envs.game.state import PASS, ROLL_AGAIN
+from echt_spitze.game.state import PASS, ROLL_AGAIN
 from helpers import EVERY_SETTING
 
 SETTINGS = [*EVERY_SETTING, ("level3@0-5", 3)]
-GAMES = int(os.environ.get("SIMULATOR_GAMES", 3))  # in each setting
+GAMES = int(os.environ.get("SIMULATOR_GAMES", 3))  # in each setup
 
 
 def random_actions(sim, states, rng):

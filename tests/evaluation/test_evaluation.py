@@ -7,8 +7,8 @@ import pytest
 
 from echt_spitze.agents import load_agent, solve
 from echt_spitze.envs import InputError
-from echt_spitze.envs.sheets.loading import load_sheet
 from echt_spitze.evaluation import evaluate, tournament
+from echt_spitze.game.sheets.loading import load_sheet
 from helpers import csv_rows, read_record
 
 SOLO = {"sheet": "mini", "players": 1}

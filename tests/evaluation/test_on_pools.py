@@ -5,7 +5,6 @@ import pytest
 
 from echt_spitze.agents import load_agent, solve
 from echt_spitze.envs import InputError, sheet_dict
-from echt_spitze.envs.game.deals import Stream
 from echt_spitze.evaluation import evaluate, tournament
 from echt_spitze.evaluation.by_sheet import play_by_sheet
 from echt_spitze.evaluation.stats.aggregates import (
@@ -14,6 +13,7 @@ from echt_spitze.evaluation.stats.aggregates import (
     mean_over_seeds,
     performance_profile,
 )
+from echt_spitze.game.deals import Stream
 from helpers import csv_rows, read_record
 
 SHORT = [sheet_dict(f"mini@{n}") | {"solo_rounds": 3} for n in range(3)]
@@ -30,7 +30,7 @@ def test_rows_and_records_name_each_games_sheet(tmp_path):
     files = {"csv": tmp_path / "games.csv", "record": tmp_path / "records"}
     evaluate("greedy", "random", sheet="level2@0-5", games=20, **files)
     rows, records = csv_rows(files["csv"]), map(read_record, sorted(files["record"].iterdir()))
-    assert [row["sheet"] for row in rows] == [record.setting.sheet.name for record in records]
+    assert [row["sheet"] for row in rows] == [record.setup.sheet.name for record in records]
     assert 1 < len({row["sheet"] for row in rows}) <= 6
     alone = tmp_path / "alone.csv"
     evaluate("greedy", "greedy", sheet="level2@0-5", games=20, csv=alone)

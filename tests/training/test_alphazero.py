@@ -7,8 +7,8 @@ import pytest
 from echt_spitze.agents import load_agent
 from echt_spitze.agents.checkpoint import read_checkpoint, write_checkpoint
 from echt_spitze.envs import InputError
-from echt_spitze.envs.game.state import STATE
 from echt_spitze.evaluation import evaluate
+from echt_spitze.game.state import STATE
 from echt_spitze.training import train
 from echt_spitze.training.algorithms.alphazero import Rollout, seat_returns
 from helpers import assert_plays_fair, outcome_of, tiny_run

@@ -54,7 +54,7 @@ def test_a_users_settings_get_yaml_types(file):
 
 
 def test_a_path_is_looked_for_beside_the_config(file, tmp_path):
-    (tmp_path / "my sheet.yaml").write_text((ROOT / "envs/sheets/mini.yaml").read_text())
+    (tmp_path / "my sheet.yaml").write_text((ROOT / "game/sheets/mini.yaml").read_text())
     config = load_config(file("env: {sheet: my sheet.yaml}"))
     assert config.env.sheet == str(tmp_path / "my sheet.yaml")
 

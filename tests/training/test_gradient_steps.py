@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from echt_spitze.agents.policy.agent import seeded
-from echt_spitze.agents.policy.network import ILLEGAL
+from echt_spitze.networks.policy.network import MASKED_LOGIT
+from echt_spitze.networks.torch_scope import seeded
 from echt_spitze.training.algorithms import ppo_loss
 from echt_spitze.training.algorithms.common.soap import Soap
 
@@ -13,7 +13,7 @@ from echt_spitze.training.algorithms.common.soap import Soap
 def masked(rng, rows):
     legal = rng.random((rows, 88)) < 0.08
     legal[np.arange(rows), rng.integers(88, size=rows)] = True
-    return np.where(legal, rng.normal(size=legal.shape), ILLEGAL).astype(np.float32)
+    return np.where(legal, rng.normal(size=legal.shape), MASKED_LOGIT).astype(np.float32)
 
 
 def sampled(logits, draws):
@@ -27,7 +27,7 @@ def test_actions_are_drawn_by_the_softmax_and_are_always_legal():
     draws = np.linspace(0, np.nextafter(1, 0), 2000)
     actions, log_probs = sampled(logits.repeat(len(draws), axis=0), draws)
     probs = torch.tensor(logits[0]).softmax(0).numpy()
-    assert (logits[0, actions] != ILLEGAL).all()
+    assert (logits[0, actions] != MASKED_LOGIT).all()
     assert np.bincount(actions, minlength=88) / len(draws) == pytest.approx(probs, abs=1e-3)
     assert log_probs == pytest.approx(np.log(probs[actions]), abs=1e-5)
 

@@ -72,7 +72,7 @@ def test_ppo_learns_to_beat_greedy_on_sheets_that_it_never_saw(tmp_path):
     ],
 )
 def test_where_the_checks_play(env, checked):
-    assert load_config({"env": env}).checks_setting.source.name == checked
+    assert load_config({"env": env}).checks_setup.source.name == checked
 
 
 def test_test_sheets_are_kept_out_of_training_and_checks(command):
@@ -81,7 +81,7 @@ def test_test_sheets_are_kept_out_of_training_and_checks(command):
     for sheet, checked in (("mini@test", "mini@valid"), (mixed, "mini@0-3"), ("saved.yaml", None)):
         with pytest.warns(UserWarning, match="trains on test sheets"):
             resolved = load_config({"env": {"sheet": sheet}})
-        assert checked is None or resolved.checks_setting.source.name == checked
+        assert checked is None or resolved.checks_setup.source.name == checked
     with pytest.raises(InputError, match=r"checks.sheet: .* may not use test sheets"):
         load_config({"env": {"sheet": "mini@0-3"}, "checks": {"sheet": "mini@test"}})
 

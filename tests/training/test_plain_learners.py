@@ -5,13 +5,13 @@ import pytest
 import torch
 
 from echt_spitze.agents.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
-from echt_spitze.agents.policy.agent import build_network
-from echt_spitze.agents.policy.plain import live_inputs
 from echt_spitze.envs import GameBatch, InputError
-from echt_spitze.envs.game.setting import Setting
-from echt_spitze.envs.game.state import STATE
-from echt_spitze.envs.games import Games
 from echt_spitze.evaluation import evaluate
+from echt_spitze.game.games import Games
+from echt_spitze.game.setup import GameSetup
+from echt_spitze.game.state import STATE
+from echt_spitze.networks.building import build_network
+from echt_spitze.networks.policy.plain import live_inputs
 from echt_spitze.training import train
 from echt_spitze.training.algorithms.common.replay import Replay
 from echt_spitze.training.algorithms.dqn import action_values
@@ -40,13 +40,13 @@ def test_the_network_skips_only_inputs_that_never_change(sheet, players):
     changed = np.zeros(len(first), bool)
     for _ in range(400):
         changed |= (games.step(games.sample()).observation != first).any(axis=0)
-    live = live_inputs(Setting(sheet, players))
+    live = live_inputs(GameSetup(sheet, players))
     assert set(np.flatnonzero(changed)) <= set(live)
     assert changed[live].mean() > 0.85
 
 
 def test_the_inputs_that_stored_weights_depend_on_stay_the_same():
-    sizes = [len(live_inputs(Setting("level1", players))) for players in (1, 2, 3, 4)]
+    sizes = [len(live_inputs(GameSetup("level1", players))) for players in (1, 2, 3, 4)]
     assert sizes == [229, 324, 414, 506]
 
 
@@ -72,7 +72,7 @@ def test_a_restored_learner_carries_on_bit_for_bit(name, players, opponent, tmp_
     unbroken, resumed = (Run(load_config(name, options)).algorithm for _ in range(2))
     for progress in (0.0, 0.15, 0.3):
         unbroken.learn(progress)
-    saved = Checkpoint(unbroken.setting, name, 0, None, unbroken.state_dict())
+    saved = Checkpoint(unbroken.setup, name, 0, None, unbroken.state_dict())
     write_checkpoint(tmp_path / "saved", saved)
     resumed.load_state_dict(read_checkpoint(tmp_path / "saved").state)
     for progress in (0.45, 0.6):
@@ -101,9 +101,9 @@ def test_the_shipped_configs_give_all_three_the_same_network():
 
 
 def test_q_values_ignore_illegal_actions():
-    setting = Setting("mini", 2)
-    network = build_network("plain", setting, [8])
-    prepared = network.prepare(setting, Games(setting, np.arange(1)).states)
+    setup = GameSetup("mini", 2)
+    network = build_network("plain", setup, [8])
+    prepared = network.prepare(setup, Games(setup, np.arange(1)).states)
     best = network(*prepared)[0].argmax(1)
     before = action_values(network, prepared, best)
     network.logits.bias.data[~prepared[1][0]] = 1000

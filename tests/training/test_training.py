@@ -66,7 +66,7 @@ def test_a_run_leaves_a_complete_folder_and_no_trace_elsewhere(tmp_path):
     logged = EventAccumulator(str(result.folder)).Reload().Scalars("score")
     scores = [float(row["score"]) for row in rows if row["score"]]
     assert [event.value for event in logged] == pytest.approx(scores)
-    assert load_agent(result.folder).setting.players == 3
+    assert load_agent(result.folder).setup.players == 3
 
 
 @pytest.mark.parametrize("algorithm", SMALL)
@@ -95,7 +95,7 @@ def test_td_does_not_depend_on_the_threads_that_play(tmp_path):
 
 def test_a_moved_run_needs_none_of_the_files_that_it_named(tmp_path, monkeypatch):
     sheet = tmp_path / "mein Blätt #1.yaml"
-    sheet.write_text((ROOT / "envs/sheets/mini.yaml").read_text().replace("star: 3", "star: 9"))
+    sheet.write_text((ROOT / "game/sheets/mini.yaml").read_text().replace("star: 3", "star: 9"))
     first = small("td", tmp_path / "first", f"env.sheet={sheet}")
     before_batch(monkeypatch, 1, lambda _: signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
@@ -105,7 +105,7 @@ def test_a_moved_run_needs_none_of_the_files_that_it_named(tmp_path, monkeypatch
     shutil.rmtree(first.folder)
     moved = (tmp_path / "second").rename(tmp_path / "déjà vu")
     assert train(resume=moved, progress=False).steps >= 3000
-    assert load_agent(moved).setting.sheet.star == 9
+    assert load_agent(moved).setup.sheet.star == 9
 
 
 def test_init_starts_from_those_weights_if_they_fit(tmp_path):

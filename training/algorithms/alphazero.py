@@ -9,15 +9,15 @@ from pydantic import Field, model_validator
 from torch import Tensor
 
 from ...agents.base import Agent
-from ...agents.plugins import Task
-from ...agents.policy.agent import build_network
+from ...agents.contracts import Task
 from ...agents.tree.network import Searching, rotated
 from ...agents.tree.nodes import MAX_EDGES
 from ...agents.tree.search import MAX_SIMULATIONS, search
-from ...envs.arrays import Bools, Floats
-from ...envs.game.setting import Setting
-from ...envs.game.state import States
 from ...formats.schema import Model, Whole
+from ...game.arrays import Bools, Floats
+from ...game.setup import GameSetup
+from ...game.state import States
+from ...networks.building import build_network
 from .common.learner import (
     Count,
     Diverged,
@@ -67,13 +67,15 @@ class AlphaZero(Learner):
             return self
 
     def __init__(self, task: Task) -> None:
-        settings, setting = task.settings, Setting(task.sheet, task.players, task.version)
+        settings, setup = task.settings, GameSetup(task.sheet, task.players)
         self.searching = Searching.model_validate(
             {"reward": task.reward, "reward_scale": reward_scale(task.reward)}
             | settings.model_dump(include={"gamma", "considered", "c_scale", "temperature"})
         )
         layers = settings.layers
-        network = build_network(settings.network, setting, layers, task.seed, seat_values=True)
+        network = build_network(
+            settings.network, setup, layers, task.seed, seat_values=True, version=task.version
+        )
         super().__init__(task, network)
         self.arena = self.opponents.arena(settings.games)
 
@@ -91,7 +93,7 @@ class AlphaZero(Learner):
         values = rotated(returns.reshape(len(views), -1), views["seat"])
         policies = rollout.policies.reshape(len(views), -1)
         targets = self.network.tensors(policies, values * self.searching.reward_scale)
-        samples, logs = (*self.network.prepare(self.setting, views), *targets), []
+        samples, logs = (*self.network.prepare(self.setup, views), *targets), []
         with self.fitting():
             for _ in range(settings.epochs):
                 for batch in self.minibatches(len(views), settings.minibatch):
@@ -103,10 +105,10 @@ class AlphaZero(Learner):
     def _play(self, progress: float) -> Rollout:
         temperature = 1 + (self.settings.temperature - 1) * (1 - progress)
         arena, evaluate, steps = self.arena, self.searching.evaluator(self.network, temperature), []
-        options = self.searching.options(self.settings.simulations, self.setting.players)
+        options = self.searching.options(self.settings.simulations, self.setup.players)
         for _ in range(self.settings.horizon):
             views, key = arena.games.views(arena.rows), int(self.rng.integers(2**63))
-            plan = search(self.setting, views, evaluate, options, key, explore=self.rng)
+            plan = search(self.setup, views, evaluate, options, key, explore=self.rng)
             if not (np.isfinite(plan.policies).all() and np.isfinite(plan.raw_values).all()):
                 raise Diverged("the network's output")
             unaware = views["waiting"] != arena.games.states["waiting"]

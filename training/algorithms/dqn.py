@@ -8,11 +8,11 @@ import torch
 from pydantic import Field, model_validator
 from torch import Tensor
 
-from ...agents.plugins import Task
-from ...agents.policy.network import ILLEGAL, PolicyNetwork
-from ...agents.policy.users import UserNetwork
-from ...envs.arrays import Numbers
+from ...agents.contracts import Task
 from ...formats.schema import FieldError, Model, Whole
+from ...game.arrays import Numbers
+from ...networks.policy.network import MASKED_LOGIT, PolicyNetwork
+from ...networks.policy.users import UserNetwork
 from .common.learner import Count, Layers, NetworkName, Positive, Share
 from .common.one_seat import OneSeatLearner
 from .common.replay import Replay, Transitions
@@ -78,17 +78,17 @@ class DQN(OneSeatLearner):
     def load_state_dict(self, state: dict[str, Any]) -> None:
         super().load_state_dict(state)
         self.target.load_state_dict(state["target"])
-        self.replay.load_state_dict(state["replay"], self.setting)
+        self.replay.load_state_dict(state["replay"], self.setup)
         self.updates = state["updates"]
 
     @torch.no_grad()
     def _play(self, epsilon: float) -> None:
         """Make one move in every game: the best, or with chance `epsilon` any legal one."""
         arena, states = self.arena, self.arena.games.states
-        logits = self.network(*self.network.prepare(self.setting, states))[0].cpu().numpy()
+        logits = self.network(*self.network.prepare(self.setup, states))[0].cpu().numpy()
         actions = logits.argmax(1)
         exploring = self.rng.random(len(actions)) < epsilon
-        options = logits[exploring] != ILLEGAL
+        options = logits[exploring] != MASKED_LOGIT
         actions[exploring] = (options * (1 + self.rng.random(options.shape))).argmax(1)
         before = states.take(arena.rows)
         rewards, ended = arena.play(arena.rows, actions)
@@ -102,11 +102,11 @@ class DQN(OneSeatLearner):
             self.target.load_state_dict(self.network.state_dict())
         self.updates += 1
         with torch.no_grad():
-            later = self.network.prepare(self.setting, batch.later)
+            later = self.network.prepare(self.setup, batch.later)
             best = self.network(*later)[0].argmax(1)
             following = action_values(self.target, later, best)
             targets = self._tensor(batch.rewards) + self._tensor(batch.discounts) * following
-        now = self.network.prepare(self.setting, batch.states)
+        now = self.network.prepare(self.setup, batch.states)
         values = action_values(self.network, now, self._tensor(batch.actions))
         loss = torch.nn.functional.mse_loss(values, targets)
         self.descend(loss, MAX_GRADIENT_NORM)
@@ -122,7 +122,7 @@ def action_values(network: PolicyNetwork, prepared: tuple[Tensor, ...], actions:
     A user's network gives Q as its logits.
     """
     logits, values = network(*prepared)
-    taken, legal = logits.gather(1, actions[:, None])[:, 0], logits != ILLEGAL
+    taken, legal = logits.gather(1, actions[:, None])[:, 0], logits != MASKED_LOGIT
     if isinstance(network, UserNetwork):
         return taken
     return values[:, 0] + taken - (logits * legal).sum(1) / legal.sum(1)

@@ -7,11 +7,11 @@ import torch
 from pydantic import Field, model_validator
 from torch import Tensor
 
-from ...agents.plugins import Task
-from ...agents.policy.agent import build_network
-from ...envs.arrays import Bools, Floats, Ints
-from ...envs.game.setting import Setting
+from ...agents.contracts import Task
 from ...formats.schema import Model, Whole
+from ...game.arrays import Bools, Floats, Ints
+from ...game.setup import GameSetup
+from ...networks.building import build_network
 from .common.learner import (
     Count,
     Diverged,
@@ -62,8 +62,10 @@ class PPO(Learner):
             return self
 
     def __init__(self, task: Task) -> None:
-        settings, setting = task.settings, Setting(task.sheet, task.players, task.version)
-        network = build_network(settings.network, setting, settings.layers, task.seed)
+        settings, setup = task.settings, GameSetup(task.sheet, task.players)
+        network = build_network(
+            settings.network, setup, settings.layers, task.seed, version=task.version
+        )
         super().__init__(task, network, settings.optimiser)
         self.arena = self.opponents.arena(settings.games)
 
@@ -86,7 +88,7 @@ class PPO(Learner):
     def _play(self) -> tuple[list[Tensor], Rollout]:
         arena, games, inputs, steps = self.arena, self.settings.games, [], []
         for _ in range(self.settings.horizon):
-            inputs.append(self.network.prepare(self.setting, arena.games.states))
+            inputs.append(self.network.prepare(self.setup, arena.games.states))
             logits, values = map(_array, self.network(*inputs[-1]))
             if not np.isfinite(logits).all():
                 raise Diverged("a logit")

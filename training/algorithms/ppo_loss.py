@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...agents.policy.network import ILLEGAL
-from ...envs.arrays import Floats, Ints, Struct, field
-from ...envs.compiled import inline, kernel, local
-from ...envs.game.state import ACTIONS
+from ...game.arrays import Floats, Ints, Struct, field
+from ...game.compiled import inline, kernel, local
+from ...game.state import ACTIONS
+from ...networks.policy.network import MASKED_LOGIT
 
 
 class Minibatch(NamedTuple):
@@ -41,10 +41,10 @@ _POLICY = _Policy.dtype
 
 @kernel
 def _softmax(logits: Floats, out: _Policy) -> None:
-    count, highest, total = 0, np.float32(ILLEGAL), np.float32(0)
+    count, highest, total = 0, np.float32(MASKED_LOGIT), np.float32(0)
     for action in range(ACTIONS):
         out.actions[count] = action
-        count += logits[action] != ILLEGAL
+        count += logits[action] != MASKED_LOGIT
     for index in range(count):
         highest = max(highest, logits[out.actions[index]])
     for index in range(count):

@@ -12,12 +12,12 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from torch import Tensor
 
-from ...agents.plugins import Task
-from ...agents.policy.agent import seeded
-from ...agents.policy.plain import PlainNetwork
+from ...agents.contracts import Task
 from ...agents.sb3 import SeatVecEnv
 from ...agents.single_agent.seated import SeatedGames
 from ...formats.schema import FieldError, Model, Whole
+from ...networks.policy.plain import PlainNetwork
+from ...networks.torch_scope import seeded
 from .common.learner import Count, Diverged, Layers, NonNegative, Positive, Share, check_batch_size
 from .common.one_seat import OneSeatLearner
 
@@ -49,7 +49,7 @@ class SB3(OneSeatLearner):
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         settings = self.settings
-        env = _ScaledEnv(SeatedGames.playing(self.arena), self.reward_scale)
+        env = _ScaledEnv(SeatedGames.playing(self.arena, task.version), self.reward_scale)
         with seeded(task.seed):
             self.model = MaskablePPO(
                 _PlainPolicy,

@@ -11,19 +11,19 @@ import numpy as np
 import torch
 from pydantic import Field
 
-from ...agents.plugins import Task
-from ...agents.policy.agent import seeded
+from ...agents.contracts import Task
 from ...agents.search.agent import value_agent
-from ...agents.value.graph.network import GeneralNetwork
-from ...agents.value.learnt import MAX_WIDTH, PER_POINT, PER_WIN
-from ...agents.value.network import Afterstates, ValueNetwork
-from ...envs.arrays import Floats, Ints, Numbers
-from ...envs.compiled import kernel
-from ...envs.game.setting import Setting
-from ...envs.game.state import OVER, STATE, States
 from ...evaluation.match import Moves, margins, play_games, win_shares
 from ...formats.errors import InputError
 from ...formats.schema import Model, Whole
+from ...game.arrays import Floats, Ints, Numbers
+from ...game.compiled import kernel
+from ...game.setup import GameSetup
+from ...game.state import OVER, STATE, States
+from ...networks.torch_scope import seeded
+from ...networks.value.graph.network import GeneralNetwork
+from ...networks.value.learnt import MAX_WIDTH, PER_POINT, PER_WIN
+from ...networks.value.network import Afterstates, ValueNetwork
 from .common.exploration import Explorer
 from .common.learner import Count, Learner, Optimiser, Positive, Share
 from .td_sheets import random_sheets
@@ -47,15 +47,15 @@ class TD(Learner):
         random_sheets: Annotated[Whole, Field(ge=0, le=50_000)] = 0
 
     def __init__(self, task: Task) -> None:
-        settings, setting = task.settings, Setting(task.sheet, task.players, task.version)
+        settings, setup = task.settings, GameSetup(task.sheet, task.players)
         is_graph = _reads_the_sheet(task)
         if settings.random_sheets:
             more = random_sheets(settings.random_sheets, task.seed)
-            setting = Setting([setting.source, *more], task.players)
+            setup = GameSetup([setup.source, *more], task.players)
         with seeded(task.seed):
-            network = GeneralNetwork(setting) if is_graph else ValueNetwork(setting, settings.width)
+            network = GeneralNetwork(setup) if is_graph else ValueNetwork(setup, settings.width)
         super().__init__(task, network, settings.optimiser)
-        self.played = setting  # the task's sheets, and then the random ones
+        self.played = setup  # the task's sheets, and then the random ones
         self.max_norm = _MAX_NORM if is_graph else None
 
     def learn(self, progress: float) -> dict[str, float]:
@@ -122,7 +122,7 @@ class History:
     def __init__(self, explorer: Explorer, seating: Ints, replays: int) -> None:
         self.explorer, self.agent = explorer, explorer.agent
         self.seating, self.replays = seating, replays
-        (games, players), limit = seating.shape, int(explorer.setting.pool["rounds"].max())
+        (games, players), limit = seating.shape, int(explorer.setup.sheet_rules["rounds"].max())
         self.starts = np.zeros((games, limit + 1), STATE)  # of each round, and then the end
         self.luck = np.zeros((games, limit + 1, players))
         self.rounds, self.steps = np.zeros(games, np.int64), np.zeros(games, np.int64)

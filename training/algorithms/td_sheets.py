@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...envs.game.deals import Stream, draw_keys
-from ...envs.sheets import geometry
-from ...envs.sheets.model import (
+from ...game.deals import Stream, draw_keys
+from ...game.sheets import geometry
+from ...game.sheets.model import (
     DICE,
     EMPTY_BUBBLE,
     FACES,

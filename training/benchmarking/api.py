@@ -10,12 +10,12 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from ...agents.plugins import require_named
 from ...evaluation.threads import available_cores
 from ...formats.documents import Document
 from ...formats.errors import InputError
 from ...formats.files import user_path
 from ...formats.schema import validate
+from ...formats.users_code import require_named
 from ..overrides import ConfigLike, Overrides, override
 from ..runs.folder import chosen, locked, resume_command
 from ..runs.signals import Stopped, held_signals

@@ -10,12 +10,12 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, TypeAdapter, model_validator
 
-from ...agents.plugins import names_code
-from ...envs.game.deals import MAX_SEED
-from ...envs.game.setting import Setting
 from ...formats.documents import Document, Place
 from ...formats.errors import InputError, brief, warn
 from ...formats.schema import FieldError, Format, Model, Whole, validate, warn_of_doubtful_numbers
+from ...formats.users_code import names_code
+from ...game.deals import MAX_SEED
+from ...game.setup import GameSetup
 from .. import overrides as files
 from ..config import Config, SheetValue, name_from_file
 from ..overrides import (
@@ -111,8 +111,8 @@ class BenchmarkConfig(Where):
 @dataclass(frozen=True)
 class CheckedTask:
     config: TaskConfig  # with paths that work from here
-    setting: Setting
-    test: Setting | None  # always a pool
+    setup: GameSetup
+    test: GameSetup | None  # always a pool
 
 
 @dataclass(frozen=True)
@@ -197,25 +197,25 @@ class _Reader:
         return list(found.values())
 
     def _tasks(self) -> list[CheckedTask]:
-        found: dict[tuple[Setting, Setting | None], CheckedTask] = {}
+        found: dict[tuple[GameSetup, GameSetup | None], CheckedTask] = {}
         for index, task in enumerate(self.config.tasks):
             place = ("tasks", index)
             sheet = self._checked_name(task.sheet, (*place, "sheet"))
             try:
-                setting = Setting(sheet, task.players)
+                setup = GameSetup(sheet, task.players)
             except InputError as error:
                 raise self.document.error((*place, "sheet"), str(error)) from None
-            test = None if task.test is None else self._test(task.test, setting, (*place, "test"))
-            if (setting, test) in found:
-                raise self.document.error(place, f"{setting} is there twice")
+            test = None if task.test is None else self._test(task.test, setup, (*place, "test"))
+            if (setup, test) in found:
+                raise self.document.error(place, f"{setup} is there twice")
             checked = task.model_copy(update={"sheet": sheet})
-            found[setting, test] = CheckedTask(checked, setting, test)
+            found[setup, test] = CheckedTask(checked, setup, test)
         return list(found.values())
 
-    def _test(self, sheet: Any, training: Setting, place: Place) -> Setting:
+    def _test(self, sheet: Any, training: GameSetup, place: Place) -> GameSetup:
         sheet = self._checked_name(sheet, place)
         try:
-            test = Setting(sheet if isinstance(sheet, list) else [sheet], training.players)
+            test = GameSetup(sheet if isinstance(sheet, list) else [sheet], training.players)
         except InputError as error:
             raise self.document.error(place, str(error).removeprefix("sheet[0]: ")) from None
         if len(test.sheets) > MAX_TEST_SHEETS:

@@ -9,12 +9,12 @@ from pydantic import Field
 
 from ...agents.base import Agent
 from ...agents.loading import AgentLike, load_agent
-from ...agents.plugins import names_code
 from ...agents.search.agent import SearchAgent
-from ...envs.game.setting import Setting
 from ...evaluation.stats.intervals import Estimate
 from ...formats.errors import InputError, is_users
 from ...formats.schema import Format, Model, Whole
+from ...formats.users_code import names_code
+from ...game.setup import GameSetup
 from ..api import train
 from ..config import CONFIG
 from ..resolving import load_config
@@ -89,7 +89,7 @@ def _train_and_score(order: Order) -> Outcome:
         overrides = {"seed": order.name, "device": "cpu" if device == "auto" else device}
         run = train(config, overrides, out=folder, code=order.code, progress=False)
     agent = load_agent(run.latest, seed=0, code=order.code)
-    metric = "score" if agent.setting.players == 1 else "win_rate"
+    metric = "score" if agent.setup.players == 1 else "win_rate"
     overall, by_sheet = _score(agent, order)
     return Outcome(
         steps=run.steps,
@@ -109,15 +109,15 @@ def _is_game_network(kind: str) -> bool | None:
 
 
 def _score(agent: AgentLike, order: Order) -> Scores:
-    training = load_config(Path(order.template, CONFIG), (), order.code).setting
+    training = load_config(Path(order.template, CONFIG), (), order.code).setup
 
-    def agent_for(setting: Setting) -> Agent:
-        return load_agent(agent, setting.source, setting.players, 0)
+    def agent_for(setup: GameSetup) -> Agent:
+        return load_agent(agent, setup.source, setup.players, 0)
 
     if not order.by_sheet:
         return score_on_one_sheet(agent_for(training), order.opponents, order.games)
     path = Path(order.template, TEST_SHEETS)
-    splits = scored_splits(training, Setting(path, training.players) if path.exists() else None)
+    splits = scored_splits(training, GameSetup(path, training.players) if path.exists() else None)
     if agent in ("optimal", "optimal-or-greedy"):
         return optima_by_sheet(splits, order.games)
     return score_by_sheet(agent_for, splits, order.games)

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ...envs.arrays import Floats
 from ...evaluation.stats.aggregates import MIN_SEEDS
 from ...evaluation.stats.intervals import Estimate
+from ...game.arrays import Floats
 from .results import bounded_mean
 
 WIDTH, COLUMNS = 7.0, 3  # inches, and panels side by side

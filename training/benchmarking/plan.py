@@ -13,13 +13,13 @@ from pydantic import Field
 
 from ...agents.loading import NEWEST, shipped_weights
 from ...agents.search.solver import why_unsolvable
-from ...envs.game.setting import Setting
-from ...envs.sheets.pool import Pool
-from ...envs.sheets.writing import pool_json
 from ...formats.errors import InputError, warn
 from ...formats.files import read_text, write_atomically
 from ...formats.json_documents import parse_json
 from ...formats.schema import Format, M, Model, Whole, validate
+from ...game.setup import GameSetup
+from ...game.sheets.pool import Pool
+from ...game.sheets.writing import pool_json
 from ..config import Config
 from ..runs import folder as folders
 from .config import MAX_ENTRIES, MAX_RUNS, MAX_SEEDS, MAX_TASKS, CheckedTask, Request, Seeds
@@ -212,9 +212,9 @@ def write_json(path: Path, model: Model) -> None:
 def _digest(request: Request, left_out: dict[str, Any] | None = None) -> str:
     configs = [each.config for variant in request.variants for each in variant.configs]
     sheets = [
-        [task.setting.source.as_data(), task.test and task.test.source.as_data()]
-        if task.test or task.setting.is_pool
-        else task.setting.sheet.model_dump(mode="json")
+        [task.setup.source.as_data(), task.test and task.test.source.as_data()]
+        if task.test or task.setup.is_pool
+        else task.setup.sheet.model_dump(mode="json")
         for task in request.tasks
     ]
     deciding = [
@@ -237,27 +237,27 @@ def _deciding_keys(config: Config, left_out: dict[str, Any]) -> dict[str, Any]:
 
 
 def _plan_task(task: CheckedTask) -> PlannedTask:
-    setting, sheet = task.setting, task.config.sheet
-    is_file = isinstance(sheet, str) and not setting.is_pool and setting.sheet.name != sheet
-    name = Path(sheet).stem if is_file else setting.source.name
-    planned: dict[str, Any] = {"sheet": _printable(name), "players": setting.players}
+    setup, sheet = task.setup, task.config.sheet
+    is_file = isinstance(sheet, str) and not setup.is_pool and setup.sheet.name != sheet
+    name = Path(sheet).stem if is_file else setup.source.name
+    planned: dict[str, Any] = {"sheet": _printable(name), "players": setup.players}
     baselines = [NEWEST["greedy"]]
-    if task.test or setting.is_pool:
-        splits = scored_splits(setting, task.test)
+    if task.test or setup.is_pool:
+        splits = scored_splits(setup, task.test)
         sheets = [sheet for each in splits.values() for sheet in each.sheets]
-        unsolvable = {bool(why_unsolvable(Setting(each, setting.players))) for each in sheets}
+        unsolvable = {bool(why_unsolvable(GameSetup(each, setup.players))) for each in sheets}
         top = "optimal-or-greedy" if len(unsolvable) > 1 else "optimal"
         planned |= {
             "top": baselines[0] if all(unsolvable) else top,
             "test": task.test and _printable(task.test.source.name),
-            "training_sheets": len(setting.sheets),
+            "training_sheets": len(setup.sheets),
             "scored": {split: [s.name for s in each.sheets] for split, each in splits.items()},
             "reference": NEWEST.get(_REFERENCE) if task.test else None,
         }
     else:
-        baselines += ["best-v0"] if shipped_weights("best-v0", setting) else []
-        planned["top"] = baselines[-1] if why_unsolvable(setting) else "optimal"
-    return PlannedTask.model_validate(planned | {"opponents": baselines * (setting.players > 1)})
+        baselines += ["best-v0"] if shipped_weights("best-v0", setup) else []
+        planned["top"] = baselines[-1] if why_unsolvable(setup) else "optimal"
+    return PlannedTask.model_validate(planned | {"opponents": baselines * (setup.players > 1)})
 
 
 def _printable(text: str) -> str:

@@ -6,7 +6,6 @@ from itertools import permutations
 
 import numpy as np
 
-from ...envs.arrays import Floats
 from ...evaluation.stats.aggregates import (
     chance_to_beat,
     interquartile_mean,
@@ -14,6 +13,7 @@ from ...evaluation.stats.aggregates import (
     mean_over_seeds,
 )
 from ...evaluation.stats.intervals import Estimate
+from ...game.arrays import Floats
 from .job import Outcome
 from .plan import Job, Plan
 from .scoring import PREFIX, Split

@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 from numba.core import event
 
+from ...agents.adapters import as_agent
 from ...agents.base import Agent
 from ...agents.checkpoint import BEST, LATEST, Checkpoint, read_checkpoint, write_checkpoint
 from ...agents.loading import load_agent
-from ...agents.plugins import as_agent
-from ...envs.game.deals import Stream, draw_keys
 from ...evaluation.strength import estimates, play_deals
 from ...evaluation.threads import torch_threads
 from ...formats.errors import InputError, brief, is_users
+from ...game.deals import Stream, draw_keys
 from ..algorithms.common.learner import Diverged
 from ..resolving import ResolvedConfig
 from .metrics import MetricFiles, Row
@@ -49,8 +49,8 @@ class Run:
     """An algorithm with its budget. Building one checks everything and writes nothing."""
 
     def __init__(self, resolved: ResolvedConfig) -> None:
-        self.config, self.setting, self.task = resolved.config, resolved.setting, resolved.task
-        self.checks_setting, self.rivals = resolved.checks_setting, resolved.opponents_for_checks()
+        self.config, self.setup, self.task = resolved.config, resolved.setup, resolved.task
+        self.checks_setup, self.rivals = resolved.checks_setup, resolved.opponents_for_checks()
         self.torch_threads = resolved.torch_threads
         with torch_threads():  # so that a run in another thread cannot change the first weights
             self.algorithm = resolved.build_algorithm()
@@ -65,7 +65,7 @@ class Run:
         """Load the latest checkpoint, and measure the best again: the checks may have changed."""
         best = None
         with suppress(InputError):  # if it is missing or damaged, the next check replaces it
-            sheets = self.checks_setting.source
+            sheets = self.checks_setup.source
             best = load_agent(folder / BEST, sheets, self.task.players, code=self.task.code)
         self.restore(folder / LATEST)
         if self.progress < 1:
@@ -74,9 +74,9 @@ class Run:
 
     def restore(self, path: Path) -> None:
         checkpoint = read_checkpoint(path, with_state=True)
-        if checkpoint.setting != self.setting:
-            cause = f"trained for {checkpoint.setting}, whose rules differ from those of"
-            raise InputError(f"{path}: {cause} {self.setting} in the run's config")
+        if checkpoint.setup != self.setup:
+            cause = f"trained for {checkpoint.setup}, whose rules differ from those of"
+            raise InputError(f"{path}: {cause} {self.setup} in the run's config")
         try:
             self.algorithm.load_state_dict(checkpoint.state["algorithm"])
             self.loop = LoopState(**checkpoint.state["ledger"])
@@ -95,7 +95,7 @@ class Run:
 
         A signal then raises `Stopped`.
         """
-        files = MetricFiles(folder, f"{self.config.algorithm} on {self.setting}")
+        files = MetricFiles(folder, f"{self.config.algorithm} on {self.setup}")
         saved, shown = -math.inf, len(self.loop.rows)
         try:
             with torch_threads(self.torch_threads), held_signals() as signals:
@@ -185,7 +185,7 @@ class Run:
     def _add_row(self, folder: Path, check: bool) -> None:
         loop = self.loop
         row = {"step": loop.step, "seconds": loop.seconds}
-        row |= self._check(self._agent().on(self.checks_setting)) if check else {}
+        row |= self._check(self._agent().on(self.checks_setup)) if check else {}
         for name, (total, count) in loop.pending.items():
             row[f"learner/{name}" if _OWN_COLUMNS.fullmatch(name) else name] = total / count
         loop.rows.append(row)
@@ -197,7 +197,7 @@ class Run:
 
     def _check(self, agent: Agent) -> Row:
         """Measure an agent, always on the same deals, which no report uses."""
-        count = -(-self.config.checks.games // self.setting.players)
+        count = -(-self.config.checks.games // self.setup.players)
         deals = draw_keys(self.config.seed, Stream.CHECKS, count)
         for rival in self.rivals:
             rival.reseed(0)
@@ -208,7 +208,9 @@ class Run:
         return {name: value for name, value in row.items() if value is not None}
 
     def _agent(self) -> Agent:
-        return as_agent(self.algorithm.agent(), self.config.algorithm, self.setting)
+        return as_agent(
+            self.algorithm.agent(), self.config.algorithm, self.setup, self.task.version
+        )
 
     def _save(self, path: Path, resumable: bool) -> None:
         config, weights = self.config, self._agent().weights
@@ -218,7 +220,9 @@ class Run:
         if resumable or not weights:
             state["task"] = {key: getattr(config, key) for key in ("reward", "seed", "settings")}
             state["algorithm"] = self.algorithm.state_dict()
-        checkpoint = Checkpoint(self.setting, config.algorithm, self.loop.step, weights, state)
-        if self.checks_setting is not self.setting:
-            checkpoint = replace(checkpoint, checked_on=self.checks_setting.source)
+        checkpoint = Checkpoint(
+            self.setup, config.algorithm, self.loop.step, weights, state, version=self.task.version
+        )
+        if self.checks_setup is not self.setup:
+            checkpoint = replace(checkpoint, checked_on=self.checks_setup.source)
         write_checkpoint(path, checkpoint)

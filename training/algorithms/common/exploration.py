@@ -4,10 +4,10 @@ import numpy as np
 
 from ....agents.base import Agent
 from ....agents.search.agent import SearchAgent
-from ....envs.actions import random_actions
-from ....envs.arrays import Floats, Ints
-from ....envs.compiled import kernel, mix
-from ....envs.game.state import States
+from ....game.actions import random_actions
+from ....game.arrays import Floats, Ints
+from ....game.compiled import kernel, mix
+from ....game.state import States
 
 
 class Explorer(Agent):
@@ -17,12 +17,12 @@ class Explorer(Agent):
     """
 
     def __init__(self, agent: SearchAgent, rate: float, salt: int) -> None:
-        super().__init__(agent.name, agent.setting)
+        super().__init__(agent.name, agent.setup)
         self.agent, self.rate, self.salt = agent, rate, salt
 
     def choose(self, views: States) -> Ints:
         actions, (rows, keys) = self.agent.choose(views), self._exploring(views)
-        actions[rows] = random_actions(self.setting, views.take(rows), keys)
+        actions[rows] = random_actions(self.setup, views.take(rows), keys)
         return actions
 
     def costs(self, states: States, actions: Ints) -> Floats:

@@ -10,14 +10,16 @@ import torch
 from pydantic import AfterValidator, Field
 
 from ....agents.base import Agent
+from ....agents.contracts import Task
 from ....agents.loading import from_weights
-from ....agents.plugins import Task, names_code
-from ....agents.policy.agent import MAX_LAYERS, MAX_WIDTH, NETWORKS, seeded
-from ....envs.arrays import Ints
-from ....envs.game.deals import Stream, draw_keys
-from ....envs.game.setting import Setting
 from ....formats.errors import InputError, one_of
 from ....formats.schema import FieldError, Whole
+from ....formats.users_code import names_code
+from ....game.arrays import Ints
+from ....game.deals import Stream, draw_keys
+from ....game.setup import GameSetup
+from ....networks.building import MAX_LAYERS, MAX_WIDTH, NETWORKS
+from ....networks.torch_scope import seeded
 from .opponents import Opponents
 from .soap import Soap
 
@@ -58,14 +60,14 @@ class Learner:
 
     def __init__(self, task: Task, network: Any, optimiser: Optimiser = "adam") -> None:
         self.task, self.settings = task, task.settings
-        self.setting = Setting(task.sheet, task.players, task.version)
+        self.setup = GameSetup(task.sheet, task.players)
         self.network = network.to(task.device)
         self.optimiser = _OPTIMISERS[optimiser](self.network.parameters())
         self.rng = np.random.default_rng(draw_keys(task.seed, Stream.CHOICES, 1))
         self.opponents = Opponents(task, self.agent)
 
     def agent(self) -> Agent:
-        return from_weights(self.network.weights(), "learner", self.setting)
+        return from_weights(self.network.weights(), "learner", self.setup)
 
     def begin_batch(self, progress: float) -> None:
         """Bring the schedules up to date. The learning rate falls in a straight line to zero."""

@@ -3,12 +3,12 @@
 from typing import Any
 
 from ....agents.base import Agent
+from ....agents.contracts import Task
 from ....agents.loading import from_weights
-from ....agents.plugins import Task
-from ....agents.policy.agent import build_network
 from ....agents.single_agent.arena import Arena
-from ....envs.game.scoring import reward_code
-from ....envs.game.setting import Setting
+from ....game.scoring import reward_code
+from ....game.setup import GameSetup
+from ....networks.building import build_network
 from .learner import Learner, reward_scale
 
 
@@ -21,11 +21,14 @@ class OneSeatLearner(Learner):
     copy_samples: bool  # whether that copy draws its actions, or plays its best
 
     def __init__(self, task: Task, network: str = "plain") -> None:
-        setting = Setting(task.sheet, task.players, task.version)
-        super().__init__(task, build_network(network, setting, task.settings.layers, task.seed))
+        setup = GameSetup(task.sheet, task.players)
+        super().__init__(
+            task,
+            build_network(network, setup, task.settings.layers, task.seed, version=task.version),
+        )
         self.reward_scale = reward_scale(task.reward)
         reward = reward_code(task.reward, task.players)
-        self.arena = Arena(setting, self.settings.games, reward, self._rivals(), task.seed)
+        self.arena = Arena(setup, self.settings.games, reward, self._rivals(), task.seed)
 
     def begin_batch(self, progress: float) -> None:
         super().begin_batch(progress)
@@ -44,5 +47,5 @@ class OneSeatLearner(Learner):
         if self.task.players == 1 or self.opponents.kind not in ("self", "pool"):
             return others
         seed = int(self.rng.integers(2**63))
-        copy = from_weights(self.network.weights(), "self", self.setting, self.copy_samples, seed)
+        copy = from_weights(self.network.weights(), "self", self.setup, self.copy_samples, seed)
         return [agent for other in others for agent in (copy, other)] or [copy]

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from ....agents.base import Agent
-from ....agents.checkpoint import Weights
+from ....agents.contracts import Task
 from ....agents.loading import from_weights, load_agent
-from ....agents.plugins import Task
 from ....agents.single_agent.arena import Arena
-from ....envs.game.scoring import reward_code
-from ....envs.game.setting import Setting
+from ....game.scoring import reward_code
+from ....game.setup import GameSetup
+from ....networks.weights import Weights
 
 POOL_SIZE = 8
 
@@ -24,7 +24,7 @@ class Opponents:
 
     def __init__(self, task: Task, learner: Callable[[], Agent]) -> None:
         self.task, self.learner = task, learner
-        self.setting = Setting(task.sheet, task.players, task.version)
+        self.setup = GameSetup(task.sheet, task.players)
         self.kind = task.opponent if task.players > 1 else "self"
         self.agents: list[Agent] = []  # changed in place, because arenas hold it
         if self.kind == "pool":
@@ -39,7 +39,7 @@ class Opponents:
 
     def arena(self, games: int) -> Arena:
         reward, shared = reward_code(self.task.reward, self.task.players), self.shared(games)
-        return Arena(self.setting, games, reward, self.agents, self.task.seed, shared=shared)
+        return Arena(self.setup, games, reward, self.agents, self.task.seed, shared=shared)
 
     def update(self, progress: float, rng: np.random.Generator) -> None:
         """Call before each batch of play. Reseeding from `rng` leaves no generator to save here."""
@@ -49,11 +49,18 @@ class Opponents:
             agent.reseed(int(rng.integers(2**63)))
 
     def state_dict(self) -> list[Any]:
-        return [agent.weights for agent in self.agents] if self.kind == "pool" else []
+        return (
+            [agent.weights[:3] for agent in self.agents if agent.weights]
+            if self.kind == "pool"
+            else []
+        )
 
     def load_state_dict(self, state: list[Any]) -> None:
         if self.kind == "pool":
             stored, own = [Weights(*each) for each in state], self.agents[0].weights
             if own is None or any(weights.kind != own.kind for weights in stored):
                 raise ValueError("its past copies are of another network")  # which may name code
-            self.agents[:] = [from_weights(weights, "pool", self.setting) for weights in stored]
+            self.agents[:] = [
+                from_weights(weights._replace(any_sheet=own.any_sheet), "pool", self.setup)
+                for weights in stored
+            ]

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....envs.arrays import Bools, Floats, Ints
-from ....envs.game.setting import Setting
-from ....envs.game.state import STATE, States
-from ....envs.stored_states import restore_states, store_states
+from ....game.arrays import Bools, Floats, Ints
+from ....game.setup import GameSetup
+from ....game.state import STATE, States
+from ....game.stored_states import restore_states, store_states
 
 
 class Transitions(NamedTuple):
@@ -56,8 +56,8 @@ class Replay:
         filled = {name: array[: self.added] for name, array in self.arrays.items()}
         return store_states(self.states[: self.added]) | filled | {"added": self.added}
 
-    def load_state_dict(self, state: dict[str, Any], setting: Setting) -> None:
+    def load_state_dict(self, state: dict[str, Any], setup: GameSetup) -> None:
         self.added = state["added"]
-        self.states[: self.added] = restore_states(setting, state).reshape(-1, self.games)
+        self.states[: self.added] = restore_states(setup, state).reshape(-1, self.games)
         for name, array in self.arrays.items():
             array[: self.added] = state[name]

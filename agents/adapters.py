@@ -1,0 +1,92 @@
+"""Adapters that give a user's own agent or algorithm the interface of ours."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from ..formats.errors import InputError
+from ..formats.users_code import import_code, run_users_code
+from ..game.actions import as_action, quoted_action
+from ..game.arrays import Bools, Ints, Records
+from ..game.observations.encoding import observe
+from ..game.observations.parts import SIZE
+from ..game.observations.versions import observation_size
+from ..game.setup import GameSetup
+from .base import Agent
+from .contracts import Task
+
+
+class UserAlgorithm:
+    """Builds the algorithm `module:attribute`, and marks the errors of its methods as theirs."""
+
+    def __init__(self, name: str, task: Task) -> None:
+        self.name, self.inner = name, import_code(name)(task)
+        for method in ("learn", "agent", "state_dict", "load_state_dict"):
+            if not callable(getattr(self.inner, method, None)):
+                raise InputError(f"the algorithm {self.name} has no method {method}()")
+
+    def learn(self, progress: float) -> Mapping[str, float]:
+        return run_users_code(self.name, self.inner.learn, progress)
+
+    def agent(self) -> Any:
+        return run_users_code(self.name, self.inner.agent)
+
+    def state_dict(self) -> Any:
+        return run_users_code(self.name, self.inner.state_dict)
+
+    def load_state_dict(self, state: Any) -> None:
+        run_users_code(self.name, self.inner.load_state_dict, state)
+
+
+class UserAgent(Agent):
+    """Adapts an object with `act`, and perhaps `act_batch`, and checks what it returns."""
+
+    stateless = False
+
+    def __init__(self, name: str, setup: GameSetup, inner: Any, version: int | None) -> None:
+        if not callable(getattr(inner, "act", None)):
+            raise InputError(f"{name} gave a {type(inner).__name__}, which has no act(observation)")
+        super().__init__(name, setup)
+        self.inner, self._size = inner, observation_size(setup, version)
+        self.any_sheet = self._size == SIZE
+
+    def reseed(self, seed: int | None) -> None:
+        if hasattr(self.inner, "reseed"):
+            run_users_code(self.name, self.inner.reseed, seed)
+
+    def seeded_copy(self, seed: int) -> Self:
+        """The user's object is not copied, because they may go on training it."""
+        self.reseed(seed)
+        return self
+
+    def choose(self, views: Records) -> Ints:
+        observations, masks = observe(self.setup, views, size=self._size)
+        allowed = masks.astype(bool)
+        if hasattr(self.inner, "act_batch"):
+            batch = {"observation": observations, "action_mask": masks}
+            chosen = run_users_code(self.name, self.inner.act_batch, batch)
+        else:
+            seen = zip(observations, masks, strict=True)
+            act = partial(run_users_code, self.name, self.inner.act)
+            chosen = [act({"observation": o, "action_mask": m}) for o, m in seen]
+        chosen = chosen.tolist() if hasattr(chosen, "tolist") else chosen
+        if not isinstance(chosen, list | tuple) or len(chosen) != len(views):
+            raise InputError(f"{self.name}: act_batch must return one action for each observation")
+        pairs = zip(chosen, allowed, strict=True)
+        return np.array([self._checked(action, mask) for action, mask in pairs], np.int64)
+
+    def _checked(self, action: Any, allowed: Bools) -> int:
+        number = as_action(action)
+        if number is None or number < 0 or not allowed[number]:
+            quoted, legal = quoted_action(action), np.flatnonzero(allowed).tolist()
+            raise InputError(f"{self.name} chose {quoted}; the legal actions are {legal}")
+        return number
+
+
+def as_agent(candidate: Any, name: str, setup: GameSetup, version: int | None = None) -> Agent:
+    """Return one of our agents for this setup, if it can play there, and adapt any other."""
+    if not isinstance(candidate, Agent):
+        return UserAgent(name, setup, candidate, version)
+    return candidate.on(setup)

@@ -1,0 +1,23 @@
+"""The value function of `greedy`: the score at the end of this round."""
+
+from typing import NamedTuple
+
+from ...game.arrays import Floats, Ints
+from ...game.compiled import count
+from ...game.compiled_sheets import Rules
+from ...game.rules import claimed, outcome
+from ...game.state import State
+
+PER_MARK = 1e-5  # breaks ties; three of them are less than any gap between expected points
+
+
+class Points(NamedTuple):
+    identity: int
+
+    def value_afterstates(
+        self, rules: Rules, state: State, seat: int, afterstates: Ints, out: Floats
+    ) -> None:
+        taken = claimed(state)
+        for index, fresh in enumerate(afterstates):
+            _, _, points = outcome(rules, state, seat, fresh, taken)
+            out[index] = points + PER_MARK * count(fresh)

@@ -1,0 +1,1 @@
+"""The game itself: its sheets, state, rules, scoring, observations and records."""

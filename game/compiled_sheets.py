@@ -1,0 +1,132 @@
+"""A sheet and a player count, as the record of boards and numbers that kernels read."""
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+
+import numpy as np
+
+from .arrays import Ints, Records, Struct, field
+from .compiled import inline
+from .sheets import geometry
+from .sheets.geometry import LINES, SPACES, WIDTH
+from .sheets.model import HIVE, JOKER, MAX_ICONS, MAX_SHAPES, Sheet
+from .state import DICE, GOALS, SEATS, WITH_X
+
+PLACEMENTS = 96  # of one shape on one side, at most: 8 orientations in 12 places
+
+
+class Rules(Struct):
+    """One compiled sheet, of 5 KB. What every step reads comes first, to share cache lines."""
+
+    players: int = field(np.int64)
+    rounds: int = field(np.int64)  # the round limit for this many players
+    spaces: int = field(np.int64)  # a board, like the next four
+    bubbles: int = field(np.int64)
+    hives: int = field(np.int64)
+    row_starts: int = field(np.int64)  # the first space of each row
+    column_starts: int = field(np.int64)
+    sets: int = field(np.int8)  # how many; they are the first goals, and the shapes follow
+    goals: int = field(np.int8)
+    sets_to_end: int = field(np.int8)
+    chain: int = field(np.int8)  # 1 if extra marks chain, and 0 if they go around the first
+    star: int = field(np.int8)  # points, like the next three
+    hive: int = field(np.int8)
+    large: Ints = field(np.int8, GOALS)
+    small: Ints = field(np.int8, GOALS)
+    faces: Ints = field(np.int8, DICE, 6)
+    lines_for: Ints = field(np.int16, 2, WITH_X)  # side, number -> bits of the lines that carry it
+    set_boards: Ints = field(np.int64, MAX_ICONS)
+    crossings: Ints = field(np.int64, 2, LINES, WITH_X)  # side, line, number -> where they cross
+    behind: Ints = field(np.int64, SPACES)  # as boards
+    neighbours: Ints = field(np.int64, SPACES)  # where an extra mark may follow a mark here
+    placement_count: Ints = field(np.int64, MAX_SHAPES)
+    placements: Ints = field(np.int32, MAX_SHAPES, PLACEMENTS)  # each shape's boards on the front
+
+
+SheetRules = Records  # of `Rules.dtype`, one for each sheet
+
+
+@inline
+def seats_of(rules: Rules) -> range:
+    """The cap changes nothing, but tells the compiler that the loop is too short to vectorise."""
+    return range(min(rules.players, SEATS))
+
+
+@inline
+def slots_of(rules: Rules) -> range:
+    """Those of the dice in play, with a cap for the same reason."""
+    return range(min(rules.players + 2, DICE))
+
+
+def face_code(face: str) -> int:
+    return (0 if face[0] == JOKER else int(face[0])) + WITH_X * face.endswith("x")
+
+
+def face_text(code: int) -> str:
+    return f"{code % WITH_X or JOKER}{'x' * int(code >= WITH_X)}"
+
+
+def compile_sheets(sheets: Sequence[Sheet], players: int) -> SheetRules:
+    pool = np.zeros(len(sheets), Rules.dtype)
+    for rules, sheet in zip(pool, sheets, strict=True):
+        _compile_spaces(rules, sheet)
+        _compile_goals(rules, sheet)
+        for side, printed in enumerate(sheet.sides):
+            numbers = printed.numbers(0), printed.numbers(1)
+            rules["lines_for"][side], rules["crossings"][side] = _lines(side, numbers)
+        rules["faces"] = [[face_code(face) for face in die] for die in sheet.dice]
+        rules["chain"] = sheet.extras == "chain"
+        rules["rounds"] = sheet.solo_rounds if players == 1 else sheet.round_limit
+        rules["players"] = players
+    return pool
+
+
+def _compile_spaces(rules: Rules, sheet: Sheet) -> None:
+    bubbles = sheet.board("(")
+    rules["spaces"] = geometry.board_of(sheet.tokens)
+    rules["bubbles"], rules["hives"] = bubbles, sheet.board(HIVE)
+    rules["row_starts"] = sum(geometry.line_board(side, WIDTH, sheet.size) for side in range(2))
+    rules["column_starts"] = sum(geometry.line_board(side, 0, sheet.size) for side in range(2))
+    behind, adjacent = _surroundings(sheet.size, diagonals=sheet.extras == "around")
+    rules["behind"], rules["neighbours"] = behind, adjacent & ~bubbles
+
+
+def _compile_goals(rules: Rules, sheet: Sheet) -> None:
+    sets = rules["sets"] = len(sheet.icons)
+    rules["goals"], rules["sets_to_end"] = len(sheet.goals), sheet.sets_to_end
+    rules["star"], rules["hive"] = sheet.star, sheet.hive
+    rules["large"][: len(sheet.goals)] = [goal.large for goal in sheet.goals]
+    rules["small"][: len(sheet.goals)] = [goal.small for goal in sheet.goals]
+    rules["set_boards"][:sets] = [goal.boards[0] for goal in sheet.goals[:sets]]
+    for shape, goal in enumerate(sheet.goals[sets:]):
+        count = rules["placement_count"][shape] = len(goal.boards) // 2
+        rules["placements"][shape, :count] = goal.boards[:count]
+
+
+@cache
+def _surroundings(size: int, diagonals: bool) -> tuple[Ints, Ints]:
+    """For each space, the boards of the space behind it and of those next to it."""
+    behind, adjacent = np.zeros((2, SPACES), np.int64)
+    for side, row, column in np.ndindex(2, size, size):
+        space = geometry.space_at(side, row, column)
+        near = geometry.adjacent((row, column), diagonals)
+        inside = (cell for cell in near if min(cell) >= 0 and max(cell) < size)
+        adjacent[space] = geometry.board_of(geometry.space_at(side, *cell) for cell in inside)
+        behind[space] = 1 << geometry.behind(space, size)
+    return behind, adjacent
+
+
+@lru_cache(maxsize=64)
+def _lines(side: int, numbers: tuple[tuple[int, ...], tuple[int, ...]]) -> tuple[Ints, Ints]:
+    """One side's `lines_for` and `crossings`, from the numbers on its rows and columns."""
+    lines_for, crossings = np.zeros(WITH_X, np.int64), np.zeros((LINES, WITH_X), np.int64)
+    boards = [geometry.line_board(side, line, len(numbers[0])) for line in range(LINES)]
+    for axis in range(2):
+        for index, number in enumerate(numbers[axis]):
+            line = WIDTH * axis + index
+            for shown in (number, face_code(JOKER)):
+                lines_for[shown] |= 1 << line
+                for other in range(LINES):
+                    if other != line:
+                        crossings[other, shown] |= boards[other] & boards[line]
+    return lines_for, crossings

@@ -1,0 +1,1 @@
+"""The neural networks: policies, value networks, and their compiled parts."""

@@ -1,0 +1,116 @@
+"""A network that knows nothing of the game: the observation in, 88 free logits and a value out."""
+
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ...game.arrays import Ints
+from ...game.observations.encoding import observe
+from ...game.observations.parts import CHANGING, NUMBER_BITS, OBSERVATION_PARTS, SIZES
+from ...game.observations.printed import printed
+from ...game.setup import GameSetup
+from ...game.state import ACTIONS, States
+from .network import PolicyNetwork
+from .sparse import SparseLinear, masked_logits, sparse_linear
+
+
+class PlainNetwork(PolicyNetwork):
+    """ReLU layers with two heads. `ppo-plain`, `dqn` and `sb3` all train this one."""
+
+    kind = "plain"
+    inputs: Tensor
+
+    def __init__(self, setup: GameSetup, layers: tuple[int, ...], values: int) -> None:
+        super().__init__(setup, layers, values)
+        self.body = nn.Sequential(self._first_layer(setup, layers[0]), self._activation(layers[0]))
+        for before, after in pairwise(layers):
+            self.body.extend([_linear(before, after, gain=2**0.5), self._activation(after)])
+        self.logits = _linear(layers[-1], ACTIONS, gain=0.01)
+        self.value = _linear(layers[-1], values, gain=1.0)
+
+    def select(self, observations: Tensor) -> Tensor:
+        """The inputs of `body`."""
+        columns = self.inputs.expand(len(observations), -1)
+        return observations.gather(1, columns)  # five times as fast as index_select
+
+    def prepare(self, setup: GameSetup, states: States) -> tuple[Tensor, ...]:
+        observations, masks = self.tensors(*observe(setup, states, size=SIZES[self.any_sheet]))
+        return self.select(observations), masks.bool()
+
+    def forward(self, *prepared: Tensor) -> tuple[Tensor, Tensor]:
+        inputs, legal = prepared
+        hidden = self.body(inputs)
+        return masked_logits(self.logits, hidden, legal), self.value(hidden)
+
+    def _first_layer(self, setup: GameSetup, width: int) -> nn.Module:
+        self.register_buffer("inputs", torch.from_numpy(live_inputs(setup)), persistent=False)
+        return _linear(len(self.inputs), width, gain=2**0.5, layer=_FromBits)
+
+    def _activation(self, width: int) -> nn.Module:
+        return nn.ReLU(inplace=True)
+
+
+class PlainNetworkV1(PlainNetwork):
+    """Reads a whole version 1 observation, and so plays any sheet.
+
+    A bit that is 1 on most of its training sheets, such as a die's face, is turned round first.
+    That makes the inputs sparse, and keeps a hundred constant ones from swamping the others.
+    Its layers are normalised, which learns markedly faster when the sheet keeps changing.
+    """
+
+    kind = "plain-v1"
+    any_sheet = True
+    usual: Tensor  # (2005,) the bits that are turned round
+
+    def select(self, observations: Tensor) -> Tensor:
+        return observations.to(torch.int8) ^ self.usual
+
+    def _first_layer(self, setup: GameSetup, width: int) -> nn.Module:
+        usual = printed(setup).mean(axis=0) > 0.5
+        self.register_buffer("usual", torch.from_numpy(usual).to(torch.int8))
+        return SparseLinear(SIZES[1], width, std=0.05)
+
+    def _activation(self, width: int) -> nn.Module:
+        return nn.Sequential(nn.LayerNorm(width), nn.ReLU(inplace=True))
+
+
+class _FromBits(nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        return sparse_linear(input.to(torch.int8), self.weight.T, self.bias)
+
+
+def live_inputs(setup: GameSetup) -> Ints:
+    """The indices of the observation without what is printed, or has no use in this setup.
+
+    Stored weights depend on this choice.
+    """
+    live = np.arange(SIZES[0]) < CHANGING
+    part = {name: place.of(live) for name, place in OBSERVATION_PARTS.items()}  # views
+    spaces, hives = (OBSERVATION_PARTS[name].of(printed(setup)[0]) for name in ("spaces", "hives"))
+    players, size, rules = setup.players, setup.sheet.size, setup.rules
+    for name in ("marks", "sides", "large", "small", "drafted", "lines"):
+        part[name][players:] = False
+    for name in ("seat", "active", "to_move"):
+        part[name][players if players > 1 else 0 :] = False
+    for name in ("marks", "fresh", "targets"):
+        part[name] &= spaces == 1
+    part["blocked"] &= (hives == 1) & (players > 1)
+    for name in ("numbers", "xs", "on_table"):
+        part[name][players + 2 :] = False
+    part["numbers"][:, size + 1 :] = part["drafted"][:, players + 2 :] = False
+    part["large"][:, rules["goals"] :] = part["small"][:, rules["goals"] :] = False
+    part["lines"][..., size:] = False
+    part["round"] &= (1 << np.arange(NUMBER_BITS)) <= rules["rounds"]
+    part["rounds_left"][rules["rounds"] - 1 :] = False
+    return np.flatnonzero(live)
+
+
+def _linear(
+    inputs: int, outputs: int, gain: float, layer: type[nn.Linear] = nn.Linear
+) -> nn.Linear:
+    made = layer(inputs, outputs)
+    nn.init.orthogonal_(made.weight, gain)
+    nn.init.zeros_(made.bias)
+    return made
