@@ -13,6 +13,7 @@ SEATS = 4
 DICE = 6
 GOALS = 16
 WITH_X = 6
+MAX_MARKS = 3  # A turn has a first mark, and at most two extra marks that its Xs allow.
 NOTHING = -1
 
 DRAFT, REROLL, MARK, EXTRA, OVER = range(5)  # phases
