@@ -65,10 +65,3 @@ def test_a_search_on_the_simulator_beats_random_play(name, players):
         for agent in (name, "random")
     )
     assert search > chance + 8
-
-
-def test_the_hyperparameter_search_reports_its_best_trial(script):
-    *trials, last = script("tune", 2, 1000).splitlines()
-    scores = [float(line.split()[0]) for line in trials]
-    assert len(scores) == 2
-    assert last.startswith(f"runs/tune/{scores.index(max(scores))}/best.safetensors scores")

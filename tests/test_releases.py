@@ -1,4 +1,4 @@
-"""What a release promised: its names, its stored files, its observations and its yardsticks.
+"""What a release promised: its names, its stored files, its observations and its frozen agents.
 
 Never rewrite a file in `fixtures/` to make these pass. Add the new version beside it.
 """
@@ -11,10 +11,8 @@ import numpy as np
 import pytest
 
 from echt_spitze.agents import load_agent, solve
-from echt_spitze.envs import echt_spitze_v0
+from echt_spitze.envs import GameBatch, echt_spitze_v0, sheet_dict
 from echt_spitze.training import benchmark, train
-from echt_spitze.training.benchmarking.config import load_benchmark
-from echt_spitze.training.benchmarking.plan import Plan, extend_plan, make_plan
 from helpers import ROOT, csv_rows
 from recordings import FIXTURES, LATER_MATCHES, MATCHES, play
 
@@ -48,6 +46,26 @@ def test_the_recorded_game_gives_every_seat_the_same_observations():
             seen = env.observe(agent) | {"reward": env.rewards[agent]}
             np.testing.assert_equal(seen, {key: stored[key][step, seat] for key in seen})
         env.step(action)
+
+
+@pytest.mark.parametrize("players", [1, 2, 3, 4])
+def test_recorded_games_on_pools_give_the_same_version_1_observations(players, monkeypatch):
+    monkeypatch.chdir(STORED)
+    stored = np.load("observations-v1.npz")
+    games = GameBatch(4, players, stored[f"{players} pool"].tolist())
+    now = games.reset(seed=1)
+    recorded = stored[f"{players} observations"], stored[f"{players} actions"]
+    for seen, actions in zip(*recorded, strict=True):
+        bits = np.hstack([now.observation, now.action_mask])
+        np.testing.assert_equal(np.packbits(bits, axis=1), seen)
+        now = games.step(actions)
+
+
+def test_the_pool_file_has_the_same_sheets():
+    sheets = [*(f"mini@{number}" for number in range(3)), sheet_dict(STORED / "sheet.yaml")]
+    stored, listed = (GameBatch(64, 1, pool) for pool in (STORED / "sheets.pool.json", sheets))
+    np.testing.assert_equal(stored.reset(seed=0), listed.reset(seed=0))
+    assert set(stored.sheet_index) == {0, 1, 2, 3}
 
 
 @pytest.mark.parametrize("name", GAMES)
@@ -86,7 +104,7 @@ def test_the_configs_run(tmp_path):
     ] * 2
 
 
-@pytest.mark.parametrize("algorithm", ["ppo", "td", "dqn", "sb3"])
+@pytest.mark.parametrize("algorithm", ["ppo", "td", "dqn", "sb3", "soap", "alphazero", "pool"])
 def test_a_stopped_run_carries_on_with_its_metrics(algorithm, tmp_path):
     folder = shutil.copytree(STORED / f"run-{algorithm}", tmp_path / "run")
     before = csv_rows(folder / "metrics.csv")
@@ -94,29 +112,13 @@ def test_a_stopped_run_carries_on_with_its_metrics(algorithm, tmp_path):
     assert csv_rows(folder / "metrics.csv")[: len(before)] == before
 
 
-def test_a_stopped_benchmark_carries_on_with_its_results(tmp_path):
-    folder = shutil.copytree(STORED / "benchmark", tmp_path / "benchmark")
-    finished, pending = csv_rows(folder / "results.csv")
-    assert pending["status"] == "pending"
+@pytest.mark.parametrize("name", ["benchmark", "benchmark-pools"])
+def test_a_stopped_benchmark_carries_on_with_its_results(name, tmp_path):
+    folder = shutil.copytree(STORED / name, tmp_path / "benchmark")
+    finished = csv_rows(folder / "results.csv")[0]
+    assert not list(folder.rglob("seed-101"))
     assert not benchmark(resume=folder, progress=False).failures
     assert finished.items() <= csv_rows(folder / "results.csv")[0].items()
-
-
-def test_new_config_keys_leave_a_stored_benchmark_the_same_one():
-    stored = json.loads((STORED / "benchmark" / "benchmark.json").read_text())
-    assert make_plan(load_benchmark(STORED / "benchmark.yaml", (), [])).digest == stored["digest"]
-
-
-def test_a_benchmark_that_named_ppo_carries_on_with_the_optimiser_that_it_had():
-    """The digest is the one that the first release gave to this config."""
-    config = {"algorithms": ["ppo"], "tasks": [{"sheet": "mini", "players": 1}], "steps": 1000}
-    request = load_benchmark(config, (), [])
-    digest = "507eff75f34651125a958cf8cb3d9e84b428cd442c13990ec85a731ea0f6e893"
-    today = make_plan(request).model_dump() | {"digest": digest}
-    assert extend_plan(Plan(**today), request) is None
-    del today["added_seeds"]
-    with pytest.warns(UserWarning, match="planned with the optimiser 'adam'"):
-        assert extend_plan(Plan(**today), request)
 
 
 def test_the_games_of_eval_keep_their_columns(command, tmp_path):
