@@ -1,8 +1,8 @@
-"""Numba for this project. A *kernel* is a function compiled with one of these decorators.
+"""This package sets up Numba. A *kernel* is a function compiled with one of its decorators.
 
 Kernels are serial, release the GIL and check no bounds. They allocate no arrays, which lets them
 run without the reference counting that would dominate their time: results go into arrays that the
-caller passes, and scratch space is a `local` record.
+caller passes, and scratch space is a `local` record. docs/kernels.md says how to write one.
 """
 
 from .bits import count, lowest, mix, nth, spread

@@ -1,4 +1,4 @@
-"""Integers as sets of bits, and a hash."""
+"""These kernels treat an integer as a set of bits, and hash integers."""
 
 from typing import Any
 
@@ -17,9 +17,10 @@ def _ctpop(_: Any, bits: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def spread(_: Any, array: Any, start: Any, bits: Any, length: Any) -> Any:
-    """`array[start + i] = bits >> i & 1` for each `i` below a constant `length`, without a loop.
+    """Write the lowest `length` bits of `bits` into `array` from index `start`, one bit an entry.
 
-    The array must be contiguous int8.
+    It uses vector instructions instead of a loop. `length` must be a constant, and the array must
+    be contiguous int8.
     """
     total = length.literal_value
     width = min(32, 1 << (total.bit_length() - 1))
@@ -38,19 +39,19 @@ def spread(_: Any, array: Any, start: Any, bits: Any, length: Any) -> Any:
 
 @inline
 def count(bits: int) -> int:
-    """How many bits are set."""
+    """Return the number of bits that are set."""
     return _ctpop(bits)
 
 
 @inline
 def lowest(bits: int) -> int:
-    """The position of the lowest set bit."""
+    """Return the position of the lowest bit that is set."""
     return _ctpop((bits & -bits) - 1)
 
 
 @inline
 def nth(bits: int, n: int) -> int:
-    """The position of set bit number `n`, counted from 0, by a binary search with no branches."""
+    """Return the position of the `n`th set bit, counting from 0, by a branch-free binary search."""
     position = 0
     for step in range(5, -1, -1):
         below = count((bits >> position) & ((1 << (1 << step)) - 1))

@@ -1,7 +1,6 @@
-"""Keeps compiled kernels on disk. A stale or damaged entry is never used."""
+"""This module keeps compiled kernels on disk, and never loads a stale or damaged one."""
 
 import hashlib
-import os
 import re
 import tempfile
 from collections.abc import Callable
@@ -10,14 +9,22 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import llvmlite
 import numba
+import platformdirs
 from numba.core.caching import FunctionCache, NullCache
+from numba.core.registry import cpu_target
 
+_NAME = "echt-spitze"
 _RELATIVE_IMPORT = re.compile(r"^from (\.+)([\w.]*) import ", re.MULTILINE)
 
 
 def cache_for(function: Callable[..., Any]) -> Any:
-    """Numba's cache, in a folder named after all the source that the function can reach."""
+    """Return a Numba cache for `function`.
+
+    The cache's folder is named after a hash of all the source files that the function can reach,
+    so an edit to any of them makes Numba compile the function again.
+    """
     if (root := _cache_root()) is None:
         return NullCache()
     usual = numba.config.CACHE_DIR
@@ -29,11 +36,13 @@ def cache_for(function: Callable[..., Any]) -> Any:
 
 
 class _Cache(FunctionCache):
+    """This cache treats a damaged file or a full disk as a reason to compile, not as an error."""
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        """None makes Numba compile again, and save over the bad entry."""
+        """Return the stored machine code, or None to make Numba compile it and store it again."""
         try:
             found = super().load_overload(sig, target_context)
-        except Exception:  # unpickling a damaged file can raise anything
+        except Exception:  # Unpickling a damaged file can raise any exception.
             with suppress(OSError):
                 self.flush()
             return None
@@ -41,31 +50,40 @@ class _Cache(FunctionCache):
         return found if found and found.signature.args == tuple(sig) else None
 
     def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError):  # with a full disk, the next start compiles again
+        with suppress(OSError):  # If the disk is full, the next start compiles again.
             super().save_overload(sig, data)
 
 
 @cache
 def _cache_root() -> Path | None:
-    """The first writable of Numba's chosen folder, the user's cache and the package's own."""
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    for folder in filter(
-        None, (numba.config.CACHE_DIR, home, Path(__file__).parent / "__pycache__")
-    ):
-        root = Path(folder, "echt-spitze")
-        try:
-            root.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=root).close()
-        except OSError:
-            continue
-        return root
-    return None
+    """Return this machine's folder in the cache, or None if nothing can be written there."""
+    chosen = numba.config.CACHE_DIR
+    base = Path(chosen, _NAME) if chosen else platformdirs.user_cache_path(_NAME, appauthor=False)
+    root = base / _compiler_name()
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=root).close()
+    except OSError:
+        return None
+    return root
+
+
+def _compiler_name() -> str:
+    """Return a folder name that differs between processors and between versions of the compiler.
+
+    The machines of a cluster often share a home folder. If they also shared cache files, one could
+    load instructions that its processor does not have, and it would crash at every start.
+    """
+    processor = cpu_target.target_context.codegen().magic_tuple()  # The system, model and features.
+    digest = hashlib.sha256(repr((processor, llvmlite.__version__)).encode()).hexdigest()
+    return f"numba-{numba.__version__}-{digest[:12]}"
 
 
 @cache
 def _stamp(source: Path) -> str:
-    """Hash a module with all that it imports from this project. Numba watches one file only.
+    """Return a hash of a module and of every module of this project that it imports.
 
+    Numba itself notices only edits to the file that defines a function.
     An import from a package counts as an import of every module in that folder.
     """
     files, digest = [source], hashlib.sha256()

@@ -1,4 +1,4 @@
-"""The ways to compile a function."""
+"""These decorators compile a function with Numba, and so make it a kernel."""
 
 import warnings
 from collections.abc import Callable
@@ -11,7 +11,8 @@ from .cache import cache_for
 F = TypeVar("F", bound=Callable[..., Any])
 
 OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_REORDER = {"reassoc", "contract", "nsz"}  # lets sums use vector instructions; NaNs still spread
+# These flags let the compiler reorder a sum so as to use vector instructions. NaNs still propagate.
+_REORDER = {"reassoc", "contract", "nsz"}
 
 if numba.config.DISABLE_JIT:
     warnings.warn("echt-spitze runs only compiled, so NUMBA_DISABLE_JIT is ignored", stacklevel=1)
@@ -24,7 +25,7 @@ def kernel(function: F) -> F:
 
 
 def vectorised(function: F) -> F:
-    """Like `kernel`, for loops over floats whose sums may be taken in any order."""
+    """Compile a function as `kernel` does, but let it add floats in any order, which is faster."""
     return _compile(function, fastmath=_REORDER)
 
 
@@ -34,7 +35,11 @@ def inline(function: F) -> F:
 
 
 def spliced(function: F) -> F:
-    """Paste a function into its caller before compiling, which saves a pass over all it calls."""
+    """Have Numba paste a function into its caller before compiling that caller.
+
+    Use this for a large function with one caller. It shortens compiling, because the functions
+    that it calls are then optimised once, not twice.
+    """
     return _compile(function, inline="always")
 
 
@@ -47,6 +52,9 @@ def _compile(function: F, **options: Any) -> F:
 
 
 def _widened(argument: Any) -> Any:
-    """Calls between kernels pass int64. Numba would compile anew for each width and constant."""
+    """Return the type as which one kernel passes an argument to another: int64 for any integer.
+
+    Otherwise Numba would compile the called kernel again for each integer width and constant.
+    """
     plain = numba.types.unliteral(argument)
     return numba.int64 if isinstance(plain, numba.types.Integer) else plain

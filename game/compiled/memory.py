@@ -1,4 +1,4 @@
-"""Records that a kernel makes for itself. Only kernels can call these."""
+"""These functions give a kernel NumPy records without allocating. Only kernels can call them."""
 
 from typing import Any
 
@@ -8,7 +8,11 @@ from numba.extending import intrinsic
 
 
 def _on_stack(context: Any, builder: Any, record: Any) -> Any:
-    """`cgutils.alloca_once` would also zero it, which takes LLVM many seconds to compile."""
+    """Reserve stack space for a record, and return its address.
+
+    Numba's `cgutils.alloca_once` would also fill the space with zeros, which takes LLVM many
+    seconds to compile for a large record.
+    """
     with builder.goto_entry_block():
         address = builder.alloca(context.get_data_type(record))
     address.align = 64
@@ -17,14 +21,14 @@ def _on_stack(context: Any, builder: Any, record: Any) -> Any:
 
 @intrinsic
 def local(_: Any, dtype: Any) -> Any:
-    """An uninitialised record of this dtype, on the stack: it lasts until the kernel returns."""
+    """Return an uninitialised record of `dtype`. It lives on the stack until the kernel returns."""
     record = dtype.dtype
     return record(dtype), lambda context, builder, *_: _on_stack(context, builder, record)
 
 
 @intrinsic
 def copied(_: Any, record: Any) -> Any:
-    """A `local` copy of a record."""
+    """Return a copy of `record`. The copy lives on the stack until the kernel returns."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
         address = _on_stack(context, builder, record)
@@ -36,7 +40,7 @@ def copied(_: Any, record: Any) -> Any:
 
 @intrinsic
 def overlay(_: Any, array: Any, dtype: Any) -> Any:
-    """The first bytes of a contiguous array, seen as a record of this dtype."""
+    """Return a record of `dtype` that shares its memory with the start of a contiguous array."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
         data = context.make_array(array)(context, builder, args[0]).data

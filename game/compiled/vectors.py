@@ -1,7 +1,8 @@
-"""Vectors of 32 floats that a kernel keeps in registers. Only kernels can call these.
+"""This module gives kernels a vector of 32 floats that stays in the processor's registers.
 
-They have `a + b`, `a - b` and `number * a`. LLVM maps them to the vector instructions of any
-processor. Numba's own loops this short spend most of their time on their start and end.
+Vectors support `a + b`, `a - b` and `number * a`, which LLVM maps to the vector instructions of
+any processor. An ordinary Numba loop over so few numbers would spend most of its time starting and
+ending. Only kernels can call these functions.
 """
 
 import operator
@@ -14,10 +15,10 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 LANES = 32
 
-Vector = Any  # it has no Python type
+Vector = Any  # A vector exists only in compiled code, so it has no Python type.
 _IR = ir.VectorType(ir.FloatType(), LANES)
 _ZEROS = ir.Constant(_IR, None)
-_FUSED = ("contract",)  # lets a product and a sum become one instruction
+_FUSED = ("contract",)  # This flag lets a product and a sum become one instruction.
 
 
 class _VectorType(types.Type):
@@ -36,7 +37,7 @@ def _address(context: Any, builder: Any, rows: Any, args: Any) -> Any:
 
 @intrinsic
 def load(_: Any, rows: Any, index: Any) -> Any:
-    """One row of a contiguous float32 array of shape (rows, LANES)."""
+    """Return row `index` of a contiguous float32 array of shape (rows, LANES) as a vector."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
         return builder.load(_address(context, builder, rows, args), align=4)
@@ -46,7 +47,7 @@ def load(_: Any, rows: Any, index: Any) -> Any:
 
 @intrinsic
 def store(_: Any, rows: Any, index: Any, vector: Any) -> Any:
-    """Write one row of such an array."""
+    """Write a vector into row `index` of a contiguous float32 array of shape (rows, LANES)."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> None:
         builder.store(args[2], _address(context, builder, rows, args), align=4)

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 
+import numba
 import pytest
 
 from echt_spitze.envs import GameBatch
@@ -26,7 +27,7 @@ def python(code, cwd=None, **variables):
 @pytest.fixture
 def package(tmp_path):
     """Two kernels in two files, one calling the other."""
-    head = "from echt_spitze.envs.compiled import kernel\n"
+    head = "from echt_spitze.game.compiled import kernel\n"
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/inner.py").write_text(f"{head}@kernel\ndef inner():\n    return 1\n")
     outer = "from .inner import inner\n@kernel\ndef outer():\n    return inner()\n"
@@ -57,6 +58,17 @@ def test_an_edit_in_another_file_is_never_missed(package, through_init):
     assert python(code, package, **cache)[0] == "2"
 
 
+def test_processors_that_share_a_cache_share_no_file(package):
+    code = "from mine.outer import outer; print(outer())"
+    cache = {"NUMBA_CACHE_DIR": str(package / "cache")}
+    assert python(code, package, **cache) == ["1"]
+    own = {path: path.read_bytes() for path in package.rglob("*.nb?")}
+    assert python(code, package, NUMBA_CPU_NAME="generic", **cache) == ["1"]
+    assert len(list(package.rglob("*.nb?"))) == 2 * len(own) > 0
+    assert all(path.read_bytes() == content for path, content in own.items())
+    assert all(numba.__version__ in str(path.relative_to(package)) for path in own)
+
+
 def test_kernels_run_where_nothing_is_writable(package):
     refuse = (
         "import tempfile\ndef refuse(**_): raise PermissionError\ntempfile.TemporaryFile = refuse\n"
@@ -78,7 +90,7 @@ def test_a_damaged_cache_is_rebuilt(package, pattern):
 
 def test_an_entry_for_other_argument_types_is_not_used(tmp_path):
     """Two processes that save at once can leave each signature with the other's file."""
-    source = "from echt_spitze.envs.compiled import kernel\n@kernel\ndef twice(x): return 2 * x\n"
+    source = "from echt_spitze.game.compiled import kernel\n@kernel\ndef twice(x): return 2 * x\n"
     (tmp_path / "mine.py").write_text(source)
     code = "from mine import twice; print(twice(0.75), twice(2))"
     cache = {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
