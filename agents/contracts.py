@@ -1,41 +1,132 @@
-"""What a user's own algorithm receives, and the methods that it must have."""
+"""What an algorithm receives from the run loop, and the methods that it must have."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from pydantic import Field
+
+from ..formats.schema import Model
 from ..game.sheets.loading import Sheets
+
+
+class TaskOptions(Model):
+    """The top-level config keys that algorithms read as they are, from `task.options`.
+
+    The training config inherits these fields, so a new key needs only a field here.
+    """
+
+    sample_opponent: bool = Field(
+        False,
+        description="Whether a fixed opponent that is a policy draws its moves from that policy "
+        "during training, instead of always playing its most likely move.",
+    )
+    regret: bool = Field(
+        False,
+        description="Whether to log the exact regret of the training moves, as `regret` (points "
+        "lost per game) and `total_regret`. It needs solo games on sheets that can be solved.",
+    )
+
+
+def _never(steps: int = 0) -> bool:
+    return False
 
 
 @dataclass(frozen=True)
 class Task:
-    """What an algorithm is asked to learn. Every environment takes `sheet` as it is."""
+    """The problem that an algorithm is asked to learn. The run loop builds it from the config.
 
-    sheet: Sheets  # one sheet, or a pool
+    Args:
+        sheet: One sheet or a pool of sheets. Every environment accepts it as its `sheet`.
+        players: The number of players, from 1 to 4.
+        reward: The reward to learn from: "win", "margin" or "score".
+        seed: The seed for all of the algorithm's randomness.
+        settings: The config's `settings` section. A subclass of one of our learners gets an
+            instance of its `Settings`, and any other algorithm gets a dict.
+        device: The PyTorch device to train on.
+        threads: The number of threads that the algorithm may use.
+        opponent: "self" for self-play, "pool" for past copies of the learner, or a name that
+            `load_agent` accepts.
+        code: The names of the user's code that the caller allowed. Pass it on to `load_agent`.
+        version: The version of the observations. It is always 1 for a pool of sheets.
+        options: The config keys `sample_opponent` and `regret`, as attributes.
+        should_stop: A function for a `learn` that takes long. Call it with the number of steps
+            taken so far in that call. It returns True if the budget is spent or the user has
+            pressed Ctrl-C, and `learn` should then return soon.
+
+    Example:
+        ```python
+        from echt_spitze.agents import Task
+        from echt_spitze.envs import GameBatch
+
+        task = Task("mini", players=1, reward="score", seed=0, settings={})
+        games = GameBatch(64, sheet=task.sheet, players=task.players, reward=task.reward)
+        ```
+    """
+
+    sheet: Sheets
     players: int
     reward: str
     seed: int
-    settings: Any  # the config's `settings`; a dict for a user's algorithm
+    settings: Any
     device: str = "cpu"
     threads: int = 1
-    opponent: str = "self"  # `self`, `pool`, or a name for `load_agent`
-    code: tuple[str, ...] = ()  # the code that the caller allowed, for `load_agent`
-    version: int = 0  # of the observations; always 1 for a pool
+    opponent: str = "self"
+    code: tuple[str, ...] = ()
+    version: int = 0
+    options: TaskOptions = field(default_factory=TaskOptions)
+    should_stop: Callable[..., bool] = field(default=_never, repr=False, compare=False)
 
 
 class Algorithm(Protocol):
-    """A learner, built as `Algorithm(task)`. The run loop does everything else."""
+    """The methods that a learning algorithm must have. It need not inherit from this class.
+
+    The run loop builds it as `Algorithm(task)` with a `Task`, and takes care of the budget, the
+    metrics, the checkpoints and resuming.
+
+    Example:
+        ```python
+        from echt_spitze.agents import load_agent
+        from echt_spitze.training import train
+
+
+        class LearnsNothing:
+            def __init__(self, task):
+                self.task = task
+
+            def learn(self, progress):
+                return {"steps": 100}
+
+            def agent(self):
+                return load_agent("random", self.task.sheet, self.task.players)
+
+            def state_dict(self):
+                return {}
+
+            def load_state_dict(self, state):
+                pass
+
+
+        train({"algorithm": LearnsNothing, "steps": 100, "checks": {"games": 10}})
+        ```
+    """
 
     def learn(self, progress: float) -> Mapping[str, float]:
-        """Learn for a moment. Return the `steps` just taken, and any other numbers to log.
+        """Learn from one batch of play. The run can only save or stop between two calls.
 
-        `progress` is the share of the budget spent, from 0 to 1, for schedules.
+        Args:
+            progress: The share of the budget that is spent, from 0 to 1. Use it for schedules.
+
+        Returns:
+            A dict in which "steps" is the number of steps that this call took. Its other numbers
+            are logged as metrics.
         """
 
     def agent(self) -> Any:
-        """The current agent: an object with `act`, and perhaps `act_batch`."""
+        """Return the current agent, which has `act(observation)` and may have `act_batch`."""
 
     def state_dict(self) -> Any:
-        """All that must be saved to carry on."""
+        """Return everything that resuming needs, as dicts, lists, numbers, text and arrays."""
 
-    def load_state_dict(self, state: Any) -> None: ...
+    def load_state_dict(self, state: Any) -> None:
+        """Continue from a `state` that `state_dict` returned."""

@@ -2,9 +2,9 @@
 
 import re
 from decimal import Decimal
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from .documents import Document, Place, Unquoted
 from .errors import brief, suggest, warn
@@ -30,8 +30,12 @@ class FieldError(ValueError):
 
 
 class Model(BaseModel):
-    """An immutable model that refuses unknown keys and offers the nearest right one."""
+    """An immutable model that refuses unknown keys and suggests the nearest valid key.
 
+    A model with a `format` field accepts the format versions from 1 to `newest_format`.
+    """
+
+    newest_format: ClassVar[int] = 1
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, str_strip_whitespace=True
     )
@@ -40,7 +44,8 @@ class Model(BaseModel):
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
         if isinstance(data, dict) and "format" in cls.model_fields:
-            _check_format(data.get("format", 1))  # first, as a newer file may have newer keys
+            # The format is checked first, because a newer file may have keys that we do not know.
+            _check_format(data.get("format", 1), cls.newest_format)
         for key in data if isinstance(data, dict) else ():
             if key not in cls.model_fields:
                 raise FieldError(f"unknown key; {suggest(key, cls.model_fields)}", str(key))
@@ -63,19 +68,19 @@ def read_whole(value: Any) -> Any:
     return int(Decimal(text))
 
 
-def _check_format(value: Any) -> int:
+def _check_format(value: Any, newest: int) -> None:
     try:
         number = read_whole(value)
     except ValueError as error:
         raise FieldError(str(error), "format") from None
-    if number != 1:
-        advice = "; upgrade echt-spitze" if isinstance(number, int) and number > 1 else ""
-        raise FieldError(f"this release reads format 1, not {brief(number)}{advice}", "format")
-    return 1
+    if number not in range(1, newest + 1):
+        known = "format 1" if newest == 1 else f"formats 1 to {newest}"
+        advice = "; upgrade echt-spitze" if isinstance(number, int) and number > newest else ""
+        raise FieldError(f"this release reads {known}, not {brief(number)}{advice}", "format")
 
 
 Whole = Annotated[int, BeforeValidator(read_whole)]
-Format = Annotated[int, BeforeValidator(_check_format)]
+Format = Annotated[Whole, Field(description="The version of the file's format.")]
 M = TypeVar("M", bound=BaseModel)
 
 

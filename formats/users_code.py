@@ -1,39 +1,86 @@
-"""Importing and calling a user's own code, which is named as `module:attribute`."""
+"""Names, allows, imports and calls a user's own classes and functions.
+
+Configs and checkpoints refer to such code by a name of the form `module:attribute`. A class or
+function that the caller passes as an object gets such a name from `code_name`.
+"""
 
 import importlib
 import inspect
 import re
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Iterable
 from functools import partial, reduce
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
-from .errors import InputError, mark_as_users, warn
+from .code_hashes import object_hash
+from .errors import InputError, brief, mark_as_users, warn
+
+Code = str | Callable[..., Any]
+AllowedCode = Code | Iterable[Code]  # This is the type of every `code=` argument.
+
+# These are the objects that the caller has passed in this process, by their names.
+given_objects: dict[str, Callable[..., Any]] = {}
 
 
 def names_code(name: str) -> bool:
+    """Return whether `name` has the form `module:attribute`."""
     return re.fullmatch(r"[\w.]+:[\w.]+", name) is not None
 
 
-def require_named(name: str, code: Collection[str], source: str) -> None:
-    """A file may ask for code, but only the caller can allow it."""
-    if names_code(name) and name not in code:
+def code_name(code: Code) -> str:
+    """Return the `module:attribute` name of a class or function, and allow it in this process.
+
+    Text is returned unchanged, and is not allowed by this call. An object that cannot be found
+    under its own name, such as a class made inside a function, gets a hash of its code at the end
+    of its name. That keeps two classes from one factory function apart.
+    """
+    if isinstance(code, str):
+        return code
+    if not (inspect.isclass(code) or inspect.isfunction(code)):
+        raise InputError(
+            f"your code must be a class, a function or a name such as module:attribute, not "
+            f"{brief(code)}. Pass the class itself, or a function that makes the object"
+        )
+    name = f"{code.__module__}:{code.__qualname__}"
+    if _already_imported(name) is not code or not names_code(name):
+        module = re.sub(r"[^\w.]", "_", str(code.__module__))
+        attribute = re.sub(r"\W", "", code.__name__)
+        name = f"{module}:{attribute}_{object_hash(code)[:8]}"
+    given_objects[name] = code
+    return name
+
+
+def is_given_as_object(name: str) -> bool:
+    """Return whether the caller has passed the code of this name as an object."""
+    return name in given_objects
+
+
+def allowed_names(code: AllowedCode) -> tuple[str, ...]:
+    """Return the names in a `code=` argument, which holds one or several names or objects."""
+    is_several = isinstance(code, Iterable) and not isinstance(code, str)
+    return tuple(map(code_name, code if is_several else [code]))  # type: ignore[arg-type]
+
+
+def require_named(name: str, code: AllowedCode, source: str) -> None:
+    """Refuse the code `name`, which the file `source` asks for, unless the caller allowed it."""
+    if names_code(name) and name not in allowed_names(code) and not is_given_as_object(name):
         raise InputError(
             f"{source} needs the code {name}. A file never imports code by itself: "
             f"if you trust it, add --code {name} (in Python, code=['{name}'])"
         )
 
 
-def run_users_code(name: str, function: Callable[..., Any], *arguments: Any) -> Any:
-    """Call a user's function. An error keeps its type and traceback, and is marked as theirs.
+def run_users_code(name: str, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Call a user's function. An error keeps its type and traceback, and is marked as the user's.
 
-    `StopIteration` and `SystemExit` become `RuntimeError`s, or they could pass for a normal end.
+    `StopIteration` and `SystemExit` become a `RuntimeError`, because they could otherwise be
+    mistaken for a normal end.
     """
     try:
         try:
-            return function(*arguments)
+            return function(*args, **kwargs)
         except (StopIteration, SystemExit) as error:
             raise RuntimeError(f"{name} raised {type(error).__name__}") from error
     except Exception as error:
@@ -42,7 +89,18 @@ def run_users_code(name: str, function: Callable[..., Any], *arguments: Any) -> 
 
 
 def import_code(name: str) -> Callable[..., Any]:
-    """Import `module:attribute`, to call it. The module is installed, or in the current folder."""
+    """Return a function that checks its arguments and then calls the code `name` with them."""
+    return partial(_call, name, find_code(name))
+
+
+def find_code(name: str) -> Callable[..., Any]:
+    """Return the class or function `module:attribute` itself.
+
+    The module must be installed or lie in the current folder, unless the caller passed the object.
+    If a notebook has defined the name again since then, the newest definition is returned.
+    """
+    if is_given_as_object(name):
+        return _already_imported(name) or given_objects[name]
     module, _, attribute = name.partition(":")
     if not all(module.split(".")):
         raise InputError(f"cannot import {name}: {module} is not the full name of a module")
@@ -52,21 +110,37 @@ def import_code(name: str) -> Callable[..., Any]:
         imported = run_users_code(name, importlib.import_module, module)
     except ModuleNotFoundError as error:
         if not f"{module}.".startswith(f"{error.name}."):
-            raise  # their module was found, but imports one that is missing
+            raise  # The user's module was found, but it imports another one that is missing.
         raise InputError(f"cannot import {name}: {_shadowing(module) or error}") from None
     try:
-        found = reduce(getattr, attribute.split("."), imported)
+        found: Any = reduce(getattr, attribute.split("."), imported)
     except AttributeError as error:
-        raise InputError(f"cannot import {name}: {_shadowing(module) or error}") from None
+        cause = _NOT_STORED if module == "__main__" else _shadowing(module) or error
+        raise InputError(f"cannot import {name}: {cause}") from None
     if shadowing := _shadowing(module):
         warn(f"{name}: {shadowing}")
     if not callable(found):
         raise InputError(f"{name} must be a class or a function, not {type(found).__name__}")
-    return partial(_call, name, found)
+    return found
+
+
+_NOT_STORED = (
+    "it was defined in a notebook or a script, and code is never stored. "
+    "Define it again in Python, and pass it as code=[...]"
+)
+
+
+def _already_imported(name: str) -> Any:
+    """Return the object of this name without importing anything, or None if there is none."""
+    module, _, attribute = name.partition(":")
+    found: Any = sys.modules.get(module)
+    for part in attribute.split("."):
+        found = getattr(found, part, None)
+    return found if callable(found) else None
 
 
 def _shadowing(module: str) -> str:
-    """Say so if the current folder has this module, but Python took another of the same name."""
+    """Return a message if Python took another module than the one in the current folder."""
     top = module.partition(".")[0]
     own = PathFinder.find_spec(top, [str(Path.cwd())])
     used = getattr(sys.modules.get(top), "__spec__", None)
@@ -78,15 +152,15 @@ def _shadowing(module: str) -> str:
     return f"{path} is hidden by another module called '{top}' ({used.origin}); rename yours"
 
 
-def _call(name: str, code: Callable[..., Any], *arguments: Any) -> Any:
-    """Make a user's agent or algorithm. A wrong signature gets a message, not a traceback."""
+def _call(name: str, code: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Make a user's agent, algorithm or network. A wrong signature gives a one-line error."""
     try:
-        inspect.signature(code).bind(*arguments)
+        inspect.signature(code).bind(*args, **kwargs)
     except TypeError as error:
         raise InputError(
             f"cannot call {name}: {error}. An agent is made from (sheet, players, seed), "
             "an algorithm from (task), and a network from (observation_size, players)"
         ) from None
-    except ValueError:  # compiled code may not show its signature
+    except ValueError:  # Compiled code may not show its signature.
         pass
-    return run_users_code(name, code, *arguments)
+    return run_users_code(name, code, *args, **kwargs)

@@ -10,7 +10,7 @@ import pytest
 import torch
 
 from echt_spitze.evaluation import threads
-from echt_spitze.formats import files
+from echt_spitze.formats import advice
 from echt_spitze.networks.torch_scope import seeded
 from echt_spitze.training import train
 from echt_spitze.training.algorithms.common.learner import Learner
@@ -100,8 +100,8 @@ def test_a_file_that_is_open_elsewhere_does_not_end_a_run(tmp_path, monkeypatch)
     [("linux", r"--resume 'C:\a' 'b&c d'"), ("win32", r'--resume C:\a "b&c d"')],
 )
 def test_a_command_is_quoted_for_the_users_shell(monkeypatch, platform, expected):
-    monkeypatch.setattr(files, "sys", SimpleNamespace(platform=platform))
-    assert files.shell_command("--resume", r"C:\a", "b&c d") == expected
+    monkeypatch.setattr(advice, "sys", SimpleNamespace(platform=platform))
+    assert advice.shell_command("--resume", r"C:\a", "b&c d") == expected
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, JsonValue
 
+from ..agents.contracts import TaskOptions
 from ..agents.loading import NAMES, split_simulations
 from ..formats.documents import Document, Origin, Place
 from ..formats.errors import InputError, brief, suggest
@@ -53,12 +54,13 @@ class Checks(Model):
     sheet: SheetValue = None
 
 
-class Config(Model):
+class Config(TaskOptions):
     format: Format = 1
     algorithm: str = "ppo"
     seed: Annotated[Whole, Field(ge=0, le=MAX_SEED)] = 0
     steps: Annotated[Whole, Field(ge=1, le=10**15)] = 10_000_000
     seconds: Annotated[float, Field(gt=0)] | None = None  # if set, the budget in place of `steps`
+    clock: Literal["wall", "cpu"] = "wall"
     env: Env = Env()
     init: str | None = None
     opponent: str = "self"

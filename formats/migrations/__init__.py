@@ -1,1 +1,1 @@
-"""Migrations upgrade data that an older release stored, so that only the file readers know about old formats."""
+"""Migrations upgrade what an older release stored, so that only file readers know old formats."""
