@@ -1,1 +1,1 @@
-"""The game itself: its sheets, state, rules, scoring, observations and records."""
+"""This package holds the game itself: its sheets, rules, scoring, observations and records."""

@@ -1,4 +1,4 @@
-"""Types for NumPy arrays and records. Each function's docstring gives the shapes."""
+"""This module names the types of NumPy arrays and records that the package uses."""
 
 from typing import Any, ClassVar, NamedTuple
 
@@ -9,8 +9,8 @@ Ints = NDArray[np.integer]
 Floats = NDArray[np.floating]
 Numbers = NDArray[np.number]
 Bools = NDArray[np.bool_]
-Bits = NDArray[np.int8]  # zeros and ones: observations and masks
-Records = NDArray[np.void]  # a structured array
+Bits = NDArray[np.int8]  # Observations and masks have this type, and hold only zeros and ones.
+Records = NDArray[np.void]  # A structured array has this type.
 
 
 class _Field(NamedTuple):
@@ -19,9 +19,11 @@ class _Field(NamedTuple):
 
 
 class Struct:
-    """A subclass describes a NumPy record: it gives the `dtype`, and the type of one element.
+    """A subclass of `Struct` declares the fields of a NumPy record.
 
-    Kernels read a field as `state.round`, and Python as `state["round"]`.
+    The subclass provides the record's `dtype`, and serves as the type annotation for one record.
+    Compiled functions (kernels) read a field as `state.round`, and Python reads it as
+    `state["round"]`.
     """
 
     dtype: ClassVar[np.dtype]
@@ -36,5 +38,5 @@ class Struct:
 
 
 def field(kind: type, *shape: int) -> Any:
-    """Declare a field of a `Struct`: a number, or an array of this shape."""
+    """Declare a field of a `Struct`. It holds one number, or an array if a shape is given."""
     return _Field(kind, shape)

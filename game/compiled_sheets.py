@@ -1,4 +1,4 @@
-"""A sheet and a player count, as the record of boards and numbers that kernels read."""
+"""This module converts a sheet and a player count into the record that compiled code reads."""
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
@@ -12,63 +12,74 @@ from .sheets.geometry import LINES, SPACES, WIDTH
 from .sheets.model import HIVE, JOKER, MAX_ICONS, MAX_SHAPES, Sheet
 from .state import DICE, GOALS, SEATS, WITH_X
 
-PLACEMENTS = 96  # of one shape on one side, at most: 8 orientations in 12 places
+PLACEMENTS = 96  # A shape fits on one side in at most 8 orientations times 12 positions.
 
 
 class Rules(Struct):
-    """One compiled sheet, of 5 KB. What every step reads comes first, to share cache lines."""
+    """This record of 5 KB holds the rules of one sheet for one number of players.
+
+    The fields that every step reads come first, so that they share cache lines.
+    """
 
     players: int = field(np.int64)
-    rounds: int = field(np.int64)  # the round limit for this many players
-    spaces: int = field(np.int64)  # a board, like the next four
+    rounds: int = field(np.int64)  # This is the round limit for this many players.
+    # Each of the next five fields is a board, which is a set of spaces stored as bits.
+    spaces: int = field(np.int64)
     bubbles: int = field(np.int64)
     hives: int = field(np.int64)
-    row_starts: int = field(np.int64)  # the first space of each row
+    row_starts: int = field(np.int64)  # This board holds the first space of each row.
     column_starts: int = field(np.int64)
-    sets: int = field(np.int8)  # how many; they are the first goals, and the shapes follow
+    sets: int = field(np.int8)  # This many goals are sets of icons. The shapes come after them.
     goals: int = field(np.int8)
     sets_to_end: int = field(np.int8)
-    chain: int = field(np.int8)  # 1 if extra marks chain, and 0 if they go around the first
-    star: int = field(np.int8)  # points, like the next three
+    chain: int = field(np.int8)  # This is 1 for `extras: chain`, and 0 for `extras: around`.
+    # The next four fields hold points.
+    star: int = field(np.int8)
     hive: int = field(np.int8)
     large: Ints = field(np.int8, GOALS)
     small: Ints = field(np.int8, GOALS)
     faces: Ints = field(np.int8, DICE, 6)
-    lines_for: Ints = field(np.int16, 2, WITH_X)  # side, number -> bits of the lines that carry it
+    # `lines_for[side, number]` has a bit for each row and column that carries the number.
+    lines_for: Ints = field(np.int16, 2, WITH_X)
     set_boards: Ints = field(np.int64, MAX_ICONS)
-    crossings: Ints = field(np.int64, 2, LINES, WITH_X)  # side, line, number -> where they cross
-    behind: Ints = field(np.int64, SPACES)  # as boards
-    neighbours: Ints = field(np.int64, SPACES)  # where an extra mark may follow a mark here
+    # `crossings[side, line, number]` holds the spaces where the line meets a line with the number.
+    crossings: Ints = field(np.int64, 2, LINES, WITH_X)
+    behind: Ints = field(np.int64, SPACES)  # Each space's board holds the space behind it.
+    neighbours: Ints = field(np.int64, SPACES)  # An extra mark may follow a mark on these spaces.
     placement_count: Ints = field(np.int64, MAX_SHAPES)
-    placements: Ints = field(np.int32, MAX_SHAPES, PLACEMENTS)  # each shape's boards on the front
+    # `placements[shape]` lists every board that the shape can cover on the front.
+    placements: Ints = field(np.int32, MAX_SHAPES, PLACEMENTS)
 
 
-SheetRules = Records  # of `Rules.dtype`, one for each sheet
+SheetRules = Records  # An array of this type has one `Rules` record for each sheet of a pool.
 
 
 @inline
 def seats_of(rules: Rules) -> range:
-    """The cap changes nothing, but tells the compiler that the loop is too short to vectorise."""
+    """Return the seats in play. The `min` stops LLVM from vectorising this short loop."""
     return range(min(rules.players, SEATS))
 
 
 @inline
 def slots_of(rules: Rules) -> range:
-    """Those of the dice in play, with a cap for the same reason."""
+    """Return the slots of the dice in play. The `min` stops LLVM from vectorising this loop."""
     return range(min(rules.players + 2, DICE))
 
 
 def face_code(face: str) -> int:
+    """Return the number that a state stores for a face such as `3x` or `?`."""
     return (0 if face[0] == JOKER else int(face[0])) + WITH_X * face.endswith("x")
 
 
 def face_text(code: int) -> str:
+    """Return the text, such as `3x` or `?`, of a face that a state stores as `code`."""
     return f"{code % WITH_X or JOKER}{'x' * int(code >= WITH_X)}"
 
 
 def compile_sheets(sheets: Sequence[Sheet], players: int) -> SheetRules:
-    pool = np.zeros(len(sheets), Rules.dtype)
-    for rules, sheet in zip(pool, sheets, strict=True):
+    """Return an array with one `Rules` record for each sheet."""
+    sheet_rules = np.zeros(len(sheets), Rules.dtype)
+    for rules, sheet in zip(sheet_rules, sheets, strict=True):
         _compile_spaces(rules, sheet)
         _compile_goals(rules, sheet)
         for side, printed in enumerate(sheet.sides):
@@ -78,7 +89,7 @@ def compile_sheets(sheets: Sequence[Sheet], players: int) -> SheetRules:
         rules["chain"] = sheet.extras == "chain"
         rules["rounds"] = sheet.solo_rounds if players == 1 else sheet.round_limit
         rules["players"] = players
-    return pool
+    return sheet_rules
 
 
 def _compile_spaces(rules: Rules, sheet: Sheet) -> None:
@@ -105,7 +116,7 @@ def _compile_goals(rules: Rules, sheet: Sheet) -> None:
 
 @cache
 def _surroundings(size: int, diagonals: bool) -> tuple[Ints, Ints]:
-    """For each space, the boards of the space behind it and of those next to it."""
+    """Return two boards for each space: the space behind it, and the spaces next to it."""
     behind, adjacent = np.zeros((2, SPACES), np.int64)
     for side, row, column in np.ndindex(2, size, size):
         space = geometry.space_at(side, row, column)
@@ -118,7 +129,7 @@ def _surroundings(size: int, diagonals: bool) -> tuple[Ints, Ints]:
 
 @lru_cache(maxsize=64)
 def _lines(side: int, numbers: tuple[tuple[int, ...], tuple[int, ...]]) -> tuple[Ints, Ints]:
-    """One side's `lines_for` and `crossings`, from the numbers on its rows and columns."""
+    """Return `Rules.lines_for` and `Rules.crossings` for a side with these printed numbers."""
     lines_for, crossings = np.zeros(WITH_X, np.int64), np.zeros((LINES, WITH_X), np.int64)
     boards = [geometry.line_board(side, line, len(numbers[0])) for line in range(LINES)]
     for axis in range(2):

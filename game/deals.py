@@ -1,7 +1,8 @@
-"""Where a game's dice and sheet come from.
+"""This module derives the dice and the sheet of a game from the game's own seed.
 
-A *deal* is one integer. Its sheet is a hash of it, and its dice are a hash of it, the round and
-the throw. So they don't depend on what was played, and two agents can be given the same deal.
+That seed is one integer, which we call a *deal*. The sheet is chosen by a hash of the deal, and
+each throw of the dice by a hash of the deal, the round and the throw. The dice therefore do not
+depend on the moves, and two agents can be compared on the same dice.
 """
 
 from enum import IntEnum
@@ -17,17 +18,18 @@ from .state import DICE, FIRST_THROW, SECOND_THROW
 
 MAX_SEED = 2**64 - 1
 NO_SCRIPT = np.zeros((0, 2), np.int32)
-_NEXT, _CHOICE, IMAGINED, _SHEET = -2, -3, -4, -5  # salts that no throw uses
+# These salts for the hash are negative, so they differ from the salt of every throw.
+_NEXT, _CHOICE, IMAGINED, _SHEET = -2, -3, -4, -5
 
 
 class Stream(IntEnum):
-    """What random numbers are for. With one seed, different streams share none."""
+    """Each use of random numbers has its own stream, independent of the others for one seed."""
 
-    PLAY = 0  # environments and `eval`
-    CHOICES = 1  # random actions and seats
+    PLAY = 0  # The environments and `eval` take their games from this stream.
+    CHOICES = 1  # Random actions and random seats come from this stream.
     TRAINING = 2
-    CHECKS = 3  # choosing a run's best checkpoint
-    FITTING = 4  # the coefficients of the luck adjustment
+    CHECKS = 3  # A run chooses its best checkpoint on these games.
+    FITTING = 4  # The coefficients of the luck adjustment are fitted on these games.
     BENCHMARK = 5
 
 
@@ -36,9 +38,10 @@ def check_seed(seed: Any) -> int:
 
 
 def draw_keys(seed: int | None, stream: Stream, count: int, first: int = 0) -> Ints:
-    """Keys number `first` onward of a seed's stream: deals, or states for `next_choice`.
+    """Return `count` random integers from one stream of a seed, starting at the index `first`.
 
-    Without a seed, the system's entropy is used.
+    Each integer can serve as a game's seed (a deal), or as a generator state for `next_choice`. If
+    `seed` is None, the operating system supplies one.
     """
     entropy = None if seed is None else check_seed(seed)
     root = np.random.SeedSequence(entropy, spawn_key=(int(stream),)).generate_state(1, np.uint64)
@@ -55,34 +58,40 @@ def _fill_keys(root: int, first: int, keys: Ints) -> None:
 
 @inline
 def next_deal(deal: int) -> int:
+    """Return the seed of the game that follows the game with the seed `deal`."""
     return mix(deal, _NEXT)
 
 
 @inline
 def next_choice(keys: Ints, index: int, options: int) -> int:
-    """Draw one of `options` numbers, and move that key on."""
+    """Return a random integer below `options`, and advance the generator state `keys[index]`."""
     keys[index] = mix(keys[index], _CHOICE)
     return ((keys[index] >> 31) * options) >> 32
 
 
 @inline
 def dealt_faces(deal: int, round_: int, throw: int) -> int:
-    """A face index for each slot, as digits in base 6."""
+    """Return one throw of the dice as a number in base 6, with a face index for each die."""
     return mix(deal, 2 * round_ + throw) % 6**DICE
 
 
 @inline
-def dealt_sheet(deal: int, odds: Floats) -> int:
-    """A place in the pool, by a binary search of `odds`: the running total of the weights."""
-    target, low, high = (mix(deal, _SHEET) >> 11) / 2**52 * odds[-1], 0, len(odds) - 1
+def dealt_sheet(deal: int, cumulative_weights: Floats) -> int:
+    """Return the index in the pool of the sheet that the game with the seed `deal` is played on.
+
+    `cumulative_weights` holds the running total of the sheets' weights, and is searched by
+    bisection.
+    """
+    target = (mix(deal, _SHEET) >> 11) / 2**52 * cumulative_weights[-1]
+    low, high = 0, len(cumulative_weights) - 1
     while low < high:
         middle = (low + high) // 2
-        low, high = (low, middle) if target < odds[middle] else (middle + 1, high)
+        low, high = (low, middle) if target < cumulative_weights[middle] else (middle + 1, high)
     return low
 
 
 def rolls_of(deal: int, rounds: int, players: int) -> list[list[list[int]]]:
-    """A deal's first rounds as a script, in the form that `compile_script` reads."""
+    """Return the dice of a game's first rounds, in the form of the reset option `rolls`."""
     return [
         [
             [dealt_faces(deal, round_, throw) // 6**slot % 6 for slot in range(players + 2)]
@@ -93,7 +102,10 @@ def rolls_of(deal: int, rounds: int, players: int) -> list[list[list[int]]]:
 
 
 def compile_script(rolls: Any, players: int) -> Ints:
-    """Check scripted dice, and pack them as `dealt_faces` does: (rounds, 2)."""
+    """Check the reset option `rolls`, and return it as an array of shape (rounds, 2).
+
+    Each entry holds one throw, packed into a number in base 6 as `dealt_faces` packs it.
+    """
     script = []
     for round_, throws in enumerate(_items(rolls, "rolls", None, "rounds")):
         for throw, faces in enumerate(_items(throws, f"rolls[{round_}]", 2, "throws")):

@@ -1,7 +1,8 @@
-"""The rules of the game, as docs/rules.md gives them. Nothing else changes a state.
+"""This module implements the rules in docs/rules.md. No other code moves a game forward.
 
-`play` applies a legal action. When dice are due it sets `state.throw`, and the caller supplies
-them with `roll`; so a state never holds dice that have not been rolled.
+`play` applies a legal action. When dice must be thrown, it sets `state.throw`, and the caller
+supplies their faces with `roll`. A state therefore never holds the results of future throws.
+`state.py` explains the words *board*, *slot*, *line*, *fresh* and *view*.
 """
 
 from .compiled import inline, kernel, lowest
@@ -27,17 +28,18 @@ from .state import (
     State,
 )
 
-# What a player may do
+# The functions of this section say what a player may do.
 
 
 @inline
 def active_seat(rules: Rules, state: State) -> int:
+    """Return the seat that drafts first in this round and decides on the re-roll."""
     return state.round % rules.players
 
 
 @inline
 def opens_round(rules: Rules, state: State) -> bool:
-    """Whether the next move is the first draft of a round."""
+    """Return True if the next move is the first draft of a round."""
     return state.phase == DRAFT and state.seat == active_seat(rules, state)
 
 
@@ -48,27 +50,28 @@ def next_seat(rules: Rules, seat: int) -> int:
 
 @inline
 def number_on(face: int) -> int:
+    """Return the number that a face shows, without its X. The joker's number is 0."""
     return face - WITH_X if face >= WITH_X else face
 
 
 @inline
 def dice_left(rules: Rules, state: State) -> int:
-    """Bits of the slots that nobody has drafted. After the draft, these are the common dice."""
+    """Return a bit for each die that nobody has drafted. After the draft, two dice are left."""
     taken = 0
     for seat in range(SEATS):
-        taken |= 1 << (state.slots[seat] + 1)  # one bit too high, so that NOTHING (-1) is bit 0
+        taken |= 1 << (state.slots[seat] + 1)  # Adding 1 makes NOTHING (-1) a valid shift.
     return ((1 << (rules.players + 2)) - 1) & ~(taken >> 1)
 
 
 @inline
 def lines_for(rules: Rules, state: State, seat: int, slot: int) -> int:
-    """Bits of the lines on which `seat` may place the die in `slot`."""
+    """Return a bit for each row or column on which `seat` may put the die in `slot`."""
     return rules.lines_for[state.sides[seat], number_on(state.dice[slot])]
 
 
 @inline
 def blocked(rules: Rules, state: State, seat: int) -> int:
-    """The beehives that others marked in earlier rounds, and `seat` did not."""
+    """Return the beehives that other seats marked in earlier rounds and `seat` did not."""
     anyone = 0
     for other in range(SEATS):
         anyone |= state.marks[other]
@@ -77,13 +80,17 @@ def blocked(rules: Rules, state: State, seat: int) -> int:
 
 @inline
 def open_spaces(rules: Rules, state: State, seat: int) -> int:
-    """The spaces, on both sides, that were open to `seat` when the round began."""
+    """Return the spaces of both sides that `seat` had not marked or lost when the round began."""
     return rules.spaces & ~state.marks[seat] & ~blocked(rules, state, seat)
 
 
 @inline
 def crossed(rules: Rules, state: State, seat: int, only_x: bool) -> int:
-    """The open spaces where the seat's line meets a die left on the table, or one with an X."""
+    """Return the open spaces that `seat` can mark with one of the dice that nobody drafted.
+
+    Such a space lies where the line of the seat's own die crosses a line that carries the other
+    die's number. If `only_x` is True, only dice that show an X count.
+    """
     board, left = 0, dice_left(rules, state)
     while left:
         face = state.dice[lowest(left)]
@@ -95,20 +102,27 @@ def crossed(rules: Rules, state: State, seat: int, only_x: bool) -> int:
 
 @inline
 def xs_for(rules: Rules, state: State, seat: int, space: int) -> int:
-    """How many Xs come with marking `space`: the own die's, and the common die's."""
+    """Return how many extra marks `seat` earns if its first mark is on `space`.
+
+    An X on the seat's own die earns one, and an X on a common die that reaches the space earns one.
+    """
     own = state.dice[state.slots[seat]] >= WITH_X
     return own + ((crossed(rules, state, seat, True) >> space) & 1)
 
 
 @inline
 def marked_with(rules: Rules, space: int) -> int:
-    """The board that choosing `space` marks: a bubble takes the space behind it along."""
+    """Return the spaces that choosing `space` marks. A bubble also marks the space behind it."""
     return (1 << space) | (rules.behind[space] if (rules.bubbles >> space) & 1 else 0)
 
 
 @inline
 def reach_after(rules: Rules, reach: int, space: int, is_first: bool) -> int:
-    """Where extra marks may go once `space` is marked, before asking which spaces are open."""
+    """Return the spaces where extra marks may go after `space` is marked.
+
+    `reach` holds the spaces that were allowed before this mark. The caller must still remove the
+    spaces that are not open.
+    """
     if (rules.bubbles >> space) & 1:
         return 0
     return reach | (rules.neighbours[space] if is_first or rules.chain else 0)
@@ -116,13 +130,13 @@ def reach_after(rules: Rules, reach: int, space: int, is_first: bool) -> int:
 
 @inline
 def side_after(rules: Rules, side: int, fresh: int) -> int:
-    """A popped bubble turns the sheet, once."""
+    """Return the side that faces up after the `fresh` marks. Popping a bubble turns it once."""
     return side ^ ((fresh & rules.bubbles) != 0)
 
 
 @kernel
 def legal_actions(rules: Rules, state: State) -> tuple[int, int]:
-    """Return `(first, bits)`: action `first + i` is legal for each set bit `i`."""
+    """Return the mover's legal actions as `(first, bits)`: set bit `i` allows `first + i`."""
     seat = state.seat
     if state.phase == DRAFT:
         bits, left = 0, dice_left(rules, state)
@@ -145,16 +159,16 @@ def is_legal(rules: Rules, state: State, action: int) -> bool:
 
 @inline
 def is_among(first: int, bits: int, action: int) -> bool:
-    """Whether `action` is one of those that `legal_actions` gave."""
+    """Return True if `action` is among the actions that `legal_actions` returned."""
     return first <= action < first + KEEP and ((bits >> (action - first)) & 1) != 0
 
 
-# How the game moves
+# The functions of this section move the game forward.
 
 
 @kernel
 def start(rules: Rules, state: State) -> None:
-    """Reset a state to before the first throw. It keeps its `sheet`."""
+    """Reset a state to the start of a game, before the first throw. Its `sheet` is kept."""
     for seat in range(SEATS):
         state.marks[seat] = state.fresh[seat] = state.sides[seat] = 0
         state.scores[seat] = state.goals[seat] = state.firsts[seat] = 0
@@ -178,7 +192,10 @@ def begin_round(rules: Rules, state: State) -> None:
 
 @kernel
 def roll(rules: Rules, state: State, faces: int) -> None:
-    """Throw the dice on the table. `faces` has a face index for each slot, as digits in base 6."""
+    """Set the faces of the dice that nobody has drafted.
+
+    `faces` is a number in base 6. Its digit for each slot says which of that die's faces comes up.
+    """
     left = dice_left(rules, state)
     for slot in slots_of(rules):
         if (left >> slot) & 1:
@@ -214,6 +231,7 @@ def draft(rules: Rules, state: State, slot: int, line: int) -> None:
 
 @inline
 def seats_that_can_mark(rules: Rules, state: State) -> int:
+    """Return a bit for each seat that can reach an open space with the common dice."""
     seats = 0
     for seat in seats_of(rules):
         seats |= (crossed(rules, state, seat, False) != 0) << seat
@@ -228,7 +246,7 @@ def begin_marking(rules: Rules, state: State) -> None:
 
 @kernel
 def ask_next(rules: Rules, state: State) -> None:
-    """Ask the first player in turn who has yet to mark, or settle if there is none."""
+    """Give the move to the next seat that has yet to mark, or settle the round if none is left."""
     if not state.waiting:
         settle(rules, state)
         return
@@ -260,7 +278,7 @@ def finish_turn(rules: Rules, state: State) -> None:
 
 @inline
 def claimed(state: State) -> int:
-    """The goals whose large bonus went in an earlier round."""
+    """Return a bit for each goal whose large bonus was won in an earlier round."""
     goals = 0
     for seat in range(SEATS):
         goals |= state.goals[seat]
@@ -269,9 +287,9 @@ def claimed(state: State) -> int:
 
 @inline
 def outcome(rules: Rules, state: State, seat: int, fresh: int, taken: int) -> tuple[int, int, int]:
-    """A seat's goals, large bonuses and score once its `fresh` marks are settled.
+    """Return the goals, the large bonuses and the score of `seat` after its `fresh` marks.
 
-    `taken` holds the goals whose large bonus has gone, as `claimed(state)` gives them.
+    `taken` has a bit for each goal whose large bonus is already won, as `claimed` returns it.
     """
     marks = state.marks[seat] | fresh
     goals = completed(rules, marks, state.goals[seat])
@@ -281,12 +299,13 @@ def outcome(rules: Rules, state: State, seat: int, fresh: int, taken: int) -> tu
 
 @inline
 def ends_game(rules: Rules, state: State, goals: int) -> bool:
-    """Whether this round is the last, if a player ends it with these goals."""
+    """Return True if the game ends with this round when a player has completed `goals`."""
     return sets_among(rules, goals) >= rules.sets_to_end or state.round + 1 >= rules.rounds
 
 
 @kernel
 def settle(rules: Rules, state: State) -> None:
+    """Score every seat's fresh marks, and then begin the next round or end the game."""
     taken, over = claimed(state), False
     for seat in seats_of(rules):
         fresh = state.fresh[seat]
@@ -307,9 +326,10 @@ def settle(rules: Rules, state: State) -> None:
 
 @inline
 def hide_from(rules: Rules, state: State, seat: int) -> None:
-    """Reduce a state to its *view*: what `seat` knows of it.
+    """Remove from a state, in place, everything that `seat` cannot know. The result is a *view*.
 
-    Nothing that rivals did in the marking step is left, so in a view they all have yet to mark.
+    The other seats' marks of this round are erased, so the view shows those seats as not having
+    marked yet.
     """
     if state.phase != MARK and state.phase != EXTRA:
         return

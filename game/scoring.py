@@ -1,4 +1,4 @@
-"""Points: goals, stars, scores, and the three rewards."""
+"""This module computes the points for goals and stars, the scores, and the three rewards."""
 
 from ..formats.errors import InputError, one_of
 from .compiled import count, inline
@@ -12,7 +12,7 @@ WIN, MARGIN, SCORE = range(3)
 
 @inline
 def completed(rules: Rules, marks: int, known: int) -> int:
-    """Bits of the goals that `marks` complete, given that those in `known` are complete."""
+    """Return a bit for each goal that `marks` complete. The goals in `known` count as complete."""
     goals, front_gaps, back_gaps = known, ~marks, ~marks >> SIDE
     for goal in range(rules.sets):
         goals |= ((rules.set_boards[goal] & ~marks) == 0) << goal
@@ -28,12 +28,13 @@ def completed(rules: Rules, marks: int, known: int) -> int:
 
 @inline
 def sets_among(rules: Rules, goals: int) -> int:
+    """Return how many of `goals` are sets of icons, as opposed to shapes."""
     return count(goals & ((1 << rules.sets) - 1))
 
 
 @inline
 def stars(rules: Rules, marks: int) -> int:
-    """How many rows and columns are fully marked."""
+    """Return how many rows and columns are fully marked, on both sides together."""
     filled = marks | ~rules.spaces
     rows, columns = rules.row_starts, rules.column_starts
     for step in range(WIDTH):
@@ -44,7 +45,7 @@ def stars(rules: Rules, marks: int) -> int:
 
 @inline
 def goal_points(rules: Rules, goal: int, marks: int, goals: int, firsts: int) -> int:
-    """A complete goal's bonus, or a point for each icon of an incomplete set."""
+    """Return a goal's bonus if it is complete, and otherwise a point for each marked icon."""
     if (goals >> goal) & 1:
         return rules.large[goal] if (firsts >> goal) & 1 else rules.small[goal]
     return count(marks & rules.set_boards[goal]) if goal < rules.sets else 0
@@ -52,6 +53,7 @@ def goal_points(rules: Rules, goal: int, marks: int, goals: int, firsts: int) ->
 
 @inline
 def score(rules: Rules, marks: int, goals: int, firsts: int) -> int:
+    """Return a player's score. `firsts` has a bit for each of `goals` that won the large bonus."""
     points = rules.star * stars(rules, marks) + rules.hive * count(marks & rules.hives)
     for goal in range(rules.goals):
         points += goal_points(rules, goal, marks, goals, firsts)
@@ -60,7 +62,7 @@ def score(rules: Rules, marks: int, goals: int, firsts: int) -> int:
 
 @inline
 def best_other(rules: Rules, state: State, seat: int) -> int:
-    """The highest score among the seat's rivals; 0 in a solo game."""
+    """Return the highest score among the other seats, or 0 in a solo game."""
     best = 0
     for other in seats_of(rules):
         if other != seat:
@@ -70,7 +72,7 @@ def best_other(rules: Rules, state: State, seat: int) -> int:
 
 @inline
 def win_share(rules: Rules, state: State, seat: int) -> float:
-    """Equal highest scores share the win."""
+    """Return the seat's share of the win. Seats that tie for the highest score share it equally."""
     if state.scores[seat] < best_other(rules, state, seat):
         return 0.0
     winners = 0
@@ -81,7 +83,7 @@ def win_share(rules: Rules, state: State, seat: int) -> float:
 
 @inline
 def earned(rules: Rules, state: State, seat: int, reward: int) -> float:
-    """The sum of the seat's rewards so far. A step's reward is the change in this."""
+    """Return the sum of the seat's rewards so far. A step's reward is the change in this sum."""
     if reward == SCORE:
         return float(state.scores[seat])
     if reward == MARGIN:
@@ -92,7 +94,7 @@ def earned(rules: Rules, state: State, seat: int, reward: int) -> float:
 
 
 def reward_code(reward: str | None, players: int) -> int:
-    """Check a reward's name, and fill in the default."""
+    """Return the number of the named reward. The default is `score` solo, and otherwise `win`."""
     if reward is None:
         return SCORE if players == 1 else WIN
     code = REWARDS.index(one_of("reward", reward, REWARDS))

@@ -1,4 +1,4 @@
-"""What is being played: a pool of sheets, which is often a pool of one, and a player count."""
+"""This module defines `GameSetup`, which says what is played: the sheets and the player count."""
 
 import hashlib
 from collections.abc import Sequence
@@ -8,16 +8,19 @@ from ..formats.errors import whole_number
 from .compiled_sheets import Rules, SheetRules, compile_sheets
 from .sheets.loading import SheetLike, Sheets, load_sheet, load_sheets
 from .sheets.model import Sheet
-from .sheets.names import SHIPPED
+from .sheets.names import SHIPPED, shipped_sheet
 from .sheets.pool import Pool
 from .state import SEATS, State
 
 
 class GameSetup:
-    """Two settings are equal if their rules are, whatever the names of their sheets."""
+    """A setup holds one sheet or a pool of sheets, and the number of players.
+
+    Two setups are equal if they have the same rules, even if their sheets have different names.
+    """
 
     def __init__(self, sheet: SheetLike, players: int) -> None:
-        self.source: Sheets = load_sheets(sheet)  # every `sheet=` takes this as it is
+        self.source: Sheets = load_sheets(sheet)  # Any `sheet=` argument accepts this value.
         self.is_pool = isinstance(self.source, Pool)
         self.sheets: Sequence[Sheet] = (
             [self.source] if isinstance(self.source, Sheet) else self.source
@@ -40,12 +43,12 @@ class GameSetup:
 
     @cached_property
     def sheet_rules(self) -> SheetRules:
-        """The sheets, compiled when they are first needed."""
+        """Return the compiled rules of each sheet. They are compiled on first use."""
         return self._compiled[0]
 
     @cached_property
     def digest(self) -> bytes:
-        """A hash of `pool`."""
+        """Return a hash of the compiled rules, which does not depend on any name."""
         return self._compiled[1]
 
     @cached_property
@@ -54,26 +57,29 @@ class GameSetup:
 
     @property
     def sheet(self) -> Sheet:
-        """The one sheet, for work that cannot be done on a pool."""
+        """Return the setup's only sheet, or raise `InputError` if the setup has a pool."""
         return load_sheet(self.source)
 
     @property
     def rules(self) -> Rules:
-        """The one sheet, compiled."""
+        """Return the compiled rules of the only sheet, or raise `InputError` for a pool."""
         return _compiled_sheet(self.sheet, self.players)[0][0]
 
     def single(self, index: int) -> "GameSetup":
-        """The setup of one sheet of the pool alone."""
+        """Return a setup that has only the sheet with this index in the pool."""
         return GameSetup(self.sheets[index], self.players)
 
     def of(self, state: State) -> "GameSetup":
+        """Return a setup that has only the sheet on which `state` is played."""
         return self.single(state["sheet"])
 
     @property
     def shipped_name(self) -> str | None:
-        """The shipped sheet that has these rules, if one does."""
+        """Return the name of the shipped sheet that has these rules, or None if none has."""
         names = () if self.is_pool else SHIPPED
-        return next((name for name in names if GameSetup(name, self.players) == self), None)
+        return next(
+            (name for name in names if GameSetup(shipped_sheet(name), self.players) == self), None
+        )
 
 
 def _compile(sheets: Sheets, players: int) -> tuple[SheetRules, bytes]:

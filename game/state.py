@@ -1,7 +1,14 @@
-"""The state of one game, and the numbers of its phases and actions.
+"""This module defines the state of one game, and the numbers of its phases and actions.
 
-A *board* is a set of spaces as bits (see `geometry`). Goals are numbered as in `Sheet.goals`.
-A *face* is its number (0 for the joker), plus `WITH_X` if it carries an X.
+The whole package uses these words:
+
+- A *seat* is a player's place at the table, counted from 0. The *mover* is the seat that must act.
+- A *board* is a set of spaces, stored as the bits of one integer (see `sheets/geometry.py`).
+- A *goal* is a set of icons or a shape. Goals are numbered in the order of `Sheet.goals`.
+- A *slot* is the index of a die, and a *line* is a row or a column.
+- A *face* is stored as its number (0 for the joker), plus `WITH_X` if it carries an X.
+- A *view* is a copy of a state from which the marks that one seat cannot see have been removed.
+- Marks are *fresh* and secret during their round. They are *settled* and scored when it ends.
 """
 
 import numpy as np
@@ -16,39 +23,43 @@ WITH_X = 6
 MAX_MARKS = 3  # A turn has a first mark, and at most two extra marks that its Xs allow.
 NOTHING = -1
 
-DRAFT, REROLL, MARK, EXTRA, OVER = range(5)  # phases
+DRAFT, REROLL, MARK, EXTRA, OVER = range(5)  # A game is always in one of these phases.
 PHASE_NAMES = ("draft", "re-roll", "mark", "extra mark", "over")
 FIRST_THROW, SECOND_THROW = range(2)
 
-# Below these, action `LINES * slot + line` drafts a die.
+# Actions 0 to 59 are drafts: `LINES * slot + line` puts the die in that slot on that line.
 KEEP = 60
 ROLL_AGAIN = 61
-FIRST_MARK = 62  # plus 5 * row + column
+FIRST_MARK = 62  # The action `FIRST_MARK + 5 * row + column` marks that space.
 PASS = FIRST_MARK + SIDE
 ACTIONS = PASS + 1
 
 
 class State(Struct):
-    """A game between two moves. Checkpoints store these bytes, so the layout must not change."""
+    """This record holds one game between two moves.
 
-    marks: Ints = field(np.int64, SEATS)  # boards, from settled rounds
-    fresh: Ints = field(np.int64, SEATS)  # boards, from this round and so still secret
-    reach: int = field(np.int64)  # the board where the mover's next extra mark may go
+    Checkpoints store its bytes, so the order and the sizes of its fields must not change. A field
+    of length `SEATS` has one entry for each seat.
+    """
+
+    marks: Ints = field(np.int64, SEATS)  # These boards hold the marks of settled rounds.
+    fresh: Ints = field(np.int64, SEATS)  # These boards hold this round's secret marks.
+    reach: int = field(np.int64)  # The mover's next extra mark must be on this board.
     scores: Ints = field(np.int32, SEATS)
-    goals: Ints = field(np.int32, SEATS)  # bits of the goals completed
-    firsts: Ints = field(np.int32, SEATS)  # those of them that won the large bonus
-    sides: Ints = field(np.int8, SEATS)  # as at the start of the round
-    slots: Ints = field(np.int8, SEATS)  # the die drafted, or NOTHING
-    lines: Ints = field(np.int8, SEATS)  # where it was placed, or NOTHING
-    dice: Ints = field(np.int8, DICE)  # faces
+    goals: Ints = field(np.int32, SEATS)  # A bit is set for each completed goal.
+    firsts: Ints = field(np.int32, SEATS)  # A bit is set for each goal that won the large bonus.
+    sides: Ints = field(np.int8, SEATS)  # This side of the sheet faced up when the round began.
+    slots: Ints = field(np.int8, SEATS)  # The seat drafted the die in this slot, or NOTHING yet.
+    lines: Ints = field(np.int8, SEATS)  # The seat put its die on this line, or NOTHING yet.
+    dice: Ints = field(np.int8, DICE)  # The die in each slot shows this face.
     round: int = field(np.int8)
     phase: int = field(np.int8)
-    seat: int = field(np.int8)  # who moves
-    xs: int = field(np.int8)  # the mover's extra marks left
-    waiting: int = field(np.int8)  # bits of the seats that have yet to finish marking
-    throw: int = field(np.int8)  # the throw that must come before the next move, or NOTHING
-    sheet: int = field(np.int64)  # its place in the pool: the game's rules are `pool[state.sheet]`
+    seat: int = field(np.int8)  # This seat is the mover.
+    xs: int = field(np.int8)  # The mover may make this many more extra marks.
+    waiting: int = field(np.int8)  # A bit is set for each seat that has yet to finish marking.
+    throw: int = field(np.int8)  # This throw of the dice is due before the next move, or NOTHING.
+    sheet: int = field(np.int64)  # The game is played on the sheet with this index in the pool.
 
 
 STATE = State.dtype
-States = Records  # of STATE
+States = Records  # This is the type of an array whose dtype is STATE.

@@ -1,4 +1,7 @@
-"""Games in progress, to and from a checkpoint. Kernels check no bounds, so this does."""
+"""This module converts games in progress to and from the plain arrays that a checkpoint stores.
+
+Compiled code does not check array bounds, so every state that is read from a file is checked here.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,28 +14,28 @@ from .observations.decoding import decode
 from .observations.encoding import observe
 from .setup import GameSetup
 from .sheets.geometry import LINES
-from .state import DRAFT, EXTRA, NOTHING, STATE, WITH_X, States
+from .state import DRAFT, EXTRA, MAX_MARKS, NOTHING, STATE, WITH_X, States
 
-POSITION_BYTES = STATE.itemsize - 8  # all of a state but its last field, the sheet
-_CHUNK = 4096  # observations held at once
+POSITION_BYTES = STATE.itemsize - 8  # A position is a state without its last field, `sheet`.
+_CHUNK = 4096  # States are checked in chunks of this size, to limit the memory used.
 
 
 def store_states(states: States) -> dict[str, Ints]:
-    """States of any shape as plain arrays: `states` has the positions' bytes."""
+    """Return the bytes of each position under `states`, and its sheet's index under `sheets`."""
     octets = np.ascontiguousarray(states)[..., None].view(np.uint8)
     return {"states": octets[..., :POSITION_BYTES].copy(), "sheets": states["sheet"].copy()}
 
 
 def unpack_states(stored: Mapping[str, Ints]) -> States:
-    """What `store_states` was given, flat and unchecked. Without `sheets`, each is sheet 0."""
+    """Return the states that `store_states` stored, as a flat array and without any checks."""
     positions = np.frombuffer(stored["states"].tobytes(), np.uint8).reshape(-1, POSITION_BYTES)
     states = np.pad(positions, ((0, 0), (0, 8))).view(STATE)[:, 0]
-    states["sheet"] = np.ravel(stored.get("sheets", 0))
+    states["sheet"] = np.ravel(stored["sheets"])
     return states
 
 
 def restore_states(setup: GameSetup, stored: Mapping[str, Ints]) -> States:
-    """`unpack_states`, where each must be a position of this setup that awaits a move."""
+    """Return the stored states, or raise if one is not a possible unfinished game of `setup`."""
     states, players = unpack_states(stored), setup.players
     sheets = states["sheet"].clip(0, len(setup.sheet_rules) - 1)
     ranges: dict[str, Any] = {
@@ -44,7 +47,7 @@ def restore_states(setup: GameSetup, stored: Mapping[str, Ints]) -> States:
         "slots": (NOTHING, players + 1),
         "lines": (NOTHING, LINES - 1),
         "dice": (0, 2 * WITH_X - 1),
-        "xs": (0, 2),
+        "xs": (0, MAX_MARKS - 1),
         "waiting": (0, 2**players - 1),
         "throw": (NOTHING, NOTHING),
     }

@@ -1,4 +1,4 @@
-"""Threads for kernels, which release the GIL."""
+"""This module runs compiled functions on several threads. Those functions release the GIL."""
 
 import os
 from collections.abc import Callable
@@ -10,16 +10,20 @@ MAX_THREADS = 256
 
 @cache
 def thread_pool(threads: int) -> ThreadPoolExecutor:
-    """Threads that live on, so that they start at once and keep their caches."""
+    """Return a shared executor. Its threads stay alive, so later work starts without delay."""
     return ThreadPoolExecutor(threads, thread_name_prefix="echt-spitze")
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=thread_pool.cache_clear)  # a fork copies no threads
+    # A forked child inherits none of the threads, so it must make its own executors.
+    os.register_at_fork(after_in_child=thread_pool.cache_clear)
 
 
 def in_parts(work: Callable[[slice], None], rows: int, threads: int) -> None:
-    """Split `rows` evenly, and do the parts at once. The caller's thread takes the first."""
+    """Split `rows` rows into equal slices, and call `work` on all slices in parallel.
+
+    The calling thread works on the first slice.
+    """
     size = -(-rows // threads)
     later = range(size, rows, size)
     others = [thread_pool(threads - 1).submit(work, slice(row, row + size)) for row in later]

@@ -1,1 +1,1 @@
-"""What a seat sees, as arrays of zeros and ones, and the way back to a position."""
+"""This package encodes what a player sees as zeros and ones, and decodes such arrays again."""

@@ -1,4 +1,4 @@
-"""From an observation back to the view that it encodes, refusing any that no game gives."""
+"""This module turns observations back into game states, and refuses impossible observations."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -28,6 +28,7 @@ from ..state import (
     EXTRA,
     GOALS,
     MARK,
+    MAX_MARKS,
     NOTHING,
     OVER,
     REROLL,
@@ -43,7 +44,7 @@ from .shown_sheets import places_in
 
 
 def stacked(observations: Any) -> Numbers:
-    """The array of an observation or several: from a dict, a `GameBatch` step, or a list."""
+    """Return the array inside an observation dict, a `GameBatch` step, or a list of them."""
     observations = getattr(observations, "observation", observations)
     if isinstance(observations, Mapping):
         observations = observations.get("observation")
@@ -56,7 +57,10 @@ def stacked(observations: Any) -> Numbers:
 
 
 def checked_bits(observations: Any) -> Bits:
-    """Whatever `stacked` takes, in either version, as int8 (games, size)."""
+    """Return observations as an int8 array of shape (games, size), or raise `InputError`.
+
+    The argument may be anything that `stacked` accepts, in version 0 or version 1.
+    """
     given = np.atleast_2d(stacked(observations))
     if given.ndim != 2 or given.shape[1] not in SIZES or given.dtype.kind not in "biuf":
         raise InputError(
@@ -69,12 +73,20 @@ def checked_bits(observations: Any) -> Bits:
     return np.ascontiguousarray(ones).view(np.int8)
 
 
-def decode(setup: GameSetup, observations: Any) -> tuple[States, Ints]:
-    """Return the views and their observers' seats, for whatever `checked_bits` takes."""
+def decode(setup: GameSetup, observations: Any, allow_idle: bool = False) -> tuple[States, Ints]:
+    """Return the state that each observation shows, and the seat that observed it.
+
+    Each state is a view, which lacks the secret marks of the other seats. `observations` may be
+    anything that `checked_bits` accepts.
+
+    The Parallel environment also has steps in which an observer knows that nobody has a decision
+    left. They are accepted only if `allow_idle` is True, and their mover is NOTHING.
+    """
     given = checked_bits(observations)
     views, seats = np.zeros(len(given), STATE), np.zeros(len(given), np.int64)
     views["sheet"] = places_in(setup, given)
     possible = _decode_all(setup.sheet_rules, given, views, seats)
+    possible &= allow_idle or not (views["seat"] == NOTHING).any()
     if not possible or (observe(setup, views, seats, CHANGING)[0] != given[:, :CHANGING]).any():
         raise InputError("this observation shows no position of the game; was it changed?")
     return views, seats
@@ -82,6 +94,7 @@ def decode(setup: GameSetup, observations: Any) -> tuple[States, Ints]:
 
 @kernel
 def _decode_all(sheet_rules: SheetRules, observations: Bits, views: States, seats: Ints) -> bool:
+    """Fill in `views` and `seats`, and return False if any observation is impossible."""
     for game in range(len(views)):
         record, view = overlay(observations[game], CHANGING_RECORD), views[game]
         rules = sheet_rules[view.sheet]
@@ -95,6 +108,7 @@ def _decode_all(sheet_rules: SheetRules, observations: Bits, views: States, seat
 
 @kernel
 def _bits(part: Bits, first: int, length: int) -> int:
+    """Return `length` entries of `part` as one integer, whose lowest bit is the entry `first`."""
     bits = 0
     for index in range(length):
         bits |= part[first + index] << index
@@ -103,6 +117,7 @@ def _bits(part: Bits, first: int, length: int) -> int:
 
 @inline
 def _index(part: Bits, first: int, length: int) -> int:
+    """Return the index that a one-hot range of `part` encodes, or NOTHING if it is all zeros."""
     bits = _bits(part, first, length)
     return lowest(bits) if bits else NOTHING
 
@@ -124,6 +139,7 @@ def _decode_players(rules: Rules, record: Any, view: State, seat: int) -> None:
 
 @inline
 def _decode_turn(rules: Rules, record: Any, view: State, seat: int) -> bool:
+    """Read the round, the phase and the dice, and return False if they contradict the rules."""
     view.throw = NOTHING
     view.round = _bits(record.round, 0, NUMBER_BITS)
     view.phase = max(_index(record.phase, 0, OVER + 1), 0)
@@ -137,7 +153,10 @@ def _decode_turn(rules: Rules, record: Any, view: State, seat: int) -> bool:
     if view.phase == MARK or view.phase == EXTRA:
         can_mark = seats_that_can_mark(rules, view)
         view.waiting = can_mark & (~(1 << seat) | (record.waiting[0] << seat))
-        if mover == NOTHING and view.waiting:
+        if mover == NOTHING and not view.waiting:
+            view.seat = NOTHING
+            return True
+        if mover == NOTHING:
             ask_next(rules, view)
         elif view.phase == EXTRA:
             view.reach = _bits(record.targets, 0, SPACES)
@@ -148,7 +167,7 @@ def _decode_turn(rules: Rules, record: Any, view: State, seat: int) -> bool:
 
 @inline
 def _placements_are_legal(rules: Rules, view: State) -> bool:
-    """The dice show their own faces, and those seats have drafted whose turn has come."""
+    """Return True if each die shows one of its faces, and the drafts so far were legal."""
     for slot in range(0 if view.phase == OVER else rules.players + 2):
         on_die = False
         for face in rules.faces[slot]:
@@ -172,12 +191,13 @@ def _placements_are_legal(rules: Rules, view: State) -> bool:
 
 @inline
 def _is_possible(rules: Rules, view: State, seat: int) -> bool:
-    """The round, the goals and the observer's unsettled marks fit the phase."""
+    """Return True if the round, the goals and the observer's fresh marks agree with the phase."""
     over = False
     for other in range(SEATS):
         over |= sets_among(rules, view.goals[other]) >= rules.sets_to_end
     fresh = view.fresh[seat]
-    if view.round >= rules.rounds or fresh & ~open_spaces(rules, view, seat) or count(fresh) > 3:
+    too_many = count(fresh) > MAX_MARKS
+    if view.round >= rules.rounds or fresh & ~open_spaces(rules, view, seat) or too_many:
         return False
     if view.phase == OVER:
         return not fresh and (over or ends_game(rules, view, 0))
@@ -187,5 +207,5 @@ def _is_possible(rules: Rules, view: State, seat: int) -> bool:
         this_side = FRONT << (SIDE * view.sides[seat])
         plain = open_spaces(rules, view, seat) & this_side & ~rules.bubbles
         fits = not ((view.reach | fresh) & ~plain) and not (view.reach & fresh)
-        return fits and view.reach != 0 and 1 <= count(fresh) <= 3 - view.xs
+        return fits and view.reach != 0 and 1 <= count(fresh) <= MAX_MARKS - view.xs
     return not fresh or (view.phase == MARK and not ((view.waiting >> seat) & 1))

@@ -1,4 +1,4 @@
-"""From a state to what one seat sees of it. `decoding` is the way back."""
+"""This module turns a game state into one seat's observation. `decoding` does the reverse."""
 
 from typing import Any
 
@@ -29,7 +29,8 @@ from .printed import printed
 
 _SIDES, _BONUSES, _LATER_ACTIONS = 2 * SEATS, GOALS * SEATS, ACTIONS - KEEP
 
-# Short parts that lie side by side are gathered in one integer, and written at once.
+# Short neighbouring parts of the observation are packed into one integer, and written at once.
+# These constants are the offsets of the parts inside such an integer.
 _LINES, _DRAFT_BITS = part_ends("drafted", "lines")
 _XS, _ON_TABLE, _DICE_BITS = part_ends("numbers", "on_table")
 _ACTIVE, _TO_MOVE, _PHASE, _WAITING, _XS_LEFT, _ROUND, _LEFT, _TURN_BITS = part_ends(
@@ -40,7 +41,10 @@ _ACTIVE, _TO_MOVE, _PHASE, _WAITING, _XS_LEFT, _ROUND, _LEFT, _TURN_BITS = part_
 def observe(
     setup: GameSetup, states: States, seats: Ints | None = None, size: int = SIZE
 ) -> tuple[Bits, Bits]:
-    """Observations (games, size) and masks (games, 88): each mover's, unless `seats` says whose."""
+    """Return observations of shape (games, size) and action masks of shape (games, 88).
+
+    Each state is observed by the seat that must move, unless `seats` names another seat.
+    """
     observations = printed(setup, size).take(states["sheet"], axis=0)
     masks = np.empty((len(states), ACTIONS), np.int8)
     seats = np.ascontiguousarray(states["seat"] if seats is None else seats, np.int64)
@@ -59,9 +63,10 @@ def encode_all(
 
 @inline
 def encode(rules: Rules, state: State, seat: int, observation: Bits, mask: Bits) -> tuple[int, int]:
-    """Write what `seat` knows into an observation that began as a copy of `printed`.
+    """Write what `seat` knows into `observation`, and its legal actions into `mask`.
 
-    Returns the mask, in the form of `legal_actions`.
+    `observation` must already hold the parts that describe the sheet, which `printed` provides. The
+    function also returns the legal actions, in the form that `legal_actions` uses.
     """
     first, bits = legal_actions(rules, state) if seat == state.seat else (0, 0)
     spread(mask, 0, 0 if first else bits, KEEP)
@@ -77,12 +82,13 @@ def encode(rules: Rules, state: State, seat: int, observation: Bits, mask: Bits)
 
 @inline
 def _one_hot(index: int) -> int:
-    """No bit at all for NOTHING."""
+    """Return an integer with only the bit `index` set, or 0 if `index` is NOTHING."""
     return (1 << (index + 1)) >> 1
 
 
 @inline
 def _turns_after(rules: Rules, seat: int, other: int) -> int:
+    """Return how many places after `seat` the seat `other` sits, in the order of play."""
     return other - seat + rules.players * (other < seat)
 
 
@@ -117,7 +123,7 @@ def _encode_dice(rules: Rules, state: State, out: Any) -> None:
 @inline
 def _encode_turn(rules: Rules, state: State, seat: int, out: Any) -> None:
     marking, waiting = state.phase == MARK or state.phase == EXTRA, (state.waiting >> seat) & 1
-    secret = marking and seat != state.seat  # a rival's turn would give its marks away
+    secret = marking and seat != state.seat  # A rival's phase would reveal its marks.
     mover = NOTHING if secret or state.phase == OVER else _turns_after(rules, seat, state.seat)
     targets = xs = 0
     if state.phase == EXTRA and not secret:

@@ -1,6 +1,6 @@
-"""The layout of an observation. docs/environment.md explains each part.
+"""This module defines the layout of an observation. docs/environment.md explains each part.
 
-Seats count from the observer: index 0 is the observer, and 1 the next in turn.
+Seats are counted from the observer: index 0 is the observer, and index 1 is the next player.
 """
 
 from math import prod
@@ -11,13 +11,14 @@ import numpy as np
 
 from ..sheets.geometry import WIDTH
 from ..sheets.model import FACES, MAX_ICONS, MAX_SHAPES
-from ..state import DICE, GOALS, OVER, SEATS, WITH_X
+from ..state import DICE, GOALS, MAX_MARKS, OVER, SEATS, WITH_X
 
 PLANE = (2, WIDTH, WIDTH)
-NUMBER_BITS = 7  # of a round or of points, in binary with the lowest bit first
+NUMBER_BITS = 7  # Rounds and points are written in binary, with the lowest bit first.
 ROUNDS_LEFT = 20
 PHASES = OVER + 1
 
+# These parts change during a game.
 _CHANGING = {
     "marks": (SEATS, *PLANE),
     "fresh": PLANE,
@@ -36,10 +37,11 @@ _CHANGING = {
     "to_move": (SEATS,),
     "phase": (PHASES,),
     "waiting": (1,),
-    "xs_left": (2,),
+    "xs_left": (MAX_MARKS - 1,),
     "round": (NUMBER_BITS,),
     "rounds_left": (ROUNDS_LEFT,),
 }
+# These parts show the grids that are printed on the sheet.
 _PRINTED = {
     "seated": (SEATS,),
     "spaces": PLANE,
@@ -48,6 +50,7 @@ _PRINTED = {
     "icons": (MAX_ICONS, *PLANE),
     "line_numbers": (2, 2, WIDTH, WIDTH),
 }
+# These parts show the sheet's points, dice and ending. Version 0 stops before them.
 _PRINTED_IN_V1 = {
     "large_points": (GOALS, NUMBER_BITS),
     "small_points": (GOALS, NUMBER_BITS),
@@ -63,13 +66,34 @@ _PRINTED_IN_V1 = {
 
 
 class Part(NamedTuple):
-    """Where a named part lies in the observation, and the shape that it has."""
+    """A `Part` says where one named part lies in the flat observation, and which shape it has.
+
+    Attributes:
+        slice: The part takes up these entries of the observation.
+        shape: The part has this shape when it is not flattened.
+    """
 
     slice: slice
     shape: tuple[int, ...]
 
     def of(self, observation: Any) -> Any:
-        """This part of an array or tensor of observations, in its shape."""
+        """Return this part of an observation, or of a batch of them, in the part's own shape.
+
+        Args:
+            observation: This is a NumPy array or a tensor whose last axis is the observation.
+
+        Returns:
+            An array or tensor with the same leading axes, followed by the axes of `shape`.
+
+        Example:
+            ```python
+            from echt_spitze.envs import OBSERVATION_PARTS, GameBatch
+
+            step = GameBatch(8).reset(seed=0)
+            marks = OBSERVATION_PARTS["marks"].of(step.observation)
+            assert marks.shape == (8, 4, 2, 5, 5)
+            ```
+        """
         return observation[..., self.slice].reshape(*observation.shape[:-1], *self.shape)
 
 
@@ -81,18 +105,18 @@ def _lay_out(shapes: dict[str, tuple[int, ...]]) -> MappingProxyType[str, Part]:
     return MappingProxyType(parts)
 
 
-OBSERVATION_PARTS = _lay_out(_CHANGING | _PRINTED)  # version 0
+OBSERVATION_PARTS = _lay_out(_CHANGING | _PRINTED)  # Version 0 has only these parts.
 ALL_PARTS = _lay_out(_CHANGING | _PRINTED | _PRINTED_IN_V1)
 SIZES = tuple([*parts.values()][-1].slice.stop for parts in (OBSERVATION_PARTS, ALL_PARTS))
-SIZE = SIZES[-1]  # the length of a whole observation
-CHANGING = OBSERVATION_PARTS["seated"].slice.start  # all from here on is constant in a game
+SIZE = SIZES[-1]  # This is the length of a whole observation, which users know as version 1.
+CHANGING = OBSERVATION_PARTS["seated"].slice.start  # Later entries never change during a game.
 
-# The changing parts as a record, which kernels lay over an observation. Each field is flat.
+# Compiled code reads and writes the changing parts through this record type. Each field is flat.
 CHANGING_RECORD = np.dtype([(name, np.int8, (prod(shape),)) for name, shape in _CHANGING.items()])
 
 
 def part_ends(first: str, last: str) -> list[int]:
-    """Where each part from `first` to `last` ends, counted from the start of `first`."""
+    """Return where each part from `first` to `last` ends, counted from the start of `first`."""
     start, stop = ALL_PARTS[first].slice.start, ALL_PARTS[last].slice.stop
     ends = [part.slice.stop for part in ALL_PARTS.values()]
     return [end - start for end in ends if start < end <= stop]

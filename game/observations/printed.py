@@ -1,4 +1,4 @@
-"""The parts of an observation that show the sheet, and so stay the same for a whole game."""
+"""This module encodes what is printed on a sheet. Those parts never change during a game."""
 
 from functools import lru_cache
 from typing import Any
@@ -16,17 +16,20 @@ from .parts import ALL_PARTS, NUMBER_BITS, SIZE
 
 @lru_cache(maxsize=32)
 def printed(setup: GameSetup, size: int = SIZE) -> Bits:
-    """Return (sheets, size): for each sheet, an observation with only these parts filled in."""
+    """Return an observation of each blank sheet, as a read-only array of shape (sheets, size).
+
+    Only the parts that describe the sheet are filled in. `encode` writes the rest into a copy.
+    """
     sheet_rules = setup.sheet_rules
     whole = np.zeros((len(sheet_rules), SIZE), np.int8)
-    for name, values in (_layout(sheet_rules) | _rest(sheet_rules)).items():
+    for name, values in (_grids(sheet_rules) | _points_and_dice(sheet_rules)).items():
         whole[:, ALL_PARTS[name].slice] = values.reshape(len(sheet_rules), -1)
     observations = np.ascontiguousarray(whole[:, :size])
     observations.flags.writeable = False
     return observations
 
 
-def _layout(sheet_rules: SheetRules) -> dict[str, Any]:
+def _grids(sheet_rules: SheetRules) -> dict[str, Any]:
     return {
         "seated": np.arange(SEATS) < sheet_rules["players"][:, None],
         **{name: _bits(sheet_rules[name], SPACES) for name in ("spaces", "bubbles", "hives")},
@@ -35,7 +38,7 @@ def _layout(sheet_rules: SheetRules) -> dict[str, Any]:
     }
 
 
-def _rest(sheet_rules: SheetRules) -> dict[str, Any]:
+def _points_and_dice(sheet_rules: SheetRules) -> dict[str, Any]:
     points = ("large", "small", "star", "hive")
     return {
         **{f"{name}_points": _bits(sheet_rules[name], NUMBER_BITS) for name in points},
@@ -49,6 +52,6 @@ def _rest(sheet_rules: SheetRules) -> dict[str, Any]:
 
 
 def _bits(numbers: Ints, length: int) -> Ints:
-    """The lowest bits of each number, along a new last axis."""
+    """Return the lowest `length` bits of each number, along a new last axis."""
     octets = np.ascontiguousarray(numbers[..., None], "<i8").view(np.uint8)
     return np.unpackbits(octets, axis=-1, count=length, bitorder="little")

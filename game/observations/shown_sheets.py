@@ -1,4 +1,7 @@
-"""Which sheet an observation shows: its place in a pool, or from version 1 the sheet itself."""
+"""This module finds out which sheet an observation shows.
+
+It can look the sheet up in a known pool, or rebuild the sheet from a version 1 observation alone.
+"""
 
 from functools import lru_cache
 from typing import Any
@@ -18,11 +21,11 @@ from .printed import printed
 
 
 class OtherSheet(InputError):
-    """An observation shows a sheet or player count that the setup does not have."""
+    """This error means that an observation shows a sheet or player count outside the setup."""
 
 
 def places_in(setup: GameSetup, observations: Bits) -> Ints:
-    """The place in the pool of each observation's sheet. They may be of either version."""
+    """Return the index in the setup's pool of the sheet that each observation shows."""
     known = _places_by_key(setup, observations.shape[1])
     places = [known.get(key) for key in _keys(observations)]
     if None in places:
@@ -33,7 +36,7 @@ def places_in(setup: GameSetup, observations: Bits) -> Ints:
 
 
 def setup_shown(observations: Bits) -> GameSetup:
-    """A pool of the different sheets that these version 1 observations show."""
+    """Return a setup whose pool holds each distinct sheet of these version 1 observations."""
     players = int(ALL_PARTS["seated"].of(observations[0]).sum())
     try:
         sheets = [_rebuilt(key) for key in sorted(set(_keys(observations)))]
@@ -43,13 +46,18 @@ def setup_shown(observations: Bits) -> GameSetup:
 
 
 def _keys(observations: Bits) -> list[bytes]:
+    """Return the part of each observation that describes the sheet, packed into bytes."""
     packed = np.packbits(observations[:, CHANGING:], axis=1)
     return packed.view(f"V{packed.shape[1]}")[:, 0].tolist()
 
 
 @lru_cache(maxsize=32)
 def _places_by_key(setup: GameSetup, size: int) -> dict[bytes, int]:
-    """NOTHING stands for different sheets that look alike, as they can in version 0."""
+    """Map the key of each sheet, as `_keys` makes it, to the sheet's index in the pool.
+
+    Version 0 leaves out the points and the dice, so different sheets can share a key. Such a key
+    maps to NOTHING.
+    """
     places: dict[bytes, int] = {}
     for place, key in enumerate(_keys(printed(setup, size))):
         first = places.setdefault(key, place)
@@ -63,7 +71,7 @@ def _places_by_key(setup: GameSetup, size: int) -> dict[bytes, int]:
 
 @lru_cache(maxsize=8192)
 def _rebuilt(key: bytes) -> Sheet:
-    """The sheet with these printed parts. Names are not observed, so it gets plain ones."""
+    """Return the sheet that a key describes. It gets generic names, as a key holds none."""
     bits = np.unpackbits(np.frombuffer(key, np.uint8), count=SIZE - CHANGING)
     observation = np.pad(bits, (CHANGING, 0)).astype(np.int64)
     part = {name: place.of(observation) for name, place in ALL_PARTS.items()}

@@ -1,4 +1,4 @@
-"""The versions of the observation that users can ask for.
+"""This module checks which version of the observation a user asks for.
 
 Inside the package there is one observation, which shows the whole sheet. Users know it as version
 1. Version 0 is its first `SIZES[0]` entries, so the public classes make it by asking for fewer.
@@ -10,7 +10,7 @@ from .parts import SIZES
 
 
 def chosen_version(setup: GameSetup, version: int | None) -> int:
-    """Check the version that a caller asked for. The default is 0 for a sheet and 1 for a pool."""
+    """Return the checked `version`. The default is 0 for one sheet and 1 for a pool."""
     if version is None:
         return int(setup.is_pool)
     if whole_number("version", version, 0, 1) == 0 and setup.is_pool:

@@ -1,1 +1,1 @@
-"""What is printed: the sheet model, reading it as people type it, and the shipped sheets."""
+"""This package defines, reads, writes and generates sheets, and holds the shipped ones."""

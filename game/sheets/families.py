@@ -1,6 +1,7 @@
-"""Generated sheets. A *family* keeps a shipped sheet's size, dice and ending, and varies the rest.
+"""This module generates sheets, in one *family* for each shipped sheet.
 
-A released family never changes, so neither may anything here that affects a draw.
+A family keeps the size, the dice and the ending of its shipped sheet, and varies the layout and the
+points. A released family must never change, so no edit here may affect a random draw.
 """
 
 import hashlib
@@ -12,20 +13,22 @@ from typing import NamedTuple, TypeVar
 from . import geometry
 from .model import HIVE, PLAIN, Icon, Shape, Sheet, Side
 
-NUMBERED, VALID, TEST = "", "valid", "test"  # the splits
-HELD_OUT = 100  # sheets in each of the last two
+NUMBERED, VALID, TEST = "", "valid", "test"  # A family is divided into these three splits.
+HELD_OUT = 100  # The validation split and the test split each have this many sheets.
 
 T = TypeVar("T")
-Span = tuple[int, int]  # both ends are included
+Span = tuple[int, int]  # A span includes both of its ends.
 
 
 class Family(NamedTuple):
+    """A `Family` holds the ranges from which the values of its sheets are drawn."""
+
     set_size: Span
-    bubbles: Span  # of all sets together
-    per_icon: Span  # a set's large bonus is between these, times its size
+    bubbles: Span  # This counts the bubbles of all sets together.
+    per_icon: Span  # A set's large bonus lies in this span, times the size of the set.
     star: Span
     hives: Span = (0, 0)
-    hive: Span = (0, 0)  # points
+    hive: Span = (0, 0)  # A beehive gives this many points.
 
 
 FAMILIES = {
@@ -35,11 +38,11 @@ FAMILIES = {
     "mini": Family((1, 3), (5, 7), (2, 4), (2, 4)),
 }
 _SHAPE_CELLS = 4, 6
-_SHAPE_EXTENT = 4  # rows or columns, at most
+_SHAPE_EXTENT = 4  # A shape spans at most this many rows and columns.
 
 
 class _Draws:
-    """Uses only `random()`, the one method whose results Python promises to keep."""
+    """This generator uses only `random()`, whose results stay the same in all Python versions."""
 
     def __init__(self, seed: str) -> None:
         self._random = random.Random(seed).random
@@ -51,13 +54,13 @@ class _Draws:
         return sorted(items, key=lambda _: self._random())
 
     def bonuses(self, low: int, high: int) -> tuple[int, int]:
-        """A large bonus, and a small one of a third to two thirds of it."""
+        """Draw a large bonus, and a small bonus that is one third to two thirds of it."""
         large = self.between(low, high)
         return large, self.between(-(-large // 3), max(2 * large // 3, 1))
 
 
 def generate(base: Sheet, family_name: str, split: str, number: int) -> Sheet:
-    """One sheet of the family of `base`. It is valid by construction, and so is not checked."""
+    """Generate one sheet of the family of `base`. It is valid by construction."""
     name = f"{family_name}@{split}{number}"
     family, draws = FAMILIES[family_name], _Draws(name)
     front, back = _bubble_cells(family_name, base.size**2, split, number)
@@ -86,15 +89,20 @@ def generate(base: Sheet, family_name: str, split: str, number: int) -> Sheet:
     return base.model_copy(update=changes)
 
 
+def bubble_board(size: int, family_name: str, split: str, number: int) -> int:
+    """Return a generated sheet's bubbles as a board, far faster than `generate` would."""
+    return geometry.board_of(_spaces(*_bubble_cells(family_name, size**2, split, number), size))
+
+
 def _bubble_cells(name: str, cells: int, split: str, number: int) -> tuple[list[int], list[int]]:
-    """Which cells of the paper have a bubble on the front, and which on the back.
+    """Return the cells that have a bubble on the front, and the cells that have one on the back.
 
-    All layouts are put in one scrambled order. The held-out sheets take the first ones, and the
-    numbered sheets go round the rest. So no two splits share a layout, and none repeats until all
-    have been used.
+    All possible layouts of bubbles are put in one scrambled order. The test and validation sheets
+    take the first layouts, and the numbered sheets cycle through the rest. So no two splits share a
+    layout, and no layout repeats until all have been used.
 
-    The front has half the bubbles, rounded up. Each bubble turns the sheet, so only then can a
-    player pop them all.
+    The front has half the bubbles, rounded up. Each bubble turns the sheet over, so a player could
+    not pop them all if they were divided in any other way.
     """
     fewest, most = FAMILIES[name].bubbles
     counts = most - fewest + 1
@@ -105,7 +113,7 @@ def _bubble_cells(name: str, cells: int, split: str, number: int) -> tuple[list[
         reserved = 2 * HELD_OUT // counts + 1
         place = reserved + place % (fronts * backs - reserved)
     one, other = divmod(place, backs)
-    for turn in range(2):  # a Feistel network, which maps the pairs one to one
+    for turn in range(2):  # This Feistel network scrambles the pairs one to one.
         one = (one + _hash(name, extra, turn, "front", other)) % fronts
         other = (other + _hash(name, extra, turn, "back", one)) % backs
     front = _combination(list(range(cells)), on_front, one)
@@ -117,7 +125,7 @@ def _hash(*parts: object) -> int:
 
 
 def _combination(items: list[int], count: int, rank: int) -> list[int]:
-    """Number `rank` of the ways to choose `count` items, in lexicographic order."""
+    """Return the way to choose `count` of `items` that has index `rank` in lexicographic order."""
     chosen: list[int] = []
     for index, item in enumerate(items):
         if len(chosen) == count:
@@ -131,7 +139,7 @@ def _combination(items: list[int], count: int, rank: int) -> list[int]:
 
 
 def _spaces(front: list[int], back: list[int], size: int) -> list[int]:
-    """The spaces of those cells. Both sides' cells are numbered as seen from the front."""
+    """Return the numbers of the spaces at these cells. All cells are counted from the front."""
     spaces = [geometry.space_at(0, *divmod(cell, size)) for cell in front + back]
     return spaces[: len(front)] + [geometry.behind(space, size) for space in spaces[len(front) :]]
 
@@ -142,7 +150,7 @@ def _side(tokens: dict[int, str], side: int, size: int) -> Side:
 
 
 def _shapes(draws: _Draws, count: int, size: int) -> dict[str, Shape]:
-    """Polyominoes that differ even when turned or mirrored."""
+    """Draw `count` shapes, of which no two are rotations or reflections of each other."""
     shapes: dict[tuple[int, ...], Shape] = {}
     while len(shapes) < count:
         cells = _polyomino(draws, draws.between(*_SHAPE_CELLS))
@@ -156,7 +164,7 @@ def _shapes(draws: _Draws, count: int, size: int) -> dict[str, Shape]:
 
 
 def _polyomino(draws: _Draws, size: int) -> frozenset[geometry.Cell]:
-    """Grown cell by cell, and then moved to the top left."""
+    """Grow a random connected shape of `size` cells, and move it to the top left corner."""
     cells = {(0, 0)}
     while len(cells) < size:
         edge = sorted({near for cell in cells for near in geometry.adjacent(cell, False)} - cells)

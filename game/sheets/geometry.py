@@ -1,4 +1,6 @@
-"""Where spaces lie. Both sides of a sheet fit in one integer, a bit for each space:
+"""This module numbers the spaces of a sheet, and says how they lie in relation to each other.
+
+A set of spaces is called a *board*. It is stored in one integer, with these bits for the spaces:
 
          front               back
      0  1  2  3  4      25 26 27 28 29
@@ -18,7 +20,7 @@ WIDTH = 5
 SIDE = WIDTH * WIDTH
 SPACES = 2 * SIDE
 LINES = 2 * WIDTH
-FRONT = (1 << SIDE) - 1  # the board of the whole front
+FRONT = (1 << SIDE) - 1  # This board holds every space of the front.
 
 Cell = tuple[int, int]
 
@@ -28,12 +30,12 @@ def space_at(side: int, row: int, column: int) -> int:
 
 
 def position_of(space: int) -> tuple[int, int, int]:
-    """The side, row and column of a space."""
+    """Return the side, the row and the column of a space, each counted from 0."""
     return space // SIDE, space % SIDE // WIDTH, space % WIDTH
 
 
 def behind(space: int, size: int) -> int:
-    """The space on the other side of the paper. The sheet turns like a page."""
+    """Return the space directly behind `space`. The sheet turns like a page of a book."""
     side, row, column = position_of(space)
     return space_at(1 - side, row, size - 1 - column)
 
@@ -48,7 +50,7 @@ def spaces_in(board: int) -> list[int]:
 
 @cache
 def line_board(side: int, line: int, size: int) -> int:
-    """The spaces of a row or column; none if the sheet is too small to have that line."""
+    """Return the spaces of a row or column as a board, or 0 if the sheet lacks that line."""
     axis, index = divmod(line, WIDTH)
     cells = [(other, index) if axis else (index, other) for other in range(size)]
     return board_of(space_at(side, *cell) for cell in cells) if index < size else 0
@@ -69,7 +71,7 @@ def connected(cells: frozenset[Cell]) -> bool:
 
 @lru_cache(maxsize=4096)
 def placements(cells: frozenset[Cell], size: int) -> tuple[int, ...]:
-    """Every board that a shape can cover, in any rotation or reflection, the front's first."""
+    """Return every board that a shape covers in any rotation or reflection, the front's first."""
     boards = set()
     for swap, down, right in product((False, True), (1, -1), (1, -1)):
         turned = [(down * c, right * r) if swap else (down * r, right * c) for r, c in cells]

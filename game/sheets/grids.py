@@ -1,4 +1,4 @@
-"""Grids and dice as people type them: lines of tokens, in a block of text or in a list."""
+"""This module reads grids and dice as people type them, in a block of text or in a list."""
 
 import re
 import unicodedata
@@ -8,36 +8,38 @@ from ...formats.documents import TextError
 from ...formats.errors import brief
 from ...formats.schema import FieldError
 
-# `grid:` or `dice:`, and all the lines below it that are blank or indented further.
+# This matches `grid:` or `dice:`, and all the lines below it that are blank or indented further.
 _BLOCK = re.compile(
     r"^( *)(grid|dice): *(?:[|>][+-]?)? *(?:#.*)?((?:\n(?:\1 +\S.*| *$))+)", re.MULTILINE
 )
-# `shapes:`, and the lines below it that are indented further, blank or comments.
+# This matches `shapes:`, and the lines below it that are indented further, blank or comments.
 _SHAPES = re.compile(r"^( *)shapes:.*(?:\n(?:\1 .*| *#.*| *$))*", re.MULTILINE)
-# `grid:`, what stands beside it, the lines of its block or list, and the line that follows those.
+# This matches `grid:`, the rest of its line, the rows below it, and the line after those rows.
 _GRID = re.compile(
     r"""^( *)["']?grid["']? *:[ |>+-]*(?P<beside>.*)"""
     r"(?P<rows>(?:\n(?:\1[ -].*| *$))*)(?=\n(?P<after>.*)|)",
     re.MULTILINE,
 )
-_ROW = re.compile(r"^ *[.#](?:[ ,]*[.#]){0,4}[ ,]*$", re.MULTILINE)  # of a shape: up to five signs
+# This matches a row of a shape, which has up to five signs.
+_ROW = re.compile(r"^ *[.#](?:[ ,]*[.#]){0,4}[ ,]*$", re.MULTILINE)
 _LISTED_ROW = re.compile(r"^( *- )( *[.#].*)$", re.MULTILINE)
-# A shape's row with a comment, which starts after two spaces or after a row typed without any.
+# This matches a shape's row that has a comment. The comment must follow two spaces, unless the
+# row itself has no spaces between its signs.
 _COMMENTED_ROW = re.compile(r"( *[.#]{2,}|[.#, ]*[.#] ) +#+ *[^.#, ].+")
 
 
 def protect_grids(text: str) -> str:
-    """Rewrite what YAML would misread in a sheet, keeping every line where it is.
+    """Rewrite the parts of a sheet file that YAML would misread, without moving any line.
 
-    It would join a block's lines without the `|`, stop at uneven indentation, and cut a shape's
-    row such as `- . # .` at the `#`.
+    YAML would join the lines of a block that lacks the `|`, stop at uneven indentation, and read
+    the `#` in a shape's row such as `- . # .` as the start of a comment.
     """
 
     def as_block(match: re.Match[str]) -> str:
         indent, key, lines = match[1], match[2], [line.strip() for line in match[3].split("\n")]
         if not any(lines) or any(line.startswith(("-", "[", "'", '"', "*", "&")) for line in lines):
             return match[0]
-        return f"{indent}{key}: |1{match[3]}"  # `1` keeps each line's own indentation
+        return f"{indent}{key}: |1{match[3]}"  # The `1` makes YAML keep each line's indentation.
 
     def quote_rows(grid: re.Match[str]) -> str:
         return _LISTED_ROW.sub(lambda m: "{}'{}'".format(m[1], m[2].replace("'", "''")), grid[0])
@@ -65,7 +67,10 @@ def split_lines(grid: Any) -> Any:
 
 
 def split_shape(grid: Any) -> Any:
-    """A shape's rows, without comments. It refuses a drawing in which blanks may stand for dots."""
+    """Return the rows of a shape without their comments.
+
+    A drawing in which blanks might stand for empty spaces is refused, because it could be misread.
+    """
     lines = list(filter(str.strip, grid.split("\n"))) if isinstance(grid, str) else grid
     if not isinstance(lines, list | tuple):
         return grid
@@ -86,13 +91,13 @@ def split_shape(grid: Any) -> Any:
 
 
 def split_tokens(line: Any) -> list[str]:
-    """Split at spaces and commas, up to a comment. `( a )` is one token."""
+    """Split a line at spaces and commas, and drop any comment. `( a )` counts as one token."""
     text = re.sub(r"\(\s*([^\s()]*)\s*\)", r" (\1) ", _as_text(line))
     return re.split(r"\s#", text)[0].split()
 
 
 def split_cells(line: Any) -> list[str]:
-    """A shape's row, with or without spaces between its signs."""
+    """Split a shape's row into its `#` and `.` signs, whether or not spaces separate them."""
     return list("".join(_as_text(line).split()))
 
 

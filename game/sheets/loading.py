@@ -1,21 +1,23 @@
-"""From whatever a user gives as `sheet` to a `Sheet` or a `Pool`."""
+"""This module turns whatever a user passes as `sheet` into a `Sheet` or a `Pool`."""
 
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ...formats.decoding import read_text
 from ...formats.documents import Document
 from ...formats.errors import InputError, brief, suggest
-from ...formats.files import exists, read_text, user_path
 from ...formats.json_documents import parse_json
+from ...formats.names import without_prefix
+from ...formats.paths import exists, user_path
 from ...formats.schema import Format, Model, validate
 from .model import Sheet
-from .names import SHIPPED, Generated, parse_name, shipped_sheet
+from .names import SHEET_NAMES, SHIPPED, Generated, parse_name, shipped_sheet
 from .pool import MAX_SHEETS, Pool
 from .reading import read_sheet
 
-POOL_SUFFIX = ".pool.json"  # of the file in which a run folder keeps its pool
+POOL_SUFFIX = ".pool.json"  # A run folder keeps its pool in a file with this suffix.
 
 SheetLike = str | os.PathLike[str] | Mapping[str, Any] | Sheet | Sequence[Any]
 Sheets = Sheet | Pool
@@ -27,9 +29,10 @@ class _PoolFile(Model):
 
 
 def load_sheets(sheet: SheetLike, files: bool = True) -> Sheets:
-    """A name, a path or a dict gives one sheet. A range, a split or a list gives a pool.
+    """Return a `Sheet` for a name, a path or a dict, and a `Pool` for a range, a split or a list.
 
-    Without `files`, no name is taken for a path: that is for names that we stored ourselves.
+    A name that could mean both a shipped sheet and an existing file is refused. Pass `files=False`
+    for names that we supply or stored ourselves: they never refer to a file.
     """
     if not isinstance(sheet, list | tuple):
         found = _load_item(sheet, "sheet", files)
@@ -43,7 +46,7 @@ def load_sheets(sheet: SheetLike, files: bool = True) -> Sheets:
 
 
 def load_sheet(sheet: SheetLike) -> Sheet:
-    """Like `load_sheets`, where only one sheet will do."""
+    """Load one sheet as `load_sheets` does, and raise `InputError` if it is a pool."""
     found = load_sheets(sheet)
     if isinstance(found, Pool):
         example = f", such as {found[0].name}" if isinstance(found.parts[0], Generated) else ""
@@ -52,7 +55,26 @@ def load_sheet(sheet: SheetLike) -> Sheet:
 
 
 def sheet_dict(sheet: SheetLike) -> dict[str, Any]:
-    """One sheet as a new dict with a sheet file's keys. It can be changed, and given as `sheet`."""
+    """Return one sheet as a new dict, which you can edit and then pass as `sheet`.
+
+    Args:
+        sheet: This is the name of a shipped or generated sheet, the path of a file, or a dict.
+
+    Returns:
+        A dict with the keys of a sheet file.
+
+    Raises:
+        InputError: The sheet does not exist, is not valid, or is a pool.
+
+    Example:
+        ```python
+        from echt_spitze.envs import echt_spitze_v1, sheet_dict
+
+        sheet = sheet_dict("mini")
+        sheet["star"] = 10
+        env = echt_spitze_v1.env(sheet=sheet)
+        ```
+    """
     return load_sheet(sheet).as_data()
 
 
@@ -63,12 +85,13 @@ def _load_item(item: Any, source: str, files: bool) -> Sheets | Generated:
         return validate(Sheet, Document(dict(item), source))
     if not isinstance(item, str | os.PathLike):
         raise InputError(f"{source} must be a name, a path or a dict, not {brief(item)}")
-    if item in SHIPPED:
-        return shipped_sheet(str(item))
-    if exists(path := user_path(item)) and files:
+    name, path = SHEET_NAMES.find(item) if files else without_prefix(str(item)), user_path(item)
+    if name in SHIPPED:
+        return shipped_sheet(name)
+    if name is None and exists(path):
         return _read_pool(path) if path.name.endswith(POOL_SUFFIX) else read_sheet(path)
     if isinstance(item, str) and "@" in item and len(path.parts) == 1:
-        return parse_name(item)
+        return parse_name(name or item)
     raise InputError(f"{path}: no such sheet file or shipped sheet; {suggest(item, SHIPPED)}")
 
 

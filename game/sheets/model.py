@@ -1,4 +1,4 @@
-"""What a sheet file may say."""
+"""This module defines the keys of a sheet file, and checks their values."""
 
 import re
 import unicodedata
@@ -52,18 +52,35 @@ ShapeRow = Annotated[tuple[Literal["#", "."], ...], BeforeValidator(split_cells)
 
 
 class Side(Model):
-    grid: Annotated[tuple[Row, ...], BeforeValidator(split_lines)]
-    rows: LineNumbers | None = None
-    columns: LineNumbers | None = None
+    """A `Side` holds the grid and the printed numbers of the front or the back."""
+
+    grid: Annotated[tuple[Row, ...], BeforeValidator(split_lines)] = Field(
+        description="The side has n lines of n tokens, for n from 2 to 5. `.` is a plain space, "
+        "`H` a beehive, `()` an empty bubble, and `(a)` a bubble with the icon `a`."
+    )
+    rows: LineNumbers | None = Field(
+        default=None,
+        description="These numbers are printed on the rows, from top to bottom. "
+        "The default is 1 to n.",
+    )
+    columns: LineNumbers | None = Field(
+        default=None,
+        description="These numbers are printed on the columns, from left to right. "
+        "The default is 1 to n.",
+    )
 
     def numbers(self, axis: int) -> tuple[int, ...]:
-        """The numbers printed on the rows (axis 0) or the columns (axis 1)."""
+        """Return the numbers that are printed on the rows (axis 0) or the columns (axis 1)."""
         return (self.rows, self.columns)[axis] or tuple(range(1, len(self.grid) + 1))
 
 
 class Bonus(Model):
-    large: PointValue
-    small: PointValue
+    """A `Bonus` holds the points for completing a goal, first or later."""
+
+    large: PointValue = Field(
+        description="The first player to complete the goal gets these points."
+    )
+    small: PointValue = Field(description="Later players get these points, at most `large`.")
 
     @model_validator(mode="after")
     def _small_is_smaller(self) -> Self:
@@ -73,11 +90,17 @@ class Bonus(Model):
 
 
 class Icon(Bonus):
-    name: Name
+    """An `Icon` describes a set, which is complete when all bubbles with that icon are marked."""
+
+    name: Name = Field(description="Pictures and the browser game call the icon by this name.")
 
 
 class Shape(Bonus):
-    grid: Annotated[tuple[ShapeRow, ...], BeforeValidator(split_shape), Field(max_length=10)]
+    """A `Shape` is complete when the marks of one side cover it, turned or mirrored in any way."""
+
+    grid: Annotated[tuple[ShapeRow, ...], BeforeValidator(split_shape), Field(max_length=10)] = (
+        Field(description="The shape is drawn in lines of `#` and `.`, and must be in one piece.")
+    )
 
     @property
     def cells(self) -> frozenset[geometry.Cell]:
@@ -86,39 +109,51 @@ class Shape(Bonus):
 
 
 class Goal(NamedTuple):
-    """An icon set or a shape. It is complete when one of its `boards` is fully marked."""
+    """A goal is a set of icons or a shape. Marking all of one of its `boards` completes it."""
 
     name: str
-    key: str | None  # the icon's key; None for a shape
+    key: str | None  # This is the key of the set's icon, or None for a shape.
     large: int
     small: int
     boards: tuple[int, ...]
 
 
 class Sheet(Model):
-    """Everything that is printed: both sides, the points and the dice."""
+    """A `Sheet` holds all that is fixed before a game: both sides, the points and the dice."""
 
-    format: Format = 1
-    name: Name
-    icons: dict[Name, Icon]
-    front: Side
-    back: Side
-    shapes: Annotated[dict[Name, Shape], BeforeValidator(lambda shapes: shapes or {})] = Field(
-        default_factory=dict
+    format: Format = Field(default=1, description="This is the version of the file format.")
+    name: Name = Field(description="Results and pictures call the sheet by this name.")
+    icons: dict[Name, Icon] = Field(
+        description="The sheet has 1 to 8 icons, by their keys. Each must be on some space."
     )
-    dice: Annotated[tuple[Die, ...], BeforeValidator(split_lines)]
-    star: PointValue
-    hive: PointValue = 0
-    extras: Annotated[Literal["around", "chain"], BeforeValidator(_lower)] = "around"
-    sets_to_end: Whole = 3
-    round_limit: Rounds = 40
-    solo_rounds: Rounds = 18
+    front: Side = Field(description="Every player starts on this side.")
+    back: Side = Field(description="This is the other side, as it is seen when it faces up.")
+    shapes: Annotated[dict[Name, Shape], BeforeValidator(lambda shapes: shapes or {})] = Field(
+        default_factory=dict, description="The sheet has up to 8 shapes, by their names."
+    )
+    dice: Annotated[tuple[Die, ...], BeforeValidator(split_lines)] = Field(
+        description="Each of six dice is a line of six faces, such as `3`, `3x`, `?` or `?x`."
+    )
+    star: PointValue = Field(description="Each fully marked row or column gives these points.")
+    hive: PointValue = Field(default=0, description="Each marked beehive gives these points.")
+    extras: Annotated[Literal["around", "chain"], BeforeValidator(_lower)] = Field(
+        default="around",
+        description="With `around`, an extra mark touches the turn's first mark, perhaps "
+        "diagonally. With `chain`, it shares an edge with any mark of the turn.",
+    )
+    sets_to_end: Whole = Field(
+        default=3, description="The game ends when a player has completed this many sets of icons."
+    )
+    round_limit: Rounds = Field(
+        default=40, description="A game of two or more players has at most this many rounds."
+    )
+    solo_rounds: Rounds = Field(default=18, description="A solo game has at most this many rounds.")
 
     def __hash__(self) -> int:
         return hash((self.name, self.front.grid, self.back.grid, self.dice))
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        """Pydantic would copy the cached properties too, which `update` can make wrong."""
+        """Return a copy without the cached properties, which `update` could make wrong."""
         copy = super().model_copy(update=update, deep=deep)
         for cached in ("tokens", "goals"):
             vars(copy).pop(cached, None)
@@ -134,7 +169,7 @@ class Sheet(Model):
 
     @cached_property
     def tokens(self) -> dict[int, str]:
-        """What is printed on each space: `.`, `H`, `()` or `(key)`."""
+        """Return what is printed on each space: `.`, `H`, `()` or `(key)`."""
         return {
             geometry.space_at(side, r, c): token
             for side, printed in enumerate(self.sides)
@@ -144,7 +179,10 @@ class Sheet(Model):
 
     @cached_property
     def goals(self) -> tuple[Goal, ...]:
-        """The sets by their first space, then the shapes. Names and file order play no part."""
+        """Return the sets in the order of their first spaces, followed by the shapes.
+
+        The order depends only on the rules, and not on the names or on the order in the file.
+        """
         sets = [
             Goal(icon.name, key, icon.large, icon.small, (self.board(f"({key})"),))
             for key, icon in self.icons.items()
@@ -158,17 +196,17 @@ class Sheet(Model):
         return (*sets, *shapes)
 
     def as_data(self) -> dict[str, Any]:
-        """Plain dicts and lists, with a sheet file's keys."""
+        """Return the sheet as plain dicts and lists, with the keys of a sheet file."""
         return self.model_dump(mode="json", exclude_none=True)
 
     def board(self, start: str) -> int:
-        """The spaces whose token starts with `start`, so that "(" gives all bubbles."""
+        """Return the spaces whose token begins with `start`. For example, "(" gives all bubbles."""
         return geometry.board_of(s for s, token in self.tokens.items() if token.startswith(start))
 
     @field_validator("front", "back")
     @classmethod
     def _icons_in_any_case(cls, side: Side, info: ValidationInfo) -> Side:
-        """Read `(A)` as `(a)`, unless the keys themselves differ only in case."""
+        """Read `(A)` as `(a)`, unless two of the sheet's icon keys differ only in letter case."""
         known = [f"({key})" for key in info.data.get("icons", ())]
         folded = {token.casefold(): token for token in known}
         if len(folded) < len(known):

@@ -1,28 +1,31 @@
-"""The names of sheets that need no file: `level1`, `level1@17`, `level1@0-199`, `level1@test7`."""
+"""This module reads names of sheets such as `level1`, `level1@17` and `level1@0-199`."""
 
 import re
+from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from ...formats.errors import InputError, brief, suggest
-from .families import FAMILIES, HELD_OUT, NUMBERED, generate
+from ...formats.names import ShippedNames, shipped
+from .families import FAMILIES, HELD_OUT, NUMBERED, bubble_board, generate
 from .model import Sheet
 from .reading import read_sheet
 
 SHIPPED = tuple(FAMILIES)
+DEFAULT_SHEET = shipped("level1")
 MAX_NUMBER = 2**31 - 1
 
 _AFTER_AT = re.compile(r"(valid|test)(\d{1,20})?|(\d{1,20})(?:[-\u2013](\d{1,20}))?", re.ASCII)
 
 
 class Generated(NamedTuple):
-    """Some consecutive sheets of a family."""
+    """A `Generated` names consecutive sheets of a family, without generating them yet."""
 
     family: str
     split: str
     numbers: range
-    is_pool: bool  # `level1@3-3` is, and `level1@3` is not
+    is_pool: bool  # `level1@3-3` is a pool of one sheet, whereas `level1@3` is a single sheet.
 
     def __str__(self) -> str:
         if not self.is_pool:
@@ -32,9 +35,19 @@ class Generated(NamedTuple):
     def sheet(self, index: int) -> Sheet:
         return _generated(self.family, self.split, self.numbers[index])
 
+    def bubble_board(self, index: int) -> int:
+        """Return `self.sheet(index).board("(")` without generating the sheet."""
+        size = shipped_sheet(self.family).size
+        return bubble_board(size, self.family, self.split, self.numbers[index])
+
 
 def parse_name(name: str) -> Generated:
-    """Read a name that has an `@` in it."""
+    """Return the generated sheets that a name with an `@` stands for."""
+    if re.search(r"\d\s+\d", name.partition("@")[2]):
+        raise InputError(
+            f"{brief(name)}: a space stands between two numbers; give one number, a range such as "
+            "0-199, or a list of names for a pool"
+        )
     family, _, rest = "".join(name.lower().split()).partition("@")
     if family not in FAMILIES:
         raise InputError(
@@ -55,6 +68,16 @@ def parse_name(name: str) -> Generated:
     if high > (limit := HELD_OUT - 1 if split else MAX_NUMBER):
         raise InputError(f"{brief(name)}: these sheets are numbered from 0 to {limit:,}")
     return Generated(family, split or NUMBERED, range(low, high + 1), last is not None)
+
+
+def _is_sheet_name(name: str) -> bool:
+    """Return True if `name` stands for a shipped sheet, a generated sheet or a pool of them."""
+    with suppress(InputError):
+        return name in SHIPPED or bool(parse_name(name))
+    return False
+
+
+SHEET_NAMES = ShippedNames("sheet", _is_sheet_name)
 
 
 @cache

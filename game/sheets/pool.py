@@ -1,4 +1,4 @@
-"""A pool: the sheets from which each game draws its own."""
+"""This module defines `Pool`, a list of sheets from which each game draws one."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -13,7 +13,10 @@ MAX_SHEETS = 100_000
 
 
 class Pool(Sequence[Sheet]):
-    """Its generated sheets are made when they are asked for, so a large pool is a small object."""
+    """A pool is a sequence of sheets, made of *parts* that are sheets or ranges of a family.
+
+    Generated sheets are made only when they are indexed, so even a large pool takes little memory.
+    """
 
     def __init__(self, parts: Sequence[Sheet | Generated]) -> None:
         self.parts = tuple(parts)
@@ -24,6 +27,7 @@ class Pool(Sequence[Sheet]):
 
     @classmethod
     def of(cls, sheets: "Sheet | Pool") -> "Pool":
+        """Return a pool unchanged, and a single sheet as a pool of one."""
         return sheets if isinstance(sheets, Pool) else cls([sheets])
 
     def __len__(self) -> int:
@@ -44,32 +48,19 @@ class Pool(Sequence[Sheet]):
 
     @property
     def name(self) -> str:
-        """Such as `level1@0-199`, or `Mine + mini@test`."""
+        """Return a name to show to people, such as `level1@0-199` or `Mine + mini@test`."""
         names = [str(p) if isinstance(p, Generated) else p.name for p in self.parts[:3]]
         more = len(self.parts) - len(names)
         return " + ".join([*names, f"{more:,} more"] if more else names)
 
     def origin(self, index: int) -> tuple[Sheet | Generated, int]:
-        """The part that holds a sheet, and the sheet's place in that part."""
+        """Return the part that holds the sheet at `index`, and the sheet's index in that part."""
         index = range(len(self))[index]
         part = bisect_right(self._starts, index) - 1
         return self.parts[part], index - self._starts[part]
 
-    def head(self, count: int) -> "Pool":
-        """A pool of the first `count` sheets."""
-        if count >= len(self):
-            return self
-        last, offset = self.origin(count - 1)
-        whole = self.parts[: bisect_right(self._starts, count - 1) - 1]
-        if not isinstance(last, Generated):
-            return Pool([*whole, last])
-        if not last.split:
-            return Pool([*whole, last._replace(numbers=last.numbers[: offset + 1])])
-        singles = (last.numbers[place : place + 1] for place in range(offset + 1))
-        return Pool([*whole, *(last._replace(numbers=each, is_pool=False) for each in singles)])
-
     def as_data(self) -> str | list[Any]:
-        """Names and dicts, from which `load_sheets` makes this pool again."""
+        """Return the names and dicts from which `load_sheets` can make this pool again."""
         items = [str(p) if isinstance(p, Generated) else p.as_data() for p in self.parts]
         is_one_name = len(items) == 1 and getattr(self.parts[0], "is_pool", False)
         return str(items[0]) if is_one_name else items

@@ -1,16 +1,16 @@
-"""Sheet files, as text."""
+"""This module reads sheet files."""
 
 from pathlib import Path
 
+from ...formats.decoding import read_text
 from ...formats.documents import MAX_BYTES, parse_yaml
-from ...formats.files import read_text
 from ...formats.schema import validate
 from .grids import protect_grids
 from .model import Sheet
 
 
 def parse_sheet(text: str, source: str = "sheet") -> Sheet:
-    """Check the text of a sheet file. `source` names it in errors."""
+    """Return the sheet that a file's text describes. Errors call the file `source`."""
     return validate(Sheet, parse_yaml(text, source, protect_grids))
 
 

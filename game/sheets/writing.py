@@ -1,4 +1,4 @@
-"""Sheets and pools as files."""
+"""This module writes sheets and pools to files."""
 
 import io
 import json
@@ -10,16 +10,18 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.scalarstring import LiteralScalarString
 
+from ...formats.decoding import read_text
 from ...formats.documents import MAX_BYTES
 from ...formats.errors import InputError
-from ...formats.files import exists, read_text, write_atomically
+from ...formats.paths import exists
+from ...formats.writing import write_atomically
 from .model import Sheet
 from .pool import Pool
 from .reading import parse_sheet
 
 
 def sheet_yaml(sheet: Sheet) -> str:
-    """The text of a sheet file, laid out as a person would type it."""
+    """Return the text of a sheet file, laid out as a person would type it."""
     data, width = sheet.as_data(), max(map(len, sheet.tokens.values()))
     for side in (data["front"], data["back"]):
         side["grid"] = _block([token.ljust(width) for token in row] for row in side["grid"])
@@ -35,18 +37,19 @@ def sheet_yaml(sheet: Sheet) -> str:
 
 
 def save_sheet(sheet: Sheet, path: Path) -> None:
-    """Write a sheet file. It replaces only a file that this wrote and nobody has changed."""
+    """Write a sheet file. Refuse to replace a file that a person has written or edited."""
     if exists(path) and not _is_as_saved(path):
         raise InputError(f"{path}: it exists, and saving would lose what it holds; choose another")
     write_atomically(path, sheet_yaml(sheet))
 
 
 def pool_json(pool: Pool) -> str:
-    """The text of a file whose name ends in `POOL_SUFFIX`."""
+    """Return the text of a pool file, whose name must end in `POOL_SUFFIX`."""
     return json.dumps({"format": 1, "sheets": pool.as_data()}, ensure_ascii=False)
 
 
 def _is_as_saved(path: Path) -> bool:
+    """Return True if the file is empty, or is exactly what `save_sheet` would write for it."""
     with suppress(InputError):
         text = read_text(path, MAX_BYTES)
         return not text or text == sheet_yaml(parse_sheet(text))

@@ -1,5 +1,6 @@
 import hashlib
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from echt_spitze.envs import InputError, sheet_dict
 from echt_spitze.evaluation.match import play_games
 from echt_spitze.game.setup import GameSetup
 from echt_spitze.game.sheets.loading import load_sheet, load_sheets
-from echt_spitze.game.sheets.names import SHIPPED
+from echt_spitze.game.sheets.names import SHIPPED, parse_name
 from echt_spitze.game.sheets.reading import parse_sheet
 from echt_spitze.game.sheets.writing import sheet_yaml
 from helpers import DATA, REFERENCE_GAMES, sheet_of
@@ -95,10 +96,30 @@ def test_the_sheet_command_saves_but_never_over_a_typed_file(command, tmp_path):
     assert (tmp_path / "s.yaml").read_text() == typed
 
 
-def test_a_users_file_wins_over_a_generated_name(tmp_path, monkeypatch):
+@pytest.mark.parametrize("name", ["level1", "level1@7", "level1@0-3"])
+def test_a_name_that_is_also_a_file_is_refused(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "level1@0-3").write_text(sheet_yaml(load_sheet("mini")))
-    assert load_sheets("level1@0-3") == load_sheet("mini")
+    ours, mine = load_sheets(name), load_sheet("mini")
+    (tmp_path / name).write_text(sheet_yaml(mine))
+    for typed in (name, ["mini", name]):
+        with pytest.raises(InputError, match=rf"write \./{name} for yours"):
+            load_sheets(typed)
+    assert load_sheets(f"./{name}") == load_sheets(Path(name)) == mine
+    assert load_sheets(f"echt-spitze:{name}") == load_sheets(name, files=False) == ours
+    assert GameSetup("level2", 2).shipped_name == "level2"
+
+
+def test_a_folder_or_a_longer_name_is_not_ambiguous(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mini@3").mkdir()
+    (tmp_path / "mini@3.yaml").write_text(sheet_yaml(load_sheet("level1")))
+    assert load_sheet("mini@3").name == "mini@3"
+    assert load_sheet("mini@3.yaml") == load_sheet("level1")
+
+
+def test_a_generated_sheets_bubbles_are_known_without_generating_it():
+    for name in ("mini@7", "level2@test3"):
+        assert parse_name(name).bubble_board(0) == load_sheet(name).board("(")
 
 
 @pytest.mark.parametrize(
@@ -108,6 +129,9 @@ def test_a_users_file_wins_over_a_generated_name(tmp_path, monkeypatch):
         ("levl1@3", "did you mean 'level1'"),
         ("level1@", "after the @ comes"),
         ("level1@-1", "after the @ comes"),
+        ("mini@1 2 3", "a space stands between two numbers"),
+        ("mini@0-1\u00a0000", "a space stands between two numbers"),
+        ("mini@test1  2", "a space stands between two numbers"),
         ("level1@2147483648", "from 0 to 2,147,483,647"),
         ("level1@test100", "from 0 to 99"),
         ([], "1 to 100,000 sheets, not 0"),
@@ -122,12 +146,10 @@ def test_a_bad_pool_is_refused(sheet, message):
         load_sheets(sheet)
 
 
-def test_a_pool_keeps_its_order_in_its_data_and_its_head():
+def test_a_pool_keeps_its_order_in_its_data():
     pool = load_sheets(["mini@5-6", sheet_dict("level1"), "mini@test", "level2@3"])
     names = [sheet.name for sheet in pool]
     assert names[:4] == ["mini@5", "mini@6", "Level 1, fruit", "mini@test0"]
-    for count in (1, 2, 3, 5, 104, 200):
-        head = load_sheets(json.loads(json.dumps(pool.head(count).as_data())))
-        assert [sheet.name for sheet in head] == names[:count]
+    assert [sheet.name for sheet in load_sheets(json.loads(json.dumps(pool.as_data())))] == names
     with pytest.raises(InputError, match="is a pool, and this needs one sheet, such as mini@3"):
         load_sheet("mini@3-3")
