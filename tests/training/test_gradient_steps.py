@@ -1,13 +1,17 @@
-"""PPO's compiled loss, and the optimiser SOAP."""
+"""These tests cover PPO's sampling, advantages and loss, and the optimiser SOAP."""
 
 import numpy as np
 import pytest
 import torch
 
+from echt_spitze.game.state import STATE
 from echt_spitze.networks.policy.network import MASKED_LOGIT
 from echt_spitze.networks.torch_scope import seeded
-from echt_spitze.training.algorithms import ppo_loss
+from echt_spitze.training.algorithms.common.sampling import sample_actions
 from echt_spitze.training.algorithms.common.soap import Soap
+from echt_spitze.training.algorithms.ppo import PPOBatch, PPORollout
+from echt_spitze.training.resolving import load_config
+from echt_spitze.training.runs.loop import Run
 
 
 def masked(rng, rows):
@@ -16,44 +20,82 @@ def masked(rng, rows):
     return np.where(legal, rng.normal(size=legal.shape), MASKED_LOGIT).astype(np.float32)
 
 
-def sampled(logits, draws):
-    actions, log_probs = np.empty(len(draws), np.int64), np.empty(len(draws), np.float32)
-    ppo_loss.sample_actions(logits, draws, actions, log_probs)
-    return actions, log_probs
-
-
 def test_actions_are_drawn_by_the_softmax_and_are_always_legal():
     logits = masked(np.random.default_rng(0), 1)
     draws = np.linspace(0, np.nextafter(1, 0), 2000)
-    actions, log_probs = sampled(logits.repeat(len(draws), axis=0), draws)
+    actions, log_probs = sample_actions(logits.repeat(len(draws), axis=0), draws)
     probs = torch.tensor(logits[0]).softmax(0).numpy()
     assert (logits[0, actions] != MASKED_LOGIT).all()
     assert np.bincount(actions, minlength=88) / len(draws) == pytest.approx(probs, abs=1e-3)
     assert log_probs == pytest.approx(np.log(probs[actions]), abs=1e-5)
 
 
-def test_the_gradients_of_the_loss_are_those_of_autograd():
-    rng = np.random.default_rng(0)
-    logits, values = masked(rng, 200), rng.normal(size=(200, 2)).astype(np.float32)
-    actions, log_probs = sampled(logits, rng.random(200))
-    drift, advantages, returns = rng.normal(size=(3, 200)).astype(np.float32)
-    batch = ppo_loss.Minibatch(actions, log_probs + drift / 4, advantages, returns)
-    ours = np.zeros_like(logits), np.zeros_like(values)
-    weights = ppo_loss.Coefficients(clip=0.2, entropy=0.3, value=0.5)
-    metrics = ppo_loss.loss_gradients(logits, values, batch, weights, *ours)
+def learner_with(overrides):
+    small = {"env.sheet": "mini", "settings.games": 1}
+    return Run(load_config("ppo-plain", small | overrides)).algorithm
 
-    outputs = [torch.tensor(each, requires_grad=True) for each in (logits, values)]
-    actions, before, advantages, returns = map(torch.tensor, batch)
-    policy = torch.distributions.Categorical(logits=outputs[0])
+
+def test_ppos_loss_is_the_clipped_objective_with_a_value_loss_and_an_entropy_bonus():
+    rng = np.random.default_rng(0)
+    logits = torch.tensor(masked(rng, 200), requires_grad=True)
+    actions, before = map(torch.tensor, sample_actions(logits.detach().numpy(), rng.random(200)))
+    drift, values, advantages, returns = torch.tensor(rng.normal(size=(4, 200))).float()
+    before += drift / 4
+    learner = learner_with({"settings.entropy": 0.4})
+    learner.progress = 0.25
+    batch = PPOBatch(logits, values, actions, before, advantages, returns, None, None, None)
+    loss, metrics = learner.loss(batch)
+
+    policy = torch.distributions.Categorical(logits=logits)
     ratio = (policy.log_prob(actions) - before).exp()
     gain = torch.minimum(ratio * advantages, ratio.clamp(0.8, 1.2) * advantages).mean()
-    value_loss, entropy = (outputs[1][:, 0] - returns).square().mean(), policy.entropy().mean()
-    theirs = torch.autograd.grad(0.5 * value_loss - 0.3 * entropy - gain, outputs)
-    torch.testing.assert_close(tuple(map(torch.tensor, ours)), theirs, atol=1e-7, rtol=1e-4)
+    value_loss, entropy = (values - returns).square().mean(), policy.entropy().mean()
+    expected = 0.5 * value_loss - 0.3 * entropy - gain
+    ours, theirs = ((each, *torch.autograd.grad(each, logits)) for each in (loss, expected))
+    torch.testing.assert_close(ours, theirs, atol=1e-7, rtol=1e-4)
     clipped = ((ratio - 1).abs() > 0.2).float().mean()
-    expected = value_loss, entropy, (ratio - 1 - ratio.log()).mean(), clipped
-    assert metrics == pytest.approx([each.item() for each in expected], rel=1e-4)
+    logged = value_loss, entropy, (ratio - 1 - ratio.log()).mean(), clipped
+    assert list(metrics.values()) == pytest.approx([each.item() for each in logged], rel=1e-4)
     assert 0.2 < clipped < 0.8
+
+
+def advantages_of(seats, values, rewards, ends_at, **settings):
+    """Return the advantages along one game of two seats, and which steps are trained on."""
+    states, steps = np.zeros((len(seats), 1), STATE), np.arange(len(seats))[:, None]
+    states["seat"][:, 0] = seats
+    values, rewards = (np.array(array, np.float32)[:, None] for array in (values, rewards))
+    blanks = np.zeros_like(values), np.zeros_like(values), np.zeros(values.shape, bool)
+    rollout = PPORollout(None, 0, states, None, rewards, steps == ends_at, None, values, *blanks)
+    learner = learner_with({f"settings.{name}": value for name, value in settings.items()})
+    learner.estimate_advantages(rollout)
+    assert (rollout.returns == rollout.advantages + values).all()
+    return rollout.advantages[:, 0].tolist(), rollout.used[:, 0].tolist()
+
+
+def test_advantages_follow_each_seats_own_decisions_and_stop_at_the_end_of_a_game():
+    rewards = np.zeros((7, 2))
+    rewards[2], rewards[4] = (10, -10), (100, -100)
+    seats, values = [0, 0, 1, 0, 1, 0, 0], [1, 2, 3, 4, 5, 60, 70]
+    advantages, used = advantages_of(seats, values, rewards, ends_at=4, gae_lambda=0.5)
+    third, fourth = 100 - 4, -100 - 5
+    first = 10 + 4 - 2 + third / 2
+    expected = [2 - 1 + first / 2, first, -10 + 5 - 3 + fourth / 2, third, fourth, 70 - 60, 0]
+    assert advantages == expected
+    assert used == [True] * 6 + [False]
+
+
+def test_the_discount_counts_only_a_seats_own_decisions():
+    rewards = [[0, 0]] * 3 + [[8, 8]]
+    advantages, _ = advantages_of([0, 1, 1, 0], [0] * 4, rewards, 3, gae_lambda=1, gamma=0.5)
+    assert advantages == [4, 4, 8, 8]
+
+
+def test_the_gradient_is_clipped_over_all_that_the_optimiser_trains():
+    learner, extra = learner_with({}), torch.ones(1, requires_grad=True)
+    learner.optimiser.add_param_group({"params": [extra]})
+    bias = learner.network.value.bias
+    learner.descend(300 * bias.sum() + 400 * extra.sum(), max_norm=1)
+    assert (bias.grad.item(), extra.grad.item()) == pytest.approx((0.6, 0.8))
 
 
 def error_after_fitting(optimiser_class):

@@ -11,10 +11,11 @@ from echt_spitze.game.games import Games
 from echt_spitze.game.setup import GameSetup
 from echt_spitze.game.state import STATE
 from echt_spitze.networks.building import build_network
+from echt_spitze.networks.policy.network import MASKED_LOGIT
 from echt_spitze.networks.policy.plain import live_inputs
 from echt_spitze.training import train
 from echt_spitze.training.algorithms.common.replay import Replay
-from echt_spitze.training.algorithms.dqn import action_values
+from echt_spitze.training.algorithms.dqn import q_values
 from echt_spitze.training.resolving import load_config
 from echt_spitze.training.runs.loop import Run
 from helpers import EVERY_SETTING
@@ -104,11 +105,10 @@ def test_q_values_ignore_illegal_actions():
     setup = GameSetup("mini", 2)
     network = build_network("plain", setup, [8])
     prepared = network.prepare(setup, Games(setup, np.arange(1)).states)
-    best = network(*prepared)[0].argmax(1)
-    before = action_values(network, prepared, best)
+    before = q_values(network, prepared)
     network.logits.bias.data[~prepared[1][0]] = 1000
-    assert network(*prepared)[0].argmax(1) == best
-    assert action_values(network, prepared, best) == before
+    assert (q_values(network, prepared) == before).all()
+    assert ((before == MASKED_LOGIT) == ~prepared[1]).all()
 
 
 def test_replay_never_looks_past_the_end_of_a_game_or_of_the_ring():

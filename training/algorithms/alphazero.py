@@ -1,11 +1,11 @@
 """Gumbel AlphaZero. Each batch plays `horizon` searched moves in every game, then fits the network
 to the search's improved policies and to each seat's returns."""
 
-from typing import Annotated, Any, NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from pydantic import Field, model_validator
+from pydantic import Field
 from torch import Tensor
 
 from ...agents.base import Agent
@@ -13,23 +13,12 @@ from ...agents.contracts import Task
 from ...agents.tree.network import Searching, rotated
 from ...agents.tree.nodes import MAX_EDGES
 from ...agents.tree.search import MAX_SIMULATIONS, search
-from ...formats.schema import Model, Whole
+from ...formats.schema import Whole
 from ...game.arrays import Bools, Floats
-from ...game.setup import GameSetup
 from ...game.state import States
-from ...networks.building import build_network
-from .common.learner import (
-    Count,
-    Diverged,
-    Layers,
-    Learner,
-    NetworkName,
-    NonNegative,
-    Positive,
-    Share,
-    check_batch_size,
-    reward_scale,
-)
+from .common import settings as types
+from .common.learner import Diverged, Metrics, new_network, reward_scale
+from .common.stepping import SteppingLearner
 
 
 class Rollout(NamedTuple):
@@ -43,41 +32,39 @@ class Rollout(NamedTuple):
     ended: Bools
 
 
-class AlphaZero(Learner):
-    class Settings(Model):
-        network: NetworkName = "spaces"
-        layers: Layers = (128, 128)
-        games: Annotated[Whole, Field(ge=1, le=65_536)] = 512
-        horizon: Annotated[Whole, Field(ge=2, le=4096)] = 8
-        simulations: Annotated[Whole, Field(ge=2, le=MAX_SIMULATIONS)] = 8
-        considered: Annotated[Whole, Field(ge=2, le=MAX_EDGES)] = 8
-        c_scale: Positive = 0.4
-        temperature: Positive = 1.5
-        minibatch: Count = 256
-        epochs: Annotated[Whole, Field(ge=1, le=100)] = 2
-        learning_rate: Positive = 3e-3
-        gamma: Share = 1.0
-        td_lambda: Share = 0.8
-        value_weight: NonNegative = 10.0
-        max_gradient: Positive = 1.0
+class AlphaZero(SteppingLearner):
+    """Gumbel AlphaZero trains a network to predict the result of its own tree search."""
 
-        @model_validator(mode="after")
-        def _fits_in_memory(self) -> Self:
-            check_batch_size(self.games, self.horizon)
-            return self
+    class Settings(types.RolloutSettings):
+        """These are the keys under `settings` in a config of the algorithm `alphazero`."""
+
+        network: types.NetworkName = "spaces"
+        layers: types.Layers = (128, 128)
+        games: types.Games = Field(512, le=65_536)
+        horizon: types.Horizon = Field(8, ge=2, le=4096)
+        simulations: Whole = Field(
+            8, ge=2, le=MAX_SIMULATIONS, description="Each move is searched this many times."
+        )
+        considered: Whole = Field(
+            8, ge=2, le=MAX_EDGES, description="The search considers at most this many actions."
+        )
+        c_scale: types.Positive = 0.4
+        temperature: types.Positive = 1.5
+        minibatch: types.Minibatch = 256
+        epochs: types.Epochs = 2
+        learning_rate: types.LearningRate = 3e-3
+        gamma: types.Gamma = 1.0
+        td_lambda: types.TdLambda = 0.8
+        value_weight: types.ValueWeight = 10.0
+        max_gradient: types.MaxGradient = 1.0
 
     def __init__(self, task: Task) -> None:
-        settings, setup = task.settings, GameSetup(task.sheet, task.players)
+        settings = task.settings
         self.searching = Searching.model_validate(
             {"reward": task.reward, "reward_scale": reward_scale(task.reward)}
             | settings.model_dump(include={"gamma", "considered", "c_scale", "temperature"})
         )
-        layers = settings.layers
-        network = build_network(
-            settings.network, setup, layers, task.seed, seat_values=True, version=task.version
-        )
-        super().__init__(task, network)
-        self.arena = self.opponents.arena(settings.games)
+        super().__init__(task, new_network(task, seat_values=True))
 
     def agent(self) -> Agent:
         """The policy without search. Its weights say how to search with it."""
@@ -85,16 +72,15 @@ class AlphaZero(Learner):
         agent.weights = weights._replace(shape=weights.shape | {"search": dict(self.searching)})
         return agent
 
-    def learn(self, progress: float) -> dict[str, float]:
-        self.begin_batch(progress)
-        settings, rollout = self.settings, self._play(progress)
+    def learn_batch(self) -> Metrics:
+        settings, rollout = self.settings, self._play()
         returns = seat_returns(rollout, settings.td_lambda, settings.gamma)
         views = rollout.views.ravel()
         values = rotated(returns.reshape(len(views), -1), views["seat"])
         policies = rollout.policies.reshape(len(views), -1)
         targets = self.network.tensors(policies, values * self.searching.reward_scale)
         samples, logs = (*self.network.prepare(self.setup, views), *targets), []
-        with self.fitting():
+        with self.training_mode():
             for _ in range(settings.epochs):
                 for batch in self.minibatches(len(views), settings.minibatch):
                     chosen = self.select(samples, batch)
@@ -102,8 +88,8 @@ class AlphaZero(Learner):
         names, means = ("policy_loss", "value_loss", "entropy"), torch.stack(logs).mean(0).tolist()
         return {"steps": len(views), **dict(zip(names, means, strict=True))}
 
-    def _play(self, progress: float) -> Rollout:
-        temperature = 1 + (self.settings.temperature - 1) * (1 - progress)
+    def _play(self) -> Rollout:
+        temperature = 1 + (self.settings.temperature - 1) * (1 - self.progress)
         arena, evaluate, steps = self.arena, self.searching.evaluator(self.network, temperature), []
         options = self.searching.options(self.settings.simulations, self.setup.players)
         for _ in range(self.settings.horizon):
@@ -127,13 +113,6 @@ class AlphaZero(Learner):
         self.descend(loss, self.settings.max_gradient)
         entropy = -(logits.detach().softmax(1) * log_probs.detach()).sum(1).mean()
         return torch.stack([policy_loss, value_loss, entropy]).detach()
-
-    def state_dict(self) -> dict[str, Any]:
-        return super().state_dict() | {"arena": self.arena.state_dict()}
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        super().load_state_dict(state)
-        self.arena.load_state_dict(state["arena"])
 
 
 def seat_returns(rollout: Rollout, td_lambda: float, gamma: float) -> Floats:

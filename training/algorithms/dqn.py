@@ -1,7 +1,12 @@
-"""Masked double DQN, with n-step returns and the plain network's two heads as a duelling pair."""
+"""Double DQN (van Hasselt et al. 2015, arXiv:1509.06461), with masks and n-step returns.
 
-import copy
-from typing import Annotated, Any, Self
+This file holds the whole algorithm but for its replay buffer. `DQN.learn_batch` plays a few steps,
+and takes gradient steps on `DQN.loss`. docs/extending.md shows how to change that in a subclass.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -9,33 +14,118 @@ from pydantic import Field, model_validator
 from torch import Tensor
 
 from ...agents.contracts import Task
-from ...formats.schema import FieldError, Model, Whole
-from ...game.arrays import Numbers
+from ...formats.schema import FieldError, Whole
 from ...networks.policy.network import MASKED_LOGIT, PolicyNetwork
 from ...networks.policy.users import UserNetwork
-from .common.learner import Count, Layers, NetworkName, Positive, Share
+from .common import settings as types
+from .common.extensible import Extensible
+from .common.learner import Metrics, mean_metrics, new_network, reward_scale
 from .common.one_seat import OneSeatLearner
-from .common.replay import Replay, Transitions
+from .common.replay import Replay
+from .common.rollout import Rollout
 
 MAX_GRADIENT_NORM = 10.0
 
 
-class DQN(OneSeatLearner):
-    class Settings(Model):
-        network: NetworkName = "plain"
-        layers: Layers = (128, 128)
-        games: Annotated[Whole, Field(ge=1, le=16_384)] = 256
-        horizon: Annotated[Whole, Field(ge=1, le=1024)] = 16
-        buffer: Count = 131_072
-        minibatch: Annotated[Whole, Field(ge=1, le=65_536)] = 256
-        replay_ratio: Annotated[float, Field(gt=0, le=256)] = 1.0
-        learning_rate: Positive = 1e-3
-        gamma: Share = 0.95
-        n_step: Annotated[Whole, Field(ge=1, le=100)] = 2
-        target_every: Count = 20
-        epsilon_start: Share = 1.0
-        epsilon_end: Share = 0.02
-        exploration: Annotated[float, Field(gt=0, le=1)] = 0.05
+@dataclass(eq=False, repr=False)
+class DQNBatch:
+    """One minibatch of n transitions from the replay buffer, as tensors. `DQN.loss` receives it.
+
+    A transition leads from one of the learner's decisions to the one that is `n_step` later.
+    In every table of Q-values, an illegal action has -1e9.
+
+    Attributes:
+        q_values: The network's Q-values (n, 88) at the first decision, with gradients.
+        actions: The actions (n,) that were taken there.
+        rewards: The discounted sum (n,) of the rewards in between. Points are counted in tens.
+        discounts: The factor (n,) for the later value, which is 0 if the game ended first.
+        next_q_values: The network's Q-values (n, 88) at the later decision, without gradients.
+        next_target_q_values: The target network's Q-values (n, 88) at the later decision.
+    """
+
+    q_values: Tensor
+    actions: Tensor
+    rewards: Tensor
+    discounts: Tensor
+    next_q_values: Tensor
+    next_target_q_values: Tensor
+    _inputs: tuple[Tensor, ...]
+
+    @cached_property
+    def action_mask(self) -> Tensor:
+        """Booleans (n, 88) that say which actions were legal at the first decision."""
+        return self.q_values != MASKED_LOGIT
+
+    @cached_property
+    def next_action_mask(self) -> Tensor:
+        """Booleans (n, 88) that say which actions were legal at the later decision."""
+        return self.next_q_values != MASKED_LOGIT
+
+    def run(self, network: Any) -> Tensor:
+        """Return the Q-values (n, 88) of a copy of the network, at the first decision."""
+        return q_values(network, self._inputs)
+
+
+class DQN(Extensible, OneSeatLearner):
+    """Masked double DQN, which is made to be subclassed.
+
+    A subclass may override `loss` and `after_rollout`, and may extend `Settings`. It trains with
+    DQN's configs, once their `algorithm` is set to the subclass.
+
+    Args:
+        task: What to learn. `train` builds the learner and passes this in.
+
+    Example:
+        ```python
+        from echt_spitze.training import DQN, train
+
+
+        class SingleDQN(DQN):
+            def loss(self, batch):
+                batch.next_q_values = batch.next_target_q_values
+                return super().loss(batch)
+
+
+        train("dqn", {"algorithm": SingleDQN, "steps": 20_000}, out="runs/single-dqn")
+        ```
+    """
+
+    class Settings(types.RolloutSettings):
+        """These are the keys under `settings` in a config of the algorithm `dqn`."""
+
+        network: types.NetworkName = "plain"
+        layers: types.Layers = (128, 128)
+        games: types.Games = Field(256, le=16_384)
+        horizon: types.Horizon = Field(16, ge=1, le=1024)
+        buffer: types.Count = Field(
+            131_072, description="The replay buffer holds this many of the latest steps."
+        )
+        minibatch: types.Minibatch = Field(256, le=65_536)
+        replay_ratio: types.Positive = Field(
+            1.0, le=256, description="This many steps are replayed for each step that is played."
+        )
+        learning_rate: types.LearningRate = 1e-3
+        gamma: types.Gamma = 0.95
+        n_step: Whole = Field(
+            2,
+            ge=1,
+            le=100,
+            description="A target sums the rewards of this many steps before it adds a Q-value.",
+        )
+        target_every: types.Count = Field(
+            20, description="The target network is renewed after this many gradient steps."
+        )
+        epsilon_start: types.Share = Field(
+            1.0, description="This is the probability of a random move when the run starts."
+        )
+        epsilon_end: types.Share = Field(
+            0.02, description="The probability of a random move falls linearly to this value."
+        )
+        exploration: types.Positive = Field(
+            0.05,
+            le=1,
+            description="The probability of a random move falls over this share of the budget.",
+        )
 
         @model_validator(mode="after")
         def _buffer_holds_a_transition(self) -> Self:
@@ -45,84 +135,107 @@ class DQN(OneSeatLearner):
 
     copy_samples = False
 
-    def __init__(self, task: Task) -> None:
-        super().__init__(task, task.settings.network)
-        self.target = copy.deepcopy(self.network).requires_grad_(False)
-        self.replay = Replay(self.settings.buffer // self.settings.games, self.settings.games)
-        self.updates = 0
+    target: PolicyNetwork
+    replay: Replay
+    _updates: int
 
-    def learn(self, progress: float) -> dict[str, float]:
+    def __init__(self, task: Task) -> None:
+        super().__init__(task, new_network(task))
+        self.target = self.copy_network()
+        self.replay = Replay(self.settings.buffer // self.settings.games, self.settings.games)
+        self._updates = 0
+
+    def learn_batch(self) -> Metrics:
+        """Play `horizon` steps in every game, store them, and train on steps from the buffer."""
         settings = self.settings
-        self.begin_batch(progress)
         ends = settings.epsilon_start, settings.epsilon_end
-        epsilon = float(np.interp(progress, (0, settings.exploration), ends))
-        for _ in range(settings.horizon):
-            self._play(epsilon)
-        steps = settings.games * settings.horizon
-        if self.replay.added <= settings.n_step:
-            return {"steps": steps, "epsilon": epsilon}
+        epsilon = float(np.interp(self.progress, (0, settings.exploration), ends))
+        rollout = self._play(epsilon)
+        logs = [self.call_after_rollout(rollout)]
+        own_rewards = np.take_along_axis(rollout.rewards, rollout.seats[..., None], 2)[..., 0]
+        for step in zip(rollout.states, rollout.actions, own_rewards, rollout.ended, strict=True):
+            self.replay.add(*step)
+        steps = rollout.actions.size
         updates = max(round(steps * settings.replay_ratio / settings.minibatch), 1)
-        draw = self.rng, settings.minibatch, settings.n_step, settings.gamma
-        with self.fitting():
-            logs = [self._update(self.replay.sample(*draw)) for _ in range(updates)]
-        loss, value = np.mean(logs, axis=0)
-        return {"steps": steps, "epsilon": epsilon, "loss": loss, "q_value": value}
+        with self.training_mode():
+            for _ in range(updates if self.replay.added > settings.n_step else 0):
+                if self._updates % settings.target_every == 0:
+                    self.target.load_state_dict(self.network.state_dict())
+                self._updates += 1
+                logs.append(self.minimise_loss(self._minibatch(), MAX_GRADIENT_NORM))
+        return {"steps": steps, "epsilon": epsilon} | mean_metrics(logs)
+
+    def loss(self, batch: DQNBatch) -> tuple[Tensor, Metrics]:
+        """Compute the squared error between the Q-values and their double DQN targets.
+
+        Args:
+            batch: The transitions of one minibatch, with both networks' Q-values.
+
+        Returns:
+            The scalar tensor to minimise, and a dict of numbers to log.
+        """
+        best = batch.next_q_values.argmax(1, keepdim=True)
+        targets = batch.rewards + batch.discounts * batch.next_target_q_values.gather(1, best)[:, 0]
+        taken = batch.q_values.gather(1, batch.actions[:, None])[:, 0]
+        loss = torch.nn.functional.mse_loss(taken, targets)
+        q_value = taken.mean().item() / reward_scale(self.task.reward)
+        return loss, {"loss": loss.item(), "q_value": q_value}
 
     def state_dict(self) -> dict[str, Any]:
         return super().state_dict() | {
             "target": self.target.state_dict(),
             "replay": self.replay.state_dict(),
-            "updates": self.updates,
+            "updates": self._updates,
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         super().load_state_dict(state)
         self.target.load_state_dict(state["target"])
         self.replay.load_state_dict(state["replay"], self.setup)
-        self.updates = state["updates"]
+        self._updates = state["updates"]
 
     @torch.no_grad()
-    def _play(self, epsilon: float) -> None:
-        """Make one move in every game: the best, or with chance `epsilon` any legal one."""
-        arena, states = self.arena, self.arena.games.states
-        logits = self.network(*self.network.prepare(self.setup, states))[0].cpu().numpy()
-        actions = logits.argmax(1)
-        exploring = self.rng.random(len(actions)) < epsilon
-        options = logits[exploring] != MASKED_LOGIT
-        actions[exploring] = (options * (1 + self.rng.random(options.shape))).argmax(1)
-        before = states.take(arena.rows)
-        rewards, ended = arena.play(arena.rows, actions)
-        own = rewards[arena.rows, arena.seats] * self.reward_scale
-        self.replay.add(before, actions, own, ended)
-        arena.restart(np.flatnonzero(ended))
+    def _play(self, epsilon: float) -> Rollout:
+        """Make `horizon` moves in every game. Each is the best, or with chance `epsilon` random."""
+        steps = []
+        for _ in range(self.settings.horizon):
+            inputs = self.network.prepare(self.setup, self.arena.games.states)
+            logits = self.network(*inputs)[0].cpu().numpy()  # They rank actions as Q-values do.
+            actions = logits.argmax(1)
+            exploring = self.rng.random(len(actions)) < epsilon
+            legal = logits[exploring] != MASKED_LOGIT
+            actions[exploring] = (legal * (1 + self.rng.random(legal.shape))).argmax(1)
+            steps.append(self.move(actions))
+        return Rollout(self.setup, self.task.version, *map(np.array, zip(*steps, strict=True)))
 
-    def _update(self, batch: Transitions) -> tuple[float, float]:
-        """One gradient step. Returns the loss, and the mean value of the actions in rewards."""
-        if self.updates % self.settings.target_every == 0:
-            self.target.load_state_dict(self.network.state_dict())
-        self.updates += 1
+    def _minibatch(self) -> DQNBatch:
+        """Draw transitions from the buffer, and run both networks on them."""
+        settings = self.settings
+        drawn = self.replay.sample(self.rng, settings.minibatch, settings.n_step, settings.gamma)
         with torch.no_grad():
-            later = self.network.prepare(self.setup, batch.later)
-            best = self.network(*later)[0].argmax(1)
-            following = action_values(self.target, later, best)
-            targets = self._tensor(batch.rewards) + self._tensor(batch.discounts) * following
-        now = self.network.prepare(self.setup, batch.states)
-        values = action_values(self.network, now, self._tensor(batch.actions))
-        loss = torch.nn.functional.mse_loss(values, targets)
-        self.descend(loss, MAX_GRADIENT_NORM)
-        return loss.item(), values.mean().item() / self.reward_scale
+            later = self.network.prepare(self.setup, drawn.later)
+            next_q_values, next_targets = (q_values(n, later) for n in (self.network, self.target))
+        inputs = self.network.prepare(self.setup, drawn.states)
+        return DQNBatch(
+            q_values=q_values(self.network, inputs),
+            actions=self.tensor(drawn.actions),
+            rewards=self.tensor(drawn.rewards),
+            discounts=self.tensor(drawn.discounts),
+            next_q_values=next_q_values,
+            next_target_q_values=next_targets,
+            _inputs=inputs,
+        )
 
-    def _tensor(self, array: Numbers) -> Tensor:
-        return torch.from_numpy(array).to(self.task.device)
 
+def q_values(network: PolicyNetwork, inputs: tuple[Tensor, ...]) -> Tensor:
+    """Return the Q-values (n, 88) of all actions, where an illegal action has `MASKED_LOGIT`.
 
-def action_values(network: PolicyNetwork, prepared: tuple[Tensor, ...], actions: Tensor) -> Tensor:
-    """Q: the position's value, plus the action's logit less the mean of the legal ones.
-
-    A user's network gives Q as its logits.
+    The two heads of our networks are a duelling pair: Q is the position's value, plus the action's
+    logit less the mean logit of the legal actions. A user's network gives Q as its logits.
     """
-    logits, values = network(*prepared)
-    taken, legal = logits.gather(1, actions[:, None])[:, 0], logits != MASKED_LOGIT
+    logits, values = network(*inputs)
     if isinstance(network, UserNetwork):
-        return taken
-    return values[:, 0] + taken - (logits * legal).sum(1) / legal.sum(1)
+        return logits
+    legal = (logits != MASKED_LOGIT).float()
+    mean = (logits * legal).sum(1, keepdim=True) / legal.sum(1, keepdim=True)
+    return torch.addcmul(logits, legal, values[:, :1] - mean)

@@ -1,158 +1,245 @@
-"""Masked PPO. Each batch plays `horizon` steps in every game, then fits the clipped objective."""
+"""Proximal policy optimisation (Schulman et al. 2017, arXiv:1707.06347), with action masks.
 
-from typing import Annotated, Any, NamedTuple, Self
+This file holds the whole algorithm. `PPO.learn_batch` plays a rollout, estimates the advantages,
+and takes gradient steps on `PPO.loss`. docs/extending.md shows how to change that in a subclass.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
-from pydantic import Field, model_validator
+from pydantic import Field
 from torch import Tensor
 
 from ...agents.contracts import Task
-from ...formats.schema import Model, Whole
-from ...game.arrays import Bools, Floats, Ints
-from ...game.setup import GameSetup
-from ...networks.building import build_network
-from .common.learner import (
-    Count,
-    Diverged,
-    Layers,
-    Learner,
-    NetworkName,
-    NonNegative,
-    Optimiser,
-    Positive,
-    Share,
-    check_batch_size,
-    reward_scale,
-)
-from .ppo_loss import METRICS, Coefficients, Minibatch, loss_gradients, sample_actions
+from ...game.arrays import Bools, Floats, Ints, Numbers
+from ...networks.policy.network import MASKED_LOGIT
+from .common import settings as types
+from .common.extensible import Extensible
+from .common.learner import Diverged, Metrics, mean_metrics, new_network
+from .common.rollout import Rollout
+from .common.sampling import sample_actions
 
 
-class Rollout(NamedTuple):
-    """What happened at each (step, game). Rewards are every seat's: (step, game, seat)."""
+@dataclass(eq=False, repr=False)
+class PPORollout(Rollout):
+    """A `Rollout` with PPO's estimates, which are also arrays of (steps, games).
 
-    actions: Ints
+    `after_rollout` may change `advantages`, `returns` and `used`, and the learner then trains on
+    the changed arrays.
+
+    Attributes:
+        log_probs: The log-probability of the action, under the policy that took it.
+        values: The network's value of the position, for the seat that moved.
+        advantages: The advantage of the action, before it is normalised. It is 0 if not `used`.
+        returns: The target for the value.
+        used: Whether the learner trains on this step. It skips each seat's last step in a game that
+            is still running, because what follows from that step is not known yet.
+    """
+
     log_probs: Floats
-    values: Floats  # the mover's
-    seats: Ints
-    rewards: Floats
-    ended: Bools
+    values: Floats
+    advantages: Floats
+    returns: Floats
+    used: Bools
 
 
-class PPO(Learner):
-    class Settings(Model):
-        network: NetworkName = "spaces"
-        layers: Layers = (128, 128)
-        games: Annotated[Whole, Field(ge=1, le=65_536)] = 256
-        horizon: Annotated[Whole, Field(ge=8, le=4096)] = 32
-        minibatch: Count = 512
-        epochs: Annotated[Whole, Field(ge=1, le=100)] = 1
-        optimiser: Optimiser = "adam"
-        learning_rate: Positive = 2e-3
-        gamma: Share = 1.0
-        gae_lambda: Share = 0.8
-        clip: Positive = 0.2
-        entropy: NonNegative = 0.01
-        value_weight: NonNegative = 0.5
-        max_gradient: Positive = 1.0
+@dataclass(eq=False, repr=False)
+class PPOBatch:
+    """One minibatch of n steps, as tensors. `PPO.loss` receives it.
 
-        @model_validator(mode="after")
-        def _fits_in_memory(self) -> Self:
-            check_batch_size(self.games, self.horizon)
-            return self
+    Attributes:
+        logits: The network's logits (n, 88), with gradients. An illegal action has -1e9.
+        values: The network's value (n,) for the seat that moved, with gradients.
+        actions: The actions (n,) that were taken.
+        old_log_probs: The log-probabilities (n,) that those actions had when they were taken.
+        advantages: The advantages (n,), normalised to mean 0 and deviation 1 in this minibatch.
+        returns: The targets (n,) for the values.
+        rollout: The rollout that the steps come from.
+    """
+
+    logits: Tensor
+    values: Tensor
+    actions: Tensor
+    old_log_probs: Tensor
+    advantages: Tensor
+    returns: Tensor
+    rollout: PPORollout
+    _rows: Ints  # These index the rollout's arrays, with steps and games flattened into one axis.
+    _inputs: list[Tensor]
+
+    @cached_property
+    def log_probs(self) -> Tensor:
+        """The log-probabilities (n, 88), with gradients. An illegal action has about -1e9."""
+        return self.logits.log_softmax(1)
+
+    @cached_property
+    def probs(self) -> Tensor:
+        """The probabilities (n, 88), with gradients. This is far faster than `log_probs.exp()`."""
+        return self.logits.softmax(1)
+
+    @cached_property
+    def action_mask(self) -> Tensor:
+        """Booleans (n, 88) that say which actions were legal."""
+        return self.logits != MASKED_LOGIT
+
+    def run(self, network: Any) -> tuple[Tensor, Tensor]:
+        """Return the log-probabilities (n, 88) and values (n,) of a copy of the network."""
+        logits, values = network(*self._inputs)
+        return logits.log_softmax(1), values[:, 0]
+
+    def take(self, array: Numbers) -> Tensor:
+        """Return this minibatch's entries of an array of (steps, games, ...), as a tensor."""
+        entries = array.reshape(-1, *array.shape[2:])[self._rows]
+        return torch.from_numpy(entries).to(self.logits.device)
+
+
+class PPO(Extensible):
+    """Masked PPO, which is made to be subclassed.
+
+    A subclass may override `loss`, `after_rollout` and `estimate_advantages`, and may extend
+    `Settings`. It trains with PPO's configs, once their `algorithm` is set to the subclass.
+
+    Args:
+        task: What to learn. `train` builds the learner and passes this in.
+
+    Example:
+        ```python
+        from echt_spitze.training import PPO, train
+
+
+        class SmallValues(PPO):
+            class Settings(PPO.Settings):
+                weight: float = 0.01
+
+            def loss(self, batch):
+                loss, metrics = super().loss(batch)
+                size = batch.values.square().mean()
+                return loss + self.settings.weight * size, metrics | {"size": size}
+
+
+        train("ppo", {"algorithm": SmallValues, "steps": 20_000}, out="runs/small-values")
+        ```
+    """
+
+    class Settings(types.RolloutSettings):
+        """These are the keys under `settings` in a config of the algorithm `ppo`."""
+
+        network: types.NetworkName = "spaces"
+        layers: types.Layers = (128, 128)
+        games: types.Games = Field(256, le=65_536)
+        horizon: types.Horizon = Field(32, ge=8, le=4096)
+        minibatch: types.Minibatch = 512
+        epochs: types.Epochs = 1
+        optimiser: types.Optimiser = "adam"
+        learning_rate: types.LearningRate = 2e-3
+        gamma: types.Gamma = 1.0
+        gae_lambda: types.GaeLambda = 0.8
+        clip: types.Clip = 0.2
+        entropy: types.NonNegative = Field(
+            0.01, description="The entropy bonus starts at this weight, and falls linearly to zero."
+        )
+        value_weight: types.ValueWeight = 0.5
+        max_gradient: types.MaxGradient = 1.0
 
     def __init__(self, task: Task) -> None:
-        settings, setup = task.settings, GameSetup(task.sheet, task.players)
-        network = build_network(
-            settings.network, setup, settings.layers, task.seed, version=task.version
-        )
-        super().__init__(task, network, settings.optimiser)
-        self.arena = self.opponents.arena(settings.games)
+        super().__init__(task, new_network(task), task.settings.optimiser)
 
-    def learn(self, progress: float) -> dict[str, float]:
-        self.begin_batch(progress)
-        inputs, rollout = self._play()
-        advantages, known = seat_advantages(rollout, self.settings.gae_lambda, self.settings.gamma)
-        columns = rollout.actions, rollout.log_probs, advantages, advantages + rollout.values
-        usable, logs = np.flatnonzero(known), []
-        with self.fitting():
+    def learn_batch(self) -> Metrics:
+        """Play one rollout, and then train on it for `epochs` passes."""
+        rollout, inputs = self._play()
+        self.estimate_advantages(rollout)
+        rollout.rewards.flags.writeable = False  # A change would come too late to have an effect.
+        logs = [self.call_after_rollout(rollout)]
+        used = np.flatnonzero(rollout.used)
+        with self.training_mode():
             for _ in range(self.settings.epochs):
-                for batch in self.minibatches(len(usable), self.settings.minibatch):
-                    rows = usable[batch]
-                    targets = Minibatch._make(column.ravel()[rows] for column in columns)
-                    logs.append(self._improve(progress, self.select(inputs, rows), targets))
-        means = np.mean(logs, axis=0).tolist()
-        return {"steps": rollout.actions.size, **dict(zip(METRICS, means, strict=True))}
+                for part in self.minibatches(len(used), self.settings.minibatch):
+                    batch = self._minibatch(rollout, inputs, used[part])
+                    logs.append(self.minimise_loss(batch, self.settings.max_gradient))
+        return {"steps": rollout.actions.size} | mean_metrics(logs)
+
+    def loss(self, batch: PPOBatch) -> tuple[Tensor, Metrics]:
+        """Compute the clipped objective, the value loss and the entropy bonus of one minibatch.
+
+        Args:
+            batch: The network's outputs for the minibatch, and what they are compared with.
+
+        Returns:
+            The scalar tensor to minimise, and a dict of numbers to log.
+        """
+        settings = self.settings
+        log_ratio = batch.log_probs.gather(1, batch.actions[:, None])[:, 0] - batch.old_log_probs
+        ratio = log_ratio.exp()
+        clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
+        policy_loss = -torch.minimum(ratio * batch.advantages, clipped * batch.advantages).mean()
+        value_loss = torch.nn.functional.mse_loss(batch.values, batch.returns)
+        entropy = -(batch.probs * batch.log_probs).sum(1).mean()
+        entropy_weight = settings.entropy * (1 - self.progress)
+        loss = policy_loss + settings.value_weight * value_loss - entropy_weight * entropy
+        with torch.no_grad():
+            return loss, {
+                "value_loss": value_loss.item(),
+                "entropy": entropy.item(),
+                "approx_kl": (ratio - 1 - log_ratio).mean().item(),
+                "clipped": (ratio != clipped).float().mean().item(),
+            }
+
+    def estimate_advantages(self, rollout: PPORollout) -> None:
+        """Fill in `advantages`, `returns` and `used` by generalised advantage estimation.
+
+        A seat can move several times running, so each seat is followed by itself. A move earns its
+        seat's rewards up to that seat's next move, and `gamma` discounts once for each such move.
+
+        Args:
+            rollout: The steps that were just played. To shape the rewards, change
+                `rollout.rewards` and then call this method of the parent.
+        """
+        gamma, gae_lambda = self.settings.gamma, self.settings.gae_lambda
+        steps, games, players = rollout.rewards.shape
+        to_come = np.zeros((games, players), np.float32)  # This is each seat's estimated return.
+        is_known = np.zeros((games, players), bool)
+        for step in reversed(range(steps)):
+            to_come[rollout.ended[step]], is_known[rollout.ended[step]] = 0, True
+            to_come += rollout.rewards[step]
+            mover, values = (np.arange(games), rollout.seats[step]), rollout.values[step]
+            rollout.used[step] = is_known[mover]
+            rollout.advantages[step] = (to_come[mover] - values) * rollout.used[step]
+            to_come[mover] = gamma * (values + gae_lambda * rollout.advantages[step])
+            is_known[mover] = True
+        rollout.returns = rollout.advantages + rollout.values
 
     @torch.no_grad()
-    def _play(self) -> tuple[list[Tensor], Rollout]:
-        arena, games, inputs, steps = self.arena, self.settings.games, [], []
+    def _play(self) -> tuple[PPORollout, list[Tensor]]:
+        """Sample `horizon` moves in every game. Return them, and the network's inputs for them."""
+        inputs, steps = [], []
         for _ in range(self.settings.horizon):
-            inputs.append(self.network.prepare(self.setup, arena.games.states))
-            logits, values = map(_array, self.network(*inputs[-1]))
+            inputs.append(self.network.prepare(self.setup, self.arena.games.states))
+            logits, values = (output.cpu().numpy() for output in self.network(*inputs[-1]))
             if not np.isfinite(logits).all():
                 raise Diverged("a logit")
-            actions, log_probs = np.empty(games, np.int64), np.empty(games, np.float32)
-            sample_actions(logits, self.rng.random(games), actions, log_probs)
-            seats = arena.movers()
-            rewards, ended = arena.play(arena.rows, actions)
-            arena.restart(np.flatnonzero(ended))
-            scaled = (rewards * reward_scale(self.task.reward)).astype(np.float32)
-            steps.append(Rollout(actions, log_probs, values[:, 0], seats, scaled, ended))
-        joined = [torch.cat(parts) for parts in zip(*inputs, strict=True)]
-        return joined, Rollout(*map(np.stack, zip(*steps, strict=True)))
+            actions, log_probs = sample_actions(logits, self.rng.random(len(logits)))
+            steps.append((*self.move(actions), log_probs, values[:, 0]))
+        *played, values = (np.array(column) for column in zip(*steps, strict=True))
+        estimates = np.zeros_like(values), np.zeros_like(values), np.zeros(values.shape, bool)
+        rollout = PPORollout(self.setup, self.task.version, *played, values, *estimates)
+        return rollout, [torch.cat(parts) for parts in zip(*inputs, strict=True)]
 
-    def _improve(
-        self, progress: float, inputs: list[Tensor], batch: Minibatch
-    ) -> tuple[float, ...]:
-        """One step of gradient descent. Returns the metrics that `learn` logs."""
-        settings, outputs, advantages = self.settings, self.network(*inputs), batch.advantages
-        batch = batch._replace(
-            advantages=(advantages - advantages.mean()) / (advantages.std() + 1e-8)
+    def _minibatch(self, rollout: PPORollout, inputs: list[Tensor], rows: Ints) -> PPOBatch:
+        """Run the network on some steps of the rollout, and gather what the loss needs."""
+        inputs = self.select(inputs, rows)
+        logits, values = self.network(*inputs)
+        advantages = rollout.advantages.ravel()[rows].astype(np.float32)
+        return PPOBatch(
+            logits=logits,
+            values=values[:, 0],
+            actions=self.tensor(rollout.actions.ravel()[rows]),
+            old_log_probs=self.tensor(rollout.log_probs.ravel()[rows]),
+            advantages=self.tensor((advantages - advantages.mean()) / (advantages.std() + 1e-8)),
+            returns=self.tensor(rollout.returns.ravel()[rows].astype(np.float32)),
+            rollout=rollout,
+            _rows=rows,
+            _inputs=inputs,
         )
-        weights = Coefficients(
-            settings.clip, settings.entropy * (1 - progress), settings.value_weight
-        )
-        logits, values = map(_array, outputs)
-        gradients = np.zeros_like(logits), np.zeros_like(values)
-        metrics = loss_gradients(logits, values, batch, weights, *gradients)
-        if not np.isfinite(metrics).all():
-            raise Diverged("the loss")
-        self.optimiser.zero_grad()
-        torch.autograd.backward(outputs, self.network.tensors(*gradients))
-        self.step(settings.max_gradient)
-        return metrics
-
-    def state_dict(self) -> dict[str, Any]:
-        return super().state_dict() | {"arena": self.arena.state_dict()}
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        super().load_state_dict(state)
-        self.arena.load_state_dict(state["arena"])
-
-
-def _array(tensor: Tensor) -> Floats:
-    return tensor.detach().contiguous().cpu().numpy()
-
-
-def seat_advantages(
-    rollout: Rollout, gae_lambda: float, gamma: float = 1.0
-) -> tuple[Floats, Bools]:
-    """GAE along each seat's own decisions, and where it is known: (step, game).
-
-    A decision earns its seat's rewards up to that seat's next decision, or to the end of the game.
-    `gamma` discounts once for each of its decisions, however many moves rivals make between.
-    A seat's last decision in an unfinished game is not trained on. Its value only bootstraps
-    that seat's decision before it.
-    """
-    steps, games, players = rollout.rewards.shape
-    advantages, known = np.zeros((steps, games), np.float32), np.zeros((steps, games), bool)
-    to_come, is_known = np.zeros((games, players), np.float32), np.zeros((games, players), bool)
-    for step in reversed(range(steps)):
-        to_come[rollout.ended[step]], is_known[rollout.ended[step]] = 0, True
-        to_come += rollout.rewards[step]
-        mover, values = (np.arange(games), rollout.seats[step]), rollout.values[step]
-        known[step] = is_known[mover]
-        advantages[step] = (to_come[mover] - values) * known[step]
-        to_come[mover], is_known[mover] = gamma * (values + gae_lambda * advantages[step]), True
-    return advantages, known

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -15,31 +15,37 @@ from torch import Tensor
 from ...agents.contracts import Task
 from ...agents.sb3 import SeatVecEnv
 from ...agents.single_agent.seated import SeatedGames
-from ...formats.schema import FieldError, Model, Whole
+from ...formats.schema import FieldError
 from ...networks.policy.plain import PlainNetwork
 from ...networks.torch_scope import seeded
-from .common.learner import Count, Diverged, Layers, NonNegative, Positive, Share, check_batch_size
+from .common import settings as types
+from .common.learner import Diverged, Metrics, new_network, reward_scale
 from .common.one_seat import OneSeatLearner
 
 LOGGED = ("policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction")
 
 
 class SB3(OneSeatLearner):
-    class Settings(Model):
-        layers: Layers = (128, 128)
-        games: Annotated[Whole, Field(ge=1, le=16_384)] = 256
-        horizon: Annotated[Whole, Field(ge=2, le=16_384)] = 32
-        minibatch: Annotated[Count, Field(ge=2)] = 1024
-        epochs: Annotated[Whole, Field(ge=1, le=100)] = 2
-        learning_rate: Positive = 3e-3
-        gamma: Share = 1.0
-        gae_lambda: Share = 0.8
-        clip: Positive = 0.2
-        entropy: NonNegative = 0.01
+    """This learner runs sb3-contrib's `MaskablePPO` inside our run loop."""
+
+    class Settings(types.RolloutSettings):
+        """These are the keys under `settings` in a config of the algorithm `sb3`."""
+
+        layers: types.Layers = (128, 128)
+        games: types.Games = Field(256, le=16_384)
+        horizon: types.Horizon = Field(32, ge=2, le=16_384)
+        minibatch: types.Minibatch = Field(1024, ge=2)
+        epochs: types.Epochs = 2
+        learning_rate: types.LearningRate = 3e-3
+        gamma: types.Gamma = 1.0
+        gae_lambda: types.GaeLambda = 0.8
+        clip: types.Clip = 0.2
+        entropy: types.NonNegative = Field(
+            0.01, description="The entropy bonus has this weight in the loss throughout the run."
+        )
 
         @model_validator(mode="after")
         def _batch_fits(self) -> Self:
-            check_batch_size(self.games, self.horizon)
             if self.games * self.horizon % self.minibatch == 1:  # its deviation would be NaN
                 raise FieldError("games x horizon leaves a last minibatch of one", "minibatch")
             return self
@@ -47,9 +53,9 @@ class SB3(OneSeatLearner):
     copy_samples = True
 
     def __init__(self, task: Task) -> None:
-        super().__init__(task)
+        super().__init__(task, new_network(task))
         settings = self.settings
-        env = _ScaledEnv(SeatedGames.playing(self.arena, task.version), self.reward_scale)
+        env = _ScaledEnv(SeatedGames.playing(self.arena, task.version), reward_scale(task.reward))
         with seeded(task.seed):
             self.model = MaskablePPO(
                 _PlainPolicy,
@@ -68,9 +74,8 @@ class SB3(OneSeatLearner):
         self.model.policy.optimizer = self.optimiser
         self.model.set_logger(Logger(folder=None, output_formats=[]))
 
-    def learn(self, progress: float) -> dict[str, float]:
+    def learn_batch(self) -> Metrics:
         """One rollout and its epochs. SB3 keeps nothing between them, so we save nothing of it."""
-        self.begin_batch(progress)
         steps = self.settings.games * self.settings.horizon
         with _global_generators(int(self.rng.integers(2**32)), self.task.device):
             try:

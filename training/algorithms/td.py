@@ -5,7 +5,7 @@ search knows each roll's value less the mean, so that luck is taken out of the r
 The cost of a random move counts as bad luck, so the values stay those of play without such moves.
 """
 
-from typing import Annotated, Literal
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -24,8 +24,9 @@ from ...networks.torch_scope import seeded
 from ...networks.value.graph.network import GeneralNetwork
 from ...networks.value.learnt import MAX_WIDTH, PER_POINT, PER_WIN
 from ...networks.value.network import Afterstates, ValueNetwork
+from .common import settings as types
 from .common.exploration import Explorer
-from .common.learner import Count, Learner, Optimiser, Positive, Share
+from .common.learner import Learner, Metrics
 from .td_sheets import random_sheets
 
 _MAX_NORM = 0.05  # of a gradient, so that a few odd sheets in a minibatch cannot swamp the rest
@@ -33,22 +34,67 @@ _AT_ONCE = 1024  # afterstates to value in one pass, which then stays in the cac
 
 
 class TD(Learner):
+    """TD learning of afterstate values. An afterstate is a sheet just after a round's marks."""
+
     class Settings(Model):
-        width: Annotated[Whole, Field(ge=1, le=MAX_WIDTH)] = 128
-        games: Annotated[Whole, Field(ge=1, le=8192)] = 512
-        minibatch: Count = 512
-        epochs: Annotated[Whole, Field(ge=1, le=100)] = 1
-        optimiser: Optimiser = "adam"
-        learning_rate: Positive = 2.5e-3
-        td_lambda: Share = 0.25
-        replays: Annotated[Whole, Field(ge=1, le=256)] = 4
-        exploration: Share = 0.1
-        inputs: Literal["patterns", "graph"] | None = None
-        random_sheets: Annotated[Whole, Field(ge=0, le=50_000)] = 0
+        """These are the keys under `settings` in a config of the algorithm `td`."""
+
+        width: Whole = Field(
+            128,
+            ge=1,
+            le=MAX_WIDTH,
+            description="The network over patterns has one hidden layer of this width.",
+        )
+        games: Whole = Field(
+            512, ge=1, le=8192, description="This many whole games are played between updates."
+        )
+        minibatch: types.Minibatch = 512
+        epochs: types.Epochs = 1
+        optimiser: types.Optimiser = "adam"
+        learning_rate: types.LearningRate = 2.5e-3
+        td_lambda: types.TdLambda = 0.25
+        replays: Whole = Field(
+            4,
+            ge=1,
+            le=256,
+            description="With rivals, this many imagined rolls estimate the mean value of a roll.",
+        )
+        exploration: types.Share = Field(
+            0.1, description="The share of random moves starts here, and falls linearly to zero."
+        )
+        inputs: Literal["patterns", "graph"] | None = Field(
+            None,
+            description="The network reads the `patterns` of one sheet, or the `graph` of any "
+            "sheet. By default it does as `init` does, or else reads the graph only on a pool, on "
+            "version 1 or with `random_sheets`.",
+        )
+        random_sheets: Whole = Field(
+            0,
+            ge=0,
+            le=50_000,
+            description="This many random sheets, of all sizes and rules, join the training pool.",
+        )
+
+    @classmethod
+    def ignored_keys(cls, settings: Any, players: int, version: int) -> dict[str, str]:
+        ignored = {
+            "env.reward": "td has its own objective, which is the score in a solo game, and "
+            "otherwise the chance to win plus a share of the margin"
+        }
+        if _reads_the_graph(settings, version):
+            ignored["settings.width"] = "the network that reads a sheet's graph has a fixed size"
+        if players == 1:
+            ignored["settings.replays"] = "in a solo game, the mean value of a roll is exact"
+        return ignored
 
     def __init__(self, task: Task) -> None:
         settings, setup = task.settings, GameSetup(task.sheet, task.players)
-        is_graph = _reads_the_sheet(task)
+        is_graph = _reads_the_graph(settings, task.version)
+        if is_graph and settings.inputs == "patterns":
+            raise InputError(
+                "settings.inputs: a network over patterns knows one sheet. A pool, env.version=1 "
+                "and settings.random_sheets need 'graph', which init=general has"
+            )
         if settings.random_sheets:
             more = random_sheets(settings.random_sheets, task.seed)
             setup = GameSetup([setup.source, *more], task.players)
@@ -58,11 +104,10 @@ class TD(Learner):
         self.played = setup  # the task's sheets, and then the random ones
         self.max_norm = _MAX_NORM if is_graph else None
 
-    def learn(self, progress: float) -> dict[str, float]:
-        self.begin_batch(progress)
+    def learn_batch(self) -> Metrics:
         agent = value_agent("learner", self.played, self.network.weights(), takes_safe_wins=False)
         seating, deals = self._seating(), self.rng.integers(2**63, size=self.settings.games)
-        explorer = Explorer(agent, self.settings.exploration * (1 - progress), int(deals[0]))
+        explorer = Explorer(agent, self.settings.exploration * (1 - self.progress), int(deals[0]))
         games = History(explorer, seating, self.settings.replays)
         agents = [explorer, *(rival.on(self.played) for rival in self.opponents.agents)]
         scores = play_games(agents, seating, deals, [games], self.task.threads)
@@ -99,15 +144,9 @@ class TD(Learner):
         return seating
 
 
-def _reads_the_sheet(task: Task) -> bool:
-    """Whether to train the general network, and not the one over a single sheet's patterns."""
-    inputs, many_sheets = task.settings.inputs, task.version == 1 or task.settings.random_sheets > 0
-    if inputs == "patterns" and many_sheets:
-        raise InputError(
-            "settings.inputs: a network over patterns knows one sheet. A pool, env.version=1 and "
-            "settings.random_sheets need 'graph', which init=general has"
-        )
-    return inputs == "graph" or many_sheets
+def _reads_the_graph(settings: Any, version: int) -> bool:
+    """Return whether to train the general network, and not the one over one sheet's patterns."""
+    return settings.inputs == "graph" or version == 1 or settings.random_sheets > 0
 
 
 def _final_values(scores: Ints) -> Numbers:

@@ -1,48 +1,32 @@
-"""What the single-agent learners share: one seat in each game, and by default the plain network."""
+"""The base of the single-agent learners, which play only one seat in each game."""
 
-from typing import Any
+from typing import ClassVar
 
 from ....agents.base import Agent
-from ....agents.contracts import Task
 from ....agents.loading import from_weights
 from ....agents.single_agent.arena import Arena
 from ....game.scoring import reward_code
-from ....game.setup import GameSetup
-from ....networks.building import build_network
-from .learner import Learner, reward_scale
+from .stepping import SteppingLearner
 
 
-class OneSeatLearner(Learner):
-    """In self-play, a copy that is renewed for each batch takes the other seats.
+class OneSeatLearner(SteppingLearner):
+    """In self-play, a frozen copy of the learner takes the other seats. Each batch renews it."""
 
-    A subclass's settings have `layers` and `games`.
-    """
+    copy_samples: ClassVar[bool]  # If this is false, the copy always plays its best action.
 
-    copy_samples: bool  # whether that copy draws its actions, or plays its best
-
-    def __init__(self, task: Task, network: str = "plain") -> None:
-        setup = GameSetup(task.sheet, task.players)
-        super().__init__(
-            task,
-            build_network(network, setup, task.settings.layers, task.seed, version=task.version),
-        )
-        self.reward_scale = reward_scale(task.reward)
-        reward = reward_code(task.reward, task.players)
-        self.arena = Arena(setup, self.settings.games, reward, self._rivals(), task.seed)
-
-    def begin_batch(self, progress: float) -> None:
-        super().begin_batch(progress)
+    def update_opponents(self) -> None:
+        super().update_opponents()
         self.arena.opponents = self._rivals()
 
-    def state_dict(self) -> dict[str, Any]:
-        return super().state_dict() | {"arena": self.arena.state_dict()}
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        super().load_state_dict(state)
-        self.arena.load_state_dict(state["arena"])
+    def _new_arena(self) -> Arena:
+        reward = reward_code(self.task.reward, self.task.players)
+        return Arena(self.setup, self.settings.games, reward, self._rivals(), self.task.seed)
 
     def _rivals(self) -> list[Agent]:
-        """The agents that share out the games. Beside a pool, the copy takes every second one."""
+        """Return the opponents, which share out the games in turn.
+
+        When there are also past copies of the learner, the current copy takes every second game.
+        """
         others = self.opponents.agents
         if self.task.players == 1 or self.opponents.kind not in ("self", "pool"):
             return others

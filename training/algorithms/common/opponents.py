@@ -8,8 +8,6 @@ import numpy as np
 from ....agents.base import Agent
 from ....agents.contracts import Task
 from ....agents.loading import from_weights, load_agent
-from ....agents.single_agent.arena import Arena
-from ....game.scoring import reward_code
 from ....game.setup import GameSetup
 from ....networks.weights import Weights
 
@@ -36,10 +34,6 @@ class Opponents:
     def shared(self, games: int) -> int:
         """In how many of `games` the current learner plays every seat."""
         return {"self": games, "pool": games // 2}.get(self.kind, 0)
-
-    def arena(self, games: int) -> Arena:
-        reward, shared = reward_code(self.task.reward, self.task.players), self.shared(games)
-        return Arena(self.setup, games, reward, self.agents, self.task.seed, shared=shared)
 
     def update(self, progress: float, rng: np.random.Generator) -> None:
         """Call before each batch of play. Reseeding from `rng` leaves no generator to save here."""

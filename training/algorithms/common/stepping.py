@@ -1,0 +1,84 @@
+"""The base of the learners that step many games side by side, and restart those that end."""
+
+from typing import Any
+
+import numpy as np
+
+from ....agents.single_agent.arena import Arena
+from ....game.arrays import Bools, Floats, Ints
+from ....game.scoring import reward_code
+from ....game.state import States
+from .learner import Learner, reward_scale
+
+
+class SteppingLearner(Learner):
+    """A learner whose games stay in progress from one batch to the next.
+
+    Its settings have `games`. In self-play, it plays every seat.
+    """
+
+    arena: Arena
+    _sheet_weights: Floats | None
+    _has_moved: bool
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._sheet_weights, self._has_moved = None, False
+        self.arena = self._new_arena()
+
+    @property
+    def sheet_count(self) -> int:
+        """The number of sheets in the learner's pool, which is 1 for a single sheet."""
+        return len(self.setup.sheet_rules)
+
+    def set_sheet_weights(self, weights: Any) -> None:
+        """Set how likely each sheet of the learner's pool is, in games that start from now on.
+
+        The weights are saved with the run. The checks of a run's strength are not affected.
+
+        Args:
+            weights: One number for each sheet, none of them negative. They need not sum to 1.
+                `None` makes all sheets equally likely again.
+
+        Example:
+            ```python
+            class FirstSheetsFirst(PPO):
+                def after_rollout(self, rollout):
+                    share = np.arange(self.sheet_count) / self.sheet_count
+                    self.set_sheet_weights(share <= 0.1 + self.progress)
+            ```
+        """
+        self.arena.games.set_sheet_weights(weights)
+        self._sheet_weights = None if weights is None else np.array(weights, np.float64)
+        if not self._has_moved:  # Weights that `__init__` sets also hold for the first games.
+            self.arena.restart(self.arena.rows, advance=False)
+
+    def move(self, actions: Ints) -> tuple[States, Ints, Floats, Bools]:
+        """Make one move in every game, let the opponents answer, and restart the games that end.
+
+        Returns the states before the move, the actions, every seat's scaled reward, and which
+        games ended. These are one step of the arrays of a `Rollout`.
+        """
+        arena, self._has_moved = self.arena, True
+        before = arena.games.states.take(arena.rows)
+        rewards, ended = arena.play(arena.rows, actions)
+        arena.restart(np.flatnonzero(ended))
+        return before, actions, (rewards * reward_scale(self.task.reward)).astype(np.float32), ended
+
+    def state_dict(self) -> dict[str, Any]:
+        state = super().state_dict() | {"arena": self.arena.state_dict()}
+        if self._sheet_weights is not None:
+            state["sheet_weights"] = self._sheet_weights
+        return state
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        super().load_state_dict(state)
+        self._has_moved = True
+        self.set_sheet_weights(state.get("sheet_weights"))
+        self.arena.load_state_dict(state["arena"])
+
+    def _new_arena(self) -> Arena:
+        games, task = self.settings.games, self.task
+        reward = reward_code(task.reward, task.players)
+        rivals, shared = self.opponents.agents, self.opponents.shared(games)
+        return Arena(self.setup, games, reward, rivals, task.seed, shared=shared)
