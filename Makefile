@@ -6,7 +6,7 @@ INSTALL = $(firstword $(wildcard $(VENV)/bin/python) $(PYTHON)) .ci/check_platfo
 	&& echo 'Installing the packages into $(VENV); the first time takes a few minutes.' \
 	&& $(VENV)/bin/pip install --quiet -c constraints.txt -e
 
-.PHONY: train install test test-libraries lint speed
+.PHONY: train install test test-libraries lint docs speed
 
 train: install  ## Train a policy by self-play, and measure it against `greedy`
 	$(VENV)/bin/echt-spitze train quick --out $(RUN)
@@ -27,7 +27,11 @@ test-libraries:  ## TorchRL, Tianshou, SuperSuit and Minari, with their examples
 lint: $(VENV)/.dev
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/lint-imports --no-cache
 	.ci/typecheck $(abspath $(VENV))
+
+docs: $(VENV)/.dev  ## Build the site, with the API reference, in site/
+	$(VENV)/bin/mkdocs build --strict
 
 speed: $(VENV)/.peers  ## Time this project beside its peers; run it on a quiet machine
 	$(VENV)/bin/python benchmarks/speed.py

@@ -5,7 +5,7 @@ import sys
 
 
 def fault(python, system, machine, kernel):
-    """Why the install would fail, or None. macOS 14 has the kernel 23."""
+    """Return the reason why the install would fail, or None. Kernel version 23 is macOS 14."""
     if system == "Darwin" and machine != "arm64":
         return (
             "Intel Macs are not supported: PyTorch no longer has builds for them. "
