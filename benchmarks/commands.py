@@ -1,4 +1,4 @@
-"""Timing `echt-spitze train` in a process of its own, as today's code or an earlier release."""
+"""These functions time `echt-spitze train`, which they start in a process of its own."""
 
 import csv
 import os
@@ -24,11 +24,6 @@ raise SystemExit(status)
 """
 
 
-class Release(NamedTuple):
-    cache: Path  # of its compiled code
-    path: Path | None = None  # from which to import it, if it is not the installed one
-
-
 class Run(NamedTuple):
     process: subprocess.Popen[str]
     metrics: Path
@@ -45,11 +40,11 @@ class Run(NamedTuple):
 
 
 @contextmanager
-def training(release: Release, *arguments: str) -> Iterator[Run]:
-    """It has the threads that a user gets by default."""
+def training(cache: Path, *arguments: str) -> Iterator[Run]:
+    """Start a run with the threads that a user gets by default, and its compiled code in `cache`."""
     env = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
-    env |= {"NUMBA_CACHE_DIR": str(release.cache), "PYTHONPATH": str(release.path or "")}
-    command = [sys.executable, "-c", _MAIN, "train", *arguments, "device=cpu", "--out", "run"]
+    env |= {"NUMBA_CACHE_DIR": str(cache)}
+    command = [sys.executable, "-c", _MAIN, "train", *arguments, "--out", "run"]
     with (
         tempfile.TemporaryDirectory() as folder,
         subprocess.Popen(
@@ -80,26 +75,26 @@ def busy(processes: int) -> Iterator[None]:
             other.wait()
 
 
-def compiling_seconds(release: Release) -> float:
-    """Call it first, while the release's cache is empty."""
-    with training(release, "quick", "steps=1e4", "checks.games=20") as run:
+def compiling_seconds(cache: Path) -> float:
+    """Return how long `train quick` spends compiling. The folder `cache` must be empty."""
+    with training(cache, "quick", "steps=1e4", "checks.games=20") as run:
         return float(run.finish().split()[-1])
 
 
-def steps_a_second(release: Release, runs: int = 1) -> float:
-    """Of `train quick`: the slowest of some runs that start together."""
+def steps_a_second(cache: Path, runs: int = 1) -> float:
+    """Start `runs` runs of `train quick` together, and return the rate of the slowest."""
     with ExitStack() as stack:
         arguments = "quick", "seconds=15", "checks.count=1", "checks.games=20"
-        started = [stack.enter_context(training(release, *arguments)) for _ in range(runs)]
+        started = [stack.enter_context(training(cache, *arguments)) for _ in range(runs)]
         for run in started:
             run.finish()
         last_rows = [run.rows()[-1] for run in started]
     return min(float(row["step"]) / float(row["seconds"]) for row in last_rows)
 
 
-def seconds_to_win(release: Release, share: float, seed: int) -> float:
-    """The time that `ppo` has learnt for when a check against `greedy` first reaches `share`."""
-    with training(release, "ppo", f"seed={seed}", "checks.count=100", "checks.games=2000") as run:
+def seconds_to_win(cache: Path, share: float, seed: int) -> float:
+    """Return how long `ppo` learns until it first wins `share` of its games against `greedy`."""
+    with training(cache, "ppo", f"seed={seed}", "checks.count=100", "checks.games=2000") as run:
         while run.process.poll() is None:
             time.sleep(1)
             for row in run.rows():

@@ -1,4 +1,7 @@
-"""Steps a second with random legal play, observations and masks: ours, and the peers'."""
+"""These functions step our environments and their peers, so that they can be timed.
+
+Each plays random legal actions, and builds an observation and an action mask at every step.
+"""
 
 from typing import Any
 
@@ -22,7 +25,7 @@ def our_batch(sheet: str, players: int, size: int = GAMES, **options: Any) -> St
 
 
 def pgx_batch() -> Stepper:
-    """One jitted call samples, steps, and restarts the games that ended."""
+    """Step Pgx's Connect Four. One jitted call samples actions, steps and restarts ended games."""
     import jax
     import pgx
     from pgx.experimental import act_randomly, auto_reset
@@ -50,7 +53,10 @@ def pgx_batch() -> Stepper:
 
 
 def one_game(env: Any) -> Stepper:
-    """The same loop for any AEC environment. `space.sample(mask)` would cost more than our step."""
+    """Play whole games of any AEC environment.
+
+    The loop draws its own actions, because `space.sample(mask)` takes longer than our step.
+    """
     rng = np.random.default_rng(0)
     env.reset(seed=0)
 
@@ -81,7 +87,10 @@ def pettingzoo_game() -> Stepper:
 
 
 def openspiel_game() -> Stepper:
-    """Only decisions count as steps. Its throws are drawn evenly, which saves it some time."""
+    """Play OpenSpiel's backgammon, and count only the players' decisions as steps.
+
+    Chance outcomes are drawn uniformly, not by their probabilities, which favours OpenSpiel.
+    """
     import pyspiel
 
     game, rng = pyspiel.load_game("backgammon"), np.random.default_rng(0)

@@ -7,7 +7,10 @@ MINI = {"sheet": "mini", "players": 1}
 
 
 def true_mean(agent: str) -> float:
-    """The optimum less the points given away: exact for `optimal`, and within 0.01 for `greedy`."""
+    """Return an agent's expected score, as the optimum minus the agent's mean regret.
+
+    The result is exact for `optimal`, and within 0.01 points for `greedy`.
+    """
     regret = evaluate(agent, **MINI, games=1_000_000 if agent == "greedy" else 100, seed=SEEDS)
     return regret.perfect_play.optimum - regret.perfect_play.given_away.mean
 

@@ -2,7 +2,8 @@
 
     python benchmarks/ship_weights.py best-v0-level1-2p ...
 
-A released agent never changes, so this is for a new version such as `best-v1`, or to check an old.
+A released agent never changes. Use this script to make a new version of an agent, or to check that
+an existing one can be made again.
 """
 
 import sys

@@ -5,7 +5,7 @@ import os
 
 os.environ["OMP_NUM_THREADS"] = "1"
 os.environ["JAX_PLATFORMS"] = "cpu"
-if hasattr(os, "sched_setaffinity"):  # before JAX counts the cores
+if hasattr(os, "sched_setaffinity"):  # This must happen before JAX counts the cores.
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 else:
     print("This system cannot pin a process to one core, so Pgx may use several.")
@@ -23,7 +23,7 @@ SETTINGS = [("level1", 2), ("level3", 2), ("level1", 4), ("level3", 4)]
 
 
 def compare(unit: str, steppers: dict[str, Stepper], turns: int = 7) -> None:
-    """The last stepper is the peer."""
+    """Print each stepper's rate, and its ratio to the rate of the last one, which is the peer."""
     found = rates(steppers, turns)
     peer = list(found.values())[-1]
     header("", f"{unit} a second", "ratio")
@@ -33,7 +33,7 @@ def compare(unit: str, steppers: dict[str, Stepper], turns: int = 7) -> None:
 
 
 def self_play(agent: str, games: int) -> Stepper:
-    seeds = itertools.count()  # new deals each time, which the search cannot remember
+    seeds = itertools.count()  # Each call gets new dice, so the search's cache cannot help.
     return lambda: evaluate(agent, agent, games=games, seed=next(seeds)).games
 
 
@@ -46,7 +46,7 @@ compare("steps", games | {"PettingZoo `connect_four_v3.env()`": pettingzoo_game(
 compare("steps", {"`Simulator.step`": our_simulator(), "Pgx `connect_four`": pgx_simulator()})
 compare("simulations", {"our tree": our_tree(), "mctx on Pgx `connect_four`": mctx_tree()})
 compare("steps", {"`ppo-plain`": our_learner(), "`MaskablePPO`": stock_learner()}, turns=3)
-agents = {"best-v1": 100, "general-v0": 500, "best-v0": 1000, "greedy": 1000}  # games at a time
+agents = {"best-v1": 100, "general-v0": 500, "best-v0": 1000, "greedy": 1000}
 compare("games", {f"`{a}` against itself": self_play(a, n) for a, n in agents.items()}, turns=3)
 for figure, milliseconds in browser_latency().items():
     print(f"browser game, {figure}: {milliseconds:.1f}")

@@ -1,4 +1,4 @@
-"""Markdown tables of results, printed a row at a time."""
+"""These functions print results as a Markdown table, one row at a time."""
 
 from echt_spitze.evaluation import Estimate, Evaluation
 
@@ -22,5 +22,5 @@ def percent(estimate: Estimate, digits: int = 1) -> str:
 
 
 def strength(result: Evaluation) -> str:
-    """Solo the score, and with rivals the win rate."""
+    """Format the mean score of a solo evaluation, or the win rate of one with rivals."""
     return points(result.score) if result.players == 1 else percent(result.win_rate)

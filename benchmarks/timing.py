@@ -1,17 +1,17 @@
-"""Timing several things fairly against each other."""
+"""This module times several pieces of work fairly against each other."""
 
 import statistics
 import time
 from collections.abc import Callable
 
-Stepper = Callable[[], int]  # works for a moment, and returns how much it did
+Stepper = Callable[[], int]  # A stepper works for a moment, and returns how many steps it took.
 
 
 def rates(steppers: dict[str, Stepper], turns: int = 7, seconds: float = 0.4) -> dict[str, float]:
-    """The median rate of each stepper. They take turns, so that all meet the same machine."""
+    """Return each stepper's median rate. They take turns, so that all meet the same load."""
     samples: dict[str, list[float]] = {name: [] for name in steppers}
     for step in steppers.values():
-        step()  # compiles
+        step()  # The first call compiles, so it is not timed.
     for _ in range(turns):
         for name, step in steppers.items():
             done, started = 0, time.perf_counter()

@@ -1,7 +1,7 @@
-"""Training speed: `ppo-plain` beside MaskablePPO on 8 copies of the single Gymnasium environment.
+"""These functions train `ppo-plain` and its peer, MaskablePPO, so that they can be timed.
 
 Both play level 1 against the same opponent, with the layers, batch, minibatch and epochs of the
-shipped `ppo-plain` config.
+shipped `ppo-plain` config. MaskablePPO runs on 8 copies of the single Gymnasium environment.
 """
 
 from collections.abc import Callable
