@@ -3,6 +3,6 @@
 from .base import Agent
 from .contracts import Algorithm, Task
 from .loading import load_agent
-from .search.solver import solve
+from .solver.induction import solve
 
 __all__ = ["Agent", "Algorithm", "Task", "load_agent", "solve"]

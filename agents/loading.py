@@ -18,7 +18,7 @@ from .base import Agent, RandomAgent
 from .checkpoint import Checkpoint, read_checkpoint
 from .contracts import Task
 from .search.agent import VALUE_KINDS, TwoRoundAgent, greedy_agent, value_agent
-from .search.optima import optimal_on
+from .solver.agent import OptimalAgent
 from .tree.agent import mcts_agent
 from .tree.search import MAX_SIMULATIONS
 
@@ -90,7 +90,7 @@ def load_agent(
     if full == "greedy-v0":
         return greedy_agent(setup)
     if full == "optimal":
-        return optimal_on(setup)
+        return OptimalAgent(setup)
     made = import_code(full)(setup.shipped_name or setup.source, setup.players, seed)
     return as_agent(made, full, setup, version)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..agents.base import Agent, RandomAgent
 from ..agents.loading import AgentLike, load_agent, setup_for
-from ..agents.search.optima import mean_optimum, why_any_unsolvable
+from ..agents.solver.limits import is_solved_by_default
 from ..formats.errors import one_of, warn, whole_number
 from ..formats.files import user_path
 from ..game.actions import ILLEGAL_MODES
@@ -34,7 +34,7 @@ from .watchers.luck import (
     variance_ratio,
 )
 from .watchers.recording import RecordWatcher
-from .watchers.regret import Regret, RegretWatcher
+from .watchers.regret import Regret, RegretWatcher, mean_optimum
 
 MAX_GAMES = 10_000_000
 FITTING_DEALS = 200, 1000  # at least and at most; between those, a quarter of the reported deals
@@ -114,7 +114,7 @@ def evaluate(
         agents[0] = forgiven(agents[0], seed)
     adjusting = adjust or values is not None
     luck = LuckWatcher(load_values(values, setup), len(deals)) if adjusting else None
-    solvable = not why_any_unsolvable(setup)
+    solvable = is_solved_by_default(setup)
     comparing = regret or (solvable and not setup.is_pool)
     perfect = RegretWatcher(setup, len(deals)) if comparing else None
     watchers: list[Watcher] = [watcher for watcher in (perfect, luck) if watcher]

@@ -1,30 +1,16 @@
 """How many threads to use."""
 
-import os
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..formats.errors import whole_number
-from ..game.threads import MAX_THREADS
+from ..game.threads import available_cores, thread_count
+
+__all__ = ["available_cores", "thread_count", "torch_threads"]
 
 _outside: dict[int, int] = {}  # for each thread in a `torch_threads` block: the count outside it
 _lock = threading.Lock()
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def thread_count(threads: int | None = None, most_cores: int = MAX_THREADS) -> int:
-    """The count that was asked for, or else `OMP_NUM_THREADS`, or else one for each core."""
-    if threads is not None:
-        return whole_number("threads", threads, 1, MAX_THREADS)
-    outermost = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()  # it may be a list
-    if outermost.isdecimal() and int(outermost) > 0:
-        return min(int(outermost), MAX_THREADS)
-    return min(available_cores(), most_cores)
 
 
 @contextmanager

@@ -5,7 +5,24 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
+from ..formats.errors import whole_number
+
 MAX_THREADS = 256
+
+
+def available_cores() -> int:
+    """Return the number of cores on which this process may run."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def thread_count(threads: int | None = None, most_cores: int = MAX_THREADS) -> int:
+    """Return `threads` if given, or else `OMP_NUM_THREADS`, or else the cores up to a limit."""
+    if threads is not None:
+        return whole_number("threads", threads, 1, MAX_THREADS)
+    outermost = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()  # It may be a list.
+    if outermost.isdecimal() and int(outermost) > 0:
+        return min(int(outermost), MAX_THREADS)
+    return min(available_cores(), most_cores)
 
 
 @cache

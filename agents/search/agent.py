@@ -21,7 +21,6 @@ from .luck import measure_luck
 from .points import Points
 from .round_search import search
 from .second_round import search_second_round
-from .solver import exact_values
 from .turn_values import thread_cache
 
 RIVAL_NOISE = 1.5
@@ -110,10 +109,6 @@ def greedy_agent(setup: GameSetup) -> SearchAgent:
     agent = SearchAgent("greedy-v0", setup, Points(secrets.randbits(62)))
     agent.any_sheet = True
     return agent
-
-
-def optimal_agent(setup: GameSetup) -> SearchAgent:
-    return SearchAgent("optimal", setup, exact_values(setup))
 
 
 def value_agent(

@@ -4,7 +4,7 @@ from ...game.compiled import inline, kernel, lowest
 from ...game.compiled_sheets import Rules
 from ...game.rules import dice_left, legal_actions, opens_round, xs_for
 from ...game.sheets.geometry import SIDE
-from ...game.state import DRAFT, EXTRA, FIRST_MARK, KEEP, REROLL, ROLL_AGAIN, State
+from ...game.state import DRAFT, EXTRA, FIRST_MARK, KEEP, MAX_MARKS, REROLL, ROLL_AGAIN, State
 from .draft import ActionValues, Rivals, rivals_prospects, value_draft, value_duel_opening
 from .reroll import RoundValues, placed_prospects
 
@@ -48,7 +48,7 @@ def _value_reroll(
 def _value_marks(rules: Rules, values: RoundValues, state: State, out: ActionValues) -> None:
     seat, (_, spaces) = state.seat, legal_actions(rules, state)
     while spaces:
-        space, xs = lowest(spaces), 2
+        space, xs = lowest(spaces), MAX_MARKS - 1
         if state.phase != EXTRA:  # for an extra mark, `list_turns` has applied the limit on Xs
             xs = xs_for(rules, state, seat, SIDE * state.sides[seat] + space)
         out.net[FIRST_MARK + space] = out.own[FIRST_MARK + space] = values.turns[seat, space, xs]

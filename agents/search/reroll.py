@@ -10,7 +10,7 @@ from ...game.arrays import Floats, Ints, Struct, field
 from ...game.compiled import inline, kernel, lowest, spliced
 from ...game.compiled_sheets import Rules
 from ...game.sheets.geometry import LINES, SIDE
-from ...game.state import DICE, SEATS, WITH_X, State
+from ...game.state import DICE, MAX_MARKS, SEATS, WITH_X, State
 from .turns import NO_MARK
 
 _FACES_READY = 1 << (DICE * DICE)
@@ -22,7 +22,7 @@ class RoundValues(Struct):
     The last three are indexed by seat, line, and whether the seat's own die has an X.
     """
 
-    turns: Floats = field(np.float64, SEATS, NO_MARK + 1, 3)
+    turns: Floats = field(np.float64, SEATS, NO_MARK + 1, MAX_MARKS)
     with_face: Floats = field(np.float64, SEATS, LINES, 2, 2 * WITH_X)  # by a common die's face
     with_reroll: Floats = field(np.float64, SEATS, LINES, 2, DICE * DICE)  # by the pair of slots
     ready: Ints = field(np.int64, SEATS, LINES, 2)  # a bit for each pair, and `_FACES_READY`

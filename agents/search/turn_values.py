@@ -11,17 +11,23 @@ import numpy as np
 from ...game.arrays import Floats, Records
 from ...game.compiled import inline, kernel, local, mix, spliced
 from ...game.compiled_sheets import Rules
-from ...game.state import SEATS, State
+from ...game.state import MAX_MARKS, SEATS, State
 from ...networks.value import ValueFunction
+from ..solver.solution import Solution
+from .points import Points
 from .turns import MAX_TURNS, NO_MARK, TURNS, list_turns
 
-SHAPE = (NO_MARK + 1, 3)
+SHAPE = (NO_MARK + 1, MAX_MARKS)
 _VALUES = np.dtype([("values", np.float64, MAX_TURNS)])
 _ENTRY = np.dtype([("key", np.int64), ("values", np.float64, SHAPE)])
 _ENTRIES = 16_384
 _threads = threading.local()
 
-Cache = Records  # of `_ENTRY`
+Cache = Records  # Its records have the dtype `_ENTRY`.
+
+# The compile cache notices an edit only in an imported module, so the value functions that live
+# outside `networks.value` must be named here.
+AnyValues = ValueFunction | Points | Solution
 
 
 def thread_cache() -> Cache:
@@ -33,7 +39,7 @@ def thread_cache() -> Cache:
 
 @kernel
 def value_turns(
-    rules: Rules, value: ValueFunction, state: State, seat: int, midway: bool, out: Floats
+    rules: Rules, value: AnyValues, state: State, seat: int, midway: bool, out: Floats
 ) -> None:
     """Work out the seat's turn values. A space that it cannot mark gets minus infinity."""
     turns, values = local(TURNS), local(_VALUES).values
@@ -44,8 +50,8 @@ def value_turns(
         space, xs, afterstate = turns.turns[index]
         out[space, xs] = max(out[space, xs], values[afterstate])
     for space in range(NO_MARK + 1):  # extra marks are optional
-        out[space, 1] = max(out[space, 0], out[space, 1])
-        out[space, 2] = max(out[space, 1], out[space, 2])
+        for xs in range(1, MAX_MARKS):
+            out[space, xs] = max(out[space, xs - 1], out[space, xs])
 
 
 @spliced
@@ -76,5 +82,5 @@ def position_key(rules: Rules, value: ValueFunction, state: State, seat: int) ->
 @inline
 def _copy(values: Floats, into: Floats) -> None:
     for space in range(NO_MARK + 1):
-        for xs in range(3):
+        for xs in range(MAX_MARKS):
             into[space, xs] = values[space, xs]

@@ -10,7 +10,9 @@ from ...game.compiled import inline, kernel, lowest
 from ...game.compiled_sheets import Rules
 from ...game.rules import marked_with, open_spaces, reach_after
 from ...game.sheets.geometry import FRONT, SIDE
-from ...game.state import State
+from ...game.state import MAX_MARKS, State
+
+assert MAX_MARKS == 3, "list_turns needs one nested loop for each mark of a turn"
 
 NO_MARK = SIDE  # the "first space" of a pass
 MAX_TURNS = 1024  # 25 spaces, each with 1 + 8 + 28 ways to use its Xs
@@ -35,7 +37,8 @@ def list_turns(rules: Rules, state: State, seat: int, midway: bool, out: Turns) 
     lets a network reuse its work.
     """
     offset, free = SIDE * state.sides[seat], open_spaces(rules, state, seat)
-    done, reach, xs = (state.fresh[seat], state.reach, state.xs - 1) if midway else (0, 0, 2)
+    done, reach = (state.fresh[seat], state.reach) if midway else (0, 0)
+    xs = (state.xs if midway else MAX_MARKS) - 1
     choices = reach if midway else free & (FRONT << offset)
     out.afterstate_count = out.count = out.seen[:] = 0
     _add(out, done, NO_MARK, 0)

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...agents.search.optima import mean_optimum, optimal_on
+from ...agents.solver.agent import OptimalAgent
+from ...agents.solver.induction import optimum
+from ...game.arrays import Ints
 from ...game.setup import GameSetup
 from ..match import Moves
 from ..stats.intervals import Estimate, mean_interval
@@ -20,6 +22,12 @@ class Regret:
     by_decision: dict[str, Estimate]
 
 
+def mean_optimum(setup: GameSetup, sheets: Ints) -> float:
+    """Return the mean optimum of some games, given the place in the pool of each one's sheet."""
+    places, games = np.unique(sheets, return_counts=True)
+    return float(np.average([optimum(setup.single(place)) for place in places], weights=games))
+
+
 class RegretWatcher:
     """Adds up how far each move falls short of the best one.
 
@@ -27,7 +35,7 @@ class RegretWatcher:
     """
 
     def __init__(self, setup: GameSetup, games: int) -> None:
-        self.optimal = optimal_on(setup)
+        self.optimal = OptimalAgent(setup)
         self.sheets = np.zeros(games, np.int64)
         self.lost = np.zeros((games, len(DECISIONS)))
 

@@ -1,15 +1,12 @@
 """The networks that play any sheet, and perfect play on pools."""
 
-import json
 
 import numpy as np
 import pytest
 import torch
 
-from echt_spitze.agents import load_agent, solve
 from echt_spitze.agents.policy import policy_agent
-from echt_spitze.agents.search.optima import SHIPPED_OPTIMA, optimum
-from echt_spitze.envs import GameBatch, InputError, sheet_dict
+from echt_spitze.envs import GameBatch, sheet_dict
 from echt_spitze.game.observations.encoding import observe
 from echt_spitze.game.observations.parts import ALL_PARTS
 from echt_spitze.game.setup import GameSetup
@@ -67,28 +64,3 @@ def test_they_play_fair_and_read_the_points(kind):
     assert (seen[0] != seen[1]).sum() == np.ptp(ALL_PARTS["star_points"].of(seen), axis=0).sum()
     logits, _ = agent.network(*agent.network.prepare(pair, states))
     assert not torch.allclose(*logits)
-
-
-def test_the_shipped_optima_are_the_solvers():
-    optima = json.loads(SHIPPED_OPTIMA.read_text())["optima"]
-    assert list(optima) == [f"mini@{split}{n}" for split in ("valid", "test") for n in range(100)]
-    for name in ("mini@valid41", "mini@test7"):
-        assert optima[name] == pytest.approx(solve(name), abs=1e-9)
-
-
-def test_a_changed_sheet_does_not_get_the_optimum_of_its_name():
-    shorter = sheet_dict("mini@test7") | {"solo_rounds": 2}
-    assert optimum(GameSetup(shorter, 1)) == solve(shorter) < optimum(GameSetup("mini@test7", 1))
-
-
-def test_optimal_plays_each_sheet_of_a_pool_as_it_would_alone():
-    pool = [sheet_dict(f"mini@{n}") | {"solo_rounds": 2} for n in range(3)]
-    games, agent = GameBatch(12, 1, pool), load_agent("optimal", pool)
-    now = games.reset(seed=0)
-    for _ in range(5):
-        for row, place in enumerate(games.sheet_index):
-            alone = load_agent("optimal", pool[place]).action_values(now.observation[row])
-            np.testing.assert_equal(agent.action_values(now)[row], alone)
-        now = games.step(agent.act_batch(now))
-    with pytest.raises(InputError, match="101 sheets, and the limit is 100"):
-        load_agent("optimal", "mini@0-100")

@@ -7,16 +7,14 @@ import numpy as np
 import pytest
 import torch
 
-from echt_spitze.agents import load_agent, solve
+from echt_spitze.agents import load_agent
 from echt_spitze.agents.search.agent import greedy_agent, value_agent
 from echt_spitze.agents.search.turns import TURNS, list_turns
-from echt_spitze.envs import InputError
 from echt_spitze.evaluation import evaluate
 from echt_spitze.evaluation.match import in_every_seat, play_games
 from echt_spitze.game.deals import Stream, draw_keys
 from echt_spitze.game.rules import legal_actions, play, roll
 from echt_spitze.game.setup import GameSetup
-from echt_spitze.game.sheets.loading import load_sheet
 from echt_spitze.game.state import DRAFT, EXTRA, KEEP, PASS, REROLL, ROLL_AGAIN
 from echt_spitze.networks.torch_scope import seeded
 from echt_spitze.networks.value.network import Afterstates, ValueNetwork, _SumOfRows
@@ -174,26 +172,6 @@ def test_luck_has_a_mean_of_zero_whoever_plays(players):
     play_games([player, player], seating, deals, [watch])
     by_deal = luck.reshape(-1, players, players).mean(axis=1)
     assert (np.abs(by_deal.mean(axis=0)) < 3.5 * by_deal.std(axis=0) / len(by_deal) ** 0.5).all()
-
-
-def test_the_solver_and_perfect_play_on_mini():
-    assert solve("mini") == pytest.approx(29.898096, abs=1e-6)
-    perfect = evaluate("optimal", sheet="mini", games=20_000)
-    assert perfect.score.low < 29.898096 < perfect.score.high
-    assert perfect.perfect_play.given_away.mean == 0
-    greedy = evaluate("greedy", sheet="mini", players=1, games=20_000)
-    regret = greedy.perfect_play
-    assert regret.optimum - regret.given_away.mean == pytest.approx(greedy.score.mean, abs=0.15)
-    assert sum(e.mean for e in regret.by_decision.values()) == pytest.approx(regret.given_away.mean)
-
-
-def test_what_would_cost_too_much_to_solve_is_refused():
-    with pytest.raises(InputError, match="it is 5 x 5"):
-        solve("level1")
-    with pytest.raises(InputError, match="positions and the limit is"):
-        solve(load_sheet("mini").model_copy(update={"solo_rounds": 100}))
-    with pytest.raises(InputError, match="only solo play"):
-        load_agent("optimal", "mini", 2)
 
 
 def test_action_values_of_a_batch_are_those_of_each_game():

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import Field
 
 from ...agents.loading import NEWEST, shipped_weights
-from ...agents.search.solver import why_unsolvable
+from ...agents.solver.limits import is_solved_by_default
 from ...formats.errors import InputError, warn
 from ...formats.files import read_text, write_atomically
 from ...formats.json_documents import parse_json
@@ -245,7 +245,7 @@ def _plan_task(task: CheckedTask) -> PlannedTask:
     if task.test or setup.is_pool:
         splits = scored_splits(setup, task.test)
         sheets = [sheet for each in splits.values() for sheet in each.sheets]
-        unsolvable = {bool(why_unsolvable(GameSetup(each, setup.players))) for each in sheets}
+        unsolvable = {not is_solved_by_default(GameSetup(each, setup.players)) for each in sheets}
         top = "optimal-or-greedy" if len(unsolvable) > 1 else "optimal"
         planned |= {
             "top": baselines[0] if all(unsolvable) else top,
@@ -256,7 +256,7 @@ def _plan_task(task: CheckedTask) -> PlannedTask:
         }
     else:
         baselines += ["best-v0"] if shipped_weights("best-v0", setup) else []
-        planned["top"] = baselines[-1] if why_unsolvable(setup) else "optimal"
+        planned["top"] = "optimal" if is_solved_by_default(setup) else baselines[-1]
     return PlannedTask.model_validate(planned | {"opponents": baselines * (setup.players > 1)})
 
 

@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 from ...agents.base import Agent
 from ...agents.loading import load_agent
-from ...agents.search.optima import optimum
-from ...agents.search.solver import why_unsolvable
+from ...agents.solver.induction import optimum
+from ...agents.solver.limits import is_solved_by_default
 from ...evaluation.by_sheet import play_by_sheet
 from ...evaluation.stats.intervals import Estimate
 from ...evaluation.strength import deals_for, estimates, play_deals
@@ -69,7 +69,7 @@ def optima_by_sheet(splits: dict[Split, GameSetup], games: int) -> Scores:
     for split, setup in splits.items():
         means = scores.by_sheet[name := PREFIX[split] + "score"]
         for place in range(len(means)):
-            if not why_unsolvable(single := setup.single(place)):
+            if is_solved_by_default(single := setup.single(place)):
                 means[place] = optimum(single)
         scores.overall[name] = Estimate(sum(means) / len(means), None, None)
     return scores

@@ -1,0 +1,97 @@
+"""The agent `optimal`, which plays perfectly and knows the exact regret of every move."""
+
+import random
+import threading
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from ...game.arrays import Floats, Ints
+from ...game.setup import GameSetup
+from ...game.state import ACTIONS, States
+from ...networks.value import ValueFunction
+from ..search.agent import SearchAgent
+from ..search.draft import Rivals
+from ..search.luck import measure_luck
+from ..search.round_search import search
+from ..search.turn_values import thread_cache
+from .induction import solution_of
+from .limits import GB, require_solvable
+from .solution import Solution
+
+CACHE_BYTES = 2 * GB
+
+
+class SolutionCache:
+    """Keeps the solutions of sheets for all agents and threads, in at most `limit` bytes.
+
+    A full cache forgets sheets at random. Batches go through a pool in order, so forgetting the
+    least recently used sheet would always drop the one that is needed next.
+    """
+
+    def __init__(self, limit: int) -> None:
+        self.limit, self.bytes = limit, 0
+        self._solutions: dict[bytes, Solution] = {}
+        self._lock, self._random = threading.Lock(), random.Random(0)
+
+    def get(self, setup: GameSetup, place: int) -> Solution:
+        """Return the solution of the sheet at `place` in the pool, and solve it if need be."""
+        key = setup.sheet_rules[place].tobytes()
+        if (solution := self._solutions.get(key)) is None:
+            solution = solution_of(setup.single(place))
+            with self._lock:
+                if key not in self._solutions and _size(solution) <= self.limit:
+                    self.bytes += _size(solution)
+                    while self.bytes > self.limit:
+                        dropped = self._random.choice(list(self._solutions))
+                        self.bytes -= _size(self._solutions.pop(dropped))
+                    self._solutions[key] = solution
+        return solution
+
+
+def _size(solution: Solution) -> int:
+    _, numbering, starts, values = solution
+    return sum(array.nbytes for array in (numbering.blocks, numbering.owners, starts, values))
+
+
+solutions = SolutionCache(CACHE_BYTES)
+
+
+class OptimalAgent(SearchAgent):
+    """Runs the round search on the exact values of each game's own sheet.
+
+    One sheet is solved when the agent is made. A pool's sheets are solved when first needed.
+    """
+
+    def __init__(self, setup: GameSetup) -> None:
+        require_solvable(setup)
+        self.name, self.setup, self.rivals = "optimal", setup, Rivals()
+        if not setup.is_pool:
+            self.value = solutions.get(setup, 0)
+
+    def luck(self, states: States, actions: Ints, deals: Ints, replays: int) -> Floats:
+        order, luck = np.argsort(states["sheet"]), np.zeros((len(states), 1))
+        states, actions, deals = states.take(order), actions[order], deals[order]
+        for solution, rows in self._by_sheet(states):
+            arguments = self.setup.sheet_rules, solution, self.rivals, thread_cache()
+            measure_luck(*arguments, states[rows], actions[rows], deals[rows], replays, luck[rows])
+        return luck[np.argsort(order)]
+
+    def _search(self, views: States, values: Floats) -> Ints:
+        order, actions = np.argsort(views["sheet"]), np.empty(len(views), np.int64)
+        views, found = views.take(order), np.full((len(values), ACTIONS), np.nan)
+        for solution, rows in self._by_sheet(views):
+            arguments = self.setup.sheet_rules, solution, self.rivals, thread_cache()
+            search(*arguments, views[rows], actions[rows], found[rows])
+        values[order[: len(values)]] = found
+        return actions[np.argsort(order)]
+
+    def _by_sheet(self, states: States) -> Iterator[tuple[ValueFunction, slice]]:
+        """Yield the solution and the rows of each sheet, for states that are sorted by sheet."""
+        places, firsts = np.unique(states["sheet"], return_index=True)
+        for place, rows in zip(places.tolist(), pairwise([*firsts, len(states)]), strict=True):
+            yield (
+                solutions.get(self.setup, place) if self.setup.is_pool else self.value,
+                slice(*rows),
+            )

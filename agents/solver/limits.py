@@ -1,0 +1,113 @@
+"""Works out what a solve would cost, and decides which solves may start."""
+
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from ...formats.errors import InputError
+from ...game.compiled_sheets import Rules
+from ...game.setup import GameSetup
+from .numbering import MAX_SIZE, numbering_of, strip_starts
+
+GB = 10**9
+SMALL_POSITIONS = 5_000_000  # A small sheet has at most this many positions, and takes a second.
+MAX_POSITIONS = 4_000_000_000
+MAX_MEMORY = 4 * GB
+DEFAULT_SHEETS = 100  # A pool of more sheets is solved only if the user asks for that.
+MAX_SHEETS = 4096
+_SECONDS_A_POSITION = 1.5e-7  # This was measured on one core of an AMD EPYC.
+
+
+class Cost(NamedTuple):
+    """Says what solving one sheet takes.
+
+    Attributes:
+        positions: The number of positions to value, summed over the rounds.
+        working_bytes: The memory of the two rounds' tables that are in use at any time.
+        kept_bytes: The further memory that it takes to keep every round's values for an agent.
+    """
+
+    positions: int
+    working_bytes: int
+    kept_bytes: int
+
+    @property
+    def is_small(self) -> bool:
+        """Whether the sheet is solved so quickly that nobody needs to ask for it."""
+        return self.positions <= SMALL_POSITIONS
+
+    def memory(self, keeps_values: bool) -> int:
+        """Return the most bytes that the tables take during the solve."""
+        return self.working_bytes + self.kept_bytes * keeps_values
+
+    def text(self, keeps_values: bool) -> str:
+        """Return a phrase such as `6,000,000 positions, about 1 s of one core and 0.1 GB`."""
+        seconds = self.positions * _SECONDS_A_POSITION
+        time = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} minutes"
+        memory = max(self.memory(keeps_values) / GB, 0.1)
+        return f"{self.positions:,} positions, about {time} of one core and {memory:,.1f} GB"
+
+
+def cost_of(rules: Rules) -> Cost:
+    """Count the positions of a solo game on a sheet of up to 4 x 4, without solving it."""
+    numbering, rounds = numbering_of(rules), int(rules["rounds"])
+    sizes = [int(strip_starts(numbering, round_)[-1]) for round_ in range(rounds + 1)]
+    strips = len(numbering.owners) + 1
+    working = 8 * (max(map(sum, pairwise(sizes))) + 2 * strips)
+    kept = 4 * (sum(sizes[:-1]) + rounds * strips)
+    return Cost(sum(sizes), working, kept + numbering.blocks.nbytes + numbering.owners.nbytes)
+
+
+def is_solved_by_default(setup: GameSetup) -> bool:
+    """Return whether `setup` is solo play on so few small sheets that it may be solved unasked."""
+    return len(setup.sheets) <= DEFAULT_SHEETS and not _why_unsolvable(setup, only_small=True)
+
+
+def why_unsolvable(setup: GameSetup, keeps_values: bool = True) -> str | None:
+    """Return the reason why the solver refuses `setup` even on request, or None if it does not.
+
+    An agent needs the values of every round. Without `keeps_values`, only the optimum is wanted,
+    which takes less memory.
+    """
+    return _why_unsolvable(setup, setup.is_pool, keeps_values)
+
+
+def require_solvable(setup: GameSetup, keeps_values: bool = True) -> None:
+    """Raise an `InputError` with the reason from `why_unsolvable`, if there is one."""
+    if reason := why_unsolvable(setup, keeps_values):
+        raise InputError(f"cannot solve '{setup.source.name}': {reason}")
+
+
+def _why_unsolvable(setup: GameSetup, only_small: bool, keeps_values: bool = True) -> str | None:
+    if setup.players > 1:
+        return f"only solo play can be solved, and this game has {setup.players} players"
+    if len(setup.sheets) > MAX_SHEETS:
+        return f"it has {len(setup.sheets):,} sheets, and the limit is {MAX_SHEETS:,}"
+    for sheet in setup.sheets:
+        subject = f"its sheet '{sheet.name}'" if setup.is_pool else "it"
+        if sheet.size > MAX_SIZE:
+            sizes = f"{sheet.size} x {sheet.size}", f"{MAX_SIZE} x {MAX_SIZE}"
+            return f"{subject} is {sizes[0]}, and the solver takes sheets up to {sizes[1]}"
+    for place, cost in enumerate(_costs(setup)):
+        if only_small and not cost.is_small:
+            return (
+                f"its sheet '{setup.sheets[place].name}' has {cost.positions:,} positions, and "
+                f"the limit in a pool is {SMALL_POSITIONS:,}; solve that sheet alone"
+            )
+        if cost.positions > MAX_POSITIONS or cost.memory(keeps_values) > MAX_MEMORY:
+            return (
+                f"it would take {cost.text(keeps_values)}, and the limits are {MAX_POSITIONS:,} "
+                f"positions and {MAX_MEMORY // GB} GB; lower solo_rounds, or add bubbles"
+            )
+    return None
+
+
+@lru_cache(maxsize=8)
+def _costs(setup: GameSetup) -> list[Cost]:
+    """Return the cost of each sheet, up to and including the first that is not small."""
+    costs: list[Cost] = []
+    for rules in setup.sheet_rules:
+        costs.append(cost_of(rules))
+        if not costs[-1].is_small:
+            break
+    return costs
