@@ -91,7 +91,5 @@ class OptimalAgent(SearchAgent):
         """Yield the solution and the rows of each sheet, for states that are sorted by sheet."""
         places, firsts = np.unique(states["sheet"], return_index=True)
         for place, rows in zip(places.tolist(), pairwise([*firsts, len(states)]), strict=True):
-            yield (
-                solutions.get(self.setup, place) if self.setup.is_pool else self.value,
-                slice(*rows),
-            )
+            value = solutions.get(self.setup, place) if self.setup.is_pool else self.value
+            yield value, slice(*rows)

@@ -45,9 +45,11 @@ def solve(sheet: SheetLike, *, threads: int | None = None) -> float:
         InputError: The sheet is 5 x 5, or would take over four billion positions or 4 GB.
 
     Example:
-        >>> from echt_spitze.agents import solve
-        >>> round(solve("mini"), 4)
-        29.8981
+        ```python
+        from echt_spitze.agents import solve
+
+        print(f"{solve('mini'):.4f}")  # This prints 29.8981.
+        ```
     """
     return optimum(GameSetup(load_sheet(sheet), 1), thread_count(threads))
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 LANES = 8
@@ -65,10 +66,12 @@ def add(_: Any, one: Any, other: Any) -> Any:
 
 @intrinsic
 def maximum(_: Any, one: Any, other: Any) -> Any:
-    """Return the larger of two vectors' numbers in each lane."""
+    """Return the larger of two vectors' numbers in each lane. None of them may be NaN."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", *args), *args)
+        kind = ir.FunctionType(_IR, [_IR, _IR])
+        larger = cgutils.get_or_insert_function(builder.module, kind, f"llvm.maxnum.v{LANES}f64")
+        return builder.call(larger, args, fastmath=("nnan", "nsz"))
 
     return _LANES(_LANES, _LANES), build
 
