@@ -1,4 +1,4 @@
-"""The end of the round search: from the turn values to the mover's action, in any phase."""
+"""Finishes the round search by choosing the mover's action, in any phase of a round."""
 
 from ...game.compiled import inline, kernel, lowest
 from ...game.compiled_sheets import Rules
@@ -8,14 +8,17 @@ from ...game.state import DRAFT, EXTRA, FIRST_MARK, KEEP, MAX_MARKS, REROLL, ROL
 from .draft import ActionValues, Rivals, rivals_prospects, value_draft, value_duel_opening
 from .reroll import RoundValues, placed_prospects
 
-TIE = 1e-10  # values closer than this are equal, and the lowest action wins
+TIE = 1e-10  # Values closer than this count as equal, and the lowest action is then chosen.
 
 
 @kernel
 def best_action(
     rules: Rules, rivals: Rivals, values: RoundValues, state: State, out: ActionValues
 ) -> int:
-    """Value each legal action in `out`, and return the best. `values` must hold the turn values."""
+    """Write the value of each legal action to `out`, and return the best action.
+
+    `values` must already hold the turn values of the mover, and of any rival that counts.
+    """
     if opens_round(rules, state) and rules.players == 2 and rivals.weight:
         value_duel_opening(rules, rivals, values, state, out)
     elif state.phase == DRAFT:
@@ -37,6 +40,7 @@ def best_action(
 def _value_reroll(
     rules: Rules, rivals: Rivals, values: RoundValues, state: State, out: ActionValues
 ) -> None:
+    """Write the values of keeping and of re-rolling the common dice to `out`."""
     common = dice_left(rules, state)
     keep, again = placed_prospects(rules, values, state, state.seat, common)
     rivals_kept, rivals_again, _ = rivals_prospects(rules, rivals, values, state, common)
@@ -46,10 +50,11 @@ def _value_reroll(
 
 @inline
 def _value_marks(rules: Rules, values: RoundValues, state: State, out: ActionValues) -> None:
+    """Write the value of each legal mark, and of passing, to `out`."""
     seat, (_, spaces) = state.seat, legal_actions(rules, state)
     while spaces:
         space, xs = lowest(spaces), MAX_MARKS - 1
-        if state.phase != EXTRA:  # for an extra mark, `list_turns` has applied the limit on Xs
+        if state.phase != EXTRA:  # For an extra mark, `list_turns` has applied the limit on Xs.
             xs = xs_for(rules, state, seat, SIDE * state.sides[seat] + space)
         out.net[FIRST_MARK + space] = out.own[FIRST_MARK + space] = values.turns[seat, space, xs]
         spaces &= spaces - 1

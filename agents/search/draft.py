@@ -1,4 +1,8 @@
-"""Stage 4 of the round search: back the prospects up through the rest of the draft."""
+"""Stage 4 of the round search, which values each draft by what the later seats may take.
+
+A placed die's *prospects* are the two values that stage 3 gives it: one if the common dice are
+kept, and one on average if they are re-rolled.
+"""
 
 from typing import NamedTuple
 
@@ -12,30 +16,42 @@ from ...game.sheets.geometry import LINES
 from ...game.state import ACTIONS, DICE, State
 from .reroll import RoundValues, placed_prospects, prospects
 
-_NEGLIGIBLE = 1e-3  # ways for the draft to go that are less likely than this are skipped
-_DRAFT_ORDERS = 1, 3, 12, 60  # the ways to take all but two of 2, 3, 4 or 5 dice, one by one
+_NEGLIGIBLE = 1e-3  # The search skips any course of the draft that is less likely than this.
+# These are the numbers of ways to take all but two of 2, 3, 4 or 5 dice, one by one.
+_DRAFT_ORDERS = 1, 3, 12, 60
 
 
 class Rivals(NamedTuple):
-    """How the search treats rivals.
+    """Says how the search treats rivals.
 
-    With a `weight` of 0 it ignores them: they draft at random and re-roll half the time. Otherwise
-    they choose by the same value function, and their value times `weight` counts as a loss.
+    Attributes:
+        weight: The share of each rival's value that the mover counts as its own loss. With a weight
+            of 0, the search assumes that rivals draft at random and re-roll half the time. With any
+            other weight, it assumes that they choose by the mover's value function.
+        noise: The softmax temperature of the rivals' choices, in the value function's units.
     """
 
     weight: float = 0.0
-    noise: float = 1.0  # the softmax temperature of their choices, in the value function's units
+    noise: float = 1.0
 
 
 class ActionValues(Struct):
-    """What the search found for each legal action."""
+    """Holds what the search found for each legal action.
 
-    own: Floats = field(np.float64, ACTIONS)  # the mover's expected value
-    net: Floats = field(np.float64, ACTIONS)  # that less the rivals' share; the highest is played
+    Attributes:
+        own: The mover's expected value after the action.
+        net: The mover's value less the rivals' weighted values. The search plays the highest.
+    """
+
+    own: Floats = field(np.float64, ACTIONS)
+    net: Floats = field(np.float64, ACTIONS)
 
 
 class _Picks(Struct):
-    """How a rival would draft. Both are indexed by the bits of the dice left, and the slot."""
+    """Holds how likely a rival is to take each die, and on which line it would put that die.
+
+    Both arrays are indexed by the set of dice that are left, as bits, and by the die's slot.
+    """
 
     probability: Floats = field(np.float64, 1 << DICE, DICE)
     line: Ints = field(np.int64, 1 << DICE, DICE)
@@ -48,9 +64,9 @@ ACTION_VALUES, _PICKS = ActionValues.dtype, _Picks.dtype
 def value_draft(
     rules: Rules, rivals: Rivals, values: RoundValues, state: State, out: ActionValues
 ) -> None:
-    """Value each draft by its mean over the later seats' drafts and the re-roll."""
+    """Write each draft's mean value, over the later seats' drafts and the re-roll, to `out`."""
     left, picks, trial = dice_left(rules, state), local(_PICKS), copied(state)
-    for some in range(left if rivals.weight else 0):  # each set of dice that a rival may meet
+    for some in range(left if rivals.weight else 0):  # A rival may face any subset of these.
         if not (some & ~left) and count(some) > 2:
             seat = (state.seat + count(left) - count(some)) % rules.players
             _guess_pick(rules, rivals, values, state, seat, some, picks)
@@ -63,7 +79,10 @@ def value_draft(
 def value_duel_opening(
     rules: Rules, rivals: Rivals, values: RoundValues, state: State, out: ActionValues
 ) -> None:
-    """The first draft of two players, by soft minimax: the rival also drafts to hurt the mover."""
+    """Value the first draft of a round with two players, by a soft minimax.
+
+    The rival is assumed to choose its die and line partly in order to hurt the mover.
+    """
     _, actions = legal_actions(rules, state)
     while actions:
         action, actions = lowest(actions), actions & (actions - 1)
@@ -86,7 +105,11 @@ def value_duel_opening(
 def rivals_prospects(
     rules: Rules, rivals: Rivals, values: RoundValues, state: State, common: int
 ) -> tuple[float, float, float]:
-    """The weighted `prospects` of the mover's rivals, and the active one's gain from a re-roll."""
+    """Return three values of the mover's rivals, who must all have drafted.
+
+    The first two are the weighted sums of the rivals' values if the common dice are kept, and if
+    they are re-rolled. The third is what a re-roll gains the active player, if that is a rival.
+    """
     kept = again = gain = 0.0
     for seat in range(rules.players if rivals.weight else 0):
         if seat != state.seat:
@@ -108,7 +131,7 @@ def _value_slot(
     left: int,
     out: ActionValues,
 ) -> None:
-    """Value each line for the die in `slot`. The later seats draft from the dice `left`."""
+    """Value each line for the die in `slot`, when later seats draft from the dice `left`."""
     me, actions, total = trial.seat, slice(LINES * slot, LINES * (slot + 1)), 0.0
     net, own = out.net[actions], out.own[actions]
     net[:], own[:] = 0.0, 0.0
@@ -127,7 +150,7 @@ def _value_slot(
             gain = (again - rivals_again) - (keep - rivals_kept)
             if me == active_seat(rules, trial):
                 rerolls = 1.0 if gain > 0 else 0.0
-            else:  # the active rival re-rolls with a probability that rises with its own net gain
+            else:  # The more that a re-roll gains the active rival, the likelier it is.
                 urge = (active_gain - rivals.weight * (again - keep)) / rivals.noise
                 rerolls = 0.5 + 0.5 * urge / np.sqrt(urge**2 + 2)
             net[line] += probability * (keep - rivals_kept + rerolls * gain)
@@ -140,9 +163,9 @@ def _value_slot(
 def _finish_draft(
     rules: Rules, rivals: Rivals, picks: _Picks, trial: State, left: int, order: int
 ) -> tuple[int, float]:
-    """Let the later seats draft in `trial`. Returns the common dice, and how likely this is.
+    """Let the later seats draft in `trial`, and return the common dice and their probability.
 
-    `order` says which die each of them takes, with one digit for each seat.
+    `order` has one digit for each of those seats, which says which die that seat takes.
     """
     seat, probability = trial.seat, 1.0
     for options in range(count(left), 2, -1):
@@ -164,7 +187,10 @@ def _guess_pick(
     left: int,
     picks: _Picks,
 ) -> None:
-    """A rival takes one of the dice `left` by a softmax over its best line's mean prospects."""
+    """Write to `picks` how the rival in `seat` would choose among the dice `left`.
+
+    The probabilities are a softmax over the mean value of each die's best line.
+    """
     best, top = picks.probability[left], -np.inf
     for slot in range(DICE):
         best[slot] = -np.inf
@@ -186,7 +212,10 @@ def _guess_pick(
 def _mean_prospects(
     rules: Rules, values: RoundValues, state: State, seat: int, slot: int, line: int, others: int
 ) -> float:
-    """The mean over every pair of the `others` as the common dice, kept and re-rolled."""
+    """Return a draft's mean value over every pair of the dice `others` as the common dice.
+
+    Keeping and re-rolling count as equally likely.
+    """
     total, terms = 0.0, 0
     while others:
         first = others & -others
@@ -202,7 +231,10 @@ def _mean_prospects(
 def _answer(
     rules: Rules, values: RoundValues, state: State, slot: int, line: int, taken: int
 ) -> tuple[float, float]:
-    """The net and own value of an opening, if the rival makes the most of the die `taken`."""
+    """Return the mover's net and own value of a first draft, if the rival takes the die `taken`.
+
+    The rival puts that die on the line that is worst for the mover.
+    """
     me, rival, common = state.seat, 1 - state.seat, 0b1111 & ~((1 << slot) | (1 << taken))
     keep, again = prospects(rules, values, state, me, slot, line, common)
     net, own, lines = np.inf, 0.0, lines_for(rules, state, rival, taken)

@@ -1,4 +1,4 @@
-"""The value of a solo round before its dice are thrown."""
+"""Computes the value of a solo round before its dice are rolled."""
 
 import numpy as np
 
@@ -7,15 +7,17 @@ from ...game.compiled_sheets import Rules
 from ...game.state import WITH_X, State
 from .reroll import RoundValues, prospects
 
-_PAIRS = np.dtype([("best", np.float64, (3, 6, 3, 6))])  # own slot and face, common slot and face
+# The array is indexed by the own die's slot and face, and then by a common die's slot and face.
+_PAIRS = np.dtype([("best", np.float64, (3, 6, 3, 6))])
 
 
 @kernel
 def solo_expectation(rules: Rules, values: RoundValues, state: State) -> float:
-    """The exact mean, over all 216 rolls, of the mover's best draft from the first three dice.
+    """Return the mean value of the mover's best draft, over all 216 rolls of the first three dice.
 
-    `values` must hold the turn values. A draft's value is the highest of the re-roll's and of each
-    common die's. So it is enough to know the best line for each pair of an own and a common die.
+    `values` must hold the mover's turn values. A draft is worth the most of three options: to
+    re-roll, or to mark with either common die. So it is enough to know the best line for each pair
+    of an own die and a common die.
     """
     seat, trial, pairs = state.seat, copied(state), local(_PAIRS).best
     pairs[:] = -np.inf

@@ -1,4 +1,4 @@
-"""How lucky a roll was: its value to each seat, less the mean value of all rolls."""
+"""Measures the luck of a roll, which is its value to each seat less the mean value of all rolls."""
 
 from ...game.arrays import Floats, Ints
 from ...game.compiled import copied, inline, kernel, local, mix
@@ -26,10 +26,11 @@ def measure_luck(
     replays: int,
     luck: Floats,
 ) -> None:
-    """Add to `luck` (games, players) that of the dice which come with each move.
+    """Add the luck of any roll that comes with each move to `luck`, of shape (games, players).
 
-    A round's first roll is counted with its first move. With rivals its mean is estimated from
-    `replays` imagined rolls. Either way the terms have a mean of zero, whoever is playing.
+    A round's first roll is counted with the round's first move. In a solo game the mean of all
+    rolls is exact, and with rivals it is estimated from `replays` imagined rolls. Either way each
+    term has a mean of zero, whoever is playing.
     """
     values = local(ROUND_VALUES)
     for game in range(len(states)):
@@ -54,6 +55,7 @@ def _add_first_luck(
     replays: int,
     out: Floats,
 ) -> None:
+    """Add each seat's luck in the first roll of a round to `out`."""
     _add_roll_value(rules, rivals, values, copied(state), 1.0, out)
     if rules.players == 1:
         out[0] -= solo_expectation(rules, values, state)
@@ -69,8 +71,9 @@ def _add_first_luck(
 def _add_second_luck(
     rules: Rules, values: RoundValues, state: State, deal: int, out: Floats
 ) -> None:
+    """Add each seat's luck in the re-roll that the mover is about to make to `out`."""
     trial = copied(state)
-    trial.phase = DRAFT  # so that `roll` changes the dice and nothing else
+    trial.phase = DRAFT  # In this phase, `roll` changes the dice and nothing else.
     roll(rules, trial, dealt_faces(deal, state.round, SECOND_THROW))
     for seat in range(rules.players):
         got, expected = placed_prospects(rules, values, trial, seat, dice_left(rules, state))
@@ -81,7 +84,7 @@ def _add_second_luck(
 def _add_roll_value(
     rules: Rules, rivals: Rivals, values: RoundValues, trial: State, weight: float, out: Floats
 ) -> None:
-    """Let the search play `trial` up to the re-roll, and add each seat's weighted prospects."""
+    """Let the search play `trial` up to the re-roll, and add `weight` times each seat's value."""
     found = local(ACTION_VALUES)
     while trial.phase == DRAFT:
         play(rules, trial, best_action(rules, rivals, values, trial, found))

@@ -1,4 +1,4 @@
-"""The value function of `greedy`: the score at the end of this round."""
+"""The value function of `greedy`, which is the score at the end of this round."""
 
 from typing import NamedTuple
 
@@ -8,15 +8,19 @@ from ...game.compiled_sheets import Rules
 from ...game.rules import claimed, outcome
 from ...game.state import State
 
-PER_MARK = 1e-5  # breaks ties; three of them are less than any gap between expected points
+# This bonus breaks ties. A whole turn's bonuses are less than any gap between expected scores.
+PER_MARK = 1e-5
 
 
 class Points(NamedTuple):
+    """Values an afterstate by its score. `identity` keeps its cached values apart from others'."""
+
     identity: int
 
     def value_afterstates(
         self, rules: Rules, state: State, seat: int, afterstates: Ints, out: Floats
     ) -> None:
+        """Write each afterstate's score to `out`, with a tiny bonus for each new mark."""
         taken = claimed(state)
         for index, fresh in enumerate(afterstates):
             _, _, points = outcome(rules, state, seat, fresh, taken)

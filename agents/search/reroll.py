@@ -1,7 +1,7 @@
-"""Stage 3 of the round search: back the turn values up through the common dice and the re-roll.
+"""Stage 3 of the round search, which values a drafted die by what the common dice may allow.
 
-The result is a placed die's *prospects*: its value if the common dice are kept, and its mean value
-if they are re-rolled.
+The result is called the die's *prospects*. It is a pair of values: one if the common dice are kept,
+and one on average if they are re-rolled.
 """
 
 import numpy as np
@@ -17,15 +17,22 @@ _FACES_READY = 1 << (DICE * DICE)
 
 
 class RoundValues(Struct):
-    """Each seat's turn values, and what this stage has so far worked out from them.
+    """Holds each seat's turn values, and what this stage has worked out from them so far.
 
-    The last three are indexed by seat, line, and whether the seat's own die has an X.
+    The last three arrays are indexed by seat, by line, and by whether the seat's own die has an X.
+
+    Attributes:
+        turns: The value of each seat's best turn, by its first space and by the number of Xs.
+        with_face: The value of the best turn that each face of one common die allows.
+        with_reroll: The mean value of a re-roll, for each pair of slots as the common dice.
+        ready: A bit for each entry of `with_reroll` that is filled in, and the bit `_FACES_READY`
+            once `with_face` is filled in.
     """
 
     turns: Floats = field(np.float64, SEATS, NO_MARK + 1, MAX_MARKS)
-    with_face: Floats = field(np.float64, SEATS, LINES, 2, 2 * WITH_X)  # by a common die's face
-    with_reroll: Floats = field(np.float64, SEATS, LINES, 2, DICE * DICE)  # by the pair of slots
-    ready: Ints = field(np.int64, SEATS, LINES, 2)  # a bit for each pair, and `_FACES_READY`
+    with_face: Floats = field(np.float64, SEATS, LINES, 2, 2 * WITH_X)
+    with_reroll: Floats = field(np.float64, SEATS, LINES, 2, DICE * DICE)
+    ready: Ints = field(np.int64, SEATS, LINES, 2)
 
 
 ROUND_VALUES = RoundValues.dtype
@@ -33,7 +40,7 @@ ROUND_VALUES = RoundValues.dtype
 
 @spliced
 def new_turn_values(values: RoundValues, seat: int) -> Floats:
-    """The array for a seat's turn values. What followed from its old content is forgotten."""
+    """Return the array in which to put a seat's turn values, and forget the seat's old results."""
     values.ready[seat] = 0
     return values.turns[seat]
 
@@ -42,7 +49,11 @@ def new_turn_values(values: RoundValues, seat: int) -> Floats:
 def prospects(
     rules: Rules, values: RoundValues, state: State, seat: int, slot: int, line: int, common: int
 ) -> tuple[float, float]:
-    """Of the die in `slot` if `seat` puts it on `line`. `common` has a bit for each common die."""
+    """Return two values of a draft: if the common dice are kept, and on average if re-rolled.
+
+    In this draft, `seat` puts the die in `slot` on `line`. `common` has a bit for the slot of each
+    common die.
+    """
     x = 1 if state.dice[slot] >= WITH_X else 0
     a, b = lowest(common), lowest(common & (common - 1))
     if not values.ready[seat, line, x]:
@@ -58,13 +69,13 @@ def prospects(
 def placed_prospects(
     rules: Rules, values: RoundValues, state: State, seat: int, common: int
 ) -> tuple[float, float]:
-    """`prospects` of the die that a seat has drafted."""
+    """Return the `prospects` of the die that `seat` has already drafted."""
     return prospects(rules, values, state, seat, state.slots[seat], state.lines[seat], common)
 
 
 @kernel
 def _fill_faces(rules: Rules, values: RoundValues, side: int, seat: int, line: int, x: int) -> None:
-    """The best turn that each face of one common die allows on this line."""
+    """Work out the value of the best turn on `line` for each face of one common die."""
     turns, best = values.turns[seat], values.with_face[seat, line, x]
     best[0] = best[WITH_X] = turns[NO_MARK, 0]
     for number in range(1, WITH_X):
@@ -72,7 +83,7 @@ def _fill_faces(rules: Rules, values: RoundValues, side: int, seat: int, line: i
         space = lowest(crossing) - SIDE * side if crossing else NO_MARK
         for more in range(2):
             value = best[WITH_X * more + number] = max(turns[space, x + more], turns[NO_MARK, 0])
-            best[WITH_X * more] = max(best[WITH_X * more], value)  # the joker
+            best[WITH_X * more] = max(best[WITH_X * more], value)  # Number 0 is the joker.
     values.ready[seat, line, x] = _FACES_READY
 
 
@@ -80,7 +91,7 @@ def _fill_faces(rules: Rules, values: RoundValues, side: int, seat: int, line: i
 def _fill_reroll(
     rules: Rules, values: RoundValues, seat: int, line: int, x: int, a: int, b: int
 ) -> None:
-    """The mean, over the 36 throws of the dice in slots `a` and `b`, of the better of the two."""
+    """Work out the mean value of the better die, over the 36 throws of the dice `a` and `b`."""
     best, total = values.with_face[seat, line, x], 0.0
     for one in rules.faces[a]:
         row = 0.0

@@ -1,11 +1,11 @@
-"""The round search: the value of each legal action, looking to the end of this round.
+"""The round search, which values each legal action by looking to the end of this round.
 
-It works backward from the end of the round, in four stages:
+The search works backward from the end of the round, in four stages:
 
 1. `turns` lists every way in which a seat could mark.
-2. `turn_values` asks a value function what each is worth, and keeps the best for each space.
-3. `reroll` finds the best that a placed die can reach, with the common dice kept or re-rolled.
-4. `draft` averages that over the dice that later seats may take.
+2. `turn_values` asks a value function what each way is worth, and keeps the best for each space.
+3. `reroll` finds the best that a drafted die can reach, with the common dice kept or re-rolled.
+4. `draft` averages those values over the dice that later seats may take.
 
 `choice` runs as much of stages 3 and 4 as the phase needs. Each stage keeps its scratch space on
 the stack, so a value function may itself run a search.
@@ -33,9 +33,11 @@ def search(
     actions: Ints,
     action_values: Floats,
 ) -> None:
-    """Choose an action for each view, and fill in `action_values` (views, 88) unless it is empty.
+    """Write the best action for each view to `actions`. A view is a state as its mover knows it.
 
-    The best action's value is the mover's own. Any other's is lower by its loss in net value.
+    Unless `action_values` is empty, it has the shape (views, 88) and gets each legal action's
+    value. The best action gets the mover's own expected value. Any other action gets that value
+    less what the action loses, counting both the mover's loss and the rivals' weighted gain.
     """
     values, found = local(ROUND_VALUES), local(ACTION_VALUES)
     for index in range(len(views)):

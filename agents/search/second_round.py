@@ -1,8 +1,9 @@
-"""A second round of search, for the few actions that the round search finds nearly equal.
+"""Searches a second round, for the few actions that the round search finds nearly equal.
 
-Each of them is played on to the end of the round, with every seat following the round search, and
-for many throws of a re-roll. That gives *settled* positions, which hold the rivals' marks too. A
-settled position is worth its result if the game is over, and otherwise the next round's mean value.
+Each such action is played on to the end of the round, with every seat following the round search,
+and for many throws of a re-roll. That gives *settled* positions, which hold the rivals' marks too.
+If the game is over, a settled position is worth its result. Otherwise it is worth the next round's
+mean value.
 """
 
 import numpy as np
@@ -21,21 +22,29 @@ from .first_roll import solo_expectation
 from .reroll import ROUND_VALUES, RoundValues, new_turn_values, placed_prospects
 from .turn_values import Cache, cached_turn_values, position_key, value_turns
 
-CANDIDATES = 4  # at most, where actions of equal value count as one
-# These two go by the player count. Each further seat makes a settled position cost more.
-CLOSE = (1.0, 3.0, 2.0, 1.5)  # how far a candidate may be below the best action, in an even game
-THROWS = (36, 36, 12, 12)  # of the 36 that a re-roll can give
+CANDIDATES = 4  # At most this many actions are searched. Actions of equal value count as one.
+# The next two have an entry for each player count, since more seats make the search dearer.
+CLOSE = (1.0, 3.0, 2.0, 1.5)  # In an even game, a candidate may be this far below the best action.
+THROWS = (36, 36, 12, 12)  # The search tries this many of the 36 throws of a re-roll.
 _MEMO = 256
 
 
 class _Memo(Struct):
-    """What one decision has worked out. Many throws and actions lead to the same positions."""
+    """Remembers results within one decision, since many throws lead to the same positions.
+
+    Attributes:
+        settled_keys: The hashes of the settled positions that have been valued.
+        settled_values: The values of those positions.
+        extra_keys: The hashes of the half-finished turns for which an extra mark has been chosen.
+        extra_marks: The action that was chosen in each of those turns.
+        first: The action values that the round search gave.
+    """
 
     settled_keys: Ints = field(np.int64, _MEMO)
     settled_values: Floats = field(np.float64, _MEMO)
     extra_keys: Ints = field(np.int64, _MEMO)
-    extra_marks: Ints = field(np.int64, _MEMO)  # as actions
-    first: Floats = field(np.float64, ACTIONS)  # the round search's action values
+    extra_marks: Ints = field(np.int64, _MEMO)
+    first: Floats = field(np.float64, ACTIONS)
 
 
 _MEMO_RECORD = _Memo.dtype
@@ -50,7 +59,11 @@ def search_second_round(
     views: States,
     action_values: Floats,
 ) -> None:
-    """Correct the round search's `action_values` (views, 88). Its favourite keeps its value."""
+    """Correct the round search's `action_values`, of shape (views, 88), in place.
+
+    The action that the round search liked best keeps its value, and the other candidates move
+    relative to it.
+    """
     values, memo = local(ROUND_VALUES), local(_MEMO_RECORD)
     for index in range(len(views)):
         view, first = views[index], memo.first
@@ -77,17 +90,21 @@ def search_second_round(
 
 @inline
 def _close(rules: Rules, top: float) -> float:
-    """The less a game is in doubt, the less a move changes the chance to win."""
+    """Return how far below the best value `top` an action may be and still be a candidate.
+
+    The margin shrinks as the game becomes decided, because moves then change the chance to win
+    less.
+    """
     chance = min(max(top / PER_WIN, 0.0), 1.0) if rules.players > 1 else 0.5
     return CLOSE[rules.players - 1] * 4 * chance * (1 - chance)
 
 
 @kernel
 def _best_below(values: Floats, limit: float, least: float) -> int:
-    """The action with the highest value between `least` and `limit`, or NOTHING."""
+    """Return the action with the highest value between `least` and `limit`, or NOTHING."""
     best = NOTHING
     for action in range(ACTIONS):
-        if least + TIE < values[action] < limit - TIE:  # never true of an illegal action's NaN
+        if least + TIE < values[action] < limit - TIE:  # An illegal action's NaN fails this.
             best, least = action, values[action]
     return best
 
@@ -103,7 +120,7 @@ def _play_on(
     view: State,
     action: int,
 ) -> float:
-    """The mean value to the mover of the settled positions that follow `action`."""
+    """Return the mean value to the mover of the settled positions that follow `action`."""
     trial, total = copied(view), 0.0
     play(rules, trial, action)
     _play_until_dice(rules, value, rivals, values, memo, trial)
@@ -126,7 +143,10 @@ def _play_on(
 
 @inline
 def _faces(common: int, throw: int, throws: int) -> int:
-    """One of some throws of the common dice, over which each die shows each face equally often."""
+    """Return the faces of the common dice in throw number `throw` of a sample of `throws`.
+
+    Over the whole sample, each die shows each of its faces equally often.
+    """
     one = throw % 6
     other = (one + 1 + throw // 6 * (36 // throws)) % 6
     return one * 6 ** lowest(common) + other * 6 ** lowest(common & (common - 1))
@@ -136,9 +156,12 @@ def _faces(common: int, throw: int, throws: int) -> int:
 def _luck(
     rules: Rules, rivals: Rivals, values: RoundValues, state: State, faces: int, seat: int
 ) -> float:
-    """What a re-roll gives the seat beyond its mean, by the round search. It evens out a sample."""
+    """Return how much more than average a re-roll that shows `faces` is worth to `seat`.
+
+    Subtracting this amount takes most of the noise out of a small sample of throws.
+    """
     trial, net = copied(state), 0.0
-    trial.phase = DRAFT  # so that `roll` changes the dice and nothing else
+    trial.phase = DRAFT  # In this phase, `roll` changes the dice and nothing else.
     roll(rules, trial, faces)
     for other in range(rules.players):
         got, expected = placed_prospects(rules, values, trial, other, dice_left(rules, state))
@@ -155,7 +178,7 @@ def _play_until_dice(
     memo: _Memo,
     trial: State,
 ) -> None:
-    """Play by the round search until dice are due, or the game is over."""
+    """Play `trial` by the round search until dice must be thrown or the game is over."""
     found, midway = local(ACTION_VALUES), local(ROUND_VALUES)
     while trial.throw == NOTHING and trial.phase != OVER:
         if trial.phase != EXTRA:
@@ -174,10 +197,11 @@ def _play_until_dice(
 def _settled_value(
     rules: Rules, value: ValueFunction, rivals: Rivals, cache: Cache, state: State, seat: int
 ) -> float:
-    """The seat's value less its rivals' share, scaled back to the units of one seat's value.
+    """Return the value of a settled position to `seat`, less the rivals' weighted values.
 
-    Each seat's next round is valued as if it had the first three dice to itself. That is exact in
-    a solo game. With rivals it flatters all seats alike, which cancels.
+    The result is scaled back to the units of one seat's value. Each seat's next round is valued as
+    if that seat had the first three dice to itself. This is exact in a solo game. With rivals it
+    overrates all seats alike, so the errors cancel.
     """
     values, trial, net = local(ROUND_VALUES), copied(state), 0.0
     for other in range(rules.players):
@@ -193,6 +217,7 @@ def _settled_value(
 
 @inline
 def _result(rules: Rules, state: State, seat: int) -> float:
+    """Return what a finished game is worth to `seat`, in the units of the learnt values."""
     margin = float(state.scores[seat] - best_other(rules, state, seat))
     if rules.players == 1:
         return margin

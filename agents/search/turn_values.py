@@ -1,7 +1,8 @@
-"""Stage 2 of the round search: value the turns with a value function, and keep the best.
+"""Stage 2 of the round search, which asks a value function what each turn is worth.
 
-A seat's *turn values* are a (26, 3) array: for each first space (or `NO_MARK`) and each number of
-Xs, the value of the best turn. They don't depend on the dice, so they are cached for the round.
+A seat's *turn values* are an array of shape (26, 3). It holds the value of the best turn for each
+first space (or `NO_MARK` for a pass) and for each number of Xs. Turn values do not depend on the
+dice, so they are cached for the rest of the round.
 """
 
 import threading
@@ -31,7 +32,7 @@ AnyValues = ValueFunction | Points | Solution
 
 
 def thread_cache() -> Cache:
-    """This thread's cache of turn values. It serves every value function and sheet."""
+    """Return this thread's cache of turn values, which serves every value function and sheet."""
     if not hasattr(_threads, "cache"):
         _threads.cache = np.zeros(_ENTRIES, _ENTRY)
     return _threads.cache
@@ -41,7 +42,10 @@ def thread_cache() -> Cache:
 def value_turns(
     rules: Rules, value: AnyValues, state: State, seat: int, midway: bool, out: Floats
 ) -> None:
-    """Work out the seat's turn values. A space that it cannot mark gets minus infinity."""
+    """Write the turn values of `seat` to `out`. A space that it cannot mark gets minus infinity.
+
+    If `midway` is true, the seat has made its first mark, and only its extra marks are valued.
+    """
     turns, values = local(TURNS), local(_VALUES).values
     list_turns(rules, state, seat, midway, turns)
     value.value_afterstates(rules, state, seat, turns.afterstates[: turns.afterstate_count], values)
@@ -49,7 +53,7 @@ def value_turns(
     for index in range(turns.count):
         space, xs, afterstate = turns.turns[index]
         out[space, xs] = max(out[space, xs], values[afterstate])
-    for space in range(NO_MARK + 1):  # extra marks are optional
+    for space in range(NO_MARK + 1):  # Extra marks are optional, so more Xs are never worse.
         for xs in range(1, MAX_MARKS):
             out[space, xs] = max(out[space, xs - 1], out[space, xs])
 
@@ -58,7 +62,7 @@ def value_turns(
 def cached_turn_values(
     rules: Rules, value: ValueFunction, cache: Cache, state: State, seat: int, out: Floats
 ) -> None:
-    """`value_turns` for the start of a turn, from the cache if it is there."""
+    """Write the turn values at the start of a turn to `out`, from the cache if they are there."""
     key = position_key(rules, value, state, seat)
     entry = cache[key % _ENTRIES]
     if entry.key == key:
@@ -71,7 +75,7 @@ def cached_turn_values(
 
 @inline
 def position_key(rules: Rules, value: ValueFunction, state: State, seat: int) -> int:
-    """A hash of all that a seat's turn values depend on."""
+    """Return a hash of everything on which a seat's turn values depend."""
     key = mix(mix(value.identity, state.sheet), SEATS * state.round + seat)
     for other in range(rules.players):
         key = mix(key, 2 * state.marks[other] + state.sides[other])

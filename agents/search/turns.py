@@ -1,6 +1,7 @@
-"""Stage 1 of the round search: list every turn that a seat could take, whatever the dice.
+"""Stage 1 of the round search, which lists every turn that a seat could take with any dice.
 
-A *turn* is a first mark and the extra marks that follow it. Many turns give the same afterstate.
+A *turn* is a first mark and the extra marks that follow it. Its *afterstate* is the set of spaces
+that it marks, as a board of bits. Many turns give the same afterstate.
 """
 
 import numpy as np
@@ -14,16 +15,26 @@ from ...game.state import MAX_MARKS, State
 
 assert MAX_MARKS == 3, "list_turns needs one nested loop for each mark of a turn"
 
-NO_MARK = SIDE  # the "first space" of a pass
-MAX_TURNS = 1024  # 25 spaces, each with 1 + 8 + 28 ways to use its Xs
+NO_MARK = SIDE  # This number stands for the first space of a pass, which marks nothing.
+MAX_TURNS = 1024  # There are 25 first spaces, each with up to 1 + 8 + 28 ways to use its Xs.
 
 
 class Turns(Struct):
+    """Holds a list of turns and a list of their afterstates.
+
+    Attributes:
+        count: The number of turns.
+        turns: For each turn, its first space, the number of Xs it uses, and its afterstate's index.
+        afterstate_count: The number of afterstates.
+        afterstates: The board of new marks of each afterstate. A few may be listed twice.
+        seen: A hash table from an afterstate to its index, which finds most of the repeats.
+    """
+
     count: int = field(np.int64)
-    turns: Ints = field(np.int16, MAX_TURNS, 3)  # first space, Xs used, index of the afterstate
+    turns: Ints = field(np.int16, MAX_TURNS, 3)
     afterstate_count: int = field(np.int64)
-    afterstates: Ints = field(np.int64, MAX_TURNS)  # boards of new marks, with few repeats
-    seen: Ints = field(np.uint16, MAX_TURNS)  # hash of an afterstate -> its index, if that matches
+    afterstates: Ints = field(np.int64, MAX_TURNS)
+    seen: Ints = field(np.uint16, MAX_TURNS)
 
 
 TURNS = Turns.dtype
@@ -31,10 +42,11 @@ TURNS = Turns.dtype
 
 @kernel
 def list_turns(rules: Rules, state: State, seat: int, midway: bool, out: Turns) -> None:
-    """List every way to mark with up to two Xs; or, `midway` through a turn, every way to end it.
+    """List every way for `seat` to mark with up to two Xs. The first turn listed is the pass.
 
-    Each turn follows the one that it extends, and those that pop a bubble come last. That order
-    lets a network reuse its work.
+    If `midway` is true, the seat has made its first mark, and the ways to finish its turn are
+    listed instead. Each turn follows the turn that it extends, and turns that pop a bubble come
+    last. That order lets a network reuse its work.
     """
     offset, free = SIDE * state.sides[seat], open_spaces(rules, state, seat)
     done, reach = (state.fresh[seat], state.reach) if midway else (0, 0)
@@ -61,6 +73,7 @@ def list_turns(rules: Rules, state: State, seat: int, midway: bool, out: Turns) 
 
 @inline
 def _add(out: Turns, afterstate: int, space: int, xs: int) -> None:
+    """Append a turn to `out`, and append its afterstate too unless that is found there."""
     slot = ((afterstate * 0x2545F4914F6CDD1D) >> 53) & (MAX_TURNS - 1)
     index = out.seen[slot]
     if index >= out.afterstate_count or out.afterstates[index] != afterstate:

@@ -1,6 +1,7 @@
 """Monte Carlo tree search with Gumbel root selection, for many games at once.
 
-It follows "Policy improvement by planning with Gumbel" (Danihelka et al. 2022), with chance nodes
-and a value for each seat. Start at `search.py`. In shapes, B is the games searched together, N the
-nodes that a tree has room for, and P the players.
+The search follows "Policy improvement by planning with Gumbel" (Danihelka et al. 2022), and adds
+chance nodes and a value for each seat. Start reading at `search.py`. In array shapes, B is the
+number of games searched together, N is the number of nodes that a tree has room for, and P is the
+number of players. A *view* is a state from which rivals' secret marks have been removed.
 """

@@ -1,4 +1,4 @@
-"""Agents that play by the tree search: `mcts`, and a network that `alphazero` trained."""
+"""The agents that play by the tree search: `mcts`, and networks that `alphazero` trained."""
 
 from functools import partial
 
@@ -17,7 +17,7 @@ MCTS_C_SCALE = 0.02
 
 
 class TreeAgent(Agent):
-    """Searches without noise, so its move depends only on its seed and the view."""
+    """Plays by a tree search without noise, so a move depends only on the seed and the position."""
 
     def __init__(
         self, name: str, setup: GameSetup, evaluate: Evaluator, options: Options, seed: int | None
@@ -35,7 +35,11 @@ class TreeAgent(Agent):
 
 
 def mcts_agent(name: str, setup: GameSetup, simulations: int | None, seed: int | None) -> TreeAgent:
-    """Plays for the margin, or solo for the score. Having no prior, it tries every action."""
+    """Return the agent `mcts`, which values each leaf of its tree by one random playout.
+
+    It plays for the margin, or for the score in a solo game. It has no policy to narrow its choice,
+    so it tries every action at the root.
+    """
     reward = SCORE if setup.players == 1 else MARGIN
     options = Options(simulations or MCTS_SIMULATIONS, MAX_EDGES, MCTS_C_SCALE, reward)
     return TreeAgent(name, setup, partial(playouts, reward), options, seed)

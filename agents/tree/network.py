@@ -1,7 +1,7 @@
-"""A policy network with a value for each seat, as the search's evaluator. This imports torch."""
+"""Lets a policy network value the leaves of the tree search. This module imports torch."""
 
 from functools import partial
-from typing import Annotated, Literal
+from typing import Literal
 
 import numpy as np
 import torch
@@ -22,38 +22,41 @@ from .search import Evaluator
 
 
 class Searching(Model):
-    """How a network searched as it learnt. Its checkpoint keeps this, as `shape["search"]`."""
+    """Says how a network searched in training. A checkpoint stores this as `shape["search"]`."""
 
-    reward: Literal["win", "margin", "score"]
-    reward_scale: Annotated[float, Field(gt=0)]  # its values are returns times this
-    gamma: Annotated[float, Field(ge=0, le=1)]
-    considered: Annotated[Whole, Field(ge=2, le=MAX_EDGES)]
-    c_scale: Annotated[float, Field(gt=0)]  # for values as the network gives them
-    temperature: Annotated[float, Field(gt=0)]  # its logits are divided by this
+    reward: Literal["win", "margin", "score"] = Field(description="The search maximises this.")
+    reward_scale: float = Field(gt=0, description="The network's values are returns times this.")
+    gamma: float = Field(ge=0, le=1, description="Each of a seat's decisions discounts by this.")
+    considered: Whole = Field(ge=2, le=MAX_EDGES, description="The root tries this many actions.")
+    c_scale: float = Field(gt=0, description="This factor turns the network's values into logits.")
+    temperature: float = Field(gt=0, description="The network's logits are divided by this.")
 
     def options(self, simulations: int, players: int) -> Options:
+        """Return the search's options for a number of simulations and of players."""
         c_scale, reward = self.c_scale * self.reward_scale, reward_code(self.reward, players)
         return Options(simulations, self.considered, c_scale, reward, self.gamma)
 
     def evaluator(self, network: PolicyNetwork, temperature: float) -> Evaluator:
+        """Return a function that values leaves by `network`, with logits over `temperature`."""
         return partial(_evaluate, network, temperature, self.reward_scale)
 
 
 def searching_agent(
     name: str, setup: GameSetup, weights: Weights, simulations: int, seed: int | None
 ) -> TreeAgent:
+    """Return an agent that searches with the network in `weights`, as it did in training."""
     searching = validate(Searching, Document(weights.shape["search"], name))
     evaluate = searching.evaluator(
         policy_agent(name, setup, weights).network, searching.temperature
     )
     agent = TreeAgent(name, setup, evaluate, searching.options(simulations, setup.players), seed)
     agent.any_sheet = weights.any_sheet
-    agent.stateless = False  # torch has its own threads
+    agent.stateless = False  # Threads must not share it, because torch has threads of its own.
     return agent
 
 
 def rotated(values: Floats, seats: Ints) -> Floats:
-    """Each row of `values` (n, P), turned so that the entry at its index in `seats` comes first."""
+    """Rotate each row of `values`, of shape (n, P), so that its entry at `seats` comes first."""
     players = values.shape[1]
     return np.take_along_axis(values, (seats[:, None] + np.arange(players)) % players, axis=1)
 
@@ -62,5 +65,6 @@ def rotated(values: Floats, seats: Ints) -> Floats:
 def _evaluate(
     network: PolicyNetwork, temperature: float, reward_scale: float, setup: GameSetup, views: States
 ) -> tuple[Floats, Floats]:
+    """Return the network's logits, and its values as returns in the order of the seats."""
     logits, values = (out.cpu().numpy() for out in network(*network.prepare(setup, views)))
     return logits / temperature, rotated(values, -views["seat"]) / reward_scale

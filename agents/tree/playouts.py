@@ -1,4 +1,4 @@
-"""The evaluator that needs no learning: even priors, and the return of one random game."""
+"""Values leaves without a network, by a uniform policy and the return of one random game."""
 
 import numpy as np
 
@@ -15,7 +15,10 @@ from .nodes import hash_of
 
 
 def playouts(reward: int, setup: GameSetup, views: States) -> tuple[Floats, Floats]:
-    """Logits (n, 88) and returns (n, P). A playout depends only on its view."""
+    """Return logits of zero, of shape (n, 88), and each seat's return in one playout, (n, P).
+
+    The playout's dice and moves come from a hash of its view, so the same view gets the same value.
+    """
     values = np.empty((len(views), setup.players), np.float32)
     _play_out(setup.sheet_rules, views, reward, np.empty(len(views), np.int64), values)
     return np.zeros((len(views), ACTIONS), np.float32), values

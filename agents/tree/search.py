@@ -1,4 +1,4 @@
-"""The search. Compiled code walks each game's tree, and an evaluator values the leaves together."""
+"""Runs the tree search, in which kernels walk the trees and an evaluator values the leaves."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -22,19 +22,25 @@ from .selection import (
 from .stages import backward, describe, set_priors, simulate
 
 MAX_SIMULATIONS = 10_000
-MAX_NODES = 1 << 19  # of all the trees that are searched together; 280 MB if all were used
+MAX_NODES = 1 << 19  # The trees of one batch have room for this many nodes, which is 280 MB.
 
-# From n views that await a move to the movers' logits (n, 88), and each seat's return from there
-# on (n, P). Seats are in the order of the table.
+# An evaluator takes n views that await a move. It returns the movers' logits, of shape (n, 88),
+# and each seat's return from there on, of shape (n, P), with seat 0 first.
 Evaluator = Callable[[GameSetup, States], tuple[Floats, Floats]]
 
 
-class Plan(NamedTuple):
-    """What the search found at each root."""
+class SearchResult(NamedTuple):
+    """Holds what the search found at the root of each of B games.
 
-    actions: Ints  # int64 (B,)
-    policies: Floats  # float32 (B, 88): the improved policy
-    raw_values: Floats  # float32 (B, P): each seat's return by the evaluator, without search
+    Attributes:
+        actions: The chosen actions, as int64 of shape (B,).
+        policies: The policies that the search has improved, as float32 of shape (B, 88).
+        raw_values: Each seat's return by the evaluator alone, as float32 of shape (B, P).
+    """
+
+    actions: Ints
+    policies: Floats
+    raw_values: Floats
 
 
 def search(
@@ -44,15 +50,16 @@ def search(
     options: Options,
     key: int,
     explore: np.random.Generator | None = None,
-) -> Plan:
-    """Search from each view, with dice imagined from `key` and the view.
+) -> SearchResult:
+    """Search from each view, and return the chosen actions and the improved policies.
 
-    With `explore`, Gumbel noise makes the action a draw from an improved policy.
+    The imagined dice depend only on `key` and the view. If a generator `explore` is given, Gumbel
+    noise from it makes each action a random draw from the improved policy.
     """
     games, nodes = len(views), capacity(options.simulations, setup.players)
     shape = games, MAX_EDGES
     gumbel = np.zeros(shape) if explore is None else explore.gumbel(size=shape)
-    plan = Plan(
+    result = SearchResult(
         np.empty(games, np.int64),
         np.zeros((games, ACTIONS), np.float32),
         np.zeros((games, setup.players), np.float32),
@@ -61,13 +68,13 @@ def search(
     for part in (slice(first, first + together) for first in range(0, games, together)):
         tree = empty_tree(views[part], nodes, gumbel[part])
         grow(setup, tree, evaluate, options, key)
-        out = Plan(plan.actions[part], plan.policies[part], plan.raw_values[part])
+        out = SearchResult(result.actions[part], result.policies[part], result.raw_values[part])
         _read_roots(tree, options, out)
-    return plan
+    return result
 
 
 def grow(setup: GameSetup, tree: Tree, evaluate: Evaluator, options: Options, key: int) -> None:
-    """Run all the simulations in an empty tree."""
+    """Run all simulations in `tree`, which must be empty."""
     considered = min(options.considered, options.simulations, MAX_EDGES)
     schedule = halving_schedule(considered, options.simulations)
     _plant_roots(setup.sheet_rules, tree, key)
@@ -79,6 +86,7 @@ def grow(setup: GameSetup, tree: Tree, evaluate: Evaluator, options: Options, ke
 
 @kernel
 def _plant_roots(sheet_rules: SheetRules, tree: Tree, key: int) -> None:
+    """Make each game's view the root of its tree, and the first leaf that awaits the evaluator."""
     for game in range(len(tree.views)):
         view = tree.views[game]
         tree.states[game, ROOT] = view
@@ -97,9 +105,10 @@ def _advance(
     logits: Floats,
     values: Floats,
 ) -> None:
-    """Give these games' leaves their `logits` (n, 88) and `values` (n, P), and find the next ones.
+    """Give the leaves of `games` their `logits` and `values`, and walk on to each tree's next leaf.
 
-    A SECRET leaf's value knows nothing of the marks before it, so its simulation goes on instead.
+    The value of a `SECRET` leaf ignores the secret marks before it. So it is not backed up, and the
+    same simulation goes on from there.
     """
     for row, game in enumerate(games):
         nodes, leaf = tree.nodes[game], tree.leaves[game]
@@ -110,7 +119,7 @@ def _advance(
                 nodes[leaf].raw_value[seat] = values[row, seat]
             backward(nodes, leaf, rules.players, options)
         tree.leaves[game] = NOTHING
-        while nodes[ROOT].visits <= options.simulations:  # its first visit was its own evaluation
+        while nodes[ROOT].visits <= options.simulations:  # The root's evaluation was one visit.
             leaf = simulate(rules, tree, game, options, schedule)
             if nodes[leaf].kind != TERMINAL:
                 tree.leaves[game] = leaf
@@ -119,17 +128,18 @@ def _advance(
 
 
 @kernel
-def _read_roots(tree: Tree, options: Options, plan: Plan) -> None:
+def _read_roots(tree: Tree, options: Options, result: SearchResult) -> None:
+    """Write each root's chosen action, improved policy and raw values to `result`."""
     edges = local(EDGES)
-    for game in range(len(plan.actions)):
+    for game in range(len(result.actions)):
         nodes = tree.nodes[game]
         root = nodes[ROOT]
         gather_edges(nodes, root, options.gamma, edges)
         complete_q_values(root, edges)
         best = best_root_edge(root, options, tree.gumbel[game], edges, edges.most_visits)
-        plan.actions[game] = root.actions[best]
+        result.actions[game] = root.actions[best]
         improve_policy(root, options, edges)
         for edge in range(root.edges):
-            plan.policies[game, root.actions[edge]] = edges.policy[edge]
-        for seat in range(plan.raw_values.shape[1]):
-            plan.raw_values[game, seat] = root.raw_value[seat]
+            result.policies[game, root.actions[edge]] = edges.policy[edge]
+        for seat in range(result.raw_values.shape[1]):
+            result.raw_values[game, seat] = root.raw_value[seat]

@@ -1,4 +1,4 @@
-"""Which edge a simulation takes from a decision, and the policy that the visits lead to."""
+"""Chooses the edge that a simulation takes from a decision, and improves the node's policy."""
 
 import math
 from functools import lru_cache
@@ -10,11 +10,11 @@ from ...game.compiled import inline, kernel
 from ...game.state import NOTHING
 from .nodes import MAX_EDGES, Node, Options, q_value
 
-C_VISIT = 50.0  # as in the paper
+C_VISIT = 50.0  # This is the value in the paper by Danihelka et al.
 
 
 class Edges(Struct):
-    """Scratch space for one node: an entry for each of its edges."""
+    """Holds scratch space for one node, with an entry for each of its edges."""
 
     visits: Ints = field(np.int64, MAX_EDGES)
     q_values: Floats = field(np.float64, MAX_EDGES)
@@ -27,10 +27,11 @@ EDGES = Edges.dtype
 
 @lru_cache(maxsize=16)
 def halving_schedule(considered: int, simulations: int) -> Ints:
-    """Sequential halving as a table: (considered + 1, simulations).
+    """Return sequential halving as a table of shape (considered + 1, simulations).
 
-    Among `m` actions, simulation `s` goes to the best one that has `table[m, s]` visits so far.
-    Each phase shares an equal part of the budget among the better half of the phase before.
+    Among `m` actions, simulation `s` goes to the best action that has had `table[m, s]` visits so
+    far. Each phase shares an equal part of the budget among the better half of the actions of the
+    phase before.
     """
     table = np.zeros((considered + 1, simulations), np.int64)
     for actions in range(1, considered + 1):
@@ -46,7 +47,10 @@ def halving_schedule(considered: int, simulations: int) -> Ints:
 
 @kernel
 def gather_edges(nodes: Records, node: Node, gamma: float, edges: Edges) -> None:
-    """Fill in the visits, and each edge's value to the mover: until it is tried, the node's own."""
+    """Write each edge's visits and its value for the mover to `edges`.
+
+    An edge that has not been tried gets the evaluator's value of the node itself.
+    """
     for edge in range(node.edges):
         edges.visits[edge], edges.q_values[edge] = 0, node.raw_value[node.mover]
     edges.most_visits, index = 0, node.first_child
@@ -61,9 +65,9 @@ def gather_edges(nodes: Records, node: Node, gamma: float, edges: Edges) -> None
 
 @inline
 def complete_q_values(root: Node, edges: Edges) -> None:
-    """Give the untried edges the paper's mixed value: the raw one, moved towards the tried edges'.
+    """Give untried edges the paper's mixed value, between the raw value and the tried edges' mean.
 
-    An error in the raw value then does not set all the untried edges above or below the others.
+    An error in the raw value then does not put all untried edges above or below the others.
     """
     mass = weighted = 0.0
     for edge in range(root.edges):
@@ -77,19 +81,19 @@ def complete_q_values(root: Node, edges: Edges) -> None:
 
 @inline
 def sigma(edges: Edges, options: Options, value: float) -> float:
-    """A value in logits. Values are not rescaled to the node's range, which would amplify luck."""
+    """Convert a value to logits. Rescaling it to the node's range would amplify luck."""
     return (C_VISIT + edges.most_visits) * options.c_scale * value
 
 
 @kernel
 def improve_policy(node: Node, options: Options, edges: Edges) -> None:
-    """Fill in the policy: the softmax of the prior's logits plus sigma of the completed values."""
+    """Write the improved policy to `edges`: a softmax of the logits plus `sigma` of the values."""
     best, total = -np.inf, 0.0
     for edge in range(node.edges):
         best = max(best, edges.q_values[edge])
     value, odds = np.nan, 0.0
     for edge in range(node.edges):
-        if edges.q_values[edge] != value:  # untried edges share a value, and so one exp
+        if edges.q_values[edge] != value:  # Untried edges share a value, which saves on exp.
             value = edges.q_values[edge]
             odds = math.exp(sigma(edges, options, value - best))
         edges.policy[edge] = node.priors[edge] * odds
@@ -100,7 +104,7 @@ def improve_policy(node: Node, options: Options, edges: Edges) -> None:
 
 @kernel
 def best_root_edge(root: Node, options: Options, gumbel: Floats, edges: Edges, visits: int) -> int:
-    """Of the edges with this many visits, the one with the most Gumbel + logit + sigma."""
+    """Return the best edge of those with exactly `visits` visits, by noise + logit + `sigma`."""
     chosen, best = 0, -np.inf
     for edge in range(root.edges):
         if edges.visits[edge] == visits:
@@ -113,7 +117,7 @@ def best_root_edge(root: Node, options: Options, gumbel: Floats, edges: Edges, v
 
 @inline
 def interior_edge(node: Node, edges: Edges) -> int:
-    """The edge whose share of the visits is furthest below the improved policy."""
+    """Return the edge whose share of the visits is furthest below the improved policy's."""
     chosen, best = 0, -np.inf
     for edge in range(node.edges):
         shortfall = edges.policy[edge] - edges.visits[edge] / node.visits
@@ -124,7 +128,7 @@ def interior_edge(node: Node, edges: Edges) -> int:
 
 @inline
 def drawn_edge(node: Node, key: int) -> int:
-    """An edge drawn from the prior, by a random 63-bit `key`."""
+    """Return an edge drawn from the node's prior, using the random 63-bit number `key`."""
     left = key / 2.0**63
     for edge in range(node.edges - 1):
         left -= node.priors[edge]

@@ -34,16 +34,15 @@ from .selection import (
     interior_edge,
 )
 
-LEAST_PRIOR = 1e-30  # keeps logarithms finite, and sums above zero
+LEAST_PRIOR = 1e-30  # This floor keeps logarithms finite and sums above zero.
 
 
 @kernel
 def simulate(rules: Rules, tree: Tree, game: int, options: Options, schedule: Ints) -> int:
-    """Walk down from the root to the end of the game, or to a new node that needs the evaluator.
+    """Walk down from the root, and return a terminal node or a new node that needs the evaluator.
 
-    Returns that node. Until `backward` counts a visit, another call takes the same path.
-    The k-th simulations of all the root's actions play on one imagined deal, so luck cancels when
-    those actions are compared.
+    Until `backward` counts a visit, another call takes the same path. The k-th simulations of all
+    the root's actions get the same imagined dice, so luck cancels when those actions are compared.
     """
     nodes, edges = tree.nodes[game], local(EDGES)
     root = nodes[ROOT]
@@ -70,7 +69,7 @@ def simulate(rules: Rules, tree: Tree, game: int, options: Options, schedule: In
 
 @kernel
 def expand(rules: Rules, tree: Tree, game: int, parent: int, label: int, reward: int) -> int:
-    """Add the child that follows a parent's edge or faces, and return its index."""
+    """Add the child that the edge or the faces `label` lead to from `parent`; return its index."""
     nodes, states, index = tree.nodes[game], tree.states[game], tree.sizes[game]
     tree.sizes[game] += 1
     states[index] = states[parent]
@@ -90,7 +89,7 @@ def expand(rules: Rules, tree: Tree, game: int, parent: int, label: int, reward:
 
 @kernel
 def backward(nodes: Records, leaf: int, players: int, options: Options) -> None:
-    """Count a visit from a leaf up to the root, and value each node on the way anew."""
+    """Count a visit to each node from `leaf` up to the root, and recompute those nodes' values."""
     index, edges = leaf, local(EDGES)
     while index != NOTHING:
         node = nodes[index]
@@ -105,10 +104,11 @@ def backward(nodes: Records, leaf: int, players: int, options: Options) -> None:
 
 @kernel
 def _average_children(nodes: Records, node: Node, players: int, gamma: float, edges: Edges) -> None:
-    """Set a node's value. Untried edges keep the raw value, which only a decision has.
+    """Set a node's value to a weighted mean of its children's values.
 
-    A decision weighs its children by the improved policy in `edges`, so that trying a poor move
-    costs it nothing. Other nodes weigh them by visits, which follow the odds of the dice or prior.
+    A decision weighs its children by the improved policy in `edges`, so trying a poor move costs it
+    nothing. Its untried edges count with the evaluator's value. Other nodes weigh their children by
+    visits, which follow the probabilities of the dice or of the prior.
     """
     for seat in range(players):
         node.value[seat] = node.raw_value[seat]
@@ -123,7 +123,7 @@ def _average_children(nodes: Records, node: Node, players: int, gamma: float, ed
 
 @kernel
 def describe(rules: Rules, state: State, node: Node) -> None:
-    """Make `node` an unvisited node for this state, with no relatives and no priors yet."""
+    """Make `node` an unvisited node for `state`, with no parent, children or priors yet."""
     node.kind, node.mover = _kind_of(rules, state), NOTHING
     node.parent = node.first_child = node.next_sibling = NOTHING
     node.visits = node.edges = 0
@@ -139,7 +139,7 @@ def describe(rules: Rules, state: State, node: Node) -> None:
 
 @kernel
 def set_priors(node: Node, logits: Floats) -> None:
-    """The softmax of the legal ones among the 88 `logits`."""
+    """Set the node's priors to the softmax of its legal actions' entries in the 88 `logits`."""
     highest, total = -np.inf, 0.0
     for edge in range(node.edges):
         highest = max(highest, logits[node.actions[edge]])
@@ -162,9 +162,10 @@ def _kind_of(rules: Rules, state: State) -> int:
 
 @kernel
 def _needs_evaluator(rules: Rules, tree: Tree, game: int, index: int) -> bool:
-    """If a new node does, its mover's view is left in `tree.views`.
+    """Return whether a new node needs the evaluator, and if so put its view in `tree.views`.
 
-    A SECRET node needs only priors, and takes those of any earlier one with the same view.
+    A `SECRET` node needs only priors, so it copies those of an earlier node with the same view if
+    there is one.
     """
     nodes = tree.nodes[game]
     node = nodes[index]
@@ -185,7 +186,7 @@ def _needs_evaluator(rules: Rules, tree: Tree, game: int, index: int) -> bool:
 
 @inline
 def _due_faces(rules: Rules, state: State, faces: int) -> int:
-    """`faces` with 0 for each die that is not thrown, so that equal throws share a child."""
+    """Return `faces` with 0 for each die that is not thrown, so that equal throws share a child."""
     due, kept, digit = dice_left(rules, state), 0, 1
     for slot in range(DICE):
         kept += ((due >> slot) & 1) * (faces % 6) * digit

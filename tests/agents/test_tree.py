@@ -117,10 +117,10 @@ def test_with_gumbel_noise_and_equal_values_the_action_is_drawn_from_the_prior()
     def evaluator(_, leaves):
         return np.tile(logits, (len(leaves), 1)), np.zeros((len(leaves), 1))
 
-    plan = search(setup, views, evaluator, Options(2, 2, 1.0, SCORE), 0, np.random.default_rng(1))
+    result = search(setup, views, evaluator, Options(2, 2, 1.0, SCORE), 0, np.random.default_rng(1))
     prior = np.exp(logits) * mask / (np.exp(logits) @ mask)
-    assert plan.policies[0] == pytest.approx(prior, abs=1e-6)
-    assert np.bincount(plan.actions, minlength=88) / 3000 == pytest.approx(prior, abs=0.03)
+    assert result.policies[0] == pytest.approx(prior, abs=1e-6)
+    assert np.bincount(result.actions, minlength=88) / 3000 == pytest.approx(prior, abs=0.03)
 
 
 def test_a_games_search_does_not_depend_on_the_others_in_its_batch(monkeypatch):
@@ -136,8 +136,8 @@ def test_a_games_search_does_not_depend_on_the_others_in_its_batch(monkeypatch):
 def test_values_that_are_not_numbers_still_give_a_legal_action():
     setup = GameSetup("mini", 2)
     views = random_views(setup, 1)
-    plan = search(setup, views, constant(np.nan), Options(16, 16, 1.0, MARGIN), 0)
-    assert observe(setup, views)[1][np.arange(len(views)), plan.actions].all()
+    result = search(setup, views, constant(np.nan), Options(16, 16, 1.0, MARGIN), 0)
+    assert observe(setup, views)[1][np.arange(len(views)), result.actions].all()
 
 
 @pytest.mark.parametrize("sheet, players", [("mini", 1), ("mini@0-3", 3)])
