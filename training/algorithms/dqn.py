@@ -22,7 +22,7 @@ from .common.extensible import Extensible
 from .common.learner import Metrics, mean_metrics, new_network, reward_scale
 from .common.one_seat import OneSeatLearner
 from .common.replay import Replay
-from .common.rollout import Rollout
+from .common.rollout import Rollout, stack_steps
 
 MAX_GRADIENT_NORM = 10.0
 
@@ -206,7 +206,7 @@ class DQN(Extensible, OneSeatLearner):
             legal = logits[exploring] != MASKED_LOGIT
             actions[exploring] = (legal * (1 + self.rng.random(legal.shape))).argmax(1)
             steps.append(self.move(actions))
-        return Rollout(self.setup, self.task.version, *map(np.array, zip(*steps, strict=True)))
+        return Rollout(self.setup, self.task.version, *stack_steps(steps))
 
     def _minibatch(self) -> DQNBatch:
         """Draw transitions from the buffer, and run both networks on them."""

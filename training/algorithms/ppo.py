@@ -19,7 +19,7 @@ from ...networks.policy.network import MASKED_LOGIT
 from .common import settings as types
 from .common.extensible import Extensible
 from .common.learner import Diverged, Metrics, mean_metrics, new_network
-from .common.rollout import Rollout
+from .common.rollout import Rollout, stack_steps
 from .common.sampling import sample_actions
 
 
@@ -176,7 +176,7 @@ class PPO(Extensible):
         clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
         policy_loss = -torch.minimum(ratio * batch.advantages, clipped * batch.advantages).mean()
         value_loss = torch.nn.functional.mse_loss(batch.values, batch.returns)
-        entropy = -(batch.probs * batch.log_probs).sum(1).mean()
+        entropy = -(batch.probs * batch.log_probs).sum() / len(ratio)
         entropy_weight = settings.entropy * (1 - self.progress)
         loss = policy_loss + settings.value_weight * value_loss - entropy_weight * entropy
         with torch.no_grad():
@@ -222,7 +222,7 @@ class PPO(Extensible):
                 raise Diverged("a logit")
             actions, log_probs = sample_actions(logits, self.rng.random(len(logits)))
             steps.append((*self.move(actions), log_probs, values[:, 0]))
-        *played, values = (np.array(column) for column in zip(*steps, strict=True))
+        *played, values = stack_steps(steps)
         estimates = np.zeros_like(values), np.zeros_like(values), np.zeros(values.shape, bool)
         rollout = PPORollout(self.setup, self.task.version, *played, values, *estimates)
         return rollout, [torch.cat(parts) for parts in zip(*inputs, strict=True)]

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.utils import clip_grads_with_norm_, get_total_norm
 
 from ....agents.base import Agent
 from ....agents.contracts import Task
@@ -125,8 +126,10 @@ class Learner:
         self.optimiser.zero_grad()
         loss.backward()
         if max_norm is not None:
-            groups = self.optimiser.param_groups
-            torch.nn.utils.clip_grad_norm_([p for g in groups for p in g["params"]], max_norm)
+            trained = [each for group in self.optimiser.param_groups for each in group["params"]]
+            norm = get_total_norm([each.grad for each in trained if each.grad is not None])
+            if norm.item() + 1e-6 > max_norm:  # Torch's own clipping always pays for the scaling.
+                clip_grads_with_norm_(trained, max_norm, norm)
         self.optimiser.step()
 
     def minibatches(self, samples: int, size: int) -> list[Ints]:

@@ -1,5 +1,6 @@
 """The record of what a learner played between two updates."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,6 +12,17 @@ from ....game.observations.encoding import observe
 from ....game.observations.parts import SIZES
 from ....game.setup import GameSetup
 from ....game.state import States
+
+
+def stack_steps(steps: Sequence[Sequence[Any]]) -> list[Any]:
+    """Turn a list of steps, each a tuple of arrays, into one array for each place in the tuple.
+
+    The arrays are joined as raw bytes, because NumPy is slow at copying states field by field.
+    """
+    return [
+        np.stack([array.view(f"V{array.itemsize}") for array in column]).view(column[0].dtype)
+        for column in zip(*steps, strict=True)
+    ]
 
 
 @dataclass(eq=False, repr=False)
