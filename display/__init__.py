@@ -1,1 +1,1 @@
-"""Games and sheets for people to look at: as text, as pictures, and in a window."""
+"""This package shows games and sheets to people: as text, as pictures, and in a window."""

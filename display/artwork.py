@@ -1,6 +1,6 @@
-"""The game's pieces as drawings: a side of the sheet, a die, and the emblem of each way to score.
+"""This module draws the pieces of the game: a side of a sheet, a die, and each goal's emblem.
 
-Pictures, printed sheets and the browser game are all put together from these.
+The rendered pictures, the printed sheets and the browser game are all made of these drawings.
 """
 
 from collections.abc import Iterator
@@ -16,12 +16,12 @@ from .icons import WHITE, icons_for
 from .standing import Pencil
 from .text import SIDE_NAMES
 
-CELL, RIM = 100, 68  # the rim is the margin around the grid, for the numbers and the stars
-PAPER = ("#fdf3dc", "#e2f1ec")  # by side
+CELL, RIM = 100, 68  # The rim is the margin around the grid that holds the numbers and stars.
+PAPER = ("#fdf3dc", "#e2f1ec")  # The front and the back have these colours.
 FAINT, SOFT, GOLD, ACCENT = "#c3c7cf", "#5d6880", "#ffc933", "#d9480f"
 BLANK = Pencil()
 
-Box = tuple[int, int, int, int]  # left, top, width, height
+Box = tuple[int, int, int, int]  # A box is given by its left, top, width and height.
 
 _CROSS = "M-29 -30Q-2 -4 30 29M29 -30Q0 -2 -30 30"
 _SPACE = Outline(box(-47, -47, 94, 94, 12), WHITE, FAINT, 2)
@@ -50,15 +50,16 @@ _STAR = Outline(star(5, 46, 22), GOLD, width=6)
 
 
 class Source(NamedTuple):
-    """A way to score, in the order of `standing.tallies`."""
+    """A `Source` describes one source of points: a goal, the stars or the beehives."""
 
     name: str
-    emblem: Parts  # 100 wide, centred on the origin
-    worth: str  # such as "8 / 4" or "5 each"
-    spaces: int = 0  # how many icons a set has
+    emblem: Parts  # This drawing is 100 units wide and centred on the origin.
+    worth: str  # This text gives the points, such as "8 / 4" or "5 each".
+    spaces: int = 0  # A set has this many icons.
 
 
 def sources(sheet: Sheet) -> list[Source]:
+    """Return the sheet's sources of points, in the order that `standing.tallies` uses."""
     icons, found = icons_for(sheet), []
     for goal in sheet.goals:
         emblem = icons[goal.key] if goal.key else _polyomino(sheet.shapes[goal.name])
@@ -70,7 +71,7 @@ def sources(sheet: Sheet) -> list[Source]:
 
 
 def die(face: int) -> Parts:
-    """A die, 100 wide, centred on the origin."""
+    """Return a drawing of a die that is 100 units wide and centred on the origin."""
     body = (
         Outline(box(-44, -40, 88, 88, 18), INK),
         Outline(box(-44, -46, 88, 88, 18), WHITE),
@@ -83,7 +84,7 @@ def die(face: int) -> Parts:
 
 
 def alone(parts: Parts, title: str) -> Picture:
-    """A die or an emblem as a picture of its own."""
+    """Return the drawing of a die or an emblem as a picture of its own."""
     return Picture(104, 104, title, (Group(parts, 52, 52),))
 
 
@@ -97,15 +98,19 @@ def space_box(space: int) -> Box:
 
 
 def line_box(line: int, length: int = RIM) -> Box:
-    """The first `length` of a row or column, from the paper's edge. The default is its number."""
+    """Return the box around the first `length` units of a row or column, from the paper's edge.
+
+    With the default length, the box covers just the line's printed number.
+    """
     axis, index = divmod(line, WIDTH)
     across = RIM + CELL * index
     return (across, 0, CELL, length) if axis else (0, across, length, CELL)
 
 
 def side_picture(sheet: Sheet, side: int, pencil: Pencil = BLANK) -> Picture:
+    """Return a picture of one side of a sheet, with the marks and the die in `pencil`."""
     length, icons = side_length(sheet), icons_for(sheet)
-    edge = (INK, 7) if side == pencil.side else (SOFT, 2)  # heavy for the side that faces up
+    edge = (INK, 7) if side == pencil.side else (SOFT, 2)  # The upper side gets a heavy edge.
     parts: list[Part] = [
         Outline(box(4, 4, length - 8, length - 8, 26), PAPER[side], *edge),
         Label(SIDE_NAMES[side], 40, 45, 17, "middle", SOFT, bold=True),
@@ -127,7 +132,7 @@ def _centre(area: Box) -> tuple[float, float]:
 
 
 def _line(sheet: Sheet, side: int, line: int, number: int, pencil: Pencil) -> Iterator[Part]:
-    """A line's number, or the die that lies on it, and its star."""
+    """Draw the star of a row or column, and its number or the die that lies on the number."""
     x, y = _centre(line_box(line))
     far = side_length(sheet) - RIM / 2 - 3
     if (pencil.side, pencil.line) == (side, line):
@@ -144,14 +149,14 @@ def _line(sheet: Sheet, side: int, line: int, number: int, pencil: Pencil) -> It
 
 def _space(sheet: Sheet, space: int, icons: dict[str, Parts], pencil: Pencil) -> Iterator[Part]:
     token, behind = sheet.tokens[space], sheet.tokens[geometry.behind(space, sheet.size)]
-    marked = (pencil.marks >> space) & 1  # the shade goes under the icon, which keeps its colours
+    marked = (pencil.marks >> space) & 1  # The shade lies under the icon, to keep its colours.
     yield _SPACE._replace(fill=_SHADE) if marked else _SPACE
     if token == HIVE:
         yield from _BEEHIVE
     elif token.startswith("("):
         yield from _POPPED if marked else _BUBBLE
         yield Group(icons.get(token[1:-1], ()), scale=0.7)
-    if behind.startswith("("):  # small and dashed: this bubble is on the other side
+    if behind.startswith("("):  # A bubble on the other side is drawn small and dashed.
         ghost = Outline(circle(0, 0, 66), WHITE, SOFT, 6, dashed=True)
         yield Group((ghost, *icons.get(behind[1:-1], ())), 26, 26, 0.27)
     layers = (pencil.marks, _MARK), (pencil.fresh, _FRESH_MARK), (pencil.blocked, _PADLOCK)

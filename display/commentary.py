@@ -1,4 +1,7 @@
-"""What happened in a game, in words. Marks are told only once their round is settled."""
+"""This module tells in words what happened in a game.
+
+Marks are secret during their round, so they are told only once the round has been scored.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -15,16 +18,18 @@ from .text import SIDE_NAMES, action_text, counted, listed, space_text
 
 
 class Event(NamedTuple):
-    step: int  # of the action that made it known
-    round: int  # from 1
+    """An `Event` is one thing that a player did, as every player may know it."""
+
+    step: int  # The action with this index made the event public.
+    round: int  # Rounds are counted from 1 here.
     seat: int
-    text: str  # to be shown after the seat's name
+    text: str  # This text is shown after the player's name.
     points: int = 0
-    missed: tuple[int, ...] = ()  # the faces of the common dice, if they reached no open space
+    missed: tuple[int, ...] = ()  # These faces of the common dice reached no open space.
 
 
 def events(record: Record, steps: int, rounds: int) -> Iterator[Event]:
-    """What is public after `steps` actions, of the last few rounds."""
+    """Yield the public events of the last `rounds` rounds, as known after `steps` actions."""
     setup, states = record.setup, record.replay.states
     first = int(states["round"][: steps + 1].searchsorted(states[steps]["round"] - rounds + 1))
     asked: set[int] = set()
@@ -53,16 +58,20 @@ def events(record: Record, steps: int, rounds: int) -> Iterator[Event]:
 
 
 def latest_marks(record: Record, steps: int) -> Ints:
-    """Each seat's marks, as a board, in the last round that is settled after `steps` actions."""
+    """Return the spaces, as bits, that each seat marked in the last round that was scored.
+
+    The game is taken as it stood after `steps` actions.
+    """
     states = record.replay.states[: steps + 1]
     last = states[-1]["round"] - (states[-1]["phase"] != OVER)
     return states[-1]["marks"] & ~states[states["round"].searchsorted(last)]["marks"]
 
 
 def _common_dice(record: Record, step: int) -> tuple[int, ...]:
-    """The faces after the re-roll decision at `step`.
+    """Return the faces of the common dice after the decision at `step` to keep or re-roll them.
 
-    They come from the record's rolls, since the next state has other dice if nobody could mark.
+    They are read from the record's rolls. If nobody could mark, the next state already holds the
+    dice of the next round.
     """
     state, throw = record.replay.states[step], int(record.actions[step] != KEEP)
     indices, faces = record.rolls[state["round"]][throw], record.setup.rules["faces"]
@@ -70,7 +79,7 @@ def _common_dice(record: Record, step: int) -> tuple[int, ...]:
 
 
 def _deeds(setup: GameSetup, before: State, after: State, seat: int) -> Iterator[str]:
-    """What a seat did in the round that was settled between two states."""
+    """Yield a phrase for each thing that a seat did in the round between two states."""
     sheet, side = setup.sheet, before["sides"][seat]
     spaces = geometry.spaces_in(int(after["marks"][seat] & ~before["marks"][seat]))
     if not spaces:

@@ -1,6 +1,7 @@
-"""Vector pictures as plain data, and as SVG. `painting` turns the same data into pixels and PDF.
+"""This module describes vector pictures as plain data, and converts them to SVG.
 
-x runs right and y down. Paths are SVG path data, limited to the absolute M, L, Q, C and Z.
+`painting` converts the same data to pixels and PDF. The x axis points right, and the y axis down. A
+path is a string of SVG path data that uses only the absolute commands M, L, Q, C and Z.
 """
 
 import math
@@ -14,11 +15,13 @@ from typing import Literal, NamedTuple
 
 INK = "#26324a"
 FONTS = "DejaVu Sans, Verdana, sans-serif"
-DASHES = (2.0, 2.2)  # in stroke widths
-_ARC = 0.5523  # a quarter circle's Bezier control points, in radii from its ends
+DASHES = (2.0, 2.2)  # The lengths of a dash and of a gap are multiples of the stroke's width.
+_ARC = 0.5523  # A quarter circle's Bezier control points lie this many radii from its ends.
 
 
 class Outline(NamedTuple):
+    """An `Outline` is a path with a fill colour and a stroke, either of which may be None."""
+
     path: str
     fill: str | None = None
     stroke: str | None = INK
@@ -28,7 +31,7 @@ class Outline(NamedTuple):
 
 
 class Label(NamedTuple):
-    """One line of text. `y` is its baseline."""
+    """A `Label` is one line of text, whose baseline lies at `y`."""
 
     text: str
     x: float
@@ -40,7 +43,7 @@ class Label(NamedTuple):
 
 
 class Group(NamedTuple):
-    """Parts that are turned clockwise by `turn` degrees, scaled, and then moved."""
+    """A group's parts are turned clockwise by `turn` degrees, then scaled, and then moved."""
 
     parts: "Parts"
     x: float = 0
@@ -65,7 +68,7 @@ def polygon(*xy: float) -> str:
 
 
 def star(points: int, outer: float, inner: float) -> str:
-    """A star around the origin, with one point upward."""
+    """Return the path of a star that is centred on the origin and has one point upward."""
     corners: list[float] = []
     for index in range(2 * points):
         radius, angle = inner if index % 2 else outer, math.pi * index / points
@@ -75,7 +78,7 @@ def star(points: int, outer: float, inner: float) -> str:
 
 @lru_cache(maxsize=1024)
 def box(x: float, y: float, width: float, height: float, radius: float) -> str:
-    """A rectangle with round corners."""
+    """Return the path of a rectangle with rounded corners."""
     right, low, near = x + width, y + height, radius * (1 - _ARC)
     steps = (
         ("M", x + radius, y),
@@ -96,12 +99,15 @@ def circle(x: float, y: float, radius: float) -> str:
 
 
 def around(count: int, *parts: Part, first: float = 0) -> Parts:
-    """Copies of some parts, turned evenly about the origin."""
+    """Return `count` copies of some parts, turned at even angles about the origin."""
     return tuple(Group(parts, turn=first + 360 * index / count) for index in range(count))
 
 
 def fitted(text: str, x: float, y: float, size: float, room: float) -> Label:
-    """A user's text in bold: shrunk a little, and then cut, to fit `room` in any likely font."""
+    """Return a bold label for a user's text, which fits in the width `room` in any likely font.
+
+    Text that is too wide is first made a little smaller, and then cut off with an ellipsis.
+    """
     ends = list(accumulate(map(_advance, text)))
     if size * ends[-1] > room:
         size = max(room / ends[-1], 0.75 * size)
@@ -111,6 +117,7 @@ def fitted(text: str, x: float, y: float, size: float, room: float) -> Label:
 
 
 def _advance(letter: str) -> float:
+    """Return a generous estimate of a letter's width, as a multiple of the font size."""
     if unicodedata.category(letter) in ("Mn", "Cf"):
         return 0.0
     if unicodedata.east_asian_width(letter) in "WF" or letter in "MWmw@%ЖШЩЮжшщю":
@@ -159,4 +166,5 @@ def _path(part: Outline) -> str:
 
 
 def _text(text: str) -> str:
-    return escape(re.sub("[\ufffe\uffff]", "\ufffd", text))  # XML has no way to write these two
+    """Escape text for XML, and replace the two characters that XML cannot hold."""
+    return escape(re.sub("[\ufffe\uffff]", "\ufffd", text))

@@ -1,4 +1,4 @@
-"""Pictures as pixels and as files. Matplotlib paints them, without pyplot or a display."""
+"""This module converts pictures to pixels and files, with Matplotlib and without a display."""
 
 import io
 import re
@@ -17,25 +17,25 @@ from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D
 
 from ..formats.errors import InputError
-from ..formats.files import write_atomically
+from ..formats.writing import write_atomically
 from ..game.arrays import Ints
 from .drawing import DASHES, Group, Label, Outline, Parts, Picture, svg
 
-UNITS_PER_INCH = 101.6  # four to the millimetre
+UNITS_PER_INCH = 101.6  # A printed picture has four units to the millimetre.
 PRINT_DPI = 300
 _BUNDLED_FONT = "DejaVu Sans"
 _CODES = {"M": MplPath.MOVETO, "L": MplPath.LINETO, "Q": MplPath.CURVE3, "C": MplPath.CURVE4}
 
 
 def pixels(picture: Picture) -> Ints:
-    """The picture as (height, width, 3) uint8, one pixel to a unit."""
+    """Return the picture as a uint8 array of shape (height, width, 3), with a pixel per unit."""
     renderer = RendererAgg(picture.width, picture.height, 72)
     _paint(renderer, picture.parts, Affine2D().scale(1, -1).translate(0, picture.height))
     return np.asarray(renderer.buffer_rgba())[..., :3].copy()
 
 
 def save_picture(picture: Picture, path: Path) -> None:
-    """Write SVG, PNG or PDF, as the file's extension says."""
+    """Write a picture as an SVG, PNG or PDF file, as the extension of `path` says."""
     kind = path.suffix.lower()[1:]
     if kind not in ("svg", "png", "pdf"):
         raise InputError(f"{path}: a picture's name must end in .svg, .png or .pdf")
@@ -103,7 +103,7 @@ def _outline(path: str) -> MplPath:
 
 @lru_cache(maxsize=2048)
 def _lettering(label: Label) -> MplPath:
-    """A label's letters as outlines. The text is never read as mathematics or TeX."""
+    """Return the outlines of a label's letters. The text is never read as mathematics or TeX."""
     families = list(dict.fromkeys([_BUNDLED_FONT, *map(_family_with, label.text)]))
     font = font_manager.FontProperties(family=families, weight="bold" if label.bold else "normal")
     points, codes = text_to_path.get_text_path(font, label.text, ismath=False)
@@ -116,7 +116,7 @@ def _lettering(label: Label) -> MplPath:
 
 @lru_cache(maxsize=2048)
 def _family_with(letter: str) -> str:
-    """The bundled font, or for a script that it lacks an installed font that has this letter."""
+    """Return a font family that has this letter, and prefer Matplotlib's bundled font."""
     installed = font_manager.fontManager.ttflist
     for entry in sorted(installed, key=lambda entry: (entry.name != _BUNDLED_FONT, entry.name)):
         if entry.style != "normal" or entry.name.startswith(("Last Resort", ".")):
@@ -124,6 +124,6 @@ def _family_with(letter: str) -> str:
         try:
             if font_manager.get_font(entry.fname).get_char_index(ord(letter)):
                 return entry.name
-        except (OSError, RuntimeError):  # Matplotlib's list of fonts may be out of date
+        except (OSError, RuntimeError):  # Matplotlib's list of fonts may be out of date.
             continue
     return _BUNDLED_FONT

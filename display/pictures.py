@@ -1,4 +1,4 @@
-"""Whole pictures: a game in progress, and a blank sheet to print."""
+"""This module composes whole pictures: a game in progress, and a blank sheet to print."""
 
 from collections.abc import Iterator
 
@@ -19,7 +19,10 @@ _CHIP_HEIGHT, _CHIPS_ACROSS = 40, 3
 
 
 def game_picture(setup: GameSetup, state: State) -> Picture:
-    """The whole table. Its size is fixed for a setup, and a multiple of 16 for video encoders."""
+    """Return a picture of the dice and of every player's sheet, with all marks in `state`.
+
+    The size is the same throughout a game, and is a multiple of 16 for video encoders.
+    """
     across, down = min(setup.players, 2), -(-setup.players // 2)
     chips = _CHIP_HEIGHT * -(-len(sources(setup.sheet)) // _CHIPS_ACROSS)
     tall = -(-(_SIDE + chips + 76) // _GAP) * _GAP
@@ -32,7 +35,7 @@ def game_picture(setup: GameSetup, state: State) -> Picture:
 
 
 def sheet_picture(sheet: Sheet) -> Picture:
-    """A blank sheet on A4. Folded down the middle, its two halves are the front and the back."""
+    """Return a blank sheet on an A4 page, which folds down the middle into front and back."""
     (width, height), length, top = A4, 470, 584
     half = width // 2
     margin = (half - length) // 2
@@ -94,7 +97,7 @@ def _panel(setup: GameSetup, state: State, seat: int, height: int) -> Iterator[P
 
 
 def _chip(source: Source, tally: Tally | None, width: float) -> Iterator[Part]:
-    """One way to score, with its points; without a tally, with a box to write them in."""
+    """Draw one source of points with the player's tally, or with an empty box if there is none."""
     done = tally is not None and tally.bonus is not None
     yield Outline(
         box(0, 0, width, 36, 8), "#fff1bf" if done else "#f6f7fa", INK if done else FAINT, 1.2

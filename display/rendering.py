@@ -1,4 +1,4 @@
-"""The render modes, for every environment that has them.
+"""This module implements the render modes for every environment that has them.
 
 Matplotlib and pygame are slow to import, so they are imported only when a mode needs them.
 """
@@ -12,14 +12,18 @@ from ..game.setup import GameSetup
 from ..game.state import State
 from .drawing import svg
 from .pictures import game_picture, sheet_picture
-from .text import game_text
+from .prompts import game_text
+from .standing import view_of
 
 RENDER_MODES = ["human", "rgb_array", "ansi"]
 RENDER_FPS = 2
 
 
 class Renderer:
-    """It holds no window or canvas itself, so an environment that renders can be copied."""
+    """A renderer shows a game as the player to move knows it, without rivals' secret marks.
+
+    It holds no window or canvas itself, so an environment that renders can be copied.
+    """
 
     def __init__(self, setup: GameSetup, mode: str | None) -> None:
         self.setup = setup
@@ -27,16 +31,18 @@ class Renderer:
         self._showing = self._dismissed = False
 
     def render(self, state: State) -> Any:
+        """Return the game as text or as pixels, or show it in a window, as the mode says."""
         if self.mode is None:
             gymnasium.logger.warn("render() needs a render_mode")
             return None
+        setup, view = self._seen_by_mover(state)
         if self.mode == "ansi":
-            return game_text(self.setup.of(state), state)
+            return f"{setup.sheet.name}\n\n{game_text(setup, view, int(view['seat']))}"
         if self._dismissed:
             return None
         from .painting import pixels
 
-        frame = pixels(game_picture(self.setup.of(state), state))
+        frame = pixels(game_picture(setup, view))
         if self.mode == "rgb_array":
             return frame
         from . import window
@@ -46,10 +52,10 @@ class Renderer:
         return None
 
     def svg(self, state: State | None) -> str:
-        """What a notebook shows, in any mode: the game, or before a reset the blank sheet."""
+        """Return the picture that a notebook shows: the game, or a blank sheet for None."""
         if state is None:
             return svg(sheet_picture(self.setup.sheets[0]))
-        return svg(game_picture(self.setup.of(state), state))
+        return svg(game_picture(*self._seen_by_mover(state)))
 
     def close(self) -> None:
         if self._showing:
@@ -57,3 +63,8 @@ class Renderer:
 
             window.close()
         self._showing = self._dismissed = False
+
+    def _seen_by_mover(self, state: State) -> tuple[GameSetup, State]:
+        """Return the setup of the state's own sheet, and the state without rivals' secret marks."""
+        setup = self.setup.of(state)
+        return setup, view_of(setup, state, int(state["seat"]))

@@ -1,32 +1,36 @@
-"""A seat's marks, dice and points as plain values, for text, pictures and the page."""
+"""This module reads a player's marks, die and points out of a state, for text and pictures."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ..game.rules import blocked, claimed, crossed, dice_left, play
+from ..game.rules import blocked, claimed, crossed, dice_left, hide_from, play
 from ..game.scoring import goal_points, stars
 from ..game.setup import GameSetup
 from ..game.state import NOTHING, OVER, State
 
 
 class Pencil(NamedTuple):
-    """What a player has added to the printed sheet. The first three are boards."""
+    """A `Pencil` holds what a player has added to the printed sheet.
+
+    The first three fields are sets of spaces, stored as bits: the marks of earlier rounds, the
+    marks of this round, and the beehives that rivals have blocked.
+    """
 
     marks: int = 0
     fresh: int = 0
     blocked: int = 0
-    side: int = NOTHING  # the one that faces up
-    line: int = NOTHING  # where the drafted die lies
-    face: int = NOTHING
+    side: int = NOTHING  # This side of the sheet faces up.
+    line: int = NOTHING  # The drafted die lies on this row or column.
+    face: int = NOTHING  # The drafted die shows this face.
 
 
 class Tally(NamedTuple):
-    """One source of points: a goal, the stars or the beehives."""
+    """A `Tally` holds a player's points from one source: a goal, the stars or the beehives."""
 
     points: int
-    number: int  # spaces of a set, stars or beehives
-    bonus: str | None = None  # "large" or "small", once a goal is complete
+    number: int  # This counts the set's marked icons, the stars or the beehives.
+    bonus: str | None = None  # This is "large" or "small" once the goal is complete.
     large_is_gone: bool = False
 
 
@@ -43,13 +47,13 @@ def pencil_of(setup: GameSetup, state: State, seat: int) -> Pencil:
 
 
 def slots_on_table(setup: GameSetup, state: State) -> list[int]:
-    """The dice that nobody has drafted."""
+    """Return the indices of the dice that nobody has drafted."""
     left = 0 if state["phase"] == OVER else dice_left(setup.rules, state)
     return [slot for slot in range(setup.players + 2) if (left >> slot) & 1]
 
 
 def tallies(setup: GameSetup, state: State, seat: int) -> list[Tally]:
-    """Where the seat's score comes from: each goal, the stars, and any beehives."""
+    """Return the seat's points from each goal, then from the stars, then from any beehives."""
     sheet, rules, taken = setup.sheet, setup.rules, claimed(state)
     marks, goals, firsts = (int(state[field][seat]) for field in ("marks", "goals", "firsts"))
     found = []
@@ -64,12 +68,19 @@ def tallies(setup: GameSetup, state: State, seat: int) -> list[Tally]:
 
 
 def within_reach(setup: GameSetup, state: State, seat: int) -> int:
-    """The open spaces, as a board, that the seat could mark with the dice now on the table."""
+    """Return the open spaces, as bits, that the seat could mark with the dice on the table."""
     return crossed(setup.rules, state, seat, False) if state["slots"][seat] != NOTHING else 0
 
 
+def view_of(setup: GameSetup, state: State, seat: int) -> State:
+    """Return a copy of a state without the marks that are still secret from `seat`."""
+    view = np.array([state])[0]
+    hide_from(setup.rules, view, seat)
+    return view
+
+
 def after(setup: GameSetup, view: State, action: int) -> State:
-    """A copy of a view with one legal action played, and no dice rolled."""
+    """Return a copy of `view` in which one legal action is played but no new dice are rolled."""
     trial = np.array([view])[0]
     play(setup.rules, trial, action)
     return trial

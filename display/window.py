@@ -1,9 +1,9 @@
-"""The window of the `human` render mode. A process has one, which its environments share."""
+"""This module shows the window of the `human` render mode, which all environments share."""
 
 import os
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # or SDL would swallow SIGTERM
+os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # Otherwise SDL would swallow SIGTERM.
 
 import pygame
 
@@ -13,7 +13,7 @@ _clock = pygame.time.Clock()
 
 
 def show(frame: Ints, fps: int) -> bool:
-    """Show a frame for 1 / `fps` seconds. Returns False if the user closed the window."""
+    """Show a frame for 1 / `fps` seconds, and return False if the user closed the window."""
     image = pygame.surfarray.make_surface(frame.swapaxes(0, 1))
     if pygame.display.get_surface() is None and not _open(image.get_rect()):
         return True
@@ -26,7 +26,7 @@ def show(frame: Ints, fps: int) -> bool:
     window.fill(image.get_at((0, 0)))
     window.blit(pygame.transform.smoothscale(image, area.size), area)
     pygame.display.flip()
-    if pygame.display.get_driver() not in ("dummy", "offscreen"):  # no delay without a screen
+    if pygame.display.get_driver() not in ("dummy", "offscreen"):  # Only a real screen waits.
         _clock.tick(fps)
     return True
 
@@ -36,7 +36,7 @@ def close() -> None:
 
 
 def _open(wanted: pygame.Rect) -> bool:
-    """Open the window, unless there is no display."""
+    """Open the window, and return False if the computer has no display."""
     try:
         pygame.display.init()
         desktop = pygame.Rect((0, 0), pygame.display.get_desktop_sizes()[0]).scale_by(0.9)

@@ -1,3 +1,5 @@
+"""This module defines the command `echt-spitze sheet`."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -19,7 +21,7 @@ def command(
 ) -> None:
     """Check a sheet and show it, with what lies behind each bubble."""
     from ...display.text import sheet_text
-    from ...formats.files import user_path
+    from ...formats.paths import user_path
     from ...game.sheets.loading import load_sheet
 
     checked = load_sheet(sheet)

@@ -1,4 +1,4 @@
-"""The game for OpenSpiel. Importing this registers it as `echt_spitze`."""
+"""This package provides the game to OpenSpiel. Importing it registers `echt_spitze`."""
 
 import pyspiel
 

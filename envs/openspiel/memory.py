@@ -1,36 +1,40 @@
-"""A game's history, a row a round, and the part of it that one seat can recall."""
+"""This module stores a game's history, from which OpenSpiel's information states are made."""
 
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from ...display.prompts import move_name
 from ...game.arrays import Bits, Ints
 from ...game.compiled_sheets import face_text
-from ...game.state import NOTHING, PASS
+from ...game.sheets.model import Sheet
+from ...game.state import MAX_MARKS, NOTHING, PASS
 
-MOST_MARKS = 3  # of a seat's actions in one round's marking: a mark and two extra ones
-BITS = 7  # enough for any action or face, plus one
+BITS = 7  # This many bits hold any action or face, after 1 is added to make room for NOTHING.
 
 
 class Rounds(NamedTuple):
-    """Views of a memory's table. P is the players, and NOTHING stands for what did not happen."""
+    """These arrays share their data with `Memory.table`. NOTHING marks what has not happened."""
 
-    dice: Ints  # (rounds, 2, P + 2): the faces of the first and the second throw
-    drafts: Ints  # (rounds, P): each seat's action
-    rerolls: Ints  # (rounds, 1): the action
-    marks: Ints  # (rounds, P, 3): each seat's actions, in order
+    dice: Ints  # This has the faces of both throws, in the shape (rounds, 2, players + 2).
+    drafts: Ints  # This has each seat's draft action, in the shape (rounds, players).
+    rerolls: Ints  # This has the action that kept or re-rolled, in the shape (rounds, 1).
+    marks: Ints  # This has each seat's actions in order, in the shape (rounds, players, MAX_MARKS).
 
 
 class Memory:
+    """A `Memory` holds every throw and every move of a game, in a table with a row per round."""
+
     def __init__(self, rounds: int, players: int) -> None:
         self.players = players
+        self.sides = np.zeros((rounds, players), np.int8)  # The names of moves depend on the side.
         self.table = np.full(
-            (rounds, 2 * (players + 2) + players + 1 + MOST_MARKS * players), NOTHING
+            (rounds, 2 * (players + 2) + players + 1 + MAX_MARKS * players), NOTHING
         )
 
     def __deepcopy__(self, _: object) -> Self:
         copy = type(self)(0, self.players)
-        copy.table = self.table.copy()
+        copy.sides, copy.table = self.sides.copy(), self.table.copy()
         return copy
 
     @property
@@ -45,7 +49,10 @@ class Memory:
         )
 
     def recalled_by(self, seat: int, settled: int) -> Self:
-        """Of rivals' marks it keeps the spaces of the `settled` rounds, and not their order."""
+        """Return a copy that holds only what `seat` knows after `settled` complete rounds.
+
+        The seat knows which spaces its rivals marked in those rounds, but not in which order.
+        """
         recalled = self.__deepcopy__(None)
         marks, own = recalled.rounds.marks, self.rounds.marks[:, seat]
         marks[settled:] = marks[marks == PASS] = NOTHING
@@ -54,26 +61,26 @@ class Memory:
         return recalled
 
     def bits(self) -> Bits:
-        """The table in binary, with all zeros for NOTHING: (rounds, columns, BITS)."""
+        """Return the table in binary, of shape (rounds, columns, BITS). NOTHING is all zeros."""
         return ((self.table[..., None] + 1 >> np.arange(BITS)) & 1).astype(np.int8)
 
-    def __str__(self) -> str:
-        """A line for each round so far. Moves are action numbers, by seat."""
+    def text(self, sheet: Sheet) -> str:
+        """Return a line for each round so far, with the moves named as in the prompts."""
         lines = []
-        for (first, second), drafts, reroll, marks in zip(
-            *(part.tolist() for part in self.rounds), strict=True
-        ):
+        parts = (part.tolist() for part in (self.sides, *self.rounds))
+        for sides, (first, second), drafts, reroll, marks in zip(*parts, strict=True):
             if first[0] == NOTHING:
                 break
-            parts = _faces(first), _moves(drafts), _moves(reroll), _faces(second)
-            by_seat = ", ".join(_moves([a for a in own if a != NOTHING]) for own in marks)
-            lines.append("dice {} | drafts {} | re-roll {} {} | marks ".format(*parts) + by_seat)
+            events = [f"dice {_faces(first)}"]
+            events += [move_name(sheet, 0, action) for action in reroll if action != NOTHING]
+            events += [f"new dice {faces}"] if (faces := _faces(second)) else []
+            for seat, side in enumerate(sides):
+                actions = (action for action in (drafts[seat], *marks[seat]) if action != NOTHING)
+                if names := [move_name(sheet, side, action) for action in actions]:
+                    events.append(f"player_{seat}: {'; '.join(names)}")
+            lines.append(f"round {len(lines) + 1}: {' | '.join(events)}")
         return "\n".join(lines)
 
 
 def _faces(faces: list[int]) -> str:
     return " ".join(face_text(face) for face in faces if face != NOTHING)
-
-
-def _moves(actions: list[int]) -> str:
-    return " ".join("-" if action == NOTHING else str(action) for action in actions) or "-"

@@ -1,4 +1,4 @@
-"""Observations and information states, as OpenSpiel's strings and tensors."""
+"""This module gives OpenSpiel observations and information states, as strings and tensors."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from .state import GameState
 
 
 class Observer:
-    """The tensor is our observation. With `perfect_recall`, the seat's memory follows it."""
+    """The tensor holds our observation, followed by the seat's history with `perfect_recall`."""
 
     def __init__(self, state: GameState, perfect_recall: bool) -> None:
         self.perfect_recall = perfect_recall
@@ -22,12 +22,7 @@ class Observer:
             self.dict[name][...] = part
 
     def string_from(self, state: GameState, player: int) -> str:
-        if self.perfect_recall:
-            heading = (
-                f"player_{player}, sheet {state.sheet}, {state.settled_rounds()} rounds settled"
-            )
-            return f"{heading}\n{state.recalled_by(player)}"
-        return f"seen by player_{player}\n{state.text_for(player)}"
+        return state.history_for(player) if self.perfect_recall else state.text_for(player)
 
     def _parts(self, state: GameState, player: int) -> dict[str, Bits]:
         parts = {"observation": state.seen_by(player)}

@@ -1,4 +1,4 @@
-"""One game in progress: a state of the `Simulator`, with its dice thrown one at a time."""
+"""This module holds one OpenSpiel game in progress, whose dice are thrown one at a time."""
 
 import copy
 from collections.abc import Callable
@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pyspiel
 
-from ...display.text import game_text
+from ...display.prompts import game_text, move_name
+from ...display.standing import view_of
 from ...formats.errors import InputError
 from ...game.arrays import Bits, Ints
-from ...game.rules import hide_from
-from ...game.sheets.geometry import LINES, WIDTH
+from ...game.setup import GameSetup
 from ...game.sheets.model import FACES
-from ...game.state import DICE, FIRST_MARK, KEEP, NOTHING, PASS, ROLL_AGAIN, State
+from ...game.state import DICE, FIRST_MARK, KEEP, NOTHING, State
 from ..simulator import Simulator, records
 from .memory import Memory
 
@@ -21,17 +21,20 @@ CHANCE, TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
 
 
 class GameState(pyspiel.State):
-    """OpenSpiel clones and serialises a state's attributes, so it keeps only what changes."""
+    """This OpenSpiel state wraps one state of the `Simulator`.
+
+    OpenSpiel clones and serialises every attribute, so it holds only what changes in a game.
+    """
 
     def __init__(self, game: Any) -> None:
         super().__init__(game)
-        self.sheet: int | None = None if game.setup.is_pool else 0  # chance picks it in a pool
+        self.sheet: int | None = None if game.setup.is_pool else 0  # Chance picks a pool's sheet.
         self._row: Ints = game.first_state
         self._player = CHANCE
-        self._faces: tuple[int, ...] = ()  # of the dice that have fallen in this throw
+        self._faces: tuple[int, ...] = ()  # These faces have come up so far in this throw.
         self._memory: Memory = copy.deepcopy(game.empty_memory)
 
-    # What OpenSpiel calls
+    # OpenSpiel calls the methods of this section.
 
     def current_player(self) -> int:
         return self._player
@@ -63,22 +66,18 @@ class GameState(pyspiel.State):
             self._throw_one_die(action)
 
     def _action_to_string(self, player: int, action: int) -> str:
-        """Everything is counted from 0, whatever numbers the sheet prints."""
+        """Return a move's name as in the prompts, or the index of a chance outcome."""
         if player == CHANCE:
             return f"{'sheet' if self.sheet is None else 'face'} {action}"
-        if action < KEEP:
-            slot, line = divmod(action, LINES)
-            return f"die {slot} on {('row', 'column')[line // WIDTH]} {line % WIDTH}"
-        fixed = {KEEP: "keep", ROLL_AGAIN: "re-roll", PASS: "pass"}
-        return fixed.get(action) or "mark row {}, column {}".format(
-            *divmod(action - FIRST_MARK, WIDTH)
-        )
+        return move_name(self._setup.sheet, int(self._record()["sides"][player]), action)
 
     def __str__(self) -> str:
-        return self._text(self._record())
+        """Return the whole state, with every seat's secret marks, addressed to the mover."""
+        record = self._record()
+        return self._text(record, int(record["seat"]))
 
     def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> "GameState":
-        """A state that `player` cannot tell from this one: rivals' secret marks are drawn anew."""
+        """Return a state that looks the same to `player`, with rivals' secret marks redrawn."""
         moves = self.full_history()
         secret = 0 if self._player < 0 else np.count_nonzero(self._marks_of_this_round() >= 0)
         public, marks = moves[: len(moves) - secret], moves[len(moves) - secret :]
@@ -96,13 +95,13 @@ class GameState(pyspiel.State):
                 state.apply_action(legal[min(int(sampler() * len(legal)), len(legal) - 1)])
         return state
 
-    # What observers and bots call
+    # Our observers and bots call the methods of this section.
 
     def mask(self) -> Bits:
         return self._simulator.legal(self._row)[0]
 
     def seen_by(self, player: int) -> Bits:
-        """Our observation; all zeros until a pool's sheet is picked."""
+        """Return the player's observation, which is all zeros until a pool's sheet is picked."""
         return self._simulator.observe(self._row, player)[0] * (self.sheet is not None)
 
     def settled_rounds(self) -> int:
@@ -112,9 +111,18 @@ class GameState(pyspiel.State):
         return self._memory.recalled_by(player, self.settled_rounds())
 
     def text_for(self, player: int) -> str:
-        view = self._record()
-        hide_from(self.get_game().setup.sheet_rules[view["sheet"]], view, player)
-        return self._text(view)
+        """Return the sheet, the position and the legal moves, as `player` knows them."""
+        return self._text(view_of(self._setup, self._record(), player), player)
+
+    def history_for(self, player: int) -> str:
+        """Return every throw and move that `player` has seen, as text."""
+        heading = f"player_{player}, sheet {self.sheet}, {self.settled_rounds()} rounds settled"
+        return f"{heading}\n{self.recalled_by(player).text(self._setup.sheet)}"
+
+    @property
+    def _setup(self) -> GameSetup:
+        """Return the setup of this game's own sheet, or of a pool's first until one is picked."""
+        return self.get_game().setup.single(self.sheet or 0)
 
     @property
     def _simulator(self) -> Simulator:
@@ -123,11 +131,11 @@ class GameState(pyspiel.State):
     def _record(self) -> State:
         return records(self._row)[0]
 
-    def _text(self, record: State) -> str:
+    def _text(self, record: State, player: int) -> str:
         if self.sheet is None:
             return "The sheet has yet to be picked."
         fallen = f"\nFaces so far: {list(self._faces)}" if self._faces else ""
-        return game_text(self.get_game().setup.of(record), record) + fallen
+        return game_text(self._setup, record, player) + fallen
 
     def _outcomes(self) -> range:
         if self._player != CHANCE:
@@ -139,8 +147,10 @@ class GameState(pyspiel.State):
 
     def _move(self, action: int) -> None:
         after = self._simulator.step(self._row, [action])
-        round_, rounds = self._record()["round"], self._memory.rounds
+        record, rounds = self._record(), self._memory.rounds
+        round_ = record["round"]
         if action < KEEP:
+            self._memory.sides[round_, self._player] = record["sides"][self._player]
             rounds.drafts[round_, self._player] = action
         elif action < FIRST_MARK:
             rounds.rerolls[round_] = action
@@ -151,15 +161,13 @@ class GameState(pyspiel.State):
 
     def _throw_one_die(self, face: int) -> None:
         record, due = self._record(), np.flatnonzero(self._simulator.due(self._row))
-        slot, rules = due[len(self._faces)], self.get_game().setup.sheet_rules[self.sheet]
-        self._memory.rounds.dice[record["round"], record["throw"], slot] = rules["faces"][
-            slot, face
-        ]
+        slot, faces = due[len(self._faces)], self.get_game().setup.sheet_rules[self.sheet]["faces"]
+        self._memory.rounds.dice[record["round"], record["throw"], slot] = faces[slot, face]
         self._faces += (face,)
         if len(self._faces) == len(due):
-            faces = np.zeros((1, DICE), np.int64)
-            faces[0, due], self._faces = self._faces, ()
-            self._go_to(self._simulator.roll(self._row, faces))
+            thrown = np.zeros((1, DICE), np.int64)
+            thrown[0, due], self._faces = self._faces, ()
+            self._go_to(self._simulator.roll(self._row, thrown))
 
     def _go_to(self, row: Ints) -> None:
         seat = int(self._simulator.seat(row)[0])

@@ -6,11 +6,11 @@ import random
 import numpy as np
 import pyspiel
 import pytest
-from open_spiel.python.algorithms import ismcts, mcts
+from open_spiel.python.algorithms import generate_playthrough, ismcts, mcts
 from open_spiel.python.observation import make_observation
 
 from echt_spitze.agents import load_agent
-from echt_spitze.envs import InputError, echt_spitze_v0, sheet_dict
+from echt_spitze.envs import InputError, echt_spitze_v0, sheet_dict, text
 from echt_spitze.envs.openspiel import AgentBot
 from helpers import EVERY_SETTING, REFERENCE_GAMES
 
@@ -105,8 +105,8 @@ def test_copies_carry_on_independently():
     game = load("mini@3-4")
     for state in list(along_a_game(pickle.loads(pickle.dumps(game)), 1))[:24:3]:
         before = known_to(state, 1)
-        text = pyspiel.serialize_game_and_state(game, state)
-        loaded = pyspiel.deserialize_game_and_state(text)[1]
+        stored = pyspiel.serialize_game_and_state(game, state)
+        loaded = pyspiel.deserialize_game_and_state(stored)[1]
         for twin in (loaded, copy.deepcopy(state), pickle.loads(pickle.dumps(state))):
             assert (twin.history(), known_to(twin, 1)) == (state.history(), before)
             twin.apply_action(twin.legal_actions()[0])
@@ -122,8 +122,34 @@ def test_bad_input_is_refused_and_changes_nothing():
         assert (str(state), state.history()) == before
     with pytest.raises(InputError, match="players must be"):
         load(players=5)
-    with pytest.raises(InputError, match="what one player"):
-        make_observation(load(), pyspiel.IIGObservationType(False, False))
+    with pytest.raises(InputError, match="take no parameters"):
+        make_observation(load(), params={"depth": 1})
+    assert make_observation(load(), pyspiel.IIGObservationType(False, False)) is None
+
+
+def test_openspiel_writes_a_playthrough():
+    lines = generate_playthrough.playthrough("echt_spitze(sheet=mini@0-1,players=1)", None, seed=0)
+    assert "IsTerminal() = True" in lines and '"re-roll"' in lines
+
+
+@pytest.mark.parametrize("name", ["a, b.yaml", "a=(b.yaml", "50% [Game]|#\n.yaml", "12", "True"])
+def test_a_state_pickles_whatever_the_sheets_path(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).write_text(str(sheet_dict("mini@5")))
+    game = pickle.loads(pickle.dumps(load(name)))
+    state = list(along_a_game(game, 0))[12]
+    assert str(pickle.loads(pickle.dumps(state))) == str(state)
+
+
+def test_the_strings_use_the_words_of_the_prompts():
+    for state in along_a_game(load("mini@0-3"), 0):
+        if (seat := state.current_player()) >= 0:
+            seen = np.array(state.observation_tensor())
+            assert state.observation_string() in text.describe(seen)
+            names = {state.action_to_string(action): action for action in state.legal_actions()}
+            assert names == text.legal_moves(seen)
+            name, action = names.popitem()
+            assert name in state.child(action).information_state_string(seat).splitlines()[-1]
 
 
 def test_our_agents_play_as_bots():
