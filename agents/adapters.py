@@ -14,7 +14,8 @@ from ..game.observations.encoding import observe
 from ..game.observations.parts import SIZE
 from ..game.observations.versions import observation_size
 from ..game.setup import GameSetup
-from .base import Agent
+from ..networks.torch_scope import torch_scope
+from .base import Agent, choice_generator
 from .contracts import Task
 
 
@@ -49,7 +50,8 @@ class UserAgent(Agent):
         if not callable(getattr(inner, "act", None)):
             raise InputError(f"{name} gave a {type(inner).__name__}, which has no act(observation)")
         super().__init__(name, setup)
-        self.inner, self._size = inner, observation_size(setup, version)
+        self.inner = inner
+        self._size = observation_size(setup, getattr(inner, "observation_version", version))
         self.any_sheet = self._size == SIZE
 
     def reseed(self, seed: int | None) -> None:
@@ -81,8 +83,33 @@ class UserAgent(Agent):
         number = as_action(action)
         if number is None or number < 0 or not allowed[number]:
             quoted, legal = quoted_action(action), np.flatnonzero(allowed).tolist()
-            raise InputError(f"{self.name} chose {quoted}; the legal actions are {legal}")
+            raise InputError(
+                f"{self.name} chose {quoted}; the legal actions are {legal}; "
+                'illegal="replace" in evaluate or tournament plays a random legal move instead'
+            )
         return number
+
+
+class RestoredAgent(UserAgent):
+    """The agent of a user's algorithm, restored from a checkpoint.
+
+    It acts inside `torch_scope`, as it did in training, so the caller's PyTorch state cannot
+    change its moves.
+    """
+
+    def __init__(
+        self, name: str, setup: GameSetup, inner: Any, version: int, seed: int | None
+    ) -> None:
+        super().__init__(name, setup, inner, version)
+        self._rng = choice_generator(seed)
+
+    def reseed(self, seed: int | None) -> None:
+        super().reseed(seed)
+        self._rng = choice_generator(seed)
+
+    def choose(self, views: Records) -> Ints:
+        with torch_scope(int(self._rng.integers(2**63))):
+            return super().choose(views)
 
 
 def as_agent(candidate: Any, name: str, setup: GameSetup, version: int | None = None) -> Agent:

@@ -15,8 +15,10 @@ from ..game.observations.decoding import checked_bits, decode
 from ..game.observations.parts import SIZE
 from ..game.observations.shown_sheets import OtherSheet, setup_shown
 from ..game.setup import GameSetup
+from ..game.sheets.loading import Sheets
 from ..game.state import ACTIONS, OVER, PASS, STATE, States
 from ..networks.weights import Weights
+from .seen_sheets import seen_among
 
 
 class Agent(ABC):
@@ -25,6 +27,7 @@ class Agent(ABC):
     stateless = True  # its choices depend on the views alone, so threads may share it
     any_sheet = False  # `on` can give the same agent for other sheets
     weights: Weights | None = None  # what a checkpoint stores of it
+    trained_on: tuple[Sheets, ...] = ()
 
     def __init__(self, name: str, setup: GameSetup) -> None:
         self.name = name
@@ -54,6 +57,10 @@ class Agent(ABC):
         moved = copy.copy(self)
         moved.setup = setup
         return moved
+
+    def has_seen(self, sheets: Sheets) -> Bools:
+        """Return, for each of these sheets, whether the agent's checkpoint trained on its rules."""
+        return seen_among(self.trained_on, sheets)
 
     def act(self, observation: Any) -> int:
         """The action for one observation: the dict from `env.last()`, or its array alone."""
@@ -111,6 +118,11 @@ def _must_pass(observations: Any, count: int) -> Bools:
     return allowed[:, PASS] & ~allowed[:, :PASS].any(axis=1)
 
 
+def choice_generator(seed: int | None) -> np.random.Generator:
+    """Return the generator of an agent's random choices, which shares nothing with the dice."""
+    return np.random.default_rng(draw_keys(seed, Stream.CHOICES, 1))
+
+
 class RandomAgent(Agent):
     """Any legal action, each as likely as the others."""
 
@@ -122,7 +134,7 @@ class RandomAgent(Agent):
         self.reseed(seed)
 
     def reseed(self, seed: int | None) -> None:
-        self._rng = np.random.default_rng(draw_keys(seed, Stream.CHOICES, 1))
+        self._rng = choice_generator(seed)
 
     def choose(self, views: States) -> Ints:
         return random_actions(self.setup, views, self._rng.integers(2**63, size=len(views)))

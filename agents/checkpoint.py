@@ -1,9 +1,8 @@
-"""Checkpoint files: safetensors with a JSON header. Reading one runs no code."""
+"""The checkpoint file: safetensors with a JSON header. Reading one never runs code."""
 
 import json
 import zipfile
-from base64 import b64decode, b64encode
-from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -15,30 +14,49 @@ import safetensors.numpy
 from pydantic import Field, JsonValue
 
 from ..formats.documents import Document
-from ..formats.errors import InputError, brief
-from ..formats.files import write_atomically
+from ..formats.errors import InputError
+from ..formats.migrations.checkpoints import (
+    upgrade_checkpoint_header,
+    upgrade_checkpoint_state,
+    upgrade_checkpoint_weights,
+)
+from ..formats.paths import exists
 from ..formats.schema import Format, Model, Whole, validate
-from ..game.arrays import Numbers
+from ..formats.writing import write_atomically
+from ..game.arrays import Bools, Numbers
 from ..game.setup import GameSetup
 from ..game.sheets.loading import Sheets, load_sheets
-from ..game.sheets.model import Sheet
-from ..networks.value.general import KIND as GENERAL
 from ..networks.weights import Weights
+from .seen_sheets import seen_among
+from .state_trees import flatten, unflatten
 
-HEADER = "echt_spitze"
+FORMAT = 2
+HEADER = "echt_spitze"  # The file's metadata holds our JSON under this key.
 BEST, LATEST = "best.safetensors", "latest.safetensors"
 MAX_BYTES = 4 << 30
-# safetensors limits its header to 100 MB. That holds our JSON, and an entry for each array.
-_MAX_STATE_IN_HEADER = 10_000_000  # characters; a longer state is stored as an array of bytes
-_MAX_ARRAYS_IN_HEADER = 10_000  # further arrays are stored inside the state's JSON
+# A safetensors header is limited to 100 MB, so a state whose JSON has more characters than this is
+# stored as an array of bytes.
+_MAX_STATE_IN_HEADER = 10_000_000
+_STATE_IS_AN_ARRAY = ["json", "state"]
+_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RuntimeError)
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """An agent, as `weights` or as the `state` of a user's algorithm, and where it came from.
+    """A stored agent, with a record of how it was trained.
 
-    `state` is a tree of dicts, lists, tuples, arrays, tensors and JSON values. In a run's latest
-    checkpoint it holds all that resuming needs.
+    Attributes:
+        setup: The sheets and the number of players that its run trained on.
+        algorithm: The name of one of our learners, or a user's `module:attribute`.
+        step: How many steps the run had taken.
+        weights: The agent's network. This is None if the agent is a user's own object, which the
+            user's algorithm makes again from `state`.
+        state: A tree that `state_trees` can store. In a run's latest checkpoint, it holds all that
+            resuming needs.
+        source: The name of the file, for messages.
+        checked_on: The sheets of the run's checks, if they differ from those of `setup`.
+        version: The version of the observations that the run's algorithm was given.
+        earlier_sheets: The `trained_on` of the checkpoint that the run started from.
     """
 
     setup: GameSetup
@@ -47,27 +65,38 @@ class Checkpoint:
     weights: Weights | None
     state: Any = None
     source: str = "checkpoint"
-    checked_on: Sheets | None = None  # where its run's checks played, if not on `setup`
-    version: int = 0  # of the observations that it learnt from
+    checked_on: Sheets | None = None
+    version: int = 0
+    earlier_sheets: tuple[Sheets, ...] = ()
 
     @property
     def any_sheet(self) -> bool:
-        """Whether it learnt from version 1 observations, which show the whole sheet."""
+        """Whether the agent is shown the whole sheet, and so can play sheets that it never saw."""
         return self.weights.any_sheet if self.weights else self.version == 1
 
     @property
+    def trained_on(self) -> tuple[Sheets, ...]:
+        """The sheets and pools of this run and of every run that led to it through `init`."""
+        return tuple(dict.fromkeys((*self.earlier_sheets, self.setup.source)))
+
+    @property
     def default_setup(self) -> GameSetup:
-        """What it plays when nothing else is asked for."""
+        """The sheets and players that the agent plays when the caller names none."""
         if self.checked_on is None:
             return self.setup
         return GameSetup(self.checked_on, self.setup.players)
 
     @property
     def code(self) -> str:
-        """The name of what plays it: its kind of network, or else its algorithm."""
+        """The name of the code that plays the agent: its kind of network, or else its algorithm."""
         return self.weights.kind if self.weights else self.algorithm
 
+    def has_seen(self, sheets: Sheets) -> Bools:
+        """Return, for each of these sheets, whether a sheet of `trained_on` has the same rules."""
+        return seen_among(self.trained_on, sheets)
+
     def require(self, setup: GameSetup) -> None:
+        """Raise an `InputError` unless the agent can play these sheets with this many players."""
         if setup.players != self.setup.players:
             raise InputError(f"{self.source}: trained for {self.setup}, not for {setup}")
         if not self.any_sheet and (setup.is_pool or setup != self.setup):
@@ -84,10 +113,22 @@ class _Network(Model):
     shape: dict[str, JsonValue]
 
 
+class _Sheets(Model):
+    """The JSON in the array `sheets`. Each value is one that `load_sheets` takes."""
+
+    training: Any
+    checks: Any
+    earlier: list[Any]
+
+
 class _Header(Model):
+    """The JSON header, with the contents of the array `sheets` put in."""
+
+    newest_format = FORMAT
+
     format: Format
     environment: Literal["EchtSpitze-v0", "EchtSpitze-v1"]
-    sheet: Sheet | None  # None for version 1, whose sheets are in the array `sheets`, as JSON
+    sheets: _Sheets
     players: Annotated[Whole, Field(ge=1, le=4)]
     algorithm: str
     step: Whole
@@ -96,20 +137,21 @@ class _Header(Model):
 
 
 def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
+    """Write a checkpoint. If that fails, the file that was there before is left whole."""
     write_atomically(path, checkpoint_bytes(checkpoint))
 
 
 def checkpoint_bytes(checkpoint: Checkpoint) -> bytes:
+    """Return the contents of a checkpoint's file, or raise if its state would not survive."""
     weights, arrays = checkpoint.weights, dict[str, Numbers]()
-    state = _flatten(checkpoint.state, arrays, "state")
+    state = flatten(checkpoint.state, arrays)
     if len(text := json.dumps(state)) > _MAX_STATE_IN_HEADER:
-        state, arrays["state"] = ["json", "state"], np.frombuffer(text.encode(), np.uint8)
-    if checkpoint.version:
-        arrays["sheets"] = _sheets_json(checkpoint.setup.source, checkpoint.checked_on)
+        state, arrays["state"] = _STATE_IS_AN_ARRAY, np.frombuffer(text.encode(), np.uint8)
+    sheets = checkpoint.setup.source, checkpoint.checked_on, checkpoint.earlier_sheets
+    arrays["sheets"] = _sheets_array(*sheets)
     header = {
-        "format": 1,
+        "format": FORMAT,
         "environment": f"EchtSpitze-v{checkpoint.version}",
-        "sheet": None if checkpoint.version else checkpoint.setup.sheet.model_dump(),
         "players": checkpoint.setup.players,
         "algorithm": checkpoint.algorithm,
         "step": checkpoint.step,
@@ -125,15 +167,29 @@ def checkpoint_bytes(checkpoint: Checkpoint) -> bytes:
 
 
 @lru_cache(maxsize=2)
-def _sheets_json(training: Sheets, checks: Sheets | None) -> Numbers:
-    data = {"training": training.as_data(), "checks": None if checks is None else checks.as_data()}
+def _sheets_array(training: Sheets, checks: Sheets | None, earlier: tuple[Sheets, ...]) -> Numbers:
+    """Return the sheets as the bytes of JSON. They are cached, because a run saves them often."""
+    data = {
+        "training": training.as_data(),
+        "checks": None if checks is None else checks.as_data(),
+        "earlier": [sheets.as_data() for sheets in earlier],
+    }
     return np.frombuffer(json.dumps(data).encode(), np.uint8)
 
 
-def read_checkpoint(path: Path, with_state: bool = False) -> Checkpoint:
-    """Read a checkpoint file, or a run folder's best one.
+def holds_checkpoint(path: Path) -> bool:
+    """Return whether `path` is a run folder or a safetensors file, without reading the agent."""
+    if path.is_dir():
+        return any(exists(path / name) for name in (BEST, LATEST))
+    with suppress(safetensors.SafetensorError, OSError):
+        return path.is_file() and bool(safetensors.safe_open(path, "numpy").metadata())
+    return False
 
-    The state is left on disk unless it is asked for, or is all that there is.
+
+def read_checkpoint(path: Path, with_state: bool = False) -> Checkpoint:
+    """Read a checkpoint file, or the best checkpoint of a run folder.
+
+    The state is left on disk, unless `with_state` is set or the checkpoint has no weights.
     """
     if path.is_dir():
         path = path / (BEST if (path / BEST).exists() else LATEST)
@@ -143,9 +199,9 @@ def read_checkpoint(path: Path, with_state: bool = False) -> Checkpoint:
         raise InputError(f"{path}: larger than the limit of {MAX_BYTES >> 30} GiB")
     try:
         with safetensors.safe_open(path, "numpy") as file:
-            return _read(file, str(path), with_state)
-    except InputError:
-        raise
+            return _read(file, path, with_state)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
     except (safetensors.SafetensorError, OSError, *_MALFORMED) as error:
         if zipfile.is_zipfile(path):
             raise InputError(
@@ -156,96 +212,46 @@ def read_checkpoint(path: Path, with_state: bool = False) -> Checkpoint:
         raise InputError(f"{path}: not a checkpoint, or cut short or damaged ({error})") from None
 
 
-_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RuntimeError)
-
-
-def _read(file: safetensors.safe_open, source: str, with_state: bool) -> Checkpoint:
-    if HEADER not in (file.metadata() or {}):
-        raise InputError(f"{source}: this safetensors file was not written by echt-spitze")
-    header = validate(_Header, Document(json.loads(file.metadata()[HEADER]), source))
-    weights, version = None, int(header.environment[-1])
+def _read(file: safetensors.safe_open, path: Path, with_state: bool) -> Checkpoint:
+    header, is_old = _read_header(file)
+    weights, state = None, None
     if header.network:
         names = (name for name in file.keys() if name.startswith("network/"))  # noqa: SIM118
         arrays = {name.removeprefix("network/"): file.get_tensor(name) for name in names}
-        weights = Weights(
-            header.network.kind,
-            header.network.shape,
-            arrays,
-            version == 1 or header.network.kind == GENERAL,
-        )
+        arrays = upgrade_checkpoint_weights(arrays) if is_old else arrays
+        weights = Weights(header.network.kind, header.network.shape, arrays)
         if not (all(a.dtype.kind in "biuf" for a in arrays.values()) and weights.are_finite()):
-            raise InputError(f"{source}: its weights are not all finite numbers")
-    state = _unflatten(header.state, file) if with_state or not weights else None
-    if header.sheet:
-        setup, checks = GameSetup(header.sheet, header.players), None
-    else:
-        sheets = json.loads(file.get_tensor("sheets").tobytes())
-        setup = GameSetup(load_sheets(sheets["training"], files=False), header.players)
-        checks = sheets["checks"] and load_sheets(sheets["checks"], files=False)
-    return Checkpoint(setup, header.algorithm, header.step, weights, state, source, checks, version)
+            raise InputError("its weights are not all finite numbers")
+    if with_state or not weights:
+        stored = _json_array(file, "state") if header.state == _STATE_IS_AN_ARRAY else header.state
+        state = unflatten(stored, file.get_tensor)
+        if is_old:
+            state = upgrade_checkpoint_state(state, header.algorithm, path.stat().st_mtime)
+    sheets = header.sheets
+    return Checkpoint(
+        GameSetup(load_sheets(sheets.training, files=False), header.players),
+        header.algorithm,
+        header.step,
+        weights,
+        state,
+        source=str(path),
+        checked_on=None if sheets.checks is None else load_sheets(sheets.checks, files=False),
+        version=int(header.environment[-1]),
+        earlier_sheets=tuple(load_sheets(each, files=False) for each in sheets.earlier),
+    )
 
 
-def _flatten(value: Any, arrays: dict[str, Numbers], place: str) -> Any:
-    """Move a tree's arrays into `arrays`, and return the rest as JSON: `[tag, content]`."""
-    if isinstance(value, np.generic):
-        value = value.item()
-    if value is None or isinstance(value, int | float | str):
-        return value
-    if isinstance(value, Mapping):
-        return ["dict", [_flatten([k, v], arrays, f"{place}.{k}")[1] for k, v in value.items()]]
-    if isinstance(value, list | tuple):
-        tag = "list" if isinstance(value, list) else "tuple"
-        return [tag, [_flatten(item, arrays, place) for item in value]]
-    tag, array, dtype = "array", value, None
-    if hasattr(value, "detach"):
-        tag, (array, dtype) = "tensor", _as_array(value)
-    if not isinstance(array, np.ndarray) or array.dtype.kind not in "biuf" or array.itemsize > 8:
-        raise InputError(
-            f"cannot save {place}, which is {brief(value)}: a state holds dicts, lists, tuples, "
-            "numbers, text, and dense arrays or tensors of real numbers"
-        )
-    content: Any = f"state/{len(arrays)}"
-    if len(arrays) < _MAX_ARRAYS_IN_HEADER:
-        arrays[content] = np.asarray(array, order="C")
-    else:
-        content = [array.dtype.str, array.shape, b64encode(array.tobytes()).decode()]
-    return ["bits", [dtype, content]] if dtype else [tag, content]
+def _read_header(file: safetensors.safe_open) -> tuple[_Header, bool]:
+    """Return the header in today's format, and whether the file has format 1."""
+    if HEADER not in (file.metadata() or {}):
+        raise InputError("this safetensors file was not written by echt-spitze")
+    header = json.loads(file.metadata()[HEADER])
+    if "sheets" in file.keys():  # noqa: SIM118
+        header["sheets"] = _json_array(file, "sheets")
+    if is_old := header["format"] == 1:
+        header = upgrade_checkpoint_header(header)
+    return validate(_Header, Document(header, "header")), is_old
 
 
-def _as_array(tensor: Any) -> tuple[Numbers | None, str | None]:
-    """A tensor as an array. For a type that NumPy lacks: its bits as integers, and that type."""
-    import torch
-
-    tensor = tensor.detach().cpu()
-    if tensor.layout != torch.strided or tensor.is_quantized:
-        return None, None
-    if tensor.is_floating_point() and tensor.itemsize < 4 and tensor.dtype != torch.float16:
-        bits = tensor.view(torch.int16 if tensor.itemsize == 2 else torch.int8)
-        return bits.numpy(), str(tensor.dtype).removeprefix("torch.")
-    return tensor.numpy(), None
-
-
-def _stored_array(content: Any, file: safetensors.safe_open) -> Numbers:
-    if isinstance(content, str):
-        return file.get_tensor(content)
-    dtype, shape, text = content
-    return np.frombuffer(b64decode(text), dtype).reshape(shape).copy()
-
-
-def _unflatten(value: Any, file: safetensors.safe_open) -> Any:
-    if not isinstance(value, list):
-        return value
-    tag, content = value
-    if tag == "dict":
-        return {_unflatten(key, file): _unflatten(item, file) for key, item in content}
-    if tag == "json":
-        return _unflatten(json.loads(file.get_tensor(content).tobytes()), file)
-    if tag == "array":
-        return _stored_array(content, file)
-    if tag in ("tensor", "bits"):
-        import torch
-
-        if tag == "tensor":
-            return torch.from_numpy(_stored_array(content, file))
-        return torch.from_numpy(_stored_array(content[1], file)).view(vars(torch)[content[0]])
-    return {"list": list, "tuple": tuple}[tag](_unflatten(item, file) for item in content)
+def _json_array(file: safetensors.safe_open, name: str) -> Any:
+    return json.loads(file.get_tensor(name).tobytes())

@@ -1,4 +1,4 @@
-"""From a name to an agent."""
+"""Turning a name, a path or a user's object into an agent."""
 
 import os
 import re
@@ -7,42 +7,53 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..formats.errors import InputError, suggest, whole_number
-from ..formats.files import exists, user_path
-from ..formats.users_code import import_code, names_code, require_named
+from ..formats.names import ShippedNames, without_prefix
+from ..formats.paths import exists, user_path
+from ..formats.users_code import AllowedCode, import_code, names_code, require_named
 from ..game.observations.versions import chosen_version
 from ..game.setup import GameSetup
 from ..game.sheets.loading import SheetLike
+from ..game.sheets.names import DEFAULT_SHEET
+from ..networks.torch_scope import torch_scope
 from ..networks.weights import Weights
-from .adapters import UserAlgorithm, as_agent
+from .adapters import RestoredAgent, UserAlgorithm, as_agent
 from .base import Agent, RandomAgent
-from .checkpoint import Checkpoint, read_checkpoint
+from .checkpoint import Checkpoint, holds_checkpoint, read_checkpoint
 from .contracts import Task
-from .search.agent import VALUE_KINDS, TwoRoundAgent, greedy_agent, value_agent
+from .search.agent import TwoRoundAgent, greedy_agent, value_agent
 from .solver.agent import OptimalAgent
 from .tree.agent import mcts_agent
 from .tree.search import MAX_SIMULATIONS
 
-NEWEST = {"greedy": "greedy-v0", "ppo": "ppo-v0", "best": "best-v1", "general": "general-v0"}
-NAMES = ("random", "optimal", "greedy", "greedy-v0", "ppo", "ppo-v0", "best", "best-v0")
-# These were added after the first release, so a file of the same name wins over them.
-LATER_NAMES = ("general", "general-v0", "best-v1", "mcts")
-DEFAULT_SHEET, DEFAULT_PLAYERS = "level1", 2
-
-AgentLike = Any  # a name, a path, or an object with `act`
+AgentLike = Any  # This is a name, a path, or an object with an `act` method.
+DEFAULT_PLAYERS = 2
 
 
 class Shipped(NamedTuple):
-    weights: str  # the stem of its files
-    config: str  # that trains others like it
-    two_rounds: bool = False  # whether it searches a second round
+    """A trained agent that comes with the package."""
+
+    weights: str  # This is the pattern of its files' names in `weights/`.
+    config: str  # This shipped config trains an agent like it.
+    two_rounds: bool = False  # If this is set, the agent searches a second round.
 
 
-TRAINED = {  # the strongest first
+TRAINED = {  # The strongest agent comes first.
     "best-v1": Shipped("best-v0-{sheet}-{players}p", "td", two_rounds=True),
     "best-v0": Shipped("best-v0-{sheet}-{players}p", "td"),
     "general-v0": Shipped("general-v0-{players}p", "td-general"),
     "ppo-v0": Shipped("ppo-v0-{sheet}-{players}p", "ppo"),
 }
+NEWEST = {"greedy": "greedy-v0", "ppo": "ppo-v0", "best": "best-v1", "general": "general-v0"}
+NAMES = ("random", "optimal", "mcts", *NEWEST, "greedy-v0", *TRAINED)
+_WITH_SIMULATIONS = re.compile(r"(.+)@(\d{1,20})")
+
+
+def _is_shipped(name: str) -> bool:
+    match = _WITH_SIMULATIONS.fullmatch(name)
+    return (match[1] if match else name) in NAMES
+
+
+AGENT_NAMES = ShippedNames("agent", _is_shipped, holds_checkpoint)
 
 
 def load_agent(
@@ -52,53 +63,82 @@ def load_agent(
     seed: int | None = None,
     *,
     sample: bool = False,
-    code: Collection[str] = (),
+    code: AllowedCode = (),
     version: int | None = None,
 ) -> Agent:
-    """Load a shipped agent, a checkpoint, a run folder's best checkpoint, or `module:attribute`.
+    """Load an agent for a sheet or a pool, and for a number of players.
 
-    A checkpoint supplies its own sheet and player count; otherwise they default to level 1 with
-    two players. A policy plays its most likely action unless `sample` is set. `code` names the
-    user's algorithms and networks that a checkpoint may import. `version` is that of the
-    observations which a user's own agent is shown: by default 0 for one sheet, and 1 for a pool.
+    Args:
+        name: A shipped agent such as `greedy` or `general`; a checkpoint; a run folder, which means
+            its best checkpoint; `module:attribute`, which is called with `(sheet, players, seed)`;
+            or an object with an `act` method. `@N` after `mcts`, or after a checkpoint of
+            `alphazero`, searches with N simulations a move. If a shipped name is also the name of
+            a checkpoint or run folder here, write `./name` or `echt-spitze:name` to choose.
+        sheet: The sheet or pool to play. The default is a checkpoint's own, or else `level1`.
+        players: The number of players. The default is a checkpoint's own, 1 for `optimal`, or
+            else 2.
+        seed: The seed of the agent's random choices, if it makes any.
+        sample: Whether a policy network draws its actions. Otherwise it plays the most likely one.
+        code: The user's algorithms and networks that a checkpoint may import, as names or classes.
+        version: The version of the observations that a user's own agent is shown. The default is 0
+            for one sheet and 1 for a pool. An agent's attribute `observation_version` overrides it.
 
-    `@N` after `mcts`, or after a checkpoint of `alphazero`, searches with N simulations a move.
+    Returns:
+        An agent with `act` and `act_batch`.
+
+    Raises:
+        InputError: If there is no such agent, or if it cannot play these sheets or players.
+
+    Example:
+        ```python
+        from echt_spitze.agents import load_agent
+        from echt_spitze.envs import echt_spitze_v0
+
+        agent = load_agent("greedy", sheet="mini", players=1)
+        env = echt_spitze_v0.env(sheet="mini", players=1)
+        env.reset(seed=0)
+        env.step(agent.act(env.last()[0]))
+        ```
     """
     setup = setup_for([name], sheet, players)
     version = chosen_version(setup, version)
     if not isinstance(name, str | os.PathLike):
-        return as_agent(name, type(name).__name__, setup, version)
-    full = str(name) if is_path(name) else NEWEST.get(str(name), str(name))
-    name, simulations = split_simulations(name)
+        own_name = getattr(name, "name", None)
+        shown = own_name if isinstance(own_name, str) else type(name).__name__
+        return as_agent(name, shown, setup, version)
+    shown, (name, simulations) = full_name(name), split_simulations(name)
     if (path := checkpoint_path(name, setup)) is not None:
         checkpoint = read_checkpoint(path)
         checkpoint.require(setup)
-        require_named(checkpoint.code, [code] if isinstance(code, str) else code, checkpoint.source)
+        require_named(checkpoint.code, code, checkpoint.source)
         if simulations:
-            return _with_search(checkpoint.weights, full, setup, simulations, seed)
-        if checkpoint.weights is None:
-            return _from_users_algorithm(checkpoint, full, setup)
-        if not is_path(name) and TRAINED[full].two_rounds:
-            return TwoRoundAgent(value_agent(full, setup, checkpoint.weights))
-        return from_weights(checkpoint.weights, full, setup, sample, seed)
-    if name == "mcts":
-        return mcts_agent(full, setup, simulations, seed)
+            agent = _with_search(checkpoint.weights, shown, setup, simulations, seed)
+        elif checkpoint.weights is None:
+            agent = _from_users_algorithm(checkpoint, shown, setup, seed)
+        elif not is_path(name) and TRAINED[shown].two_rounds:
+            agent = TwoRoundAgent(value_agent(shown, setup, checkpoint.weights))
+        else:
+            agent = from_weights(checkpoint.weights, shown, setup, sample, seed)
+        agent.trained_on = checkpoint.trained_on
+        return agent
+    if without_prefix(name) == "mcts":
+        return mcts_agent(shown, setup, simulations, seed)
     if simulations:
-        raise _cannot_search(full)
-    if full == "random":
+        raise _cannot_search(shown)
+    if shown == "random":
         return RandomAgent(setup, seed)
-    if full == "greedy-v0":
+    if shown == "greedy-v0":
         return greedy_agent(setup)
-    if full == "optimal":
+    if shown == "optimal":
         return OptimalAgent(setup)
-    made = import_code(full)(setup.shipped_name or setup.source, setup.players, seed)
-    return as_agent(made, full, setup, version)
+    made = import_code(shown)(setup.shipped_name or setup.source, setup.players, seed)
+    return as_agent(made, shown, setup, version)
 
 
 def setup_for(
     agents: Collection[AgentLike], sheet: SheetLike | None = None, players: int | None = None
 ) -> GameSetup:
-    """Fill in the sheet and the player count from the first agent that has its own."""
+    """Return what these agents should play. The first that has a setup fills in what is None."""
     own = None
     for agent in agents if sheet is None or players is None else ():
         if isinstance(agent, Agent):
@@ -106,66 +146,75 @@ def setup_for(
         elif is_path(agent):
             own = own or read_checkpoint(_existing(split_simulations(agent)[0])).default_setup
     if players is None:
-        solo = any(agent == "optimal" for agent in agents)
+        solo = any(AGENT_NAMES.find(agent) == "optimal" for agent in agents)
         players = own.players if own else 1 if solo else DEFAULT_PLAYERS
     return GameSetup((own.source if own else DEFAULT_SHEET) if sheet is None else sheet, players)
 
 
+def full_name(name: str | os.PathLike[str]) -> str:
+    """Return the name that reports show, which for a shipped agent includes its version."""
+    bare = AGENT_NAMES.find(name)
+    return str(name) if bare is None else NEWEST.get(bare, bare)
+
+
 def split_simulations(name: AgentLike) -> tuple[AgentLike, int | None]:
-    """`runs/mine@32` is `runs/mine` with 32 simulations, unless a file has the whole name."""
-    match = isinstance(name, str | os.PathLike) and re.fullmatch(r"(.+)@(\d{1,20})", str(name))
-    if not match or exists(user_path(name)):
+    """Split `runs/mine@32` into `runs/mine` and 32, unless a file has the whole name."""
+    match = isinstance(name, str | os.PathLike) and _WITH_SIMULATIONS.fullmatch(str(name))
+    if not match:
         return name, None
-    if match[1] not in (*NAMES, *LATER_NAMES) and not exists(user_path(match[1])):
+    if not AGENT_NAMES.find(name) and (exists(user_path(name)) or not exists(user_path(match[1]))):
         return name, None
-    return match[1], whole_number(f"{name}: simulations", int(match[2]), 1, MAX_SIMULATIONS)
+    simulations = whole_number(f"{name}: simulations", int(match[2]), 1, MAX_SIMULATIONS)
+    return match[1] if isinstance(name, str) else Path(match[1]), simulations
 
 
 def is_path(name: AgentLike) -> bool:
-    """Whether this names a user's checkpoint or run folder."""
+    """Return whether `name` means a user's checkpoint or run folder. An ambiguous name raises."""
     name = split_simulations(name)[0]
     if isinstance(name, str):
-        return name not in NAMES and (exists(name) or not (names_code(name) or name in LATER_NAMES))
+        return not AGENT_NAMES.find(name) and (exists(name) or not names_code(name))
     return isinstance(name, os.PathLike)
 
 
 def checkpoint_path(name: AgentLike, setup: GameSetup) -> Path | None:
-    """The file or folder that holds this agent; None for one that needs no weights."""
+    """Return the file or folder that holds an agent, or None if the agent needs no weights."""
     if is_path(name):
         return _existing(name)
-    full = NEWEST.get(name, name)
-    if full not in TRAINED:
+    if (full := full_name(name)) not in TRAINED:
         return None
     if (path := shipped_weights(full, setup)) is None:
         sheet = setup.shipped_name or ("POOL" if setup.is_pool else "SHEET_FILE")
         raise InputError(
-            f"no '{name}' agent is shipped for {setup}. `general` plays any sheet. Or train one, "
-            f"and name its folder instead: echt-spitze train {TRAINED[full].config} "
+            f"no '{without_prefix(name)}' agent is shipped for {setup}. `general` plays any sheet. "
+            f"Or train one, and name its folder instead: echt-spitze train {TRAINED[full].config} "
             f"env.sheet={sheet} env.players={setup.players} --out runs/mine"
         )
     return path
 
 
 def shipped_weights(name: str, setup: GameSetup) -> Path | None:
-    pattern = TRAINED[NEWEST.get(name, name)].weights
+    """Return the file of a shipped agent's weights, or None if none is shipped for this setup."""
+    bare = without_prefix(name)
+    pattern = TRAINED[NEWEST.get(bare, bare)].weights
     stem = pattern.format(sheet=setup.shipped_name, players=setup.players)
     path = Path(__file__).parent / "weights" / f"{stem}.safetensors"
     return path if path.is_file() else None
 
 
 def from_weights(
-    weights: Weights, name: str, setup: GameSetup, sample: bool = False, seed: int | None = None
+    weights: Weights, name: str, setup: GameSetup, sample: bool = False, seed: int | None = 0
 ) -> Agent:
-    if weights.kind in VALUE_KINDS:
+    """Return the agent that plays with a network: by the round search, or by its logits."""
+    if weights.facts.value_function:
         return value_agent(name, setup, weights)
-    from .policy import policy_agent  # only policies need torch, which is slow to import
+    from .policy import PolicyAgent  # Only policies need PyTorch, which is slow to import.
 
-    return policy_agent(name, setup, weights, sample, seed)
+    return PolicyAgent(name, setup, weights, sample, seed)
 
 
 def _existing(name: AgentLike) -> Path:
     if not exists(path := user_path(name)):
-        hint = suggest(name, [*NAMES, *LATER_NAMES])
+        hint = suggest(name, NAMES)
         raise InputError(f"{name}: no such agent, checkpoint or run folder; {hint}")
     return path
 
@@ -184,14 +233,19 @@ def _cannot_search(name: str) -> InputError:
     return InputError(f"{name}: only mcts and checkpoints of alphazero take @ and simulations")
 
 
-def _from_users_algorithm(checkpoint: Checkpoint, name: str, setup: GameSetup) -> Agent:
+def _from_users_algorithm(
+    checkpoint: Checkpoint, name: str, setup: GameSetup, seed: int | None
+) -> Agent:
+    """Build a user's algorithm again, give it its stored state, and return its agent."""
     state = checkpoint.state
     if not (names_code(checkpoint.algorithm) and isinstance(state, dict) and "task" in state):
         raise InputError(f"{checkpoint.source}: it holds no agent")
-    reward, seed, settings = (state["task"][key] for key in ("reward", "seed", "settings"))
-    task = Task(
-        checkpoint.setup.source, setup.players, reward, seed, settings, version=checkpoint.version
-    )
-    algorithm = UserAlgorithm(checkpoint.algorithm, task)
-    algorithm.load_state_dict(state["algorithm"])
-    return as_agent(algorithm.agent(), name, setup, checkpoint.version)
+    stored = (state["task"][key] for key in ("reward", "seed", "settings"))
+    task = Task(checkpoint.setup.source, setup.players, *stored, version=checkpoint.version)
+    with torch_scope():
+        algorithm = UserAlgorithm(checkpoint.algorithm, task)
+        algorithm.load_state_dict(state["algorithm"])
+        inner = algorithm.agent()
+    if isinstance(inner, Agent):
+        return inner.on(setup)
+    return RestoredAgent(name, setup, inner, checkpoint.version, seed)

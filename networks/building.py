@@ -1,60 +1,108 @@
-"""Building a network of a given kind, and loading stored weights into it."""
+"""Building a network from a config or from stored weights."""
 
 import importlib
+from collections.abc import Mapping
 from typing import Any
 
 import torch
 
-from ..formats.errors import InputError, one_of
-from ..formats.users_code import names_code
+from ..formats.documents import Document
+from ..formats.errors import InputError
+from ..formats.schema import validate
 from ..game.observations.versions import chosen_version
 from ..game.setup import GameSetup
+from .kinds import MAX_LAYERS, MAX_WIDTH, POLICY_NAMES, Kind, kind_for, needed_version
 from .policy.network import PolicyNetwork
-from .policy.users import UserNetwork
-from .torch_scope import seeded
+from .torch_scope import torch_scope
 from .weights import Weights
 
-MAX_LAYERS, MAX_WIDTH = 8, 2048
-NETWORKS = ("spaces", "plain")  # as configs name them. Each has a kind for each version
-_KINDS = {
-    "spaces": "spaces.SpaceNetwork",
-    "plain": "plain.PlainNetwork",
-    "spaces-v1": "spaces_v1.SpaceNetworkV1",
-    "plain-v1": "plain.PlainNetworkV1",
-}
+NETWORKS = POLICY_NAMES
 
 
 def build_network(
-    kind: str,
+    name: str,
     setup: GameSetup,
-    layers: Any,
+    layers: Any = (),
     seed: int = 0,
     seat_values: bool = False,
     version: int | None = None,
+    settings: Mapping[str, Any] | None = None,
 ) -> PolicyNetwork:
-    """A new network, initialised from `seed`. For version 1, it plays any sheet.
+    """Return a new policy network.
 
-    It gives a value for the mover, or with `seat_values` for every seat, as a user's always does.
+    Args:
+        name: The config's `settings.network`, which is one of `POLICY_NAMES` or `module:attribute`.
+        setup: The sheets and the number of players that it will learn from.
+        layers: The widths of the hidden layers, for the kinds that are sized by `layers`.
+        seed: The seed of the first weights.
+        seat_values: Whether it gives a value for every seat, and not only for the mover. A user's
+            network always does.
+        version: The version of the observations. A network that needs version 1 gets it anyway.
+        settings: The config's `settings.network_settings`, for the kinds that take them.
     """
-    version = chosen_version(setup, version)
-    if names_code(kind):
-        with seeded(seed):
-            return UserNetwork(kind, setup, version)
-    sizes = layers if isinstance(layers, list | tuple) else ()
-    valid = all(type(size) is int and 1 <= size <= MAX_WIDTH for size in sizes)
-    if not (valid and 1 <= len(sizes) <= MAX_LAYERS):
-        raise InputError(f"layers must be 1 to {MAX_LAYERS} widths from 1 to {MAX_WIDTH}")
-    kind = f"{kind}-v1" if kind in NETWORKS and version == 1 else kind
-    module, name = _KINDS[one_of("kind of network", kind, _KINDS)].split(".")
-    network = getattr(importlib.import_module(f".policy.{module}", __package__), name)
-    with seeded(seed):
-        return network(setup, sizes, setup.players if seat_values else 1)
+    version = max(chosen_version(setup, version), needed_version(name))
+    shape = {"layers": layers, "network_settings": settings or {}, "seat_values": seat_values}
+    return _build_policy(kind_for(name, version), setup, shape | {"version": version}, seed)
+
+
+def build_value_network(inputs: str, setup: GameSetup, width: int, seed: int = 0) -> Any:
+    """Return a new value network for the config's `settings.inputs`: `patterns` or `graph`."""
+    kind = kind_for(inputs)
+    with torch_scope(seed):
+        return _torch_class(kind)(setup, *[width] * (kind.sized_by == "width"))
+
+
+def restore_network(
+    weights: Weights, setup: GameSetup, source: str, seed: int = 0
+) -> PolicyNetwork:
+    """Return a policy network on the CPU, with its own copy of stored weights.
+
+    `source` names the weights in errors. `seed` affects only what the weights do not overwrite.
+    """
+    try:
+        network = _build_policy(weights.facts, setup, weights.shape, seed)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+    load_weights(network, weights, source)
+    return network
 
 
 def load_weights(network: Any, weights: Weights, source: str) -> None:
-    """Copy stored weights into one of our networks, if they fit it."""
+    """Copy stored weights into a policy or value network, or raise if they do not fit it."""
     own = network.weights()
     wanted, given = ({name: a.shape for name, a in w.arrays.items()} for w in (own, weights))
     if wanted != given or own.kind != weights.kind:
         raise InputError(f"{source}: its weights ({weights}) do not fit the network ({own})")
-    network.load_state_dict({name: torch.tensor(a) for name, a in weights.arrays.items()})
+    network.load_state_dict({name: torch.from_numpy(a) for name, a in weights.arrays.items()})
+
+
+def _build_policy(kind: Kind, setup: GameSetup, shape: Mapping[str, Any], seed: int) -> Any:
+    """Build a policy network from its `Weights.shape`, which may come from a damaged file."""
+    settings, values = (
+        shape.get("network_settings", {}),
+        setup.players if shape.get("seat_values") else 1,
+    )
+    if not isinstance(settings, Mapping):
+        raise InputError("network_settings must be lines of `key: value`")
+    if kind.is_users:
+        arguments: tuple[Any, ...] = kind.name, settings, int(shape.get("version") == 1)
+    elif kind.settings:
+        arguments = validate(kind.settings, Document(dict(settings), "network_settings")), values
+    else:
+        arguments = _checked_layers(shape.get("layers")), values
+    network_class = _torch_class(kind)
+    with torch_scope(seed):
+        return network_class(setup, *arguments)
+
+
+def _checked_layers(layers: Any) -> tuple[int, ...]:
+    widths = tuple(layers) if isinstance(layers, list | tuple) else ()
+    valid = all(type(width) is int and 1 <= width <= MAX_WIDTH for width in widths)
+    if not (valid and 1 <= len(widths) <= MAX_LAYERS):
+        raise InputError(f"layers must be 1 to {MAX_LAYERS} widths from 1 to {MAX_WIDTH}")
+    return widths
+
+
+def _torch_class(kind: Kind) -> Any:
+    module, name = kind.torch_class.split(":")
+    return getattr(importlib.import_module(f".{module}", __package__), name)

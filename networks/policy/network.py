@@ -1,4 +1,6 @@
-"""What the learners and `PolicyAgent` ask of a network."""
+"""The interface that the learners and `PolicyAgent` expect of a policy network."""
+
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -8,40 +10,43 @@ from ...game.setup import GameSetup
 from ...game.state import States
 from ..weights import Weights
 
-MASKED_LOGIT = (
-    -1e9
-)  # the logit of an illegal action: finite, so that entropies and gradients are too
+# An illegal action gets this logit. It is finite, so that entropies and gradients are finite too.
+MASKED_LOGIT = -1e9
 
 
 class PolicyNetwork(nn.Module):
-    """Built as `Network(setup, layers, values)`. It reads only what the mover can observe.
+    """A network that gives a logit for each action and values, from what the mover can observe.
 
-    `values` is how many seats it gives a value for, counted from the mover: 1, or all.
+    Attributes:
+        kind: The network's name in checkpoints and in the table of kinds.
+        values: How many seats it gives a value for, starting with the mover. This is 1 or all.
+        shape: The arguments that a checkpoint must store in order to build the network again.
     """
 
-    kind: str  # its name in checkpoints
-    any_sheet = False
+    kind: str
 
-    def __init__(self, setup: GameSetup, layers: tuple[int, ...], values: int) -> None:
+    def __init__(self, values: int, **shape: Any) -> None:
         super().__init__()
-        self.layers, self.values = tuple(layers), values
+        self.values = values
+        self.shape = shape | ({"seat_values": True} if values > 1 else {})
 
     def prepare(self, setup: GameSetup, states: States) -> tuple[Tensor, ...]:
-        """All the work that involves no weights, for states that await a move.
+        """Return the inputs of `forward` for states that await a move.
 
-        Each result has the batch as its first dimension, so a learner can store and shuffle them.
+        This does all the work that involves no weights. Each input has the batch as its first
+        dimension, so a learner can store and shuffle the inputs and use them in every epoch.
         """
         raise NotImplementedError
 
     def forward(self, *prepared: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits (batch, 88), which are `MASKED_LOGIT` where masked, and values (batch, values)."""
+        """Return logits (batch, 88) and values (batch, values). An illegal action is masked."""
         raise NotImplementedError
 
     def weights(self) -> Weights:
-        seats = {"seat_values": True} if self.values > 1 else {}
-        return Weights.of(self.kind, {"layers": list(self.layers)} | seats, self)
+        """Return a copy of the current weights, in the form that a checkpoint stores."""
+        return Weights.of(self.kind, dict(self.shape), self)
 
     def tensors(self, *arrays: Numbers) -> tuple[Tensor, ...]:
-        """These arrays on the network's device."""
+        """Return these arrays as tensors on the network's device."""
         device = next(self.parameters()).device
         return tuple(torch.from_numpy(array).to(device) for array in arrays)

@@ -20,10 +20,12 @@ class PlainNetwork(PolicyNetwork):
     """ReLU layers with two heads. `ppo-plain`, `dqn` and `sb3` all train this one."""
 
     kind = "plain"
+    observation_size = SIZES[0]
     inputs: Tensor
 
     def __init__(self, setup: GameSetup, layers: tuple[int, ...], values: int) -> None:
-        super().__init__(setup, layers, values)
+        super().__init__(values, layers=list(layers))
+        self.layers = layers
         self.body = nn.Sequential(self._first_layer(setup, layers[0]), self._activation(layers[0]))
         for before, after in pairwise(layers):
             self.body.extend([_linear(before, after, gain=2**0.5), self._activation(after)])
@@ -36,7 +38,7 @@ class PlainNetwork(PolicyNetwork):
         return observations.gather(1, columns)  # five times as fast as index_select
 
     def prepare(self, setup: GameSetup, states: States) -> tuple[Tensor, ...]:
-        observations, masks = self.tensors(*observe(setup, states, size=SIZES[self.any_sheet]))
+        observations, masks = self.tensors(*observe(setup, states, size=self.observation_size))
         return self.select(observations), masks.bool()
 
     def forward(self, *prepared: Tensor) -> tuple[Tensor, Tensor]:
@@ -61,7 +63,7 @@ class PlainNetworkV1(PlainNetwork):
     """
 
     kind = "plain-v1"
-    any_sheet = True
+    observation_size = SIZES[1]
     usual: Tensor  # (2005,) the bits that are turned round
 
     def select(self, observations: Tensor) -> Tensor:

@@ -35,7 +35,7 @@ class SpaceNetwork(PolicyNetwork):
     advances: Tensor  # (50, groups) how much choosing a space does for the group
 
     def __init__(self, setup: GameSetup, layers: tuple[int, ...], values: int) -> None:
-        super().__init__(setup, layers, values)
+        super().__init__(values, layers=list(layers))
         self.layout, self.sheets = layout_of(setup), min(setup.players, 2)
         inputs = summary_size(setup, self.layout)
         self.hidden = nn.Sequential()

@@ -21,13 +21,12 @@ from .spaces import SHARPNESS, gain
 
 class SpaceNetworkV1(PolicyNetwork):
     kind = "spaces-v1"
-    any_sheet = True
     scales: Tensor  # (SPACE_FEATURES,)
     neighbours: Tensor  # (25, 25)
     on_line: Tensor  # (25, 10)
 
     def __init__(self, setup: GameSetup, layers: tuple[int, ...], values: int) -> None:
-        super().__init__(setup, layers, values)
+        super().__init__(values, layers=list(layers))
         self.sheets = sheets = min(setup.players, 2)
         self.hidden = nn.Sequential()
         inputs = described.GAME_SUMMARY + sheets * described.SHEET_SUMMARY

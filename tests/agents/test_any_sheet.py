@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from echt_spitze.agents.policy import policy_agent
+from echt_spitze.agents.policy import PolicyAgent
 from echt_spitze.envs import GameBatch, sheet_dict
 from echt_spitze.game.observations.encoding import observe
 from echt_spitze.game.observations.parts import ALL_PARTS
@@ -21,7 +21,7 @@ def untrained(kind, setup):
     network = build_network(kind, setup, [16], version=1)
     for weight in network.parameters():
         weight.data += torch.randn(weight.shape, generator=torch.Generator().manual_seed(0)) / 4
-    return policy_agent(kind, setup, network.weights())
+    return PolicyAgent(kind, setup, network.weights())
 
 
 @pytest.mark.parametrize("players", [1, 2, 4])
