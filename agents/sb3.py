@@ -1,4 +1,4 @@
-"""One seat against opponents, as a Stable-Baselines3 `VecEnv`."""
+"""A Stable-Baselines3 `VecEnv` in which the learner plays one seat of each game."""
 
 import inspect
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 
 from ..display.rendering import RENDER_FPS
+from ..envs.core import Environment
 from ..game.arrays import Bits, Bools, Floats, Ints
 from .single_agent.gymnasium_envs import SeatEnv, call_each
 from .single_agent.seated import SeatedGames, one_game
@@ -18,13 +19,28 @@ __all__ = ["make_vec_env"]
 def make_vec_env(
     n: int, *, seed: int | Sequence[int | None] | None = None, **options: Any
 ) -> VecEnv:
-    """`n` games that step together, with action masks and episode statistics.
+    """Make a `VecEnv` that steps all its games in one batch, with masks and episode statistics.
 
-    `options` are those of `gymnasium.make("echt_spitze.envs:EchtSpitze-v0")`, and `version`: by
-    default 0 for one sheet, and 1 for a pool.
+    Args:
+        n: The number of games, from 1 to 262,144.
+        seed: One seed for all games, or a list with a seed or None for each game.
+        **options: The arguments of `gymnasium.make("echt_spitze.envs:EchtSpitze-v0")`, such as
+            `sheet`, `players`, `opponent` and `illegal`. The option `version` chooses the
+            observations, and is by default 0 for a sheet and 1 for a pool.
 
-    Under `VecNormalize`, give `dtype=np.float32`. SB3's buffers store observations in the space's
-    type, so with the default `int8` they would cut the normalised ones to whole numbers.
+    Returns:
+        A `VecEnv` with float32 observations. An illegal action raises `InputError`, so use an
+        algorithm that reads masks, or pass `illegal="replace"`.
+
+    Example:
+        ```python
+        from sb3_contrib import MaskablePPO
+
+        from echt_spitze.agents.sb3 import make_vec_env
+
+        env = make_vec_env(16, seed=0, sheet="mini", players=1)
+        MaskablePPO("MlpPolicy", env, n_steps=16, n_epochs=1).learn(256)
+        ```
     """
     env = SeatVecEnv(SeatedGames(n, **options))
     if seed is not None:
@@ -33,7 +49,7 @@ def make_vec_env(
 
 
 class PicklableMonitor(VecMonitor):
-    """SB3's wrappers keep a table of their class's members, which pickle refuses."""
+    """A `VecMonitor` that can be pickled. SB3's holds a table of class members, which cannot be."""
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "class_attributes"}
@@ -42,20 +58,23 @@ class PicklableMonitor(VecMonitor):
         vars(self).update(state, class_attributes=dict(inspect.getmembers(type(self))))
 
 
-class SeatVecEnv(VecEnv):
-    """The games step in one batch. `envs` has a view of each, for its attributes and methods."""
+class SeatVecEnv(Environment, VecEnv):
+    """The `VecEnv` over a batch of games. `envs` offers each game as a single environment."""
+
+    _core: SeatedGames
 
     def __init__(self, games: SeatedGames) -> None:
-        self.games, self.envs = games, SeatEnv.for_each(games)
-        super().__init__(games.games, *games.spaces())
+        self.games = self._core = games
+        self.envs = SeatEnv.for_each(games)
+        super().__init__(games.count, self.envs[0].observation_space, self.envs[0].action_space)
         self.metadata: dict[str, Any] = {**self.metadata, "render_fps": RENDER_FPS}
         self._seed: Any = None
 
     def seed(self, seed: Any = None) -> Sequence[int | None]:
         """Seed the next reset, with one seed or a list with one for each game.
 
-        One seed fixes all games. Counting up from it, as SB3 does, would give seeds 0 and 1 mostly
-        the same games.
+        A single seed fixes all games at once. SB3 would give game `i` the seed plus `i`, so that
+        the seeds 0 and 1 would share all games but one.
         """
         if np.ndim(seed):
             self._seed = list(seed)
@@ -68,43 +87,40 @@ class SeatVecEnv(VecEnv):
         seed, options, self._seed = self._seed, self._options, None
         self._reset_options()
         self.games.reset(seed, options)
-        observations, self.reset_infos = self.look()
+        observations, self.reset_infos = self._look()
         return observations
 
     def step_async(self, actions: Ints) -> None:
         self._actions = actions
 
     def step_wait(self) -> tuple[Any, Floats, Bools, list[dict[str, Any]]]:
-        """An ended game's `info` is its last, and its observation is the next game's first."""
+        """Take the actions, and restart the games that end.
+
+        As SB3 expects, the `info` of an ended game is its last one, while the observation is the
+        first of the next game.
+        """
         rewards, terminated, replaced = self.games.play(self._actions)
         cut_short = self.games.truncated() & ~terminated
-        observations, infos = self.look(replaced)
+        rows = np.flatnonzero(ended := terminated | cut_short)
+        if len(rows):
+            last, infos = self._look(replaced, only=rows)
+            self.games.restart(rows)
+            observations = self.games.look()[0]
+            for index, row in enumerate(rows.tolist()):
+                infos[row]["terminal_observation"] = one_game(last, index)
+                self.reset_infos[row] = self.games.look_at_one(row)[1]
+        else:
+            observations, infos = self._look(replaced)
         for info, cut in zip(infos, cut_short.tolist(), strict=True):
             info["TimeLimit.truncated"] = cut
-        if len(rows := np.flatnonzero(ended := terminated | cut_short)):
-            last = observations
-            self.games.restart(rows)
-            observations, fresh = self.look()
-            for row in rows.tolist():
-                infos[row]["terminal_observation"] = one_game(last, row)
-                self.reset_infos[row] = fresh[row]
         return observations, rewards.astype(np.float32), ended, infos
 
-    def look(self, replaced: Bools | None = None) -> tuple[Any, list[dict[str, Any]]]:
-        if self.render_mode == "human":
-            self.render()
-        observations, info = self.games.look(replaced)
-        return observations, self.games.split_info(info)
-
     def action_masks(self) -> Bits:
-        return self.games.arena.observe()[1]
-
-    def set_sheet_weights(self, weights: Any) -> None:
-        """How likely each sheet of the pool is, in games that start from now on."""
-        self.games.set_sheet_weights(weights)
+        """Return the learner's action mask in every game, with the shape (games, 88)."""
+        return self.games.masks()
 
     def render(self, mode: str | None = None) -> Any:
-        """Pictures of all games, tiled. A window or text shows only the first."""
+        """Draw all games as one tiled image. The modes "human" and "ansi" show the first game."""
         if self.render_mode == "rgb_array":
             return super().render(mode)
         return self.games.render(0)
@@ -125,12 +141,19 @@ class SeatVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any
     ) -> list[Any]:
-        if method_name == "action_masks" and indices is None:  # MaskablePPO asks at every step
+        if method_name == "action_masks" and indices is None:  # MaskablePPO asks at every step.
             return list(self.action_masks())
         return call_each(self._chosen(indices), method_name, *args, **kwargs)
 
     def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
         return [False for _ in self._chosen(indices)]
+
+    def _look(self, *args: Any, **kwargs: Any) -> tuple[Any, list[dict[str, Any]]]:
+        """Do `SeatedGames.look`, but return an `info` for each game, and update any window."""
+        if self.render_mode == "human":
+            self.render()
+        observations, info = self.games.look(*args, **kwargs)
+        return observations, self.games.split_info(info)
 
     def _chosen(self, indices: Any) -> list[SeatEnv]:
         rows = [indices] if isinstance(indices, np.integer) else self._get_indices(indices)

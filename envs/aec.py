@@ -1,4 +1,4 @@
-"""One game as a PettingZoo AEC environment."""
+"""One game as a PettingZoo AEC environment, in which the seats act one at a time."""
 
 from typing import Any
 
@@ -12,43 +12,89 @@ from .single_game import SingleGame
 
 
 class EchtSpitzeEnv(SingleGame, AECEnv):
-    """Echt Spitze for 1-4 players, who are asked one at a time."""
+    """Echt Spitze for one to four players, who act one at a time, with version 0 observations.
+
+    Args:
+        players: The number of seats, from 1 to 4.
+        sheet: A shipped sheet's name, a sheet file, or a dict from `sheet_dict`.
+        reward: "win", "margin" or "score". The default is "win", and for one player "score".
+        render_mode: "ansi" for text, "rgb_array" for an image, or "human" for a window.
+        illegal: What an illegal action does. "raise" raises `InputError` and leaves the game as it
+            was, and "replace" plays a random legal action instead.
+
+    Example:
+        ```python
+        from echt_spitze.envs import echt_spitze_v0
+
+        env = echt_spitze_v0.env(players=2, sheet="mini")
+        env.reset(seed=0)
+        for agent in env.agent_iter():
+            observation, reward, terminated, truncated, info = env.last()
+            env.step(None if terminated else env.action_space(agent).sample())
+        print(info["scores"])
+        ```
+    """
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """Start a game. Without a seed, it takes the deal that follows the last one."""
-        self._begin(seed, options)
+        """Start a new game.
+
+        Args:
+            seed: It fixes the dice and the sheet of this game and of all later ones. Without a
+                seed, the game carries on the sequence that the last seed began.
+            options: The key `rolls` fixes the dice of the first rounds, and the key `sheet` fixes
+                the sheet by its index in the pool.
+        """
+        self._core.reset(seed, options)
+        self.agents = list(self.possible_agents)
         self._earned = [0.0] * len(self.agents)
         self._scores = [0] * len(self.agents)
+        self._replaced = dict.fromkeys(self.agents, 0)
         self._round = 0
-        self._sheet = int(self._table()["sheet"][0])
+        self._sheet = int(self._games.states["sheet"][0])
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        self.infos: dict[str, dict[str, Any]] = {agent: {"replaced": 0} for agent in self.agents}
-        self._publish(self._started())
-        self._show()
+        self._publish(self._games)
 
     def step(self, action: Any) -> None:
+        """Take an action for `agent_selection`. Call `last()` for the next agent's observation.
+
+        Args:
+            action: An integer that the agent's action mask allows, or None once the game is over.
+        """
         game = self._running()
         agent = self.agent_selection
-        if self.truncations[agent]:  # by a wrapper; the others cannot play on without this seat
+        if self.truncations[agent]:
+            # A wrapper has truncated this seat, and the others cannot play on without it.
             self.truncations.update(dict.fromkeys(self.agents, True))
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        replaced = game.play_one(0, action, self._choices if self._replace else None)
+        is_legal = game.play_if_legal(0, action)
+        if not is_legal:
+            moves = self._core.read_action(0, action)
+            self._core.make_legal(game.rows, moves)
+            game.play(game.rows, moves)
+        self._replaced[agent] = 0 if is_legal else 1
         self._cumulative_rewards[agent] = 0.0
         self._publish(game)
-        self.infos[agent]["replaced"] = int(replaced)
-        self._show()
 
     def observe(self, agent: str) -> dict[str, Bits]:
+        """Return what an agent knows now. Any agent may observe at any time.
+
+        Args:
+            agent: One of `possible_agents`.
+
+        Returns:
+            A dict with the int8 arrays `observation` and `action_mask`. The mask is all 0 unless it
+            is this agent's turn.
+        """
         if agent not in self.possible_agents:
-            one_of("agent", agent, self.possible_agents)  # which raises, and suggests a name
-        return self._started().observe(0, self.possible_agents.index(agent), self._size)
+            one_of("agent", agent, self.possible_agents)  # This raises, and suggests a name.
+        return self._core.started().observe(0, self.possible_agents.index(agent), self._core.size)
 
     def _publish(self, game: Games) -> None:
-        """Bring PettingZoo's attributes up to date with the game."""
+        """Bring PettingZoo's attributes, and any window, up to date with the game."""
         round_, phase, mover = game.turn(0)
         self.agent_selection = self.agents[mover]
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -60,15 +106,12 @@ class EchtSpitzeEnv(SingleGame, AECEnv):
             self._scores = game.states["scores"][0, : len(earned)].tolist()
             self._accumulate_rewards()
             self.terminations = dict.fromkeys(self.agents, phase == OVER)
-        old_infos, self.infos = self.infos, {}
-        for agent in self.agents:
-            self.infos[agent] = {
-                "scores": self._scores.copy(),
-                "round": round_,
-                "phase": MARK if phase == EXTRA else phase,  # only the mover knows of an extra mark
-                "replaced": old_infos[agent]["replaced"],
-            }
+        public_phase = MARK if phase == EXTRA else phase  # Only the mover knows of its extra marks.
+        self.infos: dict[str, dict[str, Any]] = {}
+        for agent, replaced in self._replaced.items():
+            self.infos[agent] = self._core.info(
+                self._scores.copy(), round_, public_phase, replaced, self._sheet
+            )
         self.infos[self.agent_selection]["phase"] = phase
-        if self.version:
-            for info in self.infos.values():
-                info["sheet"] = self._sheet
+        if self.render_mode == "human":
+            self.render()

@@ -1,4 +1,4 @@
-"""Many games at once."""
+"""`GameBatch`, the fastest environment, which steps many games together in compiled code."""
 
 from typing import Any, NamedTuple
 
@@ -9,139 +9,216 @@ from ..game.actions import as_actions, random_among
 from ..game.arrays import Bits, Bools, Floats, Ints
 from ..game.compiled import kernel
 from ..game.compiled_sheets import SheetRules, seats_of
-from ..game.deals import NO_SCRIPT, Stream, draw_keys, next_deal
-from ..game.games import MAX_GAMES, Games, begin_game, step_game
+from ..game.deals import NO_SCRIPT, next_deal
+from ..game.games import MAX_GAMES, begin_game, step_game
 from ..game.observations.decoding import decode
 from ..game.observations.encoding import encode
 from ..game.observations.printed import printed
-from ..game.observations.versions import observation_size
-from ..game.reset_options import sheet_odds
 from ..game.rules import is_among
 from ..game.scoring import earned, reward_code
 from ..game.setup import GameSetup
 from ..game.sheets.loading import SheetLike
+from ..game.sheets.names import DEFAULT_SHEET
 from ..game.state import ACTIONS, NOTHING, OVER, STATE, States
 from ..game.threads import MAX_THREADS, in_parts
+from .core import EnvCore, Environment, blank_games
 
 
 class Step(NamedTuple):
-    """Who moves next in each game and what they see, and what the step just taken did."""
+    """The result of `GameBatch.reset` or `GameBatch.step`, with one row for each game.
 
-    observation: Bits  # int8 (games, size)
-    action_mask: Bits  # int8 (games, 88)
-    seat: Ints  # int64 (games,)
-    rewards: Floats  # float32 (games, players)
-    terminated: Bools  # bool (games,)
-    scores: Ints  # int32 (games, players); the final ones where a game has just ended
+    Attributes:
+        observation: What the seat that moves next sees, as int8 with the shape (games, size).
+        action_mask: That seat's legal actions, as int8 with the shape (games, 88).
+        seat: The seat that moves next, as int64 with the shape (games,).
+        rewards: Each seat's reward for the step, as float32 with the shape (games, players).
+        terminated: Whether the step ended the game, as bool with the shape (games,).
+        scores: Each seat's score, as int32 with the shape (games, players). Where the step ended a
+            game, these are its final scores.
+    """
+
+    observation: Bits
+    action_mask: Bits
+    seat: Ints
+    rewards: Floats
+    terminated: Bools
+    scores: Ints
 
 
-class GameBatch:
-    """Steps `games` games together. One that ends starts again in the same step.
+class GameBatch(Environment):
+    """Steps many games together. The caller chooses the actions of every seat.
 
-    With `copy=False`, every call returns the same arrays, which must not be written to.
-    `version` is that of the observations: by default 0 for one sheet, and 1 for a pool.
-    `threads` share out the games, and change only the speed.
+    When a game ends, a new one starts in the same step.
+
+    Args:
+        games: The number of games, from 1 to 262,144.
+        players: The number of seats in each game, from 1 to 4.
+        sheet: A shipped sheet's name, a sheet file, a dict from `sheet_dict`, or a pool of sheets.
+        reward: "win", "margin" or "score". The default is "win", and for one player "score".
+        copy: Whether each call returns new arrays. With False, which is faster, every call returns
+            the same arrays, and you must not write to them.
+        version: The version of the observations. The default is 0 for a sheet and 1 for a pool.
+        threads: The number of threads that share the games. It changes only the speed.
+        illegal: What an illegal action does. "raise" raises `InputError` before any game moves,
+            and "replace" plays a random legal action instead.
+
+    Example:
+        ```python
+        from echt_spitze.envs import GameBatch
+
+        games = GameBatch(256, players=2, sheet="mini")
+        now = games.reset(seed=0)
+        for _ in range(100):
+            now = games.step(games.sample())
+        assert now.rewards.shape == (256, 2)
+        ```
     """
 
     def __init__(
         self,
         games: int,
         players: int = 2,
-        sheet: SheetLike = "level1",
+        sheet: SheetLike = DEFAULT_SHEET,
         reward: str | None = None,
         copy: bool = True,
         *,
         version: int | None = None,
         threads: int = 1,
+        illegal: str = "raise",
     ) -> None:
         self._threads = whole_number("threads", threads, 1, MAX_THREADS)
         self.games = whole_number("games", games, 1, MAX_GAMES)
         self._setup = GameSetup(sheet, players)
-        self._size = observation_size(self._setup, version)
         self.players = self._setup.players
         self._reward = reward_code(reward, self.players)
-        self._kept = None if copy else self._arrays()
-        self._games: Games | None = None
-        self._odds: Floats | None = None
-        self._stepped: Ints | None = None  # each game's sheet before the last step
+        self._games = blank_games(self._setup, self.games)
+        self._core = EnvCore(self._games, version, illegal)
+        self._reused = None if copy else self._arrays()
+        self._legal = np.zeros((self.games, 2), np.int64)  # It keeps what `legal_actions` returns.
+        self._stepped_sheets: Ints | None = None
+        self._replaced: Bools | None = None
 
     @property
     def sheet_index(self) -> Ints:
-        """Each current game's place in the pool."""
-        return self._started().states["sheet"].copy()
+        """The index in the pool of the sheet that each game is playing now."""
+        return self._core.started().states["sheet"].copy()
 
     @property
     def stepped_sheet_index(self) -> Ints:
-        """The same for the games that the last step's rewards belong to."""
-        return self.sheet_index if self._stepped is None else self._stepped.copy()
+        """The index in the pool of the sheet on which each game earned the last step's rewards.
 
-    def set_sheet_weights(self, weights: Any) -> None:
-        """How likely each sheet of the pool is, in games that start from now on."""
-        self._odds = sheet_odds(self._setup, weights)
-        if self._games is not None:
-            self._games.odds = self._odds
+        It differs from `sheet_index` only where the last step ended a game.
+        """
+        return self.sheet_index if self._stepped_sheets is None else self._stepped_sheets.copy()
+
+    @property
+    def replaced(self) -> Bools:
+        """Whether each game's last action was illegal, and was replaced by a random legal one."""
+        return np.zeros(self.games, np.bool_) if self._replaced is None else self._replaced.copy()
 
     def reset(self, seed: int | None = None, start: Any = None) -> Step:
-        """Start all games, on the dice of `seed`; without one, on the next deals.
+        """Start all games anew.
 
-        With `start`, an observation, every game starts (and later starts again) from what that
-        observer knows. Rivals whose marks the observer could not see are asked for them again.
+        Args:
+            seed: It fixes the dice and sheets of these games and of all later ones. Without a seed,
+                the games carry on the sequence that the last seed began.
+            start: One observation. Every game then starts from the position that its observer
+                knows, and returns there when it ends. Rivals whose marks the observer could not
+                see are asked for their marks again.
+
+        Returns:
+            The first `Step`, whose rewards are 0.
+
+        Example:
+            ```python
+            from echt_spitze.envs import GameBatch
+
+            position = GameBatch(1, sheet="mini").reset(seed=0).observation[0]
+            now = GameBatch(100, sheet="mini").reset(seed=1, start=position)
+            assert (now.observation == position).all()
+            ```
         """
-        origin = np.zeros(0, STATE) if start is None else self._view_of(start)
-        carries_on = seed is None and self._games is not None
-        if not carries_on:
-            deals = draw_keys(seed, Stream.PLAY, self.games)
-            self._games = Games(self._setup, deals, odds=self._odds)
-            self._choices = draw_keys(seed, Stream.CHOICES, self.games)
-        games = self._started()
-        games.origin, self._stepped = origin, None
-        games.begin(games.rows, advance=carries_on)
-        now = self._kept or self._arrays()
+        games, before = self._games, self._games.start_position
+        games.start_position = np.zeros(0, STATE) if start is None else self._position_in(start)
+        try:
+            self._core.reset(seed)
+        except InputError:
+            games.start_position = before
+            raise
+        self._stepped_sheets = self._replaced = None
+        now = self._reused or self._arrays()
         now.rewards[:], now.terminated[:] = 0, False
         now.seat[:] = games.states["seat"]
         now.scores[:] = games.states["scores"][:, : self.players]
-        self._observe_all(now)
+        self._observe(now, slice(None), is_blank=True)
         return now
 
     def step(self, actions: Any) -> Step:
-        """Play one action in each game. An illegal one raises before any game moves."""
-        games, checked = self._started(), as_actions(actions, self.games)
-        if _count_allowed(self._legal, checked) < self.games:
-            games.check(games.rows, actions)  # which raises, and says why
-        now, sheet_rules = self._kept or self._arrays(), self._setup.sheet_rules
-        stepped = self._stepped = np.empty(self.games, np.int64)
+        """Take one action in each game, for the seat that is to move there.
+
+        Args:
+            actions: A list or an array with one integer for each game.
+
+        Returns:
+            The next `Step`. Where a game has ended, the rewards and scores are the ended game's,
+            and the observation is the first of the new game.
+
+        Example:
+            ```python
+            from echt_spitze.envs import GameBatch
+
+            games = GameBatch(8, sheet="mini")
+            now = games.reset(seed=0)
+            now = games.step(now.action_mask.argmax(axis=1))
+            assert (now.seat == 1).all()
+            ```
+        """
+        games, moves = self._core.started(), as_actions(actions, self.games)
+        all_legal = _count_allowed(self._legal, moves) == self.games
+        self._replaced = None if all_legal else self._core.make_legal(games.rows, moves)
+        now, sheet_rules = self._reused or self._arrays(), self._setup.sheet_rules
+        stepped = self._stepped_sheets = np.empty(self.games, np.int64)
+        restarts = games.cumulative_weights, games.start_position
 
         def step_part(part: slice) -> None:
-            own = games.states[part], games.deals[part], games.odds, games.origin
+            own = games.states[part], games.deals[part], moves[part], stepped[part]
             results = now.seat[part], now.rewards[part], now.terminated[part], now.scores[part]
-            _step(sheet_rules, *own, self._reward, checked[part], stepped[part], *results)
-            self._observe(now, part, is_blank=not self._kept)
+            _step(sheet_rules, self._reward, *restarts, *own, *results)
+            self._observe(now, part, is_blank=not self._reused)
 
         in_parts(step_part, self.games, self._threads)
         return now
 
     def sample(self) -> Ints:
-        """One random legal action for each game."""
-        actions = np.empty(len(self._started().states), np.int64)
-        _sample(self._legal, self._choices, actions)
+        """Draw a random legal action for each game. The seed of `reset` fixes these draws too.
+
+        Returns:
+            An int64 array with one action for each game.
+
+        Example:
+            ```python
+            from echt_spitze.envs import GameBatch
+
+            games = GameBatch(8, sheet="mini")
+            now = games.reset(seed=0)
+            assert now.action_mask[range(8), games.sample()].all()
+            ```
+        """
+        actions = np.empty(len(self._core.started().rows), np.int64)
+        _sample(self._legal, self._core.keys, actions)
         return actions
 
-    def _started(self) -> Games:
-        if self._games is None:
-            raise InputError("call reset() before the first step")
-        return self._games
-
-    def _view_of(self, observation: Any) -> States:
-        views, _ = decode(self._setup, observation)
-        if len(views) != 1:
-            raise InputError(f"start must be one observation, not {len(views)}")
-        if views["phase"][0] == OVER:
+    def _position_in(self, observation: Any) -> States:
+        positions, _ = decode(self._setup, observation)
+        if len(positions) != 1:
+            raise InputError(f"start must be one observation, not {len(positions)}")
+        if positions["phase"][0] == OVER:
             raise InputError("start shows a game that is over")
-        return views
+        return positions
 
     def _arrays(self) -> Step:
         return Step(
-            observation=np.empty((self.games, self._size), np.int8),
+            observation=np.empty((self.games, self._core.size), np.int8),
             action_mask=np.empty((self.games, ACTIONS), np.int8),
             seat=np.empty(self.games, np.int64),
             rewards=np.empty((self.games, self.players), np.float32),
@@ -149,23 +226,18 @@ class GameBatch:
             scores=np.empty((self.games, self.players), np.int32),
         )
 
-    def _observe_all(self, now: Step) -> None:
-        self._legal = np.empty((self.games, 2), np.int64)  # as `legal_actions` gives them
-        self._observe(now, slice(None), is_blank=True)
-
     def _observe(self, now: Step, part: slice, is_blank: bool) -> None:
-        """Fill in some observations. Unless they are blank, only new games need their sheets."""
-        states, observations = self._started().states[part], now.observation[part]
-        if is_blank or len(self._setup.sheet_rules) > 1:
-            _copy_printed(
-                printed(self._setup, self._size),
-                states,
-                is_blank | now.terminated[part],
-                observations,
-            )
-        _encode(
-            self._setup.sheet_rules, states, observations, now.action_mask[part], self._legal[part]
-        )
+        """Write the observations and masks of the games in `part`.
+
+        The entries that show the sheet are written only into an array that is still blank, or for a
+        game that has just started on a pool. Elsewhere they are already right.
+        """
+        states, observations = self._games.states[part], now.observation[part]
+        sheet_rules = self._setup.sheet_rules
+        if is_blank or len(sheet_rules) > 1:
+            blanks = printed(self._setup, self._core.size)
+            _copy_sheets(blanks, states, is_blank | now.terminated[part], observations)
+        _encode(sheet_rules, states, observations, now.action_mask[part], self._legal[part])
 
 
 @kernel
@@ -195,7 +267,7 @@ def _encode(
 
 
 @kernel
-def _copy_printed(blanks: Bits, states: States, wanted: Bools, observations: Bits) -> None:
+def _copy_sheets(blanks: Bits, states: States, wanted: Bools, observations: Bits) -> None:
     for row in range(len(states)):
         if wanted[row]:
             blank, observation = blanks[states[row].sheet], observations[row]
@@ -206,11 +278,11 @@ def _copy_printed(blanks: Bits, states: States, wanted: Bools, observations: Bit
 @kernel
 def _step(
     sheet_rules: SheetRules,
+    reward: int,
+    cumulative_weights: Floats,
+    start_position: States,
     states: States,
     deals: Ints,
-    odds: Floats,
-    origin: States,
-    reward: int,
     actions: Ints,
     sheets: Ints,
     seats: Ints,
@@ -230,5 +302,14 @@ def _step(
         terminated[game] = state.phase == OVER
         if state.phase == OVER:
             deals[game] = next_deal(deals[game])
-            begin_game(sheet_rules, states, game, deals[game], NO_SCRIPT, odds, origin, NOTHING)
+            begin_game(
+                sheet_rules,
+                states,
+                game,
+                deals[game],
+                NO_SCRIPT,
+                cumulative_weights,
+                start_position,
+                NOTHING,
+            )
         seats[game] = state.seat

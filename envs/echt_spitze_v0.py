@@ -1,9 +1,12 @@
-"""Version 0 of the PettingZoo environment. Its rules, observations and rewards never change."""
+"""Version 0 of the PettingZoo environments. Its rules, observations and rewards never change.
+
+`env` makes an AEC environment, and `parallel_env` makes a Parallel one. `raw_env` is the same as
+`env`: the environment checks its actions and the order of calls itself, so it has no wrappers.
+"""
 
 from .aec import EchtSpitzeEnv
 from .parallel import EchtSpitzeParallelEnv
 
-# The classes check actions and call order themselves, so they need none of PettingZoo's wrappers.
 env = raw_env = EchtSpitzeEnv
 parallel_env = EchtSpitzeParallelEnv
 

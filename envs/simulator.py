@@ -1,7 +1,8 @@
-"""The game as pure functions over arrays of states, with the dice as chance nodes.
+"""`Simulator`, which offers the game as pure functions over arrays of states, for tree search.
 
-A public state is a row of int64: the words of a `State`, then a checksum of them and the rules.
-Kernels check no bounds, so the checksum keeps out any row that this simulator did not make.
+A state that users hold is a row of int64. It has the bytes of a `State`, and then a checksum of
+those bytes and of the rules. Compiled code does not check array bounds, so the checksum is there to
+keep out any row that this simulator did not make.
 """
 
 import hashlib
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..formats.errors import InputError, whole_number
-from ..game.actions import as_actions
+from ..game.actions import as_actions, why_illegal
 from ..game.arrays import Bits, Bools, Floats, Ints
 from ..game.compiled import inline, kernel, lowest
 from ..game.compiled_sheets import SheetRules
@@ -25,21 +26,54 @@ from ..game.scoring import reward_code
 from ..game.setup import GameSetup
 from ..game.sheets.loading import SheetLike
 from ..game.sheets.model import FACES
+from ..game.sheets.names import DEFAULT_SHEET
 from ..game.state import ACTIONS, DICE, NOTHING, OVER, STATE, State, States
 
 WORDS = STATE.itemsize // 8
 
 
 class Simulator:
-    """Every call takes `states`, a row a game, and changes none of its arguments."""
+    """The game as pure functions, in which every throw of the dice is a chance node.
 
-    CHANCE = -1  # what `seat` gives when dice are due
+    Most methods take `states`, an int64 array with one row for each of n games. No method changes
+    its arguments. A state holds no future dice, and a game that is over stays over.
+
+    Args:
+        players: The number of seats, from 1 to 4.
+        sheet: A shipped sheet's name, a sheet file, a dict from `sheet_dict`, or a pool of sheets.
+        reward: "win", "margin" or "score". The default is "win", and for one player "score".
+        version: The version of the observations. The default is 0 for a sheet and 1 for a pool.
+
+    Attributes:
+        CHANCE: What `seat` returns for a state in which dice must be thrown next.
+        OVER: What `seat` returns for a game that is over.
+
+    Example:
+        This plays 16 random games to the end, and uses every method.
+
+        ```python
+        import numpy as np
+
+        from echt_spitze.envs import Simulator
+
+        sim, rng = Simulator(players=2, sheet="mini"), np.random.default_rng(0)
+        states = sim.initial(16)
+        assert sim.due(states).sum() == 16 * 4
+        while (sim.seat(states) != Simulator.OVER).any():
+            states = sim.roll(states, rng.integers(6, size=(16, 6)))
+            states = sim.step(states, (sim.legal(states) * rng.random((16, 88))).argmax(axis=1))
+        assert (sim.restore(sim.observe(states)) == states).all()
+        print(sim.scores(states), sim.returns(states), sim.sheet_index(states))
+        ```
+    """
+
+    CHANCE = -1
     OVER = -2
 
     def __init__(
         self,
         players: int = 2,
-        sheet: SheetLike = "level1",
+        sheet: SheetLike = DEFAULT_SHEET,
         reward: str | None = None,
         version: int | None = None,
     ) -> None:
@@ -48,10 +82,20 @@ class Simulator:
         self.players = self._setup.players
         self._reward = reward_code(reward, self.players)
         octets = hashlib.shake_256(self._setup.digest).digest(8 * (WORDS + 1))
-        self._weights = np.frombuffer(octets, np.int64) | 1  # odd, so that every bit counts
+        # The checksum's weights are odd, so that a change to any one bit changes the sum.
+        self._weights = np.frombuffer(octets, np.int64) | 1
 
     def initial(self, games: int, sheets: ArrayLike | None = None) -> Ints:
-        """States before the first throw, at the places `sheets` in a pool, or at each in turn."""
+        """Return new games, which are waiting for their first throw.
+
+        Args:
+            games: The number of games, at most 262,144.
+            sheets: Each game's index in the pool of sheets, or one index for all games. By default
+                the games take the pool's sheets in turn.
+
+        Returns:
+            One state for each game.
+        """
         states = np.zeros(whole_number("games", games, 0, MAX_GAMES), STATE)
         places = len(self._setup.sheet_rules)
         if sheets is None:
@@ -61,7 +105,17 @@ class Simulator:
         return self._packed(states)
 
     def restore(self, observations: Any) -> Ints:
-        """What each observer knows. Rivals whose marks it could not see have yet to mark."""
+        """Rebuild states from observations, with only what each observer knows.
+
+        Rivals whose marks the observer could not see are asked for their marks again.
+
+        Args:
+            observations: One observation or several, as arrays or as an environment's dicts. None
+                of them may be of a chance node.
+
+        Returns:
+            One state for each observation.
+        """
         bits = checked_bits(observations)
         on_table, numbers = (OBSERVATION_PARTS[name].of(bits) for name in ("on_table", "numbers"))
         if (on_table > numbers.any(axis=2)).any():
@@ -69,7 +123,14 @@ class Simulator:
         return self._packed(decode(self._setup, bits)[0])
 
     def seat(self, states: ArrayLike) -> Ints:
-        """Who moves, or `CHANCE`, or `OVER`: int64 (n,)."""
+        """Say who moves next in each game.
+
+        Args:
+            states: The states of n games.
+
+        Returns:
+            An int64 array of shape (n,), which holds a seat, `CHANCE` or `OVER` for each game.
+        """
         games = self._unpacked(states)
         seats = games["seat"].astype(np.int64)
         seats[games["throw"] != NOTHING] = self.CHANCE
@@ -77,31 +138,63 @@ class Simulator:
         return seats
 
     def legal(self, states: ArrayLike) -> Bits:
-        """The action masks: int8 (n, 88), empty where nobody moves."""
+        """Return the action masks of the seats that are to move.
+
+        Args:
+            states: The states of n games.
+
+        Returns:
+            An int8 array of shape (n, 88). A row is all 0 at a chance node and after the end.
+        """
         games = self._unpacked(states)
         masks = np.zeros((len(games), ACTIONS), np.int8)
         _legal_all(self._setup.sheet_rules, games, masks)
         return masks
 
     def step(self, states: ArrayLike, actions: ArrayLike) -> Ints:
-        """The states after each mover's action. Where nobody moves, the action is ignored."""
+        """Take one action in each game in which a seat is to move.
+
+        Args:
+            states: The states of n games.
+            actions: One integer for each game. It is ignored at a chance node and after the end.
+                Anywhere else, an illegal action raises `InputError`.
+
+        Returns:
+            The next states.
+        """
         games = self._unpacked(states)
         checked = as_actions(actions, len(games))
         if (row := _first_illegal(self._setup.sheet_rules, games, checked)) != NOTHING:
-            raise InputError(
-                f"state {row}: {np.asarray(actions)[row]} is not a legal action for "
-                f"player_{games['seat'][row]}; the legal actions are "
-                f"{np.flatnonzero(self.legal(states)[row]).tolist()}"
-            )
+            action, player = np.asarray(actions)[row].item(), f"player_{games['seat'][row]}"
+            legal = np.flatnonzero(self.legal(states)[row]).tolist()
+            advice = "legal(states) returns the action masks"
+            raise InputError(f"state {row}: {why_illegal(action, player, legal, advice)}")
         _play_all(self._setup.sheet_rules, games, checked)
         return self._packed(games)
 
     def due(self, states: ArrayLike) -> Bools:
-        """The dice about to be thrown, by slot: bool (n, 6)."""
+        """Say which dice must be thrown next.
+
+        Args:
+            states: The states of n games.
+
+        Returns:
+            A bool array of shape (n, 6), with a column for each die. A row is all False unless its
+            state is a chance node.
+        """
         return self._due(self._unpacked(states))
 
     def roll(self, states: ArrayLike, faces: ArrayLike) -> Ints:
-        """The states after the dice that are due show `faces`: (n, 6) indices from 0 to 5."""
+        """Throw the dice of each game that is at a chance node, with the outcomes that you choose.
+
+        Args:
+            states: The states of n games.
+            faces: Integers of shape (n, 6), which give the index from 0 to 5 of the face that each
+                die shows. All six are equally likely. Dice that are not being thrown are ignored.
+
+        Returns:
+            The next states. A state that is not a chance node is returned unchanged.
+        """
         games = self._unpacked(states)
         shown = np.where(self._due(games), _integers("faces", faces, (len(games), DICE)), 0)
         _check_below("faces", shown, FACES)
@@ -109,14 +202,24 @@ class Simulator:
         return self._packed(games)
 
     def observe(self, states: ArrayLike, seats: ArrayLike | None = None) -> Bits:
-        """What `seats` see, by default the mover or else seat 0: int8 (n, size)."""
+        """Return one seat's observation of each game.
+
+        Args:
+            states: The states of n games.
+            seats: The observer in each game, or one seat for all games. The default is the seat
+                that is to move, or seat 0 if nobody is.
+
+        Returns:
+            An int8 array of shape (n, size).
+        """
         games = self._unpacked(states)
         at_chance = games["throw"] != NOTHING
         if seats is None:
             seats = np.where(at_chance, 0, games["seat"])
         observers = _indices("seats", seats, len(games), self.players)
         observations, _ = observe(self._setup, games, observers, self._size)
-        if at_chance.any():  # nobody moves, and dice in the air show no face and reach no space
+        if at_chance.any():
+            # At a chance node nobody is to move, and the dice being thrown have no faces yet.
             due = self._due(games)
             hidden = {"to_move": at_chance, "targets": at_chance, "numbers": due, "xs": due}
             for name, where in hidden.items():
@@ -124,15 +227,36 @@ class Simulator:
         return observations
 
     def sheet_index(self, states: ArrayLike) -> Ints:
-        """Each game's place in the pool: int64 (n,)."""
+        """Say which sheet each game is played on.
+
+        Args:
+            states: The states of n games.
+
+        Returns:
+            An int64 array of shape (n,), which holds indices into the pool of sheets.
+        """
         return self._unpacked(states)["sheet"].copy()
 
     def scores(self, states: ArrayLike) -> Ints:
-        """The points of the settled rounds: int32 (n, players)."""
+        """Return each seat's points from the rounds that are complete.
+
+        Args:
+            states: The states of n games.
+
+        Returns:
+            An int32 array of shape (n, players).
+        """
         return self._unpacked(states)["scores"][:, : self.players].copy()
 
     def returns(self, states: ArrayLike) -> Floats:
-        """The sum of each seat's rewards so far: float64 (n, players)."""
+        """Return the sum of each seat's rewards since the start of the game.
+
+        Args:
+            states: The states of n games.
+
+        Returns:
+            A float64 array of shape (n, players).
+        """
         return earned_so_far(self._setup, self._unpacked(states), self._reward)
 
     def __repr__(self) -> str:
@@ -144,14 +268,14 @@ class Simulator:
         return due
 
     def _checksums(self, words: Ints) -> Ints:
-        return words @ self._weights[:WORDS] + self._weights[WORDS]  # sums wrap around
+        return words @ self._weights[:WORDS] + self._weights[WORDS]  # The sums may overflow.
 
     def _packed(self, games: States) -> Ints:
         words = games.view(np.int64).reshape(-1, WORDS)
         return np.concatenate([words, self._checksums(words)[:, None]], axis=1)
 
     def _unpacked(self, states: ArrayLike) -> States:
-        """Checked copies, which kernels may change. One row alone counts as one game."""
+        """Check the states of a caller, and return copies that kernels may change."""
         rows = np.atleast_2d(_array(states))
         if rows.dtype != np.int64 or rows.shape[1:] != (WORDS + 1,):
             raise InputError(
@@ -169,7 +293,7 @@ class Simulator:
 
 
 def records(states: Ints) -> States:
-    """Unchecked copies of public states (n, WORDS + 1), as the records that kernels read."""
+    """Copy the rows that a `Simulator` returned into `State` records, without checking them."""
     return states[:, :WORDS].flatten().view(STATE)
 
 
@@ -189,7 +313,7 @@ def _integers(name: str, value: ArrayLike, shape: tuple[int, ...]) -> Ints:
 
 
 def _indices(name: str, value: ArrayLike, games: int, limit: int) -> Ints:
-    """An index below `limit` for each game. A single one serves all."""
+    """Check that `value` has an index below `limit` for each game, or one index for all games."""
     array = _array(value)
     indices = _integers(name, array.repeat(games) if array.ndim == 0 else array, (games,))
     _check_below(name, indices, limit)

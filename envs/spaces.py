@@ -1,5 +1,6 @@
 """The Gymnasium spaces of observations and actions."""
 
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
@@ -10,39 +11,65 @@ from ..game.arrays import Bits
 from ..game.state import ACTIONS
 
 
-class LegalActions(gymnasium.spaces.Discrete):
-    """`Discrete(88)`, whose `sample()` keeps to the mask that its environment last gave it.
+class MaskedSampling(gymnasium.Space):
+    """An action space whose `sample()` keeps to the current action mask of its environment.
 
-    PettingZoo's own Parallel examples and checks sample without a mask.
+    The examples and checks of many libraries call `sample()` without a mask. A space that is
+    pickled or copied leaves its environment behind, so that a saved model does not contain the
+    environment. Such a space samples from all actions, as it does before the first reset.
     """
 
-    mask: Bits | None = None
+    current_mask: Callable[[], Bits | None] | None = None
+
+    def sample(self, mask: Any = None, probability: Any = None) -> Any:
+        is_unmasked = mask is None and probability is None
+        if is_unmasked and self.current_mask and (legal := self.current_mask()) is not None:
+            return self._sample_among(legal)
+        return super().sample(mask, probability)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"current_mask": None}
+
+    def _sample_among(self, legal: Bits) -> Any:
+        return super().sample(legal)
+
+
+class LegalActions(MaskedSampling, gymnasium.spaces.Discrete):
+    """The action space of one seat in one game, which equals `Discrete(88)`."""
 
     def __init__(self) -> None:
         super().__init__(ACTIONS)
 
-    def sample(self, mask: Any = None, probability: Any = None) -> Any:
-        return super().sample(
-            self.mask if mask is None and probability is None else mask, probability
-        )
+
+class LegalActionBatch(MaskedSampling, gymnasium.spaces.MultiDiscrete):
+    """The action space of a vector environment, which has one action for each game."""
+
+    def __init__(self, games: int) -> None:
+        super().__init__(np.full(games, ACTIONS))
+
+    def _sample_among(self, legal: Bits) -> Any:
+        counts = legal.cumsum(axis=1, dtype=np.int8)
+        return (counts > self.np_random.integers(counts[:, -1:])).argmax(axis=1)
 
 
 def binary_space(size: int, dtype: Any = np.int8) -> gymnasium.spaces.Box:
+    """Return the space of arrays with `size` zeros and ones."""
     return gymnasium.spaces.Box(0, 1, (size,), dtype)
 
 
 def masked_observation_space(
     size: int, dtype: Any = np.int8, mask_dtype: Any = np.int8
 ) -> gymnasium.spaces.Dict:
+    """Return the space of dicts that hold an `observation` and its `action_mask`."""
     return gymnasium.spaces.Dict(
         observation=binary_space(size, dtype), action_mask=binary_space(ACTIONS, mask_dtype)
     )
 
 
-def number_type(name: str, given: Any) -> np.dtype:
-    """The NumPy type that a caller asks for zeros and ones in. None is int8."""
+def number_type(name: str, given: Any, default: type) -> np.dtype:
+    """Check the NumPy type that a caller gave as the argument `name`. None means `default`."""
     try:
-        dtype = np.dtype(np.int8 if given is None else given)
+        dtype = np.dtype(default if given is None else given)
     except TypeError:
         dtype = np.dtype(object)
     if dtype.kind not in "biuf":

@@ -1,4 +1,4 @@
-"""Reading a caller's actions, and drawing random ones."""
+"""Functions that read a caller's actions, explain illegal ones and draw random ones."""
 
 import operator
 from typing import Any
@@ -14,11 +14,15 @@ from .rules import legal_actions
 from .setup import GameSetup
 from .state import ACTIONS, NOTHING, State, States
 
-ILLEGAL_MODES = ("raise", "replace")  # what an environment can do with an illegal action
+ILLEGAL_MODES = ("raise", "replace")  # These are the values of the argument `illegal`.
 
 
 def as_action(action: Any) -> int | None:
-    """A Python or NumPy integer or 0-d array as an int (-1 if out of range); else None."""
+    """Convert a Python integer, a NumPy integer or a 0-d array of integers to an `int`.
+
+    The result is `NOTHING` for an integer outside the action space, and None for a value that is
+    not an integer.
+    """
     try:
         number = operator.index(action)
     except TypeError:
@@ -28,19 +32,8 @@ def as_action(action: Any) -> int | None:
     return number if 0 <= number < ACTIONS else NOTHING
 
 
-def quoted_action(action: Any) -> str:
-    """An action for a message, with the reason if it is no integer at all."""
-    if as_action(action) is None and hasattr(action, "shape") and hasattr(action, "dtype"):
-        kind = f"{action.dtype} of shape {tuple(action.shape)}"
-    elif isinstance(action, list | tuple):
-        kind = f"a {type(action).__name__}"
-    else:
-        return brief(action)
-    return f"{brief(action)} ({kind}, where one integer is needed)"
-
-
 def as_actions(actions: Any, games: int) -> Ints:
-    """Check that `actions` is one integer a game, and return it as an int64 array."""
+    """Check that `actions` holds one integer for each game, and return a copy as int64."""
     try:
         array = np.asarray(actions)
     except ValueError:
@@ -53,8 +46,34 @@ def as_actions(actions: Any, games: int) -> Ints:
     return array.astype(np.int64)
 
 
+def quoted_action(action: Any) -> str:
+    """Quote an action for an error message. An array or a list is described as such."""
+    if as_action(action) is None and hasattr(action, "shape") and hasattr(action, "dtype"):
+        kind = f"{action.dtype} of shape {tuple(action.shape)}"
+    elif isinstance(action, list | tuple):
+        kind = f"a {type(action).__name__}"
+    else:
+        return brief(action)
+    return f"{brief(action)} ({kind}, where one integer is needed)"
+
+
+def why_illegal(action: Any, player: str, legal: list[int], advice: str = "") -> str:
+    """Return a message which says that `player` may not take `action`, and lists the legal actions.
+
+    The `advice` about masks is added only if the action is an integer, because no mask helps with
+    a value of the wrong type.
+    """
+    message = (
+        f"{quoted_action(action)} is not a legal action for {player}; the legal actions are {legal}"
+    )
+    return f"{message}. {advice}" if advice and as_action(action) is not None else message
+
+
 def random_actions(setup: GameSetup, states: States, keys: Ints) -> Ints:
-    """A legal action for each state. `keys` has a generator state for each, and is moved on."""
+    """Return a random legal action for each state.
+
+    `keys` holds the state of a random generator for each game, and is advanced in place.
+    """
     actions = np.empty(len(states), np.int64)
     _random_actions(setup.sheet_rules, states, keys, actions)
     return actions
@@ -62,12 +81,14 @@ def random_actions(setup: GameSetup, states: States, keys: Ints) -> Ints:
 
 @inline
 def random_action(rules: Rules, state: State, keys: Ints, index: int) -> int:
+    """Draw one of the legal actions of `state` with the generator `keys[index]`."""
     first, bits = legal_actions(rules, state)
     return random_among(first, bits, keys, index)
 
 
 @inline
 def random_among(first: int, bits: int, keys: Ints, index: int) -> int:
+    """Draw an action `first + k`, where `k` is the position of one of the set bits of `bits`."""
     return first + nth(bits, next_choice(keys, index, count(bits)))
 
 

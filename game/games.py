@@ -1,4 +1,4 @@
-"""The stepping core. Every environment and match moves, throws dice and restarts through it."""
+"""The stepping core, through which every environment and match plays and restarts its games."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..formats.errors import InputError
-from .actions import as_action, as_actions, quoted_action, random_action
+from .actions import as_action, as_actions, random_action, why_illegal
 from .arrays import Bits, Bools, Floats, Ints
 from .compiled import inline, kernel
 from .compiled_sheets import Rules, SheetRules
@@ -14,7 +14,7 @@ from .deals import dealt_faces, dealt_sheet, next_deal
 from .observations.encoding import encode
 from .observations.parts import SIZE
 from .observations.printed import printed
-from .reset_options import ResetOptions, sheet_odds
+from .reset_options import ResetOptions, cumulative_weights
 from .rules import hide_from, is_legal, legal_actions, play, roll, start
 from .scoring import earned
 from .setup import GameSetup
@@ -24,117 +24,119 @@ MAX_GAMES = 262_144
 
 
 class Games:
-    """A state and a deal for each game. Methods take `rows`, an int64 array of game numbers.
+    """A batch of games in progress.
 
-    `openings` has one `ResetOptions` for each game that starts, or is empty.
-    `odds` says how likely each sheet of the pool is, as `sheet_odds` gives it; by default equally.
+    Many methods take `rows`, an int64 array with the indices of the games to work on.
+
+    Attributes:
+        states: The `State` of each game.
+        deals: Each game's deal, which is the integer seed that its dice and sheet are drawn from.
+        scripts: The dice that a caller has fixed, by game, round and throw. Others are `NOTHING`.
+        start_position: An array of at most one state. If it holds one, every new game starts there.
+        cumulative_weights: The cumulative sum of the weights by which new games draw their sheets.
     """
 
-    def __init__(
-        self,
-        setup: GameSetup,
-        deals: Ints,
-        openings: Sequence[ResetOptions] = (),
-        odds: Floats | None = None,
-    ) -> None:
+    def __init__(self, setup: GameSetup, deals: Ints, options: Sequence[ResetOptions] = ()) -> None:
         self.setup, self.rows = setup, np.arange(len(deals))
         self.states: States = np.zeros(len(deals), STATE)
         self.deals = np.array(deals, np.int64)
-        self.scripts = np.zeros((len(deals), 0, 2), np.int32)  # game, round, throw; or NOTHING
-        self.origin: States = np.zeros(0, STATE)  # if it holds a position, games start from there
-        self.odds = sheet_odds(setup) if odds is None else odds
-        self.begin(self.rows, openings)
+        self.scripts = np.zeros((len(deals), 0, 2), np.int32)
+        self.start_position: States = np.zeros(0, STATE)
+        self.cumulative_weights = cumulative_weights(setup)
+        self.begin(self.rows, options)
 
     def begin(
-        self, rows: Ints, openings: Sequence[ResetOptions] = (), advance: bool = False
+        self, rows: Ints, options: Sequence[ResetOptions] = (), advance: bool = False
     ) -> None:
-        """Start new games on their `deals`, or with `advance` on the deals that follow those."""
+        """Start new games in `rows`. `options` is either empty or has one item for each of them.
+
+        With `advance`, each game's deal is first replaced by the next one in its sequence.
+        """
         sheets = np.full(len(rows), NOTHING)
         self.scripts[rows] = NOTHING
-        for index, (script, sheets[index]) in enumerate(openings):
+        for index, (script, sheets[index]) in enumerate(options):
             if (missing := len(script) - self.scripts.shape[1]) > 0:
                 padding = (0, 0), (0, missing), (0, 0)
                 self.scripts = np.pad(self.scripts, padding, constant_values=NOTHING)
             self.scripts[rows[index], : len(script)] = script
-        _begin_all(*self._arrays(), self.odds, self.origin, rows, sheets, advance)
+        _begin_all(
+            *self._arrays(), self.cumulative_weights, self.start_position, rows, sheets, advance
+        )
 
-    def restart(self, rows: Ints, openings: Sequence[ResetOptions] = ()) -> None:
-        """Start new games, each on the deal that follows its last."""
-        self.begin(rows, openings, advance=True)
+    def restart(self, rows: Ints) -> None:
+        """Start a new game, with new dice, in each of `rows`."""
+        self.begin(rows, advance=True)
 
     def set_sheet_weights(self, weights: Any) -> None:
-        """How likely each sheet is, in games that start from now on."""
-        self.odds = sheet_odds(self.setup, weights)
+        """Set how likely each sheet of the pool is to be drawn by games that start from now on."""
+        self.cumulative_weights = cumulative_weights(self.setup, weights)
 
     def play(self, rows: Ints, actions: Any) -> None:
-        """Make one move in each of these games, or raise before any of them moves."""
-        _step_all(*self._arrays(), rows, self.check(rows, actions))
+        """Take one action in each of `rows`. An illegal action raises before any game moves."""
+        checked = as_actions(actions, len(rows))
+        self.check(rows, checked)
+        _step_all(*self._arrays(), rows, checked)
 
-    def play_one(self, row: int, action: Any, keys: Ints | None = None) -> bool:
-        """Make one game's move, and return whether it had to be replaced.
-
-        An illegal move raises, unless there are random `keys` to draw a legal one with.
-        """
-        number = as_action(action)
-        if number is not None and _step_if_legal(*self._arrays(), row, number):
-            return False
-        if number is None or keys is None or self.states[row]["phase"] == OVER:
+    def play_one(self, row: int, action: Any) -> None:
+        """Take one action in one game. An illegal action raises, and leaves the game as it was."""
+        if not self.play_if_legal(row, action):
             raise self.illegal(row, action)
-        rows, actions = np.array([row]), np.array([number])
-        self.replace_illegal(rows, actions, keys)
-        self.play(rows, actions)
-        return True
+
+    def play_if_legal(self, row: int, action: Any) -> bool:
+        """Take one action in one game if the action is legal, and return whether it was."""
+        number = as_action(action)
+        return number is not None and _step_if_legal(
+            self.setup.sheet_rules, self.states, self.deals, self.scripts, row, number
+        )
 
     def running(self) -> Ints:
-        """The rows of the games that are not over."""
+        """Return the rows of the games that are not over."""
         return np.flatnonzero(self.states["phase"] != OVER)
 
     def views(self, rows: Ints) -> States:
-        """Copies of the states, as their movers know them."""
+        """Return copies of the states, each without the marks that its player to move can't see."""
         views = np.empty(len(rows), STATE)
         _views(self.setup.sheet_rules, self.states, rows, views)
         return views
 
     def observe(self, row: int, seat: int, size: int = SIZE) -> dict[str, Bits]:
-        """One seat's observation and mask, in the dict that agents take."""
+        """Return a dict with one seat's `observation`, cut to `size`, and its `action_mask`."""
         blanks = printed(self.setup, size)
-        flat, mask = np.empty(blanks.shape[1], np.int8), np.empty(ACTIONS, np.int8)
+        flat, mask = np.empty(size, np.int8), np.empty(ACTIONS, np.int8)
         _observe(self.setup.sheet_rules, blanks, self.states, row, seat, flat, mask)
         return {"observation": flat, "action_mask": mask}
 
     def turn(self, row: int) -> tuple[int, int, int]:
-        """The round, the phase and the mover. A kernel reads fields faster than NumPy does."""
-        return _turn(self.states, row)
+        """Return one game's round, its phase and the seat that is to move."""
+        return _turn(self.states, row)  # A kernel reads the fields faster than NumPy does.
 
     def legal(self, row: int) -> list[int]:
+        """Return the legal actions of the seat that is to move in one game."""
         state = self.states[row]
         first, bits = legal_actions(self.setup.sheet_rules[state["sheet"]], state)
         return [action for action in range(first, ACTIONS) if (bits >> (action - first)) & 1]
 
     def earned(self, reward: int) -> Floats:
-        """Each seat's rewards so far: (games, players)."""
+        """Return the sum of each seat's rewards so far, with the shape (games, players)."""
         return earned_so_far(self.setup, self.states, reward)
 
-    def check(self, rows: Ints, actions: Any) -> Ints:
-        """Return `actions` as int64 if there is a legal one for each row, or raise."""
-        checked = as_actions(actions, len(rows))
-        index = _first_illegal(self.setup.sheet_rules, self.states, rows, checked)
-        if index != NOTHING:
-            raise self.illegal(rows[index], np.asarray(actions)[index].item())
-        return checked
-
-    def illegal(self, row: int, action: object) -> InputError:
-        state = self.states[row]
+    def illegal(self, row: int, action: object, advice: str = "") -> InputError:
+        """Return the error to raise for an illegal action in one game."""
+        _, phase, seat = self.turn(row)
         game = f"game {row}: " if len(self.states) > 1 else ""
-        return InputError(
-            f"{game}{quoted_action(action)} is not a legal action for player_{state['seat']} "
-            f"in the phase '{PHASE_NAMES[state['phase']]}'; the legal actions are {self.legal(row)}"
-        )
+        player = f"player_{seat} in the phase '{PHASE_NAMES[phase]}'"
+        return InputError(game + why_illegal(action, player, self.legal(row), advice))
+
+    def check(self, rows: Ints, actions: Ints, advice: str = "") -> None:
+        """Raise an error, which ends with `advice`, if any of the int64 `actions` is illegal."""
+        index = _first_illegal(self.setup.sheet_rules, self.states, rows, actions)
+        if index != NOTHING:
+            raise self.illegal(rows[index], int(actions[index]), advice)
 
     def replace_illegal(self, rows: Ints, actions: Ints, keys: Ints) -> Bools:
-        """Swap illegal `actions` for random legal ones in place, and say which were swapped.
+        """Overwrite each illegal one of `actions` with a random legal one, and return which were.
 
-        `keys` has a generator state for every game, not only for `rows`.
+        `keys` holds the state of a random generator for every game, and not only for `rows`.
         """
         replaced = np.empty(len(rows), np.bool_)
         _replace(self.setup.sheet_rules, self.states, rows, actions, keys, replaced)
@@ -145,6 +147,7 @@ class Games:
 
 
 def earned_so_far(setup: GameSetup, states: States, reward: int) -> Floats:
+    """Return the sum of each seat's rewards so far in each state, as (states, players)."""
     totals = np.empty((len(states), setup.players))
     _earned(setup.sheet_rules, states, reward, totals)
     return totals
@@ -152,7 +155,7 @@ def earned_so_far(setup: GameSetup, states: States, reward: int) -> Floats:
 
 @inline
 def step_game(rules: Rules, state: State, action: int, deal: int, script: Ints) -> None:
-    """Play a legal action, and throw any dice that are then due."""
+    """Take an action, which must be legal, and then throw any dice that the game is waiting for."""
     play(rules, state, action)
     _throw_dice(rules, state, deal, script)
 
@@ -164,23 +167,26 @@ def begin_game(
     row: int,
     deal: int,
     script: Ints,
-    odds: Floats,
-    origin: States,
+    cumulative: Floats,
+    start_position: States,
     sheet: int,
 ) -> None:
-    """Put a new game in `states[row]`. The deal picks its sheet if `sheet` is NOTHING."""
-    if len(origin):
-        states[row] = origin[0]
+    """Start a new game in `states[row]`. If `sheet` is `NOTHING`, the sheet is drawn at random."""
+    if len(start_position):
+        states[row] = start_position[0]
         return
     state = states[row]
-    state.sheet = dealt_sheet(deal, odds) if sheet == NOTHING else sheet
+    state.sheet = dealt_sheet(deal, cumulative) if sheet == NOTHING else sheet
     start(sheet_rules[state.sheet], state)
     _throw_dice(sheet_rules[state.sheet], state, deal, script)
 
 
 @inline
 def _throw_dice(rules: Rules, state: State, deal: int, script: Ints) -> None:
-    """It loops because a re-roll that leaves nobody a mark makes the next round's dice due."""
+    """Throw dice until a player has to decide, or the game is over.
+
+    One throw can follow another: if nobody can mark after a re-roll, the next round begins at once.
+    """
     while state.throw != NOTHING:
         faces = script[state.round, state.throw] if state.round < len(script) else NOTHING
         if faces == NOTHING:
@@ -194,8 +200,8 @@ def _begin_all(
     states: States,
     deals: Ints,
     scripts: Ints,
-    odds: Floats,
-    origin: States,
+    cumulative: Floats,
+    start_position: States,
     rows: Ints,
     sheets: Ints,
     advance: bool,
@@ -203,7 +209,8 @@ def _begin_all(
     for index, row in enumerate(rows):
         if advance:
             deals[row] = next_deal(deals[row])
-        begin_game(sheet_rules, states, row, deals[row], scripts[row], odds, origin, sheets[index])
+        deal, sheet = deals[row], sheets[index]
+        begin_game(sheet_rules, states, row, deal, scripts[row], cumulative, start_position, sheet)
 
 
 @kernel

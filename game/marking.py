@@ -1,7 +1,7 @@
-"""The marking of a round as at the table: all seats at once, each on a sheet of its own.
+"""The marking phase of a round, played by all seats at the same time for the Parallel API.
 
-The rules ask the seats one after another. No seat's options depend on another's marks, so each can
-play on its own copy of the game, and the real one gets all their moves afterwards.
+The rules ask the seats one after another. But no seat's options depend on another seat's marks, so
+each seat can mark on its own copy of the game, and the real game gets all the moves afterwards.
 """
 
 import copy
@@ -10,23 +10,26 @@ import numpy as np
 
 from .games import Games, step_game
 from .rules import seats_that_can_mark
-from .state import EXTRA, MARK, NOTHING, ROLL_AGAIN
-
-STEPS = 3  # a mark and two extra marks. Fewer would show that nobody took an extra one
+from .state import EXTRA, MARK, MAX_MARKS, NOTHING, ROLL_AGAIN
 
 
 class Marking:
-    """It begins with the answer to the re-roll. The real game waits there until `settle`.
+    """Collects all seats' marks on copies of a game that is waiting for its re-roll decision.
 
-    `table` has the one state that all know, and `states` each seat's own. In those, the mover is
-    that seat, or NOTHING once it has no more to decide.
+    `reroll` is that decision. The real game does not move until `settle()` is called.
+
+    Attributes:
+        table: An array of one state, which holds only what all seats know.
+        states: Each seat's own copy of the game. In a copy, the seat to move is the copy's owner,
+            or `NOTHING` once the owner has finished marking.
     """
 
     def __init__(self, game: Games, reroll: int) -> None:
         self._reroll, self._steps = reroll, 0
         self._copies, self.table = copy.copy(game), game.states.copy()
         players, rules = game.setup.players, game.setup.sheet_rules[self.table["sheet"][0]]
-        self.table["phase"] = MARK  # first, so that a throw settles nothing if nobody can mark
+        # The phase is set first, so that the re-roll cannot end the round if nobody can mark.
+        self.table["phase"] = MARK
         if reroll == ROLL_AGAIN:
             step_game(rules, self.table[0], reroll, game.deals[0], game.scripts[0])
         self.table["waiting"] = waiting = seats_that_can_mark(rules, self.table[0])
@@ -37,10 +40,15 @@ class Marking:
 
     @property
     def is_done(self) -> bool:
-        return self._steps == STEPS
+        """Whether all steps have been taken.
+
+        There is always a step for each mark that a turn can have. Stopping early would tell the
+        seats that nobody had taken an extra mark.
+        """
+        return self._steps == MAX_MARKS
 
     def play(self, actions: list[int]) -> None:
-        """One step, with a legal action for each seat. Those who have finished are left out."""
+        """Take one legal action for each seat. The actions of seats that are done are ignored."""
         self._steps += 1
         for seat in np.flatnonzero(self.states["seat"] != NOTHING).tolist():
             self._moves[seat].append(actions[seat])
@@ -57,7 +65,7 @@ class Marking:
             own["seat"], own["waiting"] = NOTHING, own["waiting"] & ~(1 << seat)
 
     def settle(self, game: Games) -> None:
-        """Give the real game all that was chosen, in the order in which it asks."""
+        """Play the re-roll decision and all collected marks in the real game, seat by seat."""
         game.play_one(0, self._reroll)
         for _ in range(sum(map(len, self._moves))):
             game.play_one(0, self._moves[game.turn(0)[2]].pop(0))

@@ -1,4 +1,4 @@
-"""What a caller may say about how games start: the options of `reset`, and the sheets' weights."""
+"""Checks of the two ways in which a caller steers new games: reset options and sheet weights."""
 
 import warnings
 from collections.abc import Collection, Mapping
@@ -15,16 +15,17 @@ from .state import NOTHING
 
 
 class ResetOptions(NamedTuple):
-    """What a caller fixes of one game, in place of what its deal would give."""
+    """The dice and the sheet that a caller has fixed for one game. The rest are drawn at random."""
 
-    script: Ints = NO_SCRIPT  # the first rounds' dice, from `deals.compile_script`
-    sheet: int = NOTHING
+    script: Ints = NO_SCRIPT  # `deals.compile_script` makes it from the first rounds' dice.
+    sheet: int = NOTHING  # This is the sheet's index in the pool.
 
 
 def read_options(options: Any, setup: GameSetup, others: Collection[str] = ()) -> ResetOptions:
-    """Check the options of a `reset`. `others` are keys that the caller reads itself.
+    """Check the `options` dict that was given to `reset`, and return what it fixes.
 
-    An unknown key is only a warning, because libraries and wrappers pass their own.
+    Keys that are listed in `others` are accepted and ignored. Any other unknown key gives a warning
+    and not an error, because libraries and wrappers pass options of their own.
     """
     if not isinstance(options := {} if options is None else options, Mapping):
         raise InputError(f"options must be a dict, not {brief(options)}")
@@ -39,8 +40,11 @@ def read_options(options: Any, setup: GameSetup, others: Collection[str] = ()) -
     )
 
 
-def sheet_odds(setup: GameSetup, weights: Any = None) -> Floats:
-    """The running total of the sheets' weights, as `deals.dealt_sheet` takes it. None is equal."""
+def cumulative_weights(setup: GameSetup, weights: Any = None) -> Floats:
+    """Check the weights of a pool's sheets, and return their cumulative sum for `dealt_sheet`.
+
+    Without `weights`, all sheets are equally likely.
+    """
     count = len(setup.sheet_rules)
     try:
         given = np.ones(count) if weights is None else np.asarray(weights, np.float64)
@@ -54,14 +58,14 @@ def sheet_odds(setup: GameSetup, weights: Any = None) -> Floats:
 
 
 def dealt_sheets(setup: GameSetup, deals: Ints) -> Ints:
-    """The place in the pool that each deal picks, when all sheets are equally likely."""
+    """Return the index of the sheet that each game's seed draws, if all are equally likely."""
     places = np.zeros(len(deals), np.int64)
     if len(setup.sheets) > 1:
-        _deal_sheets(deals, sheet_odds(setup), places)
+        _deal_sheets(deals, cumulative_weights(setup), places)
     return places
 
 
 @kernel
-def _deal_sheets(deals: Ints, odds: Floats, places: Ints) -> None:
+def _deal_sheets(deals: Ints, cumulative: Floats, places: Ints) -> None:
     for game, deal in enumerate(deals):
-        places[game] = dealt_sheet(deal, odds)
+        places[game] = dealt_sheet(deal, cumulative)

@@ -1,1 +1,1 @@
-"""One seat against opponents that move by themselves."""
+"""Environments in which the user plays one seat, and opponents play the others by themselves."""

@@ -1,4 +1,4 @@
-"""Games as a learner meets them: opponents move by themselves until it is the learner's turn."""
+"""`Arena`, a batch of games in which the opponents move by themselves between a learner's turns."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -19,18 +19,29 @@ from ...game.threads import in_parts
 from ..base import Agent
 
 EVERY_SEAT = -1
-_FEWEST_FOR_A_THREAD = 16  # moves; handing over fewer costs more than making them
+_FEWEST_FOR_A_THREAD = 16  # Handing fewer moves to a thread costs more time than it saves.
 
 
 class Arena:
-    """In the first `shared` games the learner plays every seat. In each other game it plays one,
-    drawn anew for each deal unless `seat` fixes it, against one of `opponents`.
+    """A batch of games between a learner and its opponents.
 
-    The opponents share out the games in turn. Without a `seed`, the games wait for `restart`.
-    Methods take `rows`, an int64 array of game numbers. Ended games wait for `restart`.
+    Many methods take `rows`, an int64 array with the indices of the games to work on. A game that
+    has ended stays as it is until `restart` is called for it.
+
+    Args:
+        setup: The sheets and the number of players.
+        games: The number of games.
+        reward: The kind of reward, as `reward_code` gives it.
+        opponents: The agents that play the other seats. They are dealt out to the games in turn.
+        seed: It fixes the dice. Without a seed, the games must be started with `restart`.
+        seat: The learner's seat. By default it is drawn anew for each game.
+        shared: The number of games, counted from the first, in which the learner plays every seat.
+
+    Attributes:
+        threads: The number of threads for the opponents' moves, which take most of the time.
     """
 
-    threads = 1  # for the opponents' moves, which take most of the time
+    threads = 1
 
     def __init__(
         self,
@@ -52,9 +63,10 @@ class Arena:
             self._take_seats(self.rows)
 
     def play(self, rows: Ints, actions: Any) -> tuple[Floats, Bools]:
-        """Make the learner's moves, and the opponents' that follow.
+        """Take the learner's actions, and let the opponents move until it is the learner's turn.
 
-        Returns every seat's reward for all of that, (rows, players), and which games are over.
+        Returns each seat's reward for all those moves, with the shape (rows, players), and whether
+        each of the games is over.
         """
         before = self.games.earned(self.reward)
         self.games.play(rows, actions)
@@ -63,25 +75,25 @@ class Arena:
         return rewards[rows], self.games.states["phase"][rows] == OVER
 
     def restart(
-        self, rows: Ints, openings: Sequence[ResetOptions] = (), advance: bool = True
+        self, rows: Ints, options: Sequence[ResetOptions] = (), advance: bool = True
     ) -> None:
-        """Start these games on their next deals, or without `advance` on those that they have.
+        """Start new games in `rows` as `Games.begin` does, and play to the learner's first turn.
 
-        No reward can come before the learner's first move.
+        The learner misses no reward by this, because none is paid before the first round ends.
         """
-        self.games.begin(rows, openings, advance)
+        self.games.begin(rows, options, advance)
         self._take_seats(rows)
 
     def movers(self) -> Ints:
-        """The learner's seat in each game."""
+        """Return the seat that the learner plays now in each game."""
         return np.where(self.seats == EVERY_SEAT, self.games.states["seat"], self.seats)
 
     def observe(self, size: int = SIZE) -> tuple[Bits, Bits]:
-        """The learner's observation and mask in each game."""
+        """Return the learner's observations, cut to `size`, and its action masks in all games."""
         return observe(self.setup, self.games.states, self.movers(), size)
 
     def state_dict(self) -> dict[str, Ints]:
-        """Call it between steps, when every game is waiting for the learner."""
+        """Return the games for a checkpoint. Every game must be waiting for the learner."""
         return store_states(self.games.states) | {"deals": self.games.deals.copy()}
 
     def load_state_dict(self, state: dict[str, Ints]) -> None:
@@ -91,7 +103,8 @@ class Arena:
 
     def _take_seats(self, rows: Ints) -> None:
         rows = rows[rows >= self._shared]
-        drawn = self.games.deals[rows] % self.setup.players  # the dice are a hash of the deal
+        # The dice come from a hash of the deal, so they are independent of this remainder.
+        drawn = self.games.deals[rows] % self.setup.players
         self.seats[rows] = drawn if self._seat is None else self._seat
         self._let_opponents_move(rows)
 
@@ -116,7 +129,7 @@ class Arena:
         return actions
 
     def _by_opponent(self, rows: Ints) -> list[Ints]:
-        """Split rows into groups that have the same opponent."""
+        """Split `rows` into groups that have the same opponent."""
         if len(self.opponents) == 1:
             return [rows]
         rows = rows[np.argsort(rows % len(self.opponents), kind="stable")]

@@ -1,6 +1,6 @@
-"""One seat against opponents, in a batch of games: what the Gymnasium and SB3 views share."""
+"""The core that the Gymnasium and Stable-Baselines3 environments share."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -9,213 +9,219 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ...display.rendering import Renderer
+from ...envs.core import EnvCore
+from ...envs.resets import Seeding
 from ...envs.spaces import binary_space, masked_observation_space, number_type
-from ...formats.errors import InputError, one_of, whole_number
-from ...formats.users_code import names_code
-from ...game.actions import ILLEGAL_MODES, as_actions
-from ...game.arrays import Bools, Floats, Ints, Numbers
+from ...formats.errors import whole_number
+from ...formats.names import shipped
+from ...formats.users_code import AllowedCode, names_code
+from ...game.actions import as_actions
+from ...game.arrays import Bits, Bools, Floats, Ints, Numbers
+from ...game.deals import Stream, draw_keys
 from ...game.games import MAX_GAMES
-from ...game.observations.parts import SIZES
-from ...game.observations.versions import chosen_version
-from ...game.reset_options import sheet_odds
+from ...game.reset_options import ResetOptions
 from ...game.scoring import reward_code
 from ...game.sheets.loading import SheetLike
-from ...game.state import ACTIONS, OVER
+from ...game.state import OVER
 from ...game.threads import MAX_THREADS
 from ..base import Agent
 from ..loading import AgentLike, load_agent, setup_for
 from .arena import Arena
-from .resets import Seeding, read_openings, read_seeds
 
-Batch = dict[str, Any]  # each with the games as its first dimension
+DEFAULT_OPPONENT = shipped("greedy")
+_ALL = slice(None)
+
+Batch = dict[str, Any]  # Each value has one row for each game.
 
 
-class SeatedGames:
-    """docs/integrations.md describes the arguments. Games that end wait for `restart`."""
+class SeatedGames(EnvCore):
+    """A batch of games in which the user plays one seat. An ended game waits for `restart`.
 
-    # Defaults, for objects that were pickled before these were arguments.
-    _dtype = _mask_dtype = np.dtype(np.int8)
-    _limit: int | None = None
-    _odds: Floats | None = None
-    _scores_as_array = False
-    _threads = 1
+    `SeatEnv` describes the arguments.
+    """
 
     def __init__(
         self,
         games: int,
         players: int | None = None,
         sheet: SheetLike | None = None,
-        opponent: AgentLike = "greedy",
+        opponent: AgentLike = DEFAULT_OPPONENT,
         seat: int | None = None,
         reward: str | None = None,
-        illegal: str = "replace",
+        illegal: str = "raise",
         mask_in_observation: bool = False,
         render_mode: str | None = None,
-        code: Collection[str] = (),
+        code: AllowedCode = (),
         version: int | None = None,
-        dtype: DTypeLike = np.int8,
-        mask_dtype: DTypeLike = np.int8,
+        dtype: DTypeLike = None,
+        mask_dtype: DTypeLike = None,
         scores_as_array: bool = False,
         max_episode_steps: int | None = None,
         threads: int = 1,
     ) -> None:
-        self._threads = whole_number("threads", threads, 1, MAX_THREADS)
-        self.games = whole_number("the number of environments", games, 1, MAX_GAMES)
-        self.setup = setup = setup_for([opponent], sheet, players)
-        self.version = chosen_version(setup, version)
-        self.replaces = one_of("illegal", illegal, ILLEGAL_MODES) == "replace"
+        count = whole_number("the number of environments", games, 1, MAX_GAMES)
+        setup = setup_for([opponent], sheet, players)
+        seat = None if seat is None else whole_number("seat", seat, 0, setup.players - 1)
+        self.arena = Arena(setup, count, reward_code(reward, setup.players), [], None, seat=seat)
+        self.arena.threads = whole_number("threads", threads, 1, MAX_THREADS)
+        super().__init__(self.arena.games, version, illegal)
         self.renderer = Renderer(setup, render_mode)
-        self._seat = None if seat is None else whole_number("seat", seat, 0, setup.players - 1)
-        self._reward = reward_code(reward, setup.players)
         self._with_mask, self._scores_as_array = mask_in_observation, scores_as_array
-        self._dtype = number_type("dtype", dtype)
-        self._mask_dtype = number_type("mask_dtype", mask_dtype)
-        if max_episode_steps not in (None, -1):  # -1 is Gymnasium's other way to ask for no limit
-            self._limit = whole_number("max_episode_steps", max_episode_steps, 1, 2**31)
-            self._steps = np.zeros(self.games, np.int64)
+        self._dtype = number_type("dtype", dtype, np.float32)
+        self._mask_dtype = number_type("mask_dtype", mask_dtype, np.int8)
+        self._steps, self._step_limit = np.zeros(count, np.int64), None
+        if max_episode_steps not in (None, -1):  # Gymnasium also uses -1 to ask for no limit.
+            self._step_limit = whole_number("max_episode_steps", max_episode_steps, 1, 2**31)
         self._load = partial(load_agent, opponent, setup.source, setup.players, code=code)
-        self._opponents = [self._load(0)] if setup.players > 1 else []  # for all, or one each
         self._made_from_seed = isinstance(opponent, str) and names_code(opponent)
-        self._arena: Arena | None = None
+        self.arena.opponents = [self._load(0)] if setup.players > 1 else []
 
     @classmethod
     def playing(cls, arena: Arena, version: int) -> "SeatedGames":
-        """A view of a learner's own games, which are already under way."""
-        setup = arena.setup
+        """Wrap the games of one of our learners, which are already under way."""
+        setup, unused = arena.setup, shipped("random")  # The arena has opponents of its own.
         games = cls(
-            len(arena.rows),
-            setup.players,
-            setup.source,
-            opponent="random",  # never used: the arena has its own
-            illegal="raise",
-            version=version,
+            len(arena.rows), setup.players, setup.source, unused, version=version, dtype=np.int8
         )
-        games._arena = arena
+        games.arena, games.games, games.is_started = arena, arena.games, True
         return games
 
-    @property
-    def arena(self) -> Arena:
-        if self._arena is None:
-            raise InputError("call reset() before the first step")
-        return self._arena
-
-    def spaces(self) -> tuple[gymnasium.Space, gymnasium.Space]:
-        """One game's observation space and action space."""
-        size, actions = SIZES[self.version], gymnasium.spaces.Discrete(ACTIONS)
+    def observation_space(self) -> gymnasium.Space:
+        """Return the space of one game's observations."""
         if self._with_mask:
-            return masked_observation_space(size, self._dtype, self._mask_dtype), actions
-        return binary_space(size, self._dtype), actions
-
-    def set_sheet_weights(self, weights: Any) -> None:
-        self._odds = sheet_odds(self.setup, weights)
-        if self._arena is not None:
-            self._arena.games.odds = self._odds
-
-    def reset(self, seed: Any, options: Any = None, rows: Ints | None = None) -> None:
-        """Start all games, or only `rows`. `seed` and `options` are one for all, or one for each.
-
-        A game without a seed takes its next deal. Bad input leaves all games as they were.
-        """
-        rows = np.arange(self.games) if rows is None else rows
-        if self._arena is None and len(rows) < self.games:
-            raise InputError("the first reset must start every game")
-        openings = read_openings(options, self.games, self.setup)
-        seedings = read_seeds(seed, self.games, rows, all_need_one=self._arena is None)
-        self._seed_opponents(seedings)
-        if self._arena is None:
-            self._arena = Arena(self.setup, self.games, self._reward, [], None, seat=self._seat)
-            self._arena.games.odds = sheet_odds(self.setup) if self._odds is None else self._odds
-            self._choices = np.zeros(self.games, np.int64)  # keys for replacing illegal actions
-        arena, seeded = self._arena, np.zeros(self.games, np.bool_)
-        arena.opponents, arena.threads = self._opponents, self._threads
-        for seeding in seedings:
-            arena.games.deals[seeding.rows] = seeding.deals
-            self._choices[seeding.rows], seeded[seeding.rows] = seeding.choices, True
-        for part, advance in ((rows[seeded[rows]], False), (rows[~seeded[rows]], True)):
-            if len(part):
-                arena.restart(part, [openings[row] for row in part] if openings else [], advance)
-        self._restart_clocks(rows)
+            return masked_observation_space(self.size, self._dtype, self._mask_dtype)
+        return binary_space(self.size, self._dtype)
 
     def restart(self, rows: Ints) -> None:
-        """Start these games on their next deals."""
-        self.arena.restart(rows)
-        self._restart_clocks(rows)
+        """Start a new game, with new dice, in each of `rows`."""
+        self._begin(rows, (), advance=True)
 
     def play(self, actions: Any, rows: Ints | None = None) -> tuple[Floats, Bools, Bools]:
-        """Move in all games, or only in `rows`, and let the opponents answer.
+        """Do `play_rows` with an action for every game, and return results for every game.
 
-        Returns, for every game, the seat's reward, whether it ended, and whether its action was
-        replaced.
+        If `rows` is given, the other games do not move, and their results are 0 or False.
         """
-        arena = self.arena
-        rows = arena.rows if rows is None else rows
-        moves = as_actions(actions, self.games)[rows]
-        rewards, (ended, replaced) = np.zeros(self.games), np.zeros((2, self.games), np.bool_)
-        if self.replaces:
-            replaced[rows] = arena.games.replace_illegal(rows, moves, self._choices)
-        by_seat, ended[rows] = arena.play(rows, moves)
-        rewards[rows] = by_seat[np.arange(len(rows)), arena.seats[rows]]
-        if self._limit:
-            self._steps[rows] += 1
+        games = self.started()
+        moves = as_actions(actions, self.count)
+        if rows is None or len(rows) == self.count:
+            return self.play_rows(games.rows, moves)
+        rewards, (ended, replaced) = np.zeros(self.count), np.zeros((2, self.count), np.bool_)
+        rewards[rows], ended[rows], replaced[rows] = self.play_rows(rows, moves[rows])
         return rewards, ended, replaced
 
+    def play_rows(self, rows: Ints, actions: Ints) -> tuple[Floats, Bools, Bools]:
+        """Take an int64 action in each of `rows`, and let the opponents answer.
+
+        Returns three arrays with an entry for each of `rows`: the user's reward, whether the game
+        has ended, and whether the action was replaced.
+        """
+        replaced = self.make_legal(rows, actions)
+        by_seat, ended = self.arena.play(rows, actions)
+        if self._step_limit:
+            self._steps[rows] += 1
+        return by_seat[np.arange(len(rows)), self.arena.seats[rows]], ended, replaced
+
     def over(self) -> Bools:
-        return self.arena.games.states["phase"] == OVER
+        """Return whether each game has ended by its rules."""
+        return self.started().states["phase"] == OVER
 
     def truncated(self) -> Bools:
-        """Which games have reached `max_episode_steps`."""
-        return self._steps >= self._limit if self._limit else np.zeros(self.games, np.bool_)
+        """Return whether each game has reached `max_episode_steps`."""
+        limit = self._step_limit
+        return self._steps >= limit if limit else np.zeros(self.count, np.bool_)
 
-    def look(self, replaced: Bools | None = None) -> tuple[Numbers | Batch, Batch]:
-        """The seat's observation and `info` in every game, in new arrays."""
-        states, (bits, masks) = self.arena.games.states, self.arena.observe(SIZES[self.version])
-        observations = bits.astype(self._dtype, copy=False)
-        info = {
-            "scores": states["scores"][:, : self.setup.players].astype(np.int64),
-            "round": states["round"].astype(np.int64),
-            "phase": states["phase"].astype(np.int64),
-            "replaced": np.zeros(self.games, np.int64) + (0 if replaced is None else replaced),
-            "seat": self.arena.seats.copy(),
-            "action_mask": masks,
-        }
-        if self.version:
-            info["sheet"] = states["sheet"].copy()
-        if self._with_mask:
-            observed_masks = masks.astype(self._mask_dtype)
-            return {"observation": observations, "action_mask": observed_masks}, info
-        return observations, info
+    def masks(self) -> Bits:
+        """Return the user's action mask in every game."""
+        self.started()
+        return self.arena.observe(self.size)[1]
+
+    def observe_one(self, row: int) -> dict[str, Bits]:
+        """Return the user's `observation` and `action_mask` in one game, both as int8."""
+        return self.started().observe(row, self.arena.seats[row], self.size)
+
+    def look(
+        self, replaced: Bools | None = None, only: Ints | slice = _ALL
+    ) -> tuple[Numbers | Batch, Batch]:
+        """Return the user's observations and `info` for all games, in new arrays.
+
+        With `only`, the observations are those of these rows alone, which saves converting the
+        others. The `info` still covers all games.
+        """
+        states, (bits, masks) = self.games.states, self.arena.observe(self.size)
+        info = self.info(
+            states["scores"][:, : self.setup.players].astype(np.int64),
+            states["round"].astype(np.int64),
+            states["phase"].astype(np.int64),
+            np.zeros(self.count, np.int64) if replaced is None else replaced.astype(np.int64),
+            states["sheet"].copy(),
+        )
+        info["seat"], info["action_mask"] = self.arena.seats.copy(), masks
+        return self._as_shown(bits[only], masks[only]), info
+
+    def look_at_one(self, row: int, replaced: bool = False) -> tuple[Any, dict[str, Any]]:
+        """Return one game's row of `look`, with plain Python values in `info` where they fit."""
+        state, seen = self.games.states[row], self.observe_one(row)
+        scores = state["scores"][: self.setup.players]
+        info = self.info(
+            scores.astype(np.int64) if self._scores_as_array else scores.tolist(),
+            int(state["round"]),
+            int(state["phase"]),
+            int(replaced),
+            int(state["sheet"]),
+        )
+        info["seat"], info["action_mask"] = int(self.arena.seats[row]), seen["action_mask"]
+        return self._as_shown(seen["observation"], seen["action_mask"]), info
 
     def split_info(self, info: Batch) -> list[dict[str, Any]]:
-        """An `info` for each game, with plain numbers and lists but for the mask."""
+        """Split the `info` of `look` into one for each game, in the form of `look_at_one`."""
         arrays = ("action_mask", "scores") if self._scores_as_array else ("action_mask",)
         columns = [array if name in arrays else array.tolist() for name, array in info.items()]
         return [dict(zip(info, values, strict=True)) for values in zip(*columns, strict=True)]
 
     def render(self, row: int) -> Any:
-        return self.renderer.render(self.arena.games.states[row])
+        """Draw one game in the environment's render mode."""
+        return self.renderer.render(self.started().states[row])
 
     def svg(self, row: int = 0) -> str:
-        """One game, or before a reset the blank sheet."""
-        return self.renderer.svg(self._arena.games.states[row] if self._arena else None)
+        """Return a picture of one game, or of the blank sheet before the first reset."""
+        return self.renderer.svg(self.games.states[row] if self.is_started else None)
 
-    def _restart_clocks(self, rows: Ints) -> None:
-        if self._limit:
-            self._steps[rows] = 0
+    def _as_shown(self, bits: Bits, masks: Bits) -> Numbers | Batch:
+        """Put one observation, or a batch of them, into the form that the user asked for."""
+        observations = bits.astype(self._dtype, copy=False)
+        if not self._with_mask:
+            return observations
+        return {"observation": observations, "action_mask": masks.astype(self._mask_dtype)}
 
-    def _seed_opponents(self, seedings: list[Seeding]) -> None:
-        """Games that share a seed share an opponent. All do, if it makes no random choices."""
-        if not (self._opponents and seedings):
-            return
-        opponents = np.resize(np.array(self._opponents, object), self.games)
-        for seeding in seedings:
-            opponents[seeding.rows] = self._opponent_for(seeding.opponent_seed)
-        self._opponents = list(opponents[:1] if (opponents == opponents[0]).all() else opponents)
+    def _begin(self, rows: Ints, options: Sequence[ResetOptions], advance: bool) -> None:
+        self.arena.restart(rows, options, advance)
+        self._steps[rows] = 0
 
-    def _opponent_for(self, seed: int) -> Agent:
-        return (self._load(seed) if self._made_from_seed else self._opponents[0]).seeded_copy(seed)
+    def _use_seeds(self, seedings: list[Seeding]) -> None:
+        """Also give the games of each seed an opponent that is seeded from it.
+
+        An opponent that makes no random choices is shared by all games.
+        """
+        if self.arena.opponents and seedings:
+            opponents = np.resize(np.array(self.arena.opponents, object), self.count)
+            for seeding in seedings:
+                opponents[seeding.rows] = self._opponent_for(seeding)
+            is_shared = (opponents == opponents[0]).all()
+            self.arena.opponents = list(opponents[:1] if is_shared else opponents)
+        super()._use_seeds(seedings)
+
+    def _seed_keys(self, seeding: Seeding) -> None:
+        """The first key of the stream is skipped, because it seeds the opponent."""
+        self.keys[seeding.rows] = seeding.keys(Stream.CHOICES, first=1)
+
+    def _opponent_for(self, seeding: Seeding) -> Agent:
+        seed = int(draw_keys(seeding.seed, Stream.CHOICES, 1)[0] % 2**31)
+        opponent = self._load(seed) if self._made_from_seed else self.arena.opponents[0]
+        return opponent.seeded_copy(seed)
 
 
 def one_game(observations: Numbers | Batch, row: int) -> Any:
+    """Return one game's observation from a batch, which is an array or a dict of arrays."""
     if isinstance(observations, dict):
         return {name: array[row] for name, array in observations.items()}
     return observations[row]

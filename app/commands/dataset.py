@@ -1,3 +1,5 @@
+"""The command `dataset`, which writes an agent's games for offline learning."""
+
 import sys
 from contextlib import ExitStack, redirect_stdout
 from importlib.util import find_spec
@@ -12,23 +14,33 @@ from ..options import AGENT_HELP, Code, Players, Sample, Seed, Sheet, count
 def command(
     agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
     dataset_id: Annotated[
-        str, typer.Option("--id", metavar="NAME-v0", help="A new name, with its version.")
+        str,
+        typer.Option(
+            "--id", metavar="NAME-v0", help="The name of the new dataset, which ends in a version."
+        ),
     ],
     opponent: Annotated[
-        str | None, typer.Argument(help="Plays the other seats. By default, greedy.")
+        str | None, typer.Argument(help="This agent plays the other seats. The default is greedy.")
     ] = None,
     sheet: Sheet = None,
     players: Players = None,
-    games: Annotated[int, typer.Option(parser=count, help="Each is one episode.")] = 1000,
-    epsilon: Annotated[float, typer.Option(help="The share of moves made at random.")] = 0.0,
+    games: Annotated[
+        int, typer.Option(parser=count, help="The number of games. Each is one episode.")
+    ] = 1000,
+    epsilon: Annotated[
+        float, typer.Option(help="The probability that a move is made at random.")
+    ] = 0.0,
     reward: Annotated[
-        str | None, typer.Option(help="win, margin or score. By default win; solo, score.")
+        str | None,
+        typer.Option(
+            help="This is win, margin or score. The default is win, and solo it is score."
+        ),
     ] = None,
     seed: Seed = 0,
     sample: Sample = False,
     code: Code = None,
 ) -> None:
-    """Write an agent's games as a Minari dataset, where MINARI_DATASETS_PATH says."""
+    """Write an agent's games as a Minari dataset, in MINARI_DATASETS_PATH or ~/.minari/datasets."""
     if not (find_spec("minari") and find_spec("h5py")):
         raise InputError("this needs Minari; in the checkout, run: pip install '.[minari]'")
     from rich.console import Console
@@ -43,14 +55,14 @@ def command(
     signals: list[int] | None = None
 
     def on_batch(done: int) -> None:
-        """From the first on there are files to remove, so Ctrl-C waits for the next batch."""
+        """After the first call there are files to clean up, so Ctrl-C waits for the next call."""
         nonlocal signals
         signals = stack.enter_context(held_signals()) if signals is None else signals
         if signals:
             raise typer.Exit(128 + signals[0])
         bar.advance(task, done)
 
-    with redirect_stdout(sys.stderr), bar, ExitStack() as stack:  # a user's agent may print
+    with redirect_stdout(sys.stderr), bar, ExitStack() as stack:  # A user's agent may print.
         written = write_dataset(
             dataset_id,
             agent,

@@ -1,4 +1,4 @@
-"""The Gymnasium view and its vector form."""
+"""Tests of the Gymnasium environment and of its vector form."""
 
 import copy
 import pickle
@@ -21,7 +21,7 @@ from echt_spitze.game.state import OVER, PASS
 from helpers import ROOT
 
 ID, V1 = "echt_spitze.envs:EchtSpitze-v0", "echt_spitze.envs:EchtSpitze-v1"
-ONES, THREES = ({"rolls": [[[face] * 3] * 2] * 7} for face in (0, 4))  # for a solo game of `mini`
+ONES, THREES = ({"rolls": [[[face] * 3] * 2] * 7} for face in (0, 4))  # These are for one player.
 SOLO = {"sheet": "mini", "players": 1}
 MODES = [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP]
 
@@ -49,7 +49,7 @@ def finish(env, info):
 def test_gymnasiums_check_passes_without_warnings(options):
     with warnings.catch_warnings():
         warnings.simplefilter("error", UserWarning)
-        check_env(gymnasium.make(ID, **options).unwrapped)
+        check_env(gymnasium.make(ID, illegal="replace", **options).unwrapped)
 
 
 def test_playing_greedy_imports_no_torch_and_version_0_is_not_called_out_of_date():
@@ -61,7 +61,7 @@ def test_playing_greedy_imports_no_torch_and_version_0_is_not_called_out_of_date
 @pytest.mark.parametrize("players", [1, 2, 3, 4])
 def test_it_is_the_aec_game_seen_from_one_seat(players):
     options = {"players": players, "sheet": "level2", "reward": "margin" if players > 1 else None}
-    view = gymnasium.make(ID, mask_in_observation=True, **options)
+    view = gymnasium.make(ID, mask_in_observation=True, dtype=np.int8, **options)
     game, greedy = echt_spitze_v0.env(**options), load_agent("greedy", "level2", players)
     seen, info = view.reset(seed=players)
     game.reset(seed=players)
@@ -96,8 +96,26 @@ def test_scripted_dice_come_before_the_seeds():
     assert (starts[0] != env.reset(seed=0)[0]).any()
 
 
-def test_an_illegal_action_is_replaced_by_default():
-    env = gymnasium.make(ID)
+def test_observations_are_float32_and_masks_are_int8():
+    for make in (gymnasium.make, gymnasium.make_vec):
+        env, with_mask = make(ID, **SOLO), make(V1, mask_in_observation=True, **SOLO)
+        (array, info), (seen, _) = env.reset(), with_mask.reset()
+        assert array.dtype == env.observation_space.dtype == seen["observation"].dtype == np.float32
+        assert info["action_mask"].dtype == seen["action_mask"].dtype == np.int8
+
+
+def test_a_vectors_samples_are_legal_and_evenly_spread():
+    envs = gymnasium.make_vec(ID, 600, **SOLO)
+    envs.action_space.seed(0)
+    legal = np.flatnonzero(envs.reset(seed=[0] * 600)[1]["action_mask"][0])
+    actions, counts = np.unique(envs.action_space.sample(), return_counts=True)
+    assert actions.tolist() == legal.tolist()
+    assert counts.min() > 0.5 * counts.mean()
+    assert sum(envs.step(envs.action_space.sample())[2].sum() for _ in range(30)) >= 600
+
+
+def test_an_illegal_action_can_be_replaced():
+    env = gymnasium.make(ID, illegal="replace")
     env.reset(seed=0)
     info = env.step(PASS)[4]
     assert info["replaced"] == 1
@@ -162,7 +180,7 @@ def test_bad_arguments_are_explained(options, message):
     ],
 )
 def test_the_batch_agrees_with_gymnasiums_own_vector_of_single_games(mode, id_, more):
-    options = {"num_envs": 5} | more
+    options = {"num_envs": 5, "illegal": "replace"} | more
     ours = gymnasium.make_vec(id_, autoreset_mode=mode, **options)
     theirs = gymnasium.make_vec(
         id_, vectorization_mode="sync", vector_kwargs={"autoreset_mode": mode}, **options
@@ -171,7 +189,7 @@ def test_the_batch_agrees_with_gymnasiums_own_vector_of_single_games(mode, id_, 
     assert data_equivalence(seen, expected)
     endings = 0
     for step in range(90):
-        actions = first_legal(info) + (step % 7 == 0)  # some are illegal, and are replaced
+        actions = first_legal(info) + (step % 7 == 0)  # Some of these actions are illegal.
         (*got, info), (*wanted, their_info) = (env.step(actions) for env in (ours, theirs))
         assert data_equivalence(got, wanted)
         assert info.keys() == their_info.keys()
@@ -211,7 +229,7 @@ def test_vector_wrappers_see_whole_games_with_all_their_rewards(mode):
 
 
 def test_a_game_that_waits_for_its_reset_offers_a_pass():
-    env = gymnasium.make_vec(ID, 1, sheet="mini", illegal="raise", mask_in_observation=True)
+    env = gymnasium.make_vec(ID, 1, sheet="mini", mask_in_observation=True)
     seen, *_, info = finish(env, env.reset(seed=0)[1])[-1]
     for masks in (seen["action_mask"], info["action_mask"], env.action_masks()):
         assert np.flatnonzero(masks).tolist() == [PASS]
@@ -219,7 +237,7 @@ def test_a_game_that_waits_for_its_reset_offers_a_pass():
 
 
 def test_returned_arrays_are_never_overwritten():
-    env = gymnasium.make_vec(ID, 3, sheet="mini", autoreset_mode="SameStep")
+    env = gymnasium.make_vec(ID, 3, sheet="mini", autoreset_mode="SameStep", illegal="replace")
     steps, copies, info = [], [], env.reset(seed=0)[1]
     for _ in range(40):
         actions = np.full(3, PASS)
@@ -244,7 +262,9 @@ def test_seeds_share_no_games_and_no_global_generator_is_used():
 
 
 def test_a_refused_reset_leaves_the_games_and_their_opponents_as_they_were():
-    refused, untouched = (gymnasium.make_vec(ID, 2, opponent="random") for _ in range(2))
+    refused, untouched = (
+        gymnasium.make_vec(ID, 2, opponent="random", illegal="replace") for _ in range(2)
+    )
     refused.reset(seed=0)
     untouched.reset(seed=0)
     with pytest.raises(InputError, match="seed"):
@@ -318,7 +338,7 @@ def test_a_misspelt_option_gets_a_warning():
 
 
 class Drawing:
-    """A user's agent that is made from a seed."""
+    """This agent stands for a user's own, whose random choices come from its constructor's seed."""
 
     def __init__(self, sheet, players, seed):
         self.rng = np.random.default_rng(seed)
@@ -392,8 +412,8 @@ def test_an_action_that_is_not_one_integer_is_called_that(wrap):
 
 def test_version_1_is_the_aec_game_on_a_pool():
     options = {"sheet": "mini@0-49", "players": 1}
-    view, game = gymnasium.make(V1, **options), echt_spitze_v1.env(**options)
-    check_env(gymnasium.make(V1, sheet="mini@0-49", dtype=np.float32).unwrapped)
+    view, game = gymnasium.make(V1, dtype=np.int8, **options), echt_spitze_v1.env(**options)
+    check_env(gymnasium.make(V1, sheet="mini@0-49", illegal="replace").unwrapped)
     sheets = set()
     for arguments in ({"seed": 0}, {}, {}, {"seed": 1}, {"options": {"sheet": 3}}):
         seen, info = view.reset(**arguments)

@@ -1,4 +1,4 @@
-"""Stable-Baselines3 on the Gymnasium view, and on our own `VecEnv`."""
+"""Tests of Stable-Baselines3 on the Gymnasium environment and on our own `VecEnv`."""
 
 import pickle
 import warnings
@@ -12,7 +12,6 @@ from sb3_contrib.common.maskable.utils import get_action_masks
 from stable_baselines3 import PPO
 from stable_baselines3.common import env_util
 from stable_baselines3.common.env_checker import check_env
-from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import SubprocVecEnv, VecNormalize
 
 from echt_spitze.agents import load_agent
@@ -22,13 +21,13 @@ from echt_spitze.game.observations.parts import OBSERVATION_PARTS
 from echt_spitze.game.state import OVER
 
 ID = "echt_spitze.envs:EchtSpitze-v0"
-STRICT = {"sheet": "mini", "illegal": "raise"}  # so that a mask that is lost fails the test
+MINI = {"sheet": "mini"}
 VEC_ENVS = {
-    "ours": lambda: make_vec_env(2, **STRICT),
-    "ours, with a dict": lambda: make_vec_env(2, mask_in_observation=True, **STRICT),
-    "SB3's": lambda: env_util.make_vec_env(ID, 2, env_kwargs=STRICT),
+    "ours": lambda: make_vec_env(2, **MINI),
+    "ours, with a dict": lambda: make_vec_env(2, mask_in_observation=True, **MINI),
+    "SB3's": lambda: env_util.make_vec_env(ID, 2, env_kwargs=MINI),
     "SB3's in subprocesses": lambda: env_util.make_vec_env(
-        ID, 2, env_kwargs=STRICT, vec_env_cls=SubprocVecEnv
+        ID, 2, env_kwargs=MINI, vec_env_cls=SubprocVecEnv
     ),
 }
 
@@ -55,10 +54,28 @@ def test_maskable_ppo_learns_logs_and_evaluates_with_masks(kind):
     assert min(lengths) > 3
 
 
-def test_an_algorithm_without_masks_runs_too():
-    env = make_vec_env(2, sheet="mini", players=1)
-    model = PPO("MlpPolicy", env, n_steps=32, n_epochs=1, seed=0).learn(64)
-    assert evaluate_policy(model, env, 4)[0] > 0
+def test_an_algorithm_without_masks_is_stopped_unless_it_asks_for_replacements():
+    def learn(**options):
+        """Return the action, its mask and whether it was replaced, for each of 64 steps."""
+        env, steps = make_vec_env(2, sheet="mini", players=1, **options), []
+        model = PPO("MlpPolicy", env, n_steps=32, n_epochs=1, seed=0)
+        step = env.step
+
+        def watched_step(actions):
+            masks, result = env.action_masks(), step(actions)
+            steps.extend(zip(actions, masks, (info["replaced"] for info in result[3]), strict=True))
+            return result
+
+        env.step = watched_step
+        model.learn(64)
+        return steps
+
+    with pytest.raises(InputError, match='illegal="replace"'):
+        learn()
+    steps = learn(illegal="replace")
+    assert len(steps) == 64
+    assert all(replaced == 1 - mask[action] for action, mask, replaced in steps)
+    assert {replaced for *_, replaced in steps} == {0, 1}
 
 
 def test_an_ended_game_is_delivered_whole_and_the_next_starts_in_the_same_step():
@@ -125,7 +142,7 @@ def test_attributes_and_methods_follow_indices():
     env.reset()
     assert env.env_method("reset", indices=1, options={"sheet": 0})[0][1]["sheet"] == 0
     assert np.array_equal(env.env_method("action_masks", indices=[2, 1]), env.action_masks()[:0:-1])
-    assert [info["sheet"] for info in env.step(np.zeros(3, int))[3]] == [2, 0, 2]
+    assert [info["sheet"] for info in env.step(env.action_masks().argmax(axis=1))[3]] == [2, 0, 2]
     with pytest.raises(InputError, match="share their sheet weights"):
         env.env_method("set_sheet_weights", [1, 0, 0], indices=0)
 
@@ -135,11 +152,12 @@ def test_a_pickle_keeps_the_games():
     env.reset()
     twin = pickle.loads(pickle.dumps(env))
     for _ in range(30):
-        np.testing.assert_equal(*(each.step(np.zeros(2, int))[:3] for each in (env, twin)))
+        actions = env.action_masks().argmax(axis=1)
+        np.testing.assert_equal(*(each.step(actions)[:3] for each in (env, twin)))
 
 
-def test_with_floats_a_learner_stores_normalised_observations_whole():
-    env = VecNormalize(make_vec_env(4, sheet="mini", players=1, dtype=np.float32))
+def test_a_learner_stores_normalised_observations_whole():
+    env = VecNormalize(make_vec_env(4, sheet="mini", players=1))
     model = MaskablePPO("MlpPolicy", env, n_steps=16, n_epochs=1, seed=0).learn(64)
     stored = model.rollout_buffer.observations
     assert (stored != stored.round()).any()

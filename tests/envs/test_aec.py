@@ -1,3 +1,5 @@
+"""Tests of the PettingZoo AEC environment."""
+
 import copy
 import pickle
 import subprocess
@@ -18,7 +20,7 @@ from helpers import EVERY_SETTING, legal, positions
 state_checks = sys.modules[state_test.__module__]
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")  # its advice against dict observations
+@pytest.mark.filterwarnings("ignore::UserWarning")  # It advises against dict observations.
 @pytest.mark.parametrize("sheet, players", EVERY_SETTING)
 def test_pettingzoos_own_checks(sheet, players):
     def make(**options):
@@ -27,7 +29,7 @@ def test_pettingzoos_own_checks(sheet, players):
     api_test(make(), num_cycles=200)
     seed_test(make, num_cycles=50)
     state_checks.test_state_space(make())
-    state_checks.test_state(make(illegal="replace"), num_cycles=50)
+    state_checks.test_state(make(), num_cycles=50)
 
 
 def test_it_is_registered():
@@ -71,10 +73,10 @@ def test_a_mark_shows_in_nobody_elses_observation_or_info(players):
         passed.step(PASS)
         extras_seen += marked.last()[4]["phase"] == EXTRA
         if passed.last()[4]["phase"] != MARK:
-            continue  # the round is settled
+            continue  # The round is over.
         differs = {env.agent_selection}
         if marked.agent_selection != passed.agent_selection:
-            differs.add(passed.agent_selection)  # one knows when it is one's own turn
+            differs.add(passed.agent_selection)  # A seat knows when it is to move.
         for agent in set(env.agents) - differs:
             seen = (game.observe(agent)["observation"] for game in (marked, passed))
             assert np.array_equal(*seen)
@@ -202,12 +204,6 @@ def test_nothing_wraps_on_the_most_extreme_sheet():
         )
         total += env.rewards["player_0"]
     assert total == env.last()[4]["scores"][0] > 4000
-
-
-def test_text_rendering_shows_the_table():
-    text = next(positions("mini", render_mode="ansi")).render()
-    assert "round 1, player_0 to move: draft" in text
-    assert text.count("(a)") == 4
 
 
 @pytest.mark.parametrize("truncated", [["player_0", "player_1", "player_2"], ["player_1"]])

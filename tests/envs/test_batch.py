@@ -1,3 +1,5 @@
+"""Tests of `GameBatch`."""
+
 import copy
 import random
 
@@ -69,7 +71,9 @@ def test_dice_and_sampled_actions_are_fair():
     games = GameBatch(36_000, players=1)
     dice = OBSERVATION_PARTS["numbers"].of(games.reset(seed=0).observation)[:, :3].argmax(axis=2)
     counts = np.bincount(dice @ [36, 6, 1], minlength=216)
-    assert ((counts - 36_000 / 216) ** 2 / (36_000 / 216)).sum() < 300  # chi-squared, 215 degrees
+    assert (
+        (counts - 36_000 / 216) ** 2 / (36_000 / 216)
+    ).sum() < 300  # Chi-squared has 215 degrees.
     games.step(games.sample())
     assert np.mean(games.sample() == 60) == pytest.approx(0.5, abs=0.01)
 

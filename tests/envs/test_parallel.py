@@ -1,4 +1,4 @@
-"""The Parallel environment. `FUZZ_EXAMPLES=1000` compares 1,000 games with the AEC's."""
+"""Tests of the Parallel environment. `FUZZ_EXAMPLES=1000` compares 1,000 games with AEC ones."""
 
 import copy
 import os
@@ -13,7 +13,7 @@ from pettingzoo.test import parallel_api_test, parallel_seed_test
 
 from echt_spitze.agents import load_agent
 from echt_spitze.envs import InputError, echt_spitze_v0, echt_spitze_v1
-from echt_spitze.game.state import EXTRA, KEEP, MARK, PASS
+from echt_spitze.game.state import DRAFT, EXTRA, KEEP, MARK, OVER, PASS
 
 SHEETS = {echt_spitze_v0: "level3", echt_spitze_v1: ["mini@0-9", "level1", "level2"]}
 
@@ -157,6 +157,22 @@ def test_illegal_actions_can_be_replaced_and_the_game_is_drawn_at_every_step():
 
 def test_copies_of_an_info_keep_its_mask():
     info = echt_spitze_v0.parallel_env().reset(seed=0)[1]["player_0"]
-    assert "action_mask" in dict(info.items())
-    for twin in (copy.deepcopy(info), pickle.loads(pickle.dumps(copy.deepcopy(info)))):
-        assert data_equivalence(twin, info)
+    for twin in (info, copy.deepcopy(info), pickle.loads(pickle.dumps(copy.deepcopy(info)))):
+        assert data_equivalence(dict(twin.items()), {**info})
+        assert "action_mask" in dict(twin.items())
+
+
+@pytest.mark.parametrize("is_wrapped", [False, True])
+def test_the_final_info_survives_a_wrapper_that_merges_the_next_games_into_it(is_wrapped):
+    env = echt_spitze_v1.parallel_env(1, "mini@0-9")
+    env.reset(seed=0)
+    while env.agents:
+        final = env.step({"player_0": env.action_space("player_0").sample()})[4]["player_0"]
+    if is_wrapped:
+        final["terminal_observation"] = None  # SuperSuit sets this key before it calls `reset`.
+    seen, infos = env.reset()
+    merged = {**final, **infos["player_0"]}
+    assert merged["phase"] == (OVER if is_wrapped else DRAFT)
+    assert merged["scores"] == (final["scores"] if is_wrapped else [0])
+    assert np.array_equal(merged["action_mask"], seen["player_0"]["action_mask"])
+    assert env.reset()[1]["player_0"]["phase"] == DRAFT

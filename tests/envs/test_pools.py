@@ -1,4 +1,4 @@
-"""Pools in the environments, and the version 1 observation."""
+"""Tests of pools of sheets in the environments, and of the version 1 observation."""
 
 import pickle
 

@@ -1,3 +1,5 @@
+"""Tests of `Simulator`."""
+
 import itertools
 import os
 import pickle
@@ -11,7 +13,7 @@ from echt_spitze.game.state import PASS, ROLL_AGAIN
 from helpers import EVERY_SETTING
 
 SETTINGS = [*EVERY_SETTING, ("level3@0-5", 3)]
-GAMES = int(os.environ.get("SIMULATOR_GAMES", 3))  # in each setup
+GAMES = int(os.environ.get("SIMULATOR_GAMES", 3))  # Each setup plays this many games.
 
 
 def random_actions(sim, states, rng):
@@ -19,7 +21,7 @@ def random_actions(sim, states, rng):
 
 
 def along_games(sim, games=4):
-    """Every different state of some random games, chance nodes and ends included."""
+    """Return every distinct state of some random games, with chance nodes and final states."""
     rng, seen = np.random.default_rng(0), [sim.initial(games)]
     while (sim.seat(seen[-1]) != sim.OVER).any():
         seen.append(sim.roll(seen[-1], rng.integers(6, size=(games, 6))))
@@ -60,7 +62,7 @@ def test_games_equal_those_of_the_aec_environment(sheet, players):
 
 
 def expectimax(sim, states):
-    """Each solo state's final score under perfect play. Equal states are valued once."""
+    """Return each solo state's final score under perfect play. Equal states are valued once."""
     _, firsts, back = np.unique(states.view(f"V{states[0].nbytes}"), True, True)
     states = states[firsts]
     values, due = sim.returns(states)[:, 0], sim.due(states)
@@ -126,10 +128,10 @@ def test_a_restored_state_has_what_its_observer_knows_and_no_more(sheet, players
 
 def test_a_rival_who_had_marked_is_asked_again_after_restoring():
     sim = Simulator(2, "mini")
-    state = sim.roll(sim.initial(1), [[5] * 6])  # all jokers
-    for action in (0, 10, 60, 63):  # seat 0 drafts, keeps the dice and marks a plain space
+    state = sim.roll(sim.initial(1), [[5] * 6])  # Every die shows a joker.
+    for action in (0, 10, 60, 63):  # Both seats draft, the dice are kept, and seat 0 marks.
         state = sim.step(state, [action])
-    state = sim.step(state, [PASS])  # and gives up its extra mark
+    state = sim.step(state, [PASS])  # Seat 0 gives up its extra mark.
     assert sim.seat(state) == 1
     assert sim.seat(sim.step(state, [PASS])) == sim.CHANCE
     assert sim.seat(sim.step(sim.restore(sim.observe(state)), [PASS])) == 0

@@ -1,4 +1,4 @@
-"""TorchRL, Tianshou, SuperSuit and Minari. Only `make test-libraries` runs these."""
+"""Tests with TorchRL, Tianshou, SuperSuit and Minari. Only `make test-libraries` runs them."""
 
 import re
 import subprocess
@@ -33,7 +33,7 @@ def score_of(example):
 
 @pytest.mark.parametrize("example", ["torchrl_ppo.py", "tianshou_dqn.py"])
 def test_an_example_learns(example):
-    assert score_of(example) >= 15  # `random` scores 4.2
+    assert score_of(example) >= 15  # `random` scores 4.2.
 
 
 def test_the_example_clones_best(command):
@@ -57,8 +57,7 @@ def test_torchrl_plays_whole_pettingzoo_games(module, players, sheet, kind):
 
 @pytest.mark.parametrize("count", [None, 3])
 def test_torchrl_plays_the_gymnasium_view_with_no_cast(count):
-    options = {"mask_in_observation": True, "dtype": np.float32, "mask_dtype": bool}
-    options |= {"sheet": "mini", "illegal": "raise"}
+    options = {"sheet": "mini", "mask_in_observation": True, "mask_dtype": bool}
     if count:
         game = gymnasium.make_vec(ID, count, autoreset_mode="Disabled", **options)
     else:
@@ -82,6 +81,25 @@ def test_our_agents_play_whole_games_under_supersuit(module, players, sheet):
     assert points / endings > 10
 
 
+@pytest.mark.parametrize("processes", [0, 2])
+def test_supersuits_copies_play_their_own_dice_and_deliver_final_scores(processes):
+    game = echt_spitze_v0.parallel_env(1, "mini")
+    game.reset(seed=0)
+    envs = supersuit.concat_vec_envs_v1(supersuit.pettingzoo_env_to_vec_env_v1(game), 4, processes)
+    seen, points, histories, endings = envs.reset()[0], np.zeros(4), [b""] * 4, 0
+    for _ in range(80):
+        histories = [a + b.tobytes() for a, b in zip(histories, seen["observation"], strict=True)]
+        seen, rewards, ended, _, infos = envs.step(seen["action_mask"].argmax(axis=1))
+        points += rewards
+        for row in np.flatnonzero(ended):
+            assert infos[row]["scores"] == [points[row]]
+            assert np.array_equal(infos[row]["action_mask"], seen["action_mask"][row])
+            endings, points[row] = endings + (points[row] > 0), 0
+    envs.close()
+    assert endings >= 4
+    assert len(set(histories)) == 4
+
+
 def test_sb3_learns_without_masks_under_supersuit():
     game = echt_spitze_v0.parallel_env(2, "mini", illegal="replace")
     envs = supersuit.concat_vec_envs_v1(
@@ -97,6 +115,6 @@ def test_minaris_collector_records_infos():
     info, ended = env.reset(seed=0)[1], False
     while not ended:
         _, _, ended, _, info = env.step(info["action_mask"].argmax())
-    with pytest.warns(UserWarning, match="is set to None"):  # it asks for an author, and more
+    with pytest.warns(UserWarning, match="is set to None"):  # Minari asks for an author, and more.
         episode = env.create_dataset("collected-v0")[0]
     assert episode.infos["scores"][-1, info["seat"]] == episode.rewards.sum() > 0
