@@ -1,4 +1,4 @@
-"""Behaviour cloning: a network learns to predict an agent's moves from a Minari dataset.
+"""In behaviour cloning, a network learns to predict an agent's moves from a Minari dataset.
 
     echt-spitze dataset best-v0 --sheet mini --players 1 --games 10000 --id mini/best-v0
     python examples/cloning.py [DATASET] [EPOCHS]
@@ -30,7 +30,7 @@ class Clone(nn.Module):
 
     @torch.no_grad()
     def act(self, observation):
-        """One observation or a batch."""
+        """Return the most likely action for one observation, or for each of a batch."""
         arrays = observation["observation"], observation["action_mask"]
         return self(*map(torch.from_numpy, arrays)).argmax(-1).numpy()
 

@@ -1,9 +1,10 @@
-"""Stock MaskablePPO from sb3-contrib, solo on the practice sheet, and its model in `eval`.
+"""This trains sb3-contrib's MaskablePPO solo on the sheet `mini`, and lets `eval` score the model.
 
     python examples/maskable_ppo.py [STEPS]
     echt-spitze eval examples.maskable_ppo:Model --sheet mini --players 1
 
-SB3's zip files hold pickles, so `eval` never opens one itself. `Model` does it for you.
+SB3's zip files hold pickles, which can run code, so `eval` never opens one itself. The class
+`Model` below opens this script's file, and `eval` imports that class.
 """
 
 import sys
@@ -23,10 +24,10 @@ def main(steps=40_000):
 
 
 class Model:
-    """The saved model as an agent. `predict` takes one observation or a batch."""
+    """This agent plays with the saved model. `predict` takes one observation or a batch."""
 
     def __init__(self, sheet, players, seed):
-        # Loading would reseed the global generators, and draw from torch's, under your own learner.
+        # By default, loading changes the global random generators, which other code may rely on.
         with torch.random.fork_rng(devices=[]):
             self.model = MaskablePPO.load(FILE, seed=None)
 

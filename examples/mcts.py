@@ -1,9 +1,9 @@
-"""Your own Monte Carlo tree search: UCT with random playouts, a batch of simulations at a time.
+"""This Monte Carlo tree search uses UCT and random playouts, and runs its simulations in batches.
 
     echt-spitze eval examples.mcts:MCTS --sheet mini --games 20
 
-A node is found by what its mover observes, so nobody in the tree acts on a rival's secret marks.
-Dice need no nodes: each simulation throws its own, and the means average over them.
+A node's key is the observation of the seat to move, so nobody acts on a rival's secret marks. The
+tree has no chance nodes: each simulation throws its own dice, so mean values average over the dice.
 """
 
 import numpy as np
@@ -11,14 +11,15 @@ import numpy as np
 from echt_spitze.envs import Simulator
 
 BATCHES, BATCH = 8, 32
-EXPLORATION = 5.0  # in points
+EXPLORATION = 5.0  # This is UCT's exploration constant, in points.
 
 
 class Node:
     def __init__(self, mask):
         self.actions = np.flatnonzero(mask)
         self.visits, self.totals = np.zeros((2, len(self.actions)))
-        self.started = np.zeros(len(self.actions))  # also counts this batch, which spreads it out
+        # This count includes unfinished simulations, so that one batch tries different actions.
+        self.started = np.zeros(len(self.actions))
 
     def select(self):
         means = self.totals / np.maximum(self.visits, 1)
@@ -56,6 +57,6 @@ class MCTS:
                 chosen.append((tree[key], edge, game, seats[game]))
             states = sim.roll(sim.step(states, actions), self.rng.integers(6, size=(BATCH, 6)))
         returns = sim.returns(states)
-        for node, edge, game, seat in chosen:  # each seat maximises its own return
+        for node, edge, game, seat in chosen:  # Each seat maximises its own return.
             node.visits[edge] += 1
             node.totals[edge] += returns[game, seat]

@@ -1,15 +1,15 @@
-"""A search agent: it tries each legal action in random playouts, and takes the best on average.
+"""This agent tries each legal action in random playouts, and takes the best one on average.
 
     echt-spitze eval examples.monte_carlo:MonteCarlo --sheet mini --games 200
 
-`restore` starts from what the seat knows, and the playouts throw their own dice.
+It cannot cheat: `restore` gives only what the seat knows, and the playouts throw their own dice.
 """
 
 import numpy as np
 
 from echt_spitze.envs import Simulator
 
-PLAYOUTS = 1024  # for each decision, shared among its actions
+PLAYOUTS = 1024  # The legal actions of a decision share this many playouts.
 
 
 class MonteCarlo:
@@ -21,7 +21,8 @@ class MonteCarlo:
         sim, legal = self.sim, np.flatnonzero(observation["action_mask"])
         root, first = sim.restore(observation), np.resize(legal, PLAYOUTS)
         states = sim.step(root.repeat(PLAYOUTS, axis=0), first)
-        while (sim.seat(states) != sim.OVER).any():  # each call skips the states it is not for
+        # `roll` changes only chance nodes, and `step` changes only states where a seat is to move.
+        while (sim.seat(states) != sim.OVER).any():
             states = sim.roll(states, self.rng.integers(6, size=(PLAYOUTS, 6)))
             draws = self.rng.integers(1, 2**16, (PLAYOUTS, 88), np.uint16)
             states = sim.step(states, (sim.legal(states) * draws).argmax(axis=1))

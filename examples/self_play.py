@@ -1,8 +1,8 @@
-"""Self-play in one file, to copy and change: an actor-critic that learns from whole games.
+"""This actor-critic learns from whole games of self-play. Copy the file and change it.
 
     python examples/self_play.py [STEPS]
 
-`SelfPlay` is also an algorithm, so it can have budgets, checks, run folders and resuming:
+`SelfPlay` also has the methods of an algorithm, so `train` can evaluate, save and resume it:
 
     echt-spitze train examples/self_play.yaml --code examples.self_play:SelfPlay --out runs/mine
 """
@@ -19,7 +19,7 @@ from echt_spitze.evaluation import evaluate
 
 
 class Policy(nn.Module):
-    """88 logits and a value, for the seat whose observation it is. It is an agent too."""
+    """This network gives 88 log-probabilities and the observer's value. `act` makes it an agent."""
 
     def __init__(self, inputs, width):
         super().__init__()
@@ -27,7 +27,8 @@ class Policy(nn.Module):
 
     def forward(self, observation, mask):
         out = self.layers(torch.as_tensor(observation).float())
-        logits = out[..., :88].masked_fill(torch.as_tensor(mask) == 0, -1e9)  # -inf would give NaN
+        # Illegal actions get a finite logit, because -inf would make the entropy NaN.
+        logits = out[..., :88].masked_fill(torch.as_tensor(mask) == 0, -1e9)
         return logits.log_softmax(-1), out[..., 88]
 
     @torch.no_grad()
@@ -39,7 +40,9 @@ class Policy(nn.Module):
 
 class SelfPlay:
     def __init__(self, task):
-        self.games = GameBatch(task.settings["games"], task.players, task.sheet, task.reward)
+        self.games = GameBatch(
+            task.settings["games"], task.players, task.sheet, task.reward, version=task.version
+        )
         self.learning_rate = task.settings["learning_rate"]
         self.scale = 1.0 if task.reward == "win" else 0.1
         self.rng = np.random.default_rng(task.seed)
@@ -62,9 +65,10 @@ class SelfPlay:
 
     @torch.no_grad()
     def play(self):
-        """Play one game at each table. Returns every decision, and what its seat earned after."""
+        """Play a batch of games. Return every decision, with its seat's later rewards."""
         now, history = self.games.reset(seed=int(self.rng.integers(2**63))), []
-        running = np.ones(len(now.seat), bool)  # a game that ends starts again: leave that out
+        # A game that ends starts again at once. `running` leaves those second games out.
+        running = np.ones(len(now.seat), bool)
         while running.any():
             log_probs = self.policy(now.observation, now.action_mask)[0].numpy()
             actions = (log_probs + self.rng.gumbel(size=log_probs.shape)).argmax(1)
@@ -72,7 +76,7 @@ class SelfPlay:
             history.append((before, actions, now.rewards * running[:, None], running))
             running = running & ~now.terminated
 
-        # A seat may move twice running, and there may be four, so each keeps its own total.
+        # A seat can move twice in a row, and there can be four seats, so each has its own return.
         decisions, to_come = [], np.zeros_like(now.rewards)
         for before, actions, rewards, running in reversed(history):
             to_come += self.scale * rewards

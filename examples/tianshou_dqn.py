@@ -1,4 +1,4 @@
-"""Tianshou's DQN with action masks, solo on the practice sheet.
+"""This trains Tianshou's DQN with action masks, solo on the sheet `mini`.
 
     python examples/tianshou_dqn.py [STEPS]
 
@@ -26,21 +26,19 @@ GAMES = 32
 
 
 def renamed(seen):
-    """Tianshou looks for the keys `obs` and `mask`."""
+    """Rename the keys of an observation to `obs` and `mask`, which Tianshou looks for."""
     return {"obs": seen["observation"], "mask": seen["action_mask"]}
 
 
 def make_env():
-    env = gymnasium.make(
-        "echt_spitze.envs:EchtSpitze-v0", mask_in_observation=True, illegal="raise", **GAME
-    )
+    env = gymnasium.make("echt_spitze.envs:EchtSpitze-v0", mask_in_observation=True, **GAME)
     env = TransformObservation(env, renamed, gymnasium.spaces.Dict(renamed(env.observation_space)))
-    return TransformReward(env, lambda points: points / 10)  # so that values are near 1
+    return TransformReward(env, lambda points: points / 10)  # This keeps values near 1.
 
 
 def main(steps=50_000):
     torch.manual_seed(0)
-    np.random.seed(0)  # Tianshou explores with NumPy's global generator
+    np.random.seed(0)  # Tianshou explores with NumPy's global generator.
     envs = DummyVectorEnv([make_env] * GAMES)
     envs.seed(0)
     size = envs.observation_space[0]["observation"].shape
@@ -72,7 +70,7 @@ def main(steps=50_000):
 
 
 class Player:
-    """The policy as an agent."""
+    """This agent lets `evaluate` play with a Tianshou policy."""
 
     def __init__(self, policy):
         self.policy = policy

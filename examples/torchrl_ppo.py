@@ -1,4 +1,4 @@
-"""TorchRL's PPO with action masks, solo on the practice sheet.
+"""This trains TorchRL's PPO with action masks, solo on the sheet `mini`.
 
     python examples/torchrl_ppo.py [STEPS]
 
@@ -27,11 +27,9 @@ def main(steps=120_000):
     games = gymnasium.make_vec(
         "echt_spitze.envs:EchtSpitze-v0",
         GAMES,
-        autoreset_mode="Disabled",  # TorchRL resets ended games itself
+        autoreset_mode="Disabled",  # TorchRL resets ended games itself.
         mask_in_observation=True,
-        dtype=np.float32,
         mask_dtype=bool,
-        illegal="raise",
         **GAME,
     )
     env = GymWrapper(games, categorical_action_encoding=True)
@@ -59,7 +57,7 @@ def main(steps=120_000):
                 step, now = env.step_and_maybe_reset(actor(now))
                 taken.append(step)
             batch = torch.stack(taken, dim=1)
-            batch["next", "reward"] /= 10  # so that values are near 1
+            batch["next", "reward"] /= 10  # This keeps values near 1.
             batch = advantages(batch).reshape(-1)
         for _ in range(EPOCHS):
             for rows in torch.randperm(len(batch)).split(MINIBATCH):
@@ -74,7 +72,7 @@ def main(steps=120_000):
 
 
 class Player:
-    """The network as an agent. It takes one observation or a batch."""
+    """This agent plays the network's most likely action, for one observation or for a batch."""
 
     def __init__(self, network):
         self.network = network

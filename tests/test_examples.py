@@ -1,4 +1,4 @@
-"""Each example, as its docstring runs it, on a small budget."""
+"""Runs each example as its docstring says, on a small budget."""
 
 import random
 import re
@@ -19,7 +19,7 @@ from helpers import ROOT
 
 @pytest.fixture(autouse=True)
 def script(tmp_path, monkeypatch, capsys):
-    """Work beside a copy of the examples. Gives a function that runs one and returns its output."""
+    """Copy the examples here, and return a function that runs one and returns its output."""
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
@@ -37,7 +37,7 @@ def script(tmp_path, monkeypatch, capsys):
 def test_stock_maskable_ppo_learns_and_its_model_enters_eval(script):
     assert "ep_rew_mean" in script("maskable_ppo", 4096)
     result = evaluate("examples.maskable_ppo:Model", sheet="mini", players=1, games=400)
-    assert result.score.low > 5  # `random` scores 4.2
+    assert result.score.low > 5  # `random` scores 4.2.
     before = torch.get_rng_state().tolist(), np.random.get_state(), random.getstate()
     load_agent("examples.maskable_ppo:Model", "mini", 1)
     after = torch.get_rng_state().tolist(), np.random.get_state(), random.getstate()
@@ -49,9 +49,11 @@ def test_the_self_play_script_learns(script):
     assert float(wins[1]) > 80
 
 
-def test_the_self_play_script_plugs_in_as_an_algorithm():
+def test_the_self_play_script_plugs_in_as_an_algorithm_on_version_1():
     code, small = ["examples.self_play:SelfPlay"], ["steps=3e4", "checks.count=1", "threads=1"]
-    run = train("examples/self_play.yaml", [*small, "env.players=3"], out="run", code=code)
+    run = train(
+        "examples/self_play.yaml", [*small, "env.players=3", "env.version=1"], out="run", code=code
+    )
     assert evaluate(run.folder, "random", games=300, code=code).win_rate.low > 0.5
     assert train(resume="run", code=code).steps == run.steps
 
