@@ -10,7 +10,7 @@ from echt_spitze.envs import InputError
 from echt_spitze.evaluation import evaluate
 from echt_spitze.game.state import STATE
 from echt_spitze.training import train
-from echt_spitze.training.algorithms.alphazero import Rollout, seat_returns
+from echt_spitze.training.algorithms.alphazero import SearchedMoves, seat_returns
 from helpers import assert_plays_fair, outcome_of, tiny_run
 
 PLAIN = {"settings.network": "plain", "settings.simulations": 3}
@@ -26,7 +26,9 @@ def returns_of(movers, values, rewards, td_lambda, gamma=1.0, ended=(), unaware=
     views, steps = np.zeros((len(movers), 1), STATE), np.arange(len(movers))[:, None]
     views["seat"][:, 0] = movers
     values, rewards = (np.array(array, np.float32)[:, None] for array in (values, rewards))
-    rollout = Rollout(views, None, values, np.isin(steps, unaware), rewards, np.isin(steps, ended))
+    rollout = SearchedMoves(
+        views, None, values, np.isin(steps, unaware), rewards, np.isin(steps, ended)
+    )
     return seat_returns(rollout, td_lambda, gamma)[:, 0].tolist()
 
 

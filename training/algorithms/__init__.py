@@ -1,1 +1,1 @@
-"""Our learners, one to a file."""
+"""Each module of this package holds one of our learners."""

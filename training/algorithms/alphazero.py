@@ -1,5 +1,8 @@
-"""Gumbel AlphaZero. Each batch plays `horizon` searched moves in every game, then fits the network
-to the search's improved policies and to each seat's returns."""
+"""Gumbel AlphaZero (Danihelka et al. 2022), with a value for every seat.
+
+Each batch plays `horizon` searched moves in every game. The network is then fitted to the policies
+that the search found, and to each seat's returns.
+"""
 
 from typing import NamedTuple
 
@@ -15,41 +18,61 @@ from ...agents.tree.nodes import MAX_EDGES
 from ...agents.tree.search import MAX_SIMULATIONS, search
 from ...formats.schema import Whole
 from ...game.arrays import Bools, Floats
+from ...game.setup import GameSetup
 from ...game.state import States
 from .common import settings as types
-from .common.learner import Diverged, Metrics, new_network, reward_scale
+from .common.learner import Diverged, Metrics, mean_metrics, reward_scale
+from .common.rollout import stack_steps
 from .common.stepping import SteppingLearner
 
 
-class Rollout(NamedTuple):
-    """What happened at each (step, game). Values and rewards have a last axis of seats."""
+class SearchedMoves(NamedTuple):
+    """The moves of one batch, as arrays that start with the axes (steps, games).
+
+    Attributes:
+        views: The state before each move, without what the moving seat cannot see.
+        policies: The policy over the 88 actions that the search found.
+        values: The network's value for every seat.
+        unaware: Whether a rival had made secret marks, which the search could not see.
+        rewards: Every seat's reward.
+        ended: Whether the game ended before the learner's next move.
+    """
 
     views: States
-    policies: Floats  # (step, game, 88)
-    values: Floats  # the network's
-    unaware: Bools  # whether the view lacked a rival's secret turn
+    policies: Floats
+    values: Floats
+    unaware: Bools
     rewards: Floats
     ended: Bools
 
 
 class AlphaZero(SteppingLearner):
-    """Gumbel AlphaZero trains a network to predict the result of its own tree search."""
+    """Gumbel AlphaZero trains a network to predict the results of its own tree search."""
 
     class Settings(types.RolloutSettings):
         """These are the keys under `settings` in a config of the algorithm `alphazero`."""
 
         network: types.NetworkName = "spaces"
         layers: types.Layers = (128, 128)
+        network_settings: types.NetworkSettings = Field(default_factory=dict)
         games: types.Games = Field(512, le=65_536)
         horizon: types.Horizon = Field(8, ge=2, le=4096)
         simulations: Whole = Field(
-            8, ge=2, le=MAX_SIMULATIONS, description="Each move is searched this many times."
+            8, ge=2, le=MAX_SIMULATIONS, description="The search runs this many simulations a move."
         )
         considered: Whole = Field(
-            8, ge=2, le=MAX_EDGES, description="The search considers at most this many actions."
+            8, ge=2, le=MAX_EDGES, description="The search tries at most this many first moves."
         )
-        c_scale: types.Positive = 0.4
-        temperature: types.Positive = 1.5
+        c_scale: types.Positive = Field(
+            0.4,
+            description="The search counts a win, or ten points, as `(50 + visits) * c_scale` "
+            "logits, where `visits` is the count of the most visited action.",
+        )
+        temperature: types.Positive = Field(
+            1.5,
+            description="The search divides the logits by this, which keeps it exploring. During "
+            "training, the temperature moves linearly to 1.",
+        )
         minibatch: types.Minibatch = 256
         epochs: types.Epochs = 2
         learning_rate: types.LearningRate = 3e-3
@@ -58,74 +81,89 @@ class AlphaZero(SteppingLearner):
         value_weight: types.ValueWeight = 10.0
         max_gradient: types.MaxGradient = 1.0
 
+    values_every_seat = True
+
     def __init__(self, task: Task) -> None:
-        settings = task.settings
         self.searching = Searching.model_validate(
             {"reward": task.reward, "reward_scale": reward_scale(task.reward)}
-            | settings.model_dump(include={"gamma", "considered", "c_scale", "temperature"})
+            | task.settings.model_dump(include={"gamma", "considered", "c_scale", "temperature"})
         )
-        super().__init__(task, new_network(task, seat_values=True))
+        super().__init__(task)
 
     def agent(self) -> Agent:
-        """The policy without search. Its weights say how to search with it."""
+        """Return the policy without a search. Its weights record how to search with it."""
         agent, weights = super().agent(), self.network.weights()
         agent.weights = weights._replace(shape=weights.shape | {"search": dict(self.searching)})
         return agent
 
+    def positions_per_batch(self) -> float:
+        settings = self.settings
+        return settings.games * settings.horizon * (1 + settings.simulations + settings.epochs)
+
     def learn_batch(self) -> Metrics:
-        settings, rollout = self.settings, self._play()
-        returns = seat_returns(rollout, settings.td_lambda, settings.gamma)
-        views = rollout.views.ravel()
+        settings, moves = self.settings, self._play()
+        returns = seat_returns(moves, settings.td_lambda, settings.gamma)
+        views = moves.views.ravel()
         values = rotated(returns.reshape(len(views), -1), views["seat"])
-        policies = rollout.policies.reshape(len(views), -1)
-        targets = self.network.tensors(policies, values * self.searching.reward_scale)
+        policies = moves.policies.reshape(len(views), -1)
+        targets = map(self.tensor, (policies, values * self.searching.reward_scale))
         samples, logs = (*self.network.prepare(self.setup, views), *targets), []
         with self.training_mode():
             for _ in range(settings.epochs):
-                for batch in self.minibatches(len(views), settings.minibatch):
-                    chosen = self.select(samples, batch)
+                for rows in self.minibatches(len(views), settings.minibatch):
+                    chosen = self.select(samples, rows)
                     logs.append(self._improve(chosen[:-2], *chosen[-2:]))
-        names, means = ("policy_loss", "value_loss", "entropy"), torch.stack(logs).mean(0).tolist()
-        return {"steps": len(views), **dict(zip(names, means, strict=True))}
+        return {"steps": len(views)} | mean_metrics(logs)
 
-    def _play(self) -> Rollout:
-        temperature = 1 + (self.settings.temperature - 1) * (1 - self.progress)
-        arena, evaluate, steps = self.arena, self.searching.evaluator(self.network, temperature), []
-        options = self.searching.options(self.settings.simulations, self.setup.players)
-        for _ in range(self.settings.horizon):
+    def _play(self) -> SearchedMoves:
+        """Search and make `horizon` moves in every game. A large batch ends with the budget."""
+        arena, settings, steps = self.arena, self.settings, []
+        options = self.searching.options(settings.simulations, self.setup.players)
+        for step in range(1, settings.horizon + 1):
             views, key = arena.games.views(arena.rows), int(self.rng.integers(2**63))
-            plan = search(self.setup, views, evaluate, options, key, explore=self.rng)
-            if not (np.isfinite(plan.policies).all() and np.isfinite(plan.raw_values).all()):
+            found = search(self.setup, views, self._evaluate, options, key, explore=self.rng)
+            if not (np.isfinite(found.policies).all() and np.isfinite(found.raw_values).all()):
                 raise Diverged("the network's output")
             unaware = views["waiting"] != arena.games.states["waiting"]
-            rewards, ended = arena.play(arena.rows, plan.actions)
+            rewards, ended = arena.play(arena.rows, found.actions)
             arena.restart(np.flatnonzero(ended))
-            steps.append(Rollout(views, plan.policies, plan.raw_values, unaware, rewards, ended))
-        return Rollout(*map(np.stack, zip(*steps, strict=True)))
+            steps.append((views, found.policies, found.raw_values, unaware, rewards, ended))
+            if self.has_large_batches and self.task.should_stop(step * settings.games):
+                break
+        return SearchedMoves(*stack_steps(steps))
 
-    def _improve(self, inputs: list[Tensor], policies: Tensor, returns: Tensor) -> Tensor:
-        """One step of gradient descent. Returns the metrics that `learn` logs."""
+    def _evaluate(self, setup: GameSetup, views: States) -> tuple[Floats, Floats]:
+        """Give the search the network's logits and values, once for each simulation."""
+        self.abandon_if_stopped()
+        temperature = 1 + (self.settings.temperature - 1) * (1 - self.progress)
+        return self.searching.evaluator(self.network, temperature)(setup, views)
+
+    def _improve(self, inputs: list[Tensor], policies: Tensor, returns: Tensor) -> dict[str, float]:
+        """Take one gradient step, and return its metrics."""
         logits, values = self.network(*inputs)
         log_probs = logits.log_softmax(1)
         policy_loss = -(policies * log_probs).sum(1).mean()
         value_loss = (values - returns).square().mean()
         loss = policy_loss + self.settings.value_weight * value_loss
         self.descend(loss, self.settings.max_gradient)
-        entropy = -(logits.detach().softmax(1) * log_probs.detach()).sum(1).mean()
-        return torch.stack([policy_loss, value_loss, entropy]).detach()
+        with torch.no_grad():
+            entropy = -(logits.softmax(1) * log_probs).sum(1).mean()
+        metrics = {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropy}
+        return {name: value.item() for name, value in metrics.items()}
 
 
-def seat_returns(rollout: Rollout, td_lambda: float, gamma: float) -> Floats:
-    """Each seat's value target, which mixes the search's values with what followed: TD(lambda).
+def seat_returns(moves: SearchedMoves, td_lambda: float, gamma: float) -> Floats:
+    """Return the TD(lambda) target for every seat's value, which mixes values with later rewards.
 
-    `gamma` discounts a seat's return at each of its own later decisions. A search that was unaware
-    of a secret turn cannot value that turn, so earlier steps look past it to the next one.
+    `gamma` discounts a seat's return at each of that seat's later decisions. A value that was
+    computed without seeing a rival's secret marks says nothing about those marks, so the targets
+    of earlier steps skip that value and use the next one.
     """
-    returns = rollout.values.copy()
+    returns = moves.values.copy()
     later, seats = returns[-1], np.arange(returns.shape[2])
     for step in reversed(range(len(returns) - 1)):
-        discounts = np.where(rollout.views["seat"][step + 1, :, None] == seats, gamma, 1.0)
-        played = rollout.rewards[step] + ~rollout.ended[step, :, None] * discounts * later
+        discounts = np.where(moves.views["seat"][step + 1, :, None] == seats, gamma, 1.0)
+        played = moves.rewards[step] + ~moves.ended[step, :, None] * discounts * later
         mixed = returns[step] + td_lambda * (played - returns[step])
-        returns[step], later = played, np.where(rollout.unaware[step, :, None], played, mixed)
+        returns[step], later = played, np.where(moves.unaware[step, :, None], played, mixed)
     return returns

@@ -15,11 +15,11 @@ from torch import Tensor
 
 from ...agents.contracts import Task
 from ...formats.schema import FieldError, Whole
+from ...networks.kinds import kind_named
 from ...networks.policy.network import MASKED_LOGIT, PolicyNetwork
-from ...networks.policy.users import UserNetwork
 from .common import settings as types
 from .common.extensible import Extensible
-from .common.learner import Metrics, mean_metrics, new_network, reward_scale
+from .common.learner import Metrics, mean_metrics, reward_scale
 from .common.one_seat import OneSeatLearner
 from .common.replay import Replay
 from .common.rollout import Rollout, stack_steps
@@ -95,6 +95,7 @@ class DQN(Extensible, OneSeatLearner):
 
         network: types.NetworkName = "plain"
         layers: types.Layers = (128, 128)
+        network_settings: types.NetworkSettings = Field(default_factory=dict)
         games: types.Games = Field(256, le=16_384)
         horizon: types.Horizon = Field(16, ge=1, le=1024)
         buffer: types.Count = Field(
@@ -140,7 +141,7 @@ class DQN(Extensible, OneSeatLearner):
     _updates: int
 
     def __init__(self, task: Task) -> None:
-        super().__init__(task, new_network(task))
+        super().__init__(task)
         self.target = self.copy_network()
         self.replay = Replay(self.settings.buffer // self.settings.games, self.settings.games)
         self._updates = 0
@@ -180,6 +181,9 @@ class DQN(Extensible, OneSeatLearner):
         loss = torch.nn.functional.mse_loss(taken, targets)
         q_value = taken.mean().item() / reward_scale(self.task.reward)
         return loss, {"loss": loss.item(), "q_value": q_value}
+
+    def positions_per_batch(self) -> float:
+        return self.settings.games * self.settings.horizon * (1 + 3 * self.settings.replay_ratio)
 
     def state_dict(self) -> dict[str, Any]:
         return super().state_dict() | {
@@ -234,7 +238,7 @@ def q_values(network: PolicyNetwork, inputs: tuple[Tensor, ...]) -> Tensor:
     logit less the mean logit of the legal actions. A user's network gives Q as its logits.
     """
     logits, values = network(*inputs)
-    if isinstance(network, UserNetwork):
+    if kind_named(network.kind).is_users:
         return logits
     legal = (logits != MASKED_LOGIT).float()
     mean = (logits * legal).sum(1, keepdim=True) / legal.sum(1, keepdim=True)

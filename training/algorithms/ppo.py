@@ -13,12 +13,11 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from ...agents.contracts import Task
 from ...game.arrays import Bools, Floats, Ints, Numbers
 from ...networks.policy.network import MASKED_LOGIT
 from .common import settings as types
 from .common.extensible import Extensible
-from .common.learner import Diverged, Metrics, mean_metrics, new_network
+from .common.learner import Diverged, Metrics, mean_metrics
 from .common.rollout import Rollout, stack_steps
 from .common.sampling import sample_actions
 
@@ -129,6 +128,7 @@ class PPO(Extensible):
 
         network: types.NetworkName = "spaces"
         layers: types.Layers = (128, 128)
+        network_settings: types.NetworkSettings = Field(default_factory=dict)
         games: types.Games = Field(256, le=65_536)
         horizon: types.Horizon = Field(32, ge=8, le=4096)
         minibatch: types.Minibatch = 512
@@ -143,9 +143,6 @@ class PPO(Extensible):
         )
         value_weight: types.ValueWeight = 0.5
         max_gradient: types.MaxGradient = 1.0
-
-    def __init__(self, task: Task) -> None:
-        super().__init__(task, new_network(task), task.settings.optimiser)
 
     def learn_batch(self) -> Metrics:
         """Play one rollout, and then train on it for `epochs` passes."""

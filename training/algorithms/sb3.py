@@ -1,4 +1,4 @@
-"""sb3-contrib's `MaskablePPO`, training our plain network in place."""
+"""The algorithm `sb3`, in which sb3-contrib's `MaskablePPO` trains our plain network."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,10 +16,11 @@ from ...agents.contracts import Task
 from ...agents.sb3 import SeatVecEnv
 from ...agents.single_agent.seated import SeatedGames
 from ...formats.schema import FieldError
+from ...networks.kinds import Kind, kind_for
 from ...networks.policy.plain import PlainNetwork
-from ...networks.torch_scope import seeded
+from ...networks.torch_scope import torch_scope
 from .common import settings as types
-from .common.learner import Diverged, Metrics, new_network, reward_scale
+from .common.learner import Diverged, Metrics, reward_scale
 from .common.one_seat import OneSeatLearner
 
 LOGGED = ("policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction")
@@ -46,17 +47,22 @@ class SB3(OneSeatLearner):
 
         @model_validator(mode="after")
         def _batch_fits(self) -> Self:
-            if self.games * self.horizon % self.minibatch == 1:  # its deviation would be NaN
+            # SB3 divides by the deviation of a minibatch's advantages, which one sample lacks.
+            if self.games * self.horizon % self.minibatch == 1:
                 raise FieldError("games x horizon leaves a last minibatch of one", "minibatch")
             return self
 
     copy_samples = True
 
+    @classmethod
+    def network_kind(cls, settings: Any, version: int) -> Kind:
+        return kind_for("plain", version)
+
     def __init__(self, task: Task) -> None:
-        super().__init__(task, new_network(task))
+        super().__init__(task)
         settings = self.settings
         env = _ScaledEnv(SeatedGames.playing(self.arena, task.version), reward_scale(task.reward))
-        with seeded(task.seed):
+        with torch_scope(task.seed):
             self.model = MaskablePPO(
                 _PlainPolicy,
                 env,
@@ -73,15 +79,17 @@ class SB3(OneSeatLearner):
             )
         self.model.policy.optimizer = self.optimiser
         self.model.set_logger(Logger(folder=None, output_formats=[]))
+        # SB3 runs the network's body for every move and for every gradient step.
+        self.network.body.register_forward_pre_hook(lambda *_: self.abandon_if_stopped())
 
     def learn_batch(self) -> Metrics:
-        """One rollout and its epochs. SB3 keeps nothing between them, so we save nothing of it."""
+        """Let SB3 play and train on one rollout. It keeps no state of its own between rollouts."""
         steps = self.settings.games * self.settings.horizon
         with _global_generators(int(self.rng.integers(2**32)), self.task.device):
             try:
                 self.model.learn(steps, log_interval=None)  # type: ignore[arg-type]
             except ValueError as error:
-                if "logits" not in str(error):  # torch's check of a distribution's parameters
+                if "logits" not in str(error):  # Torch refuses logits that are not finite.
                     raise
                 raise Diverged("a logit") from None
         logged = self.model.logger.name_to_value
@@ -89,7 +97,7 @@ class SB3(OneSeatLearner):
 
 
 class _ScaledEnv(SeatVecEnv):
-    """The learner's games, which carry on when SB3 asks for a reset."""
+    """SB3 sees the learner's games through this environment, whose reset lets them carry on."""
 
     def __init__(self, games: SeatedGames, reward_scale: float) -> None:
         super().__init__(games)
@@ -104,6 +112,8 @@ class _ScaledEnv(SeatVecEnv):
 
 
 class _Body(BaseFeaturesExtractor):
+    """This gives SB3 the hidden layers of our network as its feature extractor."""
+
     def __init__(self, observation_space: Any, network: PlainNetwork) -> None:
         super().__init__(observation_space, network.layers[-1])
         self.network = network
@@ -113,7 +123,7 @@ class _Body(BaseFeaturesExtractor):
 
 
 class _PlainPolicy(MaskableActorCriticPolicy):
-    """SB3's policy, with the body and both heads of our network as its layers."""
+    """This is SB3's policy class, with the body and both heads of our network as its layers."""
 
     def __init__(self, *spaces_and_schedule: Any, network: PlainNetwork) -> None:
         super().__init__(  # type: ignore[misc]
@@ -128,8 +138,8 @@ class _PlainPolicy(MaskableActorCriticPolicy):
 
 @contextmanager
 def _global_generators(seed: int, device: str) -> Iterator[None]:
-    """SB3 draws from torch's and NumPy's global generators: seed them, and put them back."""
-    with seeded(seed, device):  # first, since it keeps other threads out
+    """Seed the global generators of torch and NumPy, which SB3 uses, and restore them after."""
+    with torch_scope(seed, device):  # Its lock also keeps other threads from NumPy's generator.
         before = np.random.get_state()
         np.random.seed(seed)
         try:

@@ -1,8 +1,11 @@
-"""Afterstate values by TD(lambda) self-play, under the round search.
+"""The algorithm `td`, which learns afterstate values by TD(lambda) and plays by the round search.
 
-Each batch plays whole games with frozen weights, then fits the network to their returns. The
-search knows each roll's value less the mean, so that luck is taken out of the returns.
-The cost of a random move counts as bad luck, so the values stay those of play without such moves.
+An afterstate is a position just after one seat has made its marks for a round. Each batch plays
+whole games with frozen weights, and then fits the network to the returns of their afterstates.
+
+The search knows by how much each roll was better than an average roll. That luck is subtracted from
+the returns, which makes them far less noisy. The cost of an exploring move is subtracted in the
+same way, so the network learns the values of play without such moves.
 """
 
 from typing import Any, Literal
@@ -20,21 +23,24 @@ from ...game.arrays import Floats, Ints, Numbers
 from ...game.compiled import kernel
 from ...game.setup import GameSetup
 from ...game.state import OVER, STATE, States
-from ...networks.torch_scope import seeded
-from ...networks.value.graph.network import GeneralNetwork
+from ...networks.building import build_value_network
+from ...networks.kinds import Kind, kind_for
 from ...networks.value.learnt import MAX_WIDTH, PER_POINT, PER_WIN
-from ...networks.value.network import Afterstates, ValueNetwork
+from ...networks.value.network import Afterstates
 from .common import settings as types
 from .common.exploration import Explorer
 from .common.learner import Learner, Metrics
 from .td_sheets import random_sheets
 
-_MAX_NORM = 0.05  # of a gradient, so that a few odd sheets in a minibatch cannot swamp the rest
-_AT_ONCE = 1024  # afterstates to value in one pass, which then stays in the cache
+# The network for any sheet has its gradients clipped to this norm, so that a few unusual sheets in
+# a minibatch cannot outweigh the rest.
+_MAX_NORM = 0.05
+_AT_ONCE = 1024  # One pass values this many afterstates, which then fit in the processor's cache.
+_USUAL_ROUNDS = 20  # This is a rough length of a game, for judging the size of a batch.
 
 
 class TD(Learner):
-    """TD learning of afterstate values. An afterstate is a sheet just after a round's marks."""
+    """This learner trains a value network on the games that the search plays with it."""
 
     class Settings(Model):
         """These are the keys under `settings` in a config of the algorithm `td`."""
@@ -77,32 +83,41 @@ class TD(Learner):
 
     @classmethod
     def ignored_keys(cls, settings: Any, players: int, version: int) -> dict[str, str]:
-        ignored = {
-            "env.reward": "td has its own objective, which is the score in a solo game, and "
-            "otherwise the chance to win plus a share of the margin"
-        }
-        if _reads_the_graph(settings, version):
-            ignored["settings.width"] = "the network that reads a sheet's graph has a fixed size"
+        ignored = super().ignored_keys(settings, players, version)
+        ignored["env.reward"] = (
+            "td has its own objective, which is the score in a solo game, and otherwise the chance "
+            "to win plus a share of the margin"
+        )
         if players == 1:
             ignored["settings.replays"] = "in a solo game, the mean value of a roll is exact"
+        if settings.random_sheets:
+            ignored["regret"] = "most of settings.random_sheets are too large to solve"
         return ignored
 
-    def __init__(self, task: Task) -> None:
-        settings, setup = task.settings, GameSetup(task.sheet, task.players)
-        is_graph = _reads_the_graph(settings, task.version)
-        if is_graph and settings.inputs == "patterns":
+    @classmethod
+    def network_kind(cls, settings: Any, version: int) -> Kind:
+        meets_many_sheets = version == 1 or settings.random_sheets > 0
+        if meets_many_sheets and settings.inputs == "patterns":
             raise InputError(
                 "settings.inputs: a network over patterns knows one sheet. A pool, env.version=1 "
                 "and settings.random_sheets need 'graph', which init=general has"
             )
-        if settings.random_sheets:
-            more = random_sheets(settings.random_sheets, task.seed)
-            setup = GameSetup([setup.source, *more], task.players)
-        with seeded(task.seed):
-            network = GeneralNetwork(setup) if is_graph else ValueNetwork(setup, settings.width)
-        super().__init__(task, network, settings.optimiser)
-        self.played = setup  # the task's sheets, and then the random ones
-        self.max_norm = _MAX_NORM if is_graph else None
+        return kind_for(settings.inputs or ("graph" if meets_many_sheets else "patterns"))
+
+    def __init__(self, task: Task) -> None:
+        self.played = GameSetup(task.sheet, task.players)  # The random sheets join this setup.
+        if task.settings.random_sheets:
+            more = random_sheets(task.settings.random_sheets, task.seed)
+            self.played = GameSetup([self.played.source, *more], task.players)
+        self.kind = self.network_kind(task.settings, task.version)
+        super().__init__(task)
+
+    def new_network(self) -> Any:
+        width, seed = self.settings.width, self.task.seed
+        return build_value_network(self.kind.config_name, self.played, width, seed)
+
+    def positions_per_batch(self) -> float:
+        return self.settings.games * self.task.players * _USUAL_ROUNDS * (1 + self.settings.epochs)
 
     def learn_batch(self) -> Metrics:
         agent = value_agent("learner", self.played, self.network.weights(), takes_safe_wins=False)
@@ -110,16 +125,16 @@ class TD(Learner):
         explorer = Explorer(agent, self.settings.exploration * (1 - self.progress), int(deals[0]))
         games = History(explorer, seating, self.settings.replays)
         agents = [explorer, *(rival.on(self.played) for rival in self.opponents.agents)]
-        scores = play_games(agents, seating, deals, [games], self.task.threads)
+        scores = play_games(agents, seating, deals, [games, self._watch], self.task.threads)
 
         afterstates = games.afterstates()
         values = self._values(afterstates)
         returns = games.returns(values, _final_values(scores), self.settings.td_lambda)
-        targets = torch.from_numpy(returns).to(self.task.device)
+        targets, max_norm = self.tensor(returns), _MAX_NORM if self.kind.any_sheet else None
         for _ in range(self.settings.epochs):
             for batch in self.minibatches(len(targets), self.settings.minibatch):
                 predicted, scale = self.network(afterstates.take(batch))
-                self.descend(((predicted - targets[batch]) / scale).square().mean(), self.max_norm)
+                self.descend(((predicted - targets[batch]) / scale).square().mean(), max_norm)
         return {
             "steps": games.steps.sum(),
             "value_error": np.sqrt(np.mean((values - returns) ** 2)),
@@ -127,14 +142,22 @@ class TD(Learner):
             "rounds": games.rounds.mean(),
         }
 
+    def _watch(self, moves: Moves) -> None:
+        """Stop the games if the run has to stop, and show their moves to the regret meter."""
+        self.abandon_if_stopped()
+        if self.regret_meter:
+            ended = moves.after["phase"] == OVER
+            self.regret_meter.add(moves.games, moves.before, moves.actions, ended)
+
     @torch.no_grad()
     def _values(self, afterstates: Afterstates) -> Floats:
+        """Return the network's value of each afterstate."""
         rows = np.arange(len(afterstates.states))
         parts = np.array_split(rows, 1 + len(rows) // _AT_ONCE)
         return torch.cat([self.network(afterstates.take(part))[0] for part in parts]).cpu().numpy()
 
     def _seating(self) -> Ints:
-        """Who sits where: 0 is the learner, and the opponents follow."""
+        """Return who has each seat of each game: 0 is the learner, and 1 the first opponent."""
         games, players = self.settings.games, self.task.players
         seating = np.zeros((games, players), np.int64)
         against = np.arange(self.opponents.shared(games), games)
@@ -144,25 +167,22 @@ class TD(Learner):
         return seating
 
 
-def _reads_the_graph(settings: Any, version: int) -> bool:
-    """Return whether to train the general network, and not the one over one sheet's patterns."""
-    return settings.inputs == "graph" or version == 1 or settings.random_sheets > 0
-
-
 def _final_values(scores: Ints) -> Numbers:
+    """Return what each finished game is worth to each seat, on the scale of the values."""
     if scores.shape[1] == 1:
         return scores
     return PER_WIN * win_shares(scores) + PER_POINT * margins(scores)
 
 
 class History:
-    """Watches a batch of games, and turns them into afterstates and their returns."""
+    """A history watches a batch of games, and turns them into afterstates and their returns."""
 
     def __init__(self, explorer: Explorer, seating: Ints, replays: int) -> None:
         self.explorer, self.agent = explorer, explorer.agent
         self.seating, self.replays = seating, replays
         (games, players), limit = seating.shape, int(explorer.setup.sheet_rules["rounds"].max())
-        self.starts = np.zeros((games, limit + 1), STATE)  # of each round, and then the end
+        # `starts` holds the state at the start of each round, and then the final state.
+        self.starts = np.zeros((games, limit + 1), STATE)
         self.luck = np.zeros((games, limit + 1, players))
         self.rounds, self.steps = np.zeros(games, np.int64), np.zeros(games, np.int64)
 
@@ -172,7 +192,7 @@ class History:
         _note(moves, luck, costs, self.seating, self.starts, self.luck, self.rounds, self.steps)
 
     def afterstates(self) -> Afterstates:
-        """One for each round of each of the learner's seats, game by game."""
+        """Return an afterstate for each round of each of the learner's seats, game by game."""
         played = np.arange(self.luck.shape[1]) < self.rounds[:, None, None]
         games, seats, rounds = np.nonzero((self.seating == 0)[:, :, None] & played)
         marks = self.starts["marks"]
@@ -181,7 +201,7 @@ class History:
         return Afterstates(states, seats.copy(), fresh)
 
     def returns(self, values: Floats, final: Numbers, td_lambda: float) -> Floats:
-        """The target for each of `afterstates`, given their `values` and each seat's result."""
+        """Return each afterstate's target, given its value and each seat's `final` result."""
         returns = np.empty_like(values)
         rivals = self.agent.rivals.weight * (self.luck.sum(axis=2, keepdims=True) - self.luck)
         history = self.seating, self.rounds, self.luck, rivals
@@ -200,6 +220,7 @@ def _note(
     rounds: Ints,
     steps: Ints,
 ) -> None:
+    """Add one move in each of some games to the arrays `starts`, `luck`, `rounds` and `steps`."""
     for index, game in enumerate(moves.games):
         before, after = moves.before[index], moves.after[index]
         if not rounds[game]:
@@ -225,7 +246,11 @@ def _returns(
     td_lambda: float,
     returns: Floats,
 ) -> None:
-    """After an afterstate come the rivals' marks of its round, and then the seat's next roll."""
+    """Fill in `returns`, going backwards through each game.
+
+    An afterstate is followed by the rivals' marks of its round, and then by the next round's roll.
+    The luck of both is taken out of its return.
+    """
     first = 0
     for game, seat in np.ndindex(seating.shape):
         if seating[game, seat] == 0:

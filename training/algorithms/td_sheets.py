@@ -1,4 +1,4 @@
-"""Random sheets of every size, dice and ending, so that `td` meets more than the families hold."""
+"""Generates sheets with random sizes, dice and endings, which vary more than the families do."""
 
 import numpy as np
 
@@ -23,7 +23,7 @@ Generator = np.random.Generator
 
 
 def random_sheets(count: int, seed: int) -> list[Sheet]:
-    """They are valid by construction, and so are not checked."""
+    """Return `count` random sheets. They are valid by construction, and so are not checked."""
     rng = np.random.default_rng(draw_keys(seed, Stream.CHOICES, 1, first=1))
     return [_sheet(rng, f"random {number}") for number in range(count)]
 
@@ -32,13 +32,13 @@ def _sheet(rng: Generator, name: str) -> Sheet:
     size = int(rng.choice([2, 3, 4, 5], p=[0.2, 0.27, 0.26, 0.27]))
     sets = min(int(rng.integers(1, rng.choice([3, MAX_ICONS]) + 1)), size**2)
     tokens = _tokens(rng, size, sets)
-    scale = np.exp(rng.normal(0, 0.6))  # of all points, except the one for each icon
+    scale = np.exp(rng.normal(0, 0.6))  # This scales all bonuses of the sheet.
     icons = {}
     for key in map(str, range(sets)):
         large, small = _bonuses(rng, 3 * scale * list(tokens.values()).count(f"({key})"))
         icons[key] = Icon.model_construct(name=key, large=large, small=small)
     shapes = rng.integers(1, MAX_SHAPES + 1) if rng.random() < 0.3 else 0
-    usual_rounds = 2 + 0.65 * size**2  # about what it takes to mark most of a sheet
+    usual_rounds = 2 + 0.65 * size**2  # Marking most of a sheet takes about this long.
     return Sheet.model_construct(
         name=name,
         icons=icons,
@@ -56,7 +56,7 @@ def _sheet(rng: Generator, name: str) -> Sheet:
 
 
 def _tokens(rng: Generator, size: int, sets: int) -> dict[int, str]:
-    """What is printed on each space. Some sheets may have a bubble behind a bubble."""
+    """Return each space's token, as in a sheet file. A bubble may lie behind another bubble."""
     front = [geometry.space_at(0, *divmod(int(cell), size)) for cell in rng.permutation(size**2)]
     back = [geometry.behind(space, size) for space in front]
     if rng.random() < 0.4:
@@ -83,13 +83,13 @@ def _side(rng: Generator, tokens: dict[int, str], side: int, size: int) -> Side:
 
 
 def _dice(rng: Generator, size: int) -> tuple[tuple[str, ...], ...]:
-    """Half the sheets have dice that show the numbers evenly, with one joker each."""
+    """Return the dice. On half of the sheets they show the numbers evenly, with one joker each."""
     numbers = [str(number) for number in range(1, size + 1)]
     if rng.random() < 0.5:
         faces = [[*np.resize(rng.permutation(numbers), FACES - 1), JOKER] for _ in range(DICE)]
     else:
-        odds = rng.dirichlet([3] * size + [2])
-        faces = rng.choice([*numbers, JOKER], (DICE, FACES), p=odds).tolist()
+        chances = rng.dirichlet([3] * size + [2])
+        faces = rng.choice([*numbers, JOKER], (DICE, FACES), p=chances).tolist()
     with_xs, share = rng.choice([3, 3, int(rng.integers(DICE + 1))]), rng.uniform(0.15, 1)
     return tuple(
         tuple(f"{face}{'x' * bool(slot < with_xs and rng.random() < share)}" for face in die)
@@ -98,7 +98,7 @@ def _dice(rng: Generator, size: int) -> tuple[tuple[str, ...], ...]:
 
 
 def _shape(rng: Generator, size: int, scale: float) -> Shape:
-    """Grown cell by cell within a side."""
+    """Return a random shape, which is grown cell by cell until it has a random size."""
     grid = set(np.ndindex(size, size))
     cells: set[geometry.Cell] = {(size // 2, size // 2)}
     for _ in range(rng.integers(size - 1, 2 * size - 1) - (size > 3)):

@@ -1,1 +1,1 @@
-"""What several learners share."""
+"""This package holds the parts that several learners share."""

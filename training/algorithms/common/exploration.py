@@ -1,4 +1,4 @@
-"""Random moves for `td`. Without them it never learns the value of plans that it does not play."""
+"""Adds random moves to `td`, which would otherwise never learn the value of other plans."""
 
 import numpy as np
 
@@ -11,9 +11,9 @@ from ....game.state import States
 
 
 class Explorer(Agent):
-    """Plays as `agent` does, but for a share `rate` of random moves.
+    """An explorer plays as `agent` does, except that a share `rate` of its moves is random.
 
-    Which moves those are is a hash of the position and `salt`, so threads share no generator.
+    A hash of the position and `salt` decides which moves are random, so threads need no generator.
     """
 
     def __init__(self, agent: SearchAgent, rate: float, salt: int) -> None:
@@ -26,12 +26,13 @@ class Explorer(Agent):
         return actions
 
     def costs(self, states: States, actions: Ints) -> Floats:
-        """How far each of its moves fell short of the agent's own choice."""
+        """Return how much value each move lost against the choice of the wrapped agent."""
         costs, (rows, _) = np.zeros(len(states)), self._exploring(states)
         costs[rows] = self.agent.shortfalls(states.take(rows), actions[rows])
         return costs
 
     def _exploring(self, states: States) -> tuple[Ints, Ints]:
+        """Return the rows of the states that get a random move, and a random key for each."""
         keys = np.empty(len(states), np.int64)
         _hash_positions(states, self.salt, keys)
         rows = np.flatnonzero(keys < self.rate * 2.0**63)
@@ -40,7 +41,7 @@ class Explorer(Agent):
 
 @kernel
 def _hash_positions(states: States, salt: int, keys: Ints) -> None:
-    """It reads only what the mover knows, so a state and its view get the same key."""
+    """Hash what the moving seat knows, so that hiding rivals' secret marks changes no key."""
     for index in range(len(states)):
         state = states[index]
         key = mix(salt, state.marks[state.seat] | state.fresh[state.seat])

@@ -1,5 +1,6 @@
 """What makes `PPO` and `DQN` safe to subclass: checked hooks, and attributes that are saved."""
 
+import copy
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +10,7 @@ from torch import Tensor
 from ....formats.errors import InputError, brief
 from ....formats.users_code import run_users_code
 from .attributes import restore_attributes, store_attributes
-from .learner import Metrics, is_built_in, new_network
+from .learner import Metrics, is_built_in
 from .rollout import Rollout
 from .stepping import SteppingLearner
 
@@ -65,9 +66,7 @@ class Extensible(SteppingLearner):
                     self.anchor = self.copy_network()
             ```
         """
-        network = new_network(self.task).to(self.task.device)  # A scripted one has no deep copy.
-        network.load_state_dict(self.network.state_dict())
-        return network.requires_grad_(False).eval()
+        return copy.deepcopy(self.network).requires_grad_(False).eval()
 
     def call_after_rollout(self, rollout: Rollout) -> dict[str, float]:
         """Call `after_rollout`, and return its metrics after checking them."""

@@ -15,20 +15,21 @@ from torch.nn.utils import clip_grads_with_norm_, get_total_norm
 from ....agents.base import Agent
 from ....agents.contracts import Task
 from ....agents.loading import from_weights
-from ....formats.errors import InputError
+from ....formats.errors import InputError, warn
 from ....formats.schema import Model
-from ....formats.users_code import names_code
 from ....game.arrays import Ints, Numbers
 from ....game.deals import Stream, draw_keys
 from ....game.setup import GameSetup
 from ....networks.building import build_network
-from ....networks.policy.network import PolicyNetwork
-from ....networks.torch_scope import seeded
+from ....networks.kinds import Kind, kind_for
+from ....networks.torch_scope import torch_scope
 from .opponents import Opponents
+from .regret import RegretMeter
 from .soap import Soap
 
 Metrics = dict[str, Any]  # Each name has a number, or a tensor that holds one number.
 
+LARGE_BATCH = 1 << 17  # A batch with more positions than this can take many seconds.
 _OPTIMISERS: dict[str, Any] = {
     "adam": partial(torch.optim.Adam, eps=1e-6, fused=True),
     "soap": Soap,
@@ -40,6 +41,10 @@ class Diverged(InputError):
 
     def __init__(self, what: str) -> None:
         super().__init__(f"{what} is not finite; a lower learning rate may help")
+
+
+class _Abandoned(Exception):
+    """The run has to stop, and the current batch is too large to finish first."""
 
 
 class Learner:
@@ -57,6 +62,7 @@ class Learner:
     """
 
     Settings: ClassVar[type[Model]]
+    values_every_seat: ClassVar[bool] = False  # Otherwise the network values only the mover's seat.
 
     task: Task
     settings: Any
@@ -65,15 +71,19 @@ class Learner:
     optimiser: torch.optim.Optimizer
     rng: np.random.Generator
     opponents: Opponents
+    regret_meter: RegretMeter | None
     progress: float
 
-    def __init__(self, task: Task, network: Any, optimiser: str = "adam") -> None:
+    def __init__(self, task: Task) -> None:
         self.task, self.settings, self.progress = task, task.settings, 0.0
         self.setup = GameSetup(task.sheet, task.players)
-        self.network = network.to(task.device).eval()
+        self.network = self.new_network().to(task.device).eval()
+        optimiser = getattr(self.settings, "optimiser", "adam")
         self.optimiser = _OPTIMISERS[optimiser](self.network.parameters())
         self.rng = np.random.default_rng(draw_keys(task.seed, Stream.CHOICES, 1))
-        self.opponents = Opponents(task, self.agent)
+        self.opponents = Opponents(task, self.network.weights)
+        measures = task.options.regret
+        self.regret_meter = RegretMeter(self.setup, self.settings.games) if measures else None
 
     @classmethod
     def ignored_keys(cls, settings: Any, players: int, version: int) -> dict[str, str]:
@@ -81,30 +91,78 @@ class Learner:
 
         `version` is that of the observations. A run refuses these keys if the user changed them.
         """
-        if names_code(getattr(settings, "network", "")):
-            return {"settings.layers": f"the network {settings.network} chooses its own layers"}
-        return {}
+        kind = cls.network_kind(settings, version)
+        how = f"is sized by settings.{kind.sized_by}" if kind.sized_by else "has a fixed size"
+        sizes = ("layers", "network_settings", "width")
+        ours = next(filter(is_built_in, cls.__mro__)).Settings.model_fields  # type: ignore[attr-defined]
+        unused = (size for size in sizes if size in ours and size != kind.sized_by)
+        return {f"settings.{size}": f"the network {kind.config_name} {how}" for size in unused}
+
+    @classmethod
+    def network_kind(cls, settings: Any, version: int) -> Kind:
+        """Return the kind of network that the learner trains under these settings."""
+        return kind_for(settings.network, version)
+
+    def new_network(self) -> Any:
+        """Build the untrained network that the settings describe, from the task's seed."""
+        settings, task = self.settings, self.task
+        return build_network(
+            self.network_kind(settings, task.version).config_name,
+            self.setup,
+            settings.layers,
+            task.seed,
+            self.values_every_seat,
+            task.version,
+            getattr(settings, "network_settings", None),
+        )
 
     def agent(self) -> Agent:
         """Return an agent that plays with a copy of the current weights."""
         return from_weights(self.network.weights(), "learner", self.setup)
 
     def learn(self, progress: float) -> Metrics:
-        """Move the schedules to `progress`, learn from one batch of play, and return metrics."""
+        """Move the schedules to `progress`, learn from one batch of play, and return metrics.
+
+        If the run must stop during a large batch, the learner returns to where it was before the
+        batch. A resumed run then repeats that batch, and so still equals an unbroken run.
+        """
+        before = copy.deepcopy(self.state_dict()) if self.has_large_batches else None
         self.progress = progress
         for group in self.optimiser.param_groups:
             group["lr"] = self.settings.learning_rate * (1 - progress)
         self.update_opponents()
-        if not self._runs_users_code():
-            return self.learn_batch()
-        # Drawing the seed from a copy leaves an empty subclass with its parent's random numbers.
-        seed = copy.deepcopy(self.rng).integers(2**63)
-        with seeded(int(seed), self.task.device):
-            return self.learn_batch()
+        try:
+            with torch_scope(self._torch_seed(), self.task.device):
+                metrics = self.learn_batch()
+        except _Abandoned:
+            assert before is not None
+            self.load_state_dict(before)
+            if progress == 0:
+                warn(
+                    "the run stopped within its first batch, so it has learnt nothing yet. "
+                    "A smaller settings.games makes batches shorter"
+                )
+            return {"steps": 0}
+        return metrics | (self.regret_meter.metrics() if self.regret_meter else {})
 
     def learn_batch(self) -> Metrics:
         """Play, take gradient steps, and return the number of `steps` played with other metrics."""
         raise NotImplementedError
+
+    def positions_per_batch(self) -> float:
+        """Return roughly how many positions go through the network in one batch."""
+        settings = self.settings
+        return settings.games * settings.horizon * (1 + settings.epochs)
+
+    @property
+    def has_large_batches(self) -> bool:
+        """Whether a batch takes so long that Ctrl-C or a budget in seconds must not wait for it."""
+        return self.positions_per_batch() > LARGE_BATCH
+
+    def abandon_if_stopped(self) -> None:
+        """Give up the current batch if it is a large one and the run has to stop."""
+        if self.has_large_batches and self.task.should_stop(0):
+            raise _Abandoned
 
     def update_opponents(self) -> None:
         """Prepare the opponents for the next batch of play."""
@@ -121,6 +179,7 @@ class Learner:
 
     def descend(self, loss: Tensor, max_norm: float | None = None) -> None:
         """Take one step of the optimiser on `loss`, with the gradient clipped to `max_norm`."""
+        self.abandon_if_stopped()
         if not np.isfinite(loss.item()):
             raise Diverged("the loss")
         self.optimiser.zero_grad()
@@ -153,7 +212,7 @@ class Learner:
             "optimiser": self.optimiser.state_dict(),
             "rng": self.rng.bit_generator.state,
             "opponents": self.opponents.state_dict(),
-        }
+        } | ({"regret": self.regret_meter.state_dict()} if self.regret_meter else {})
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Restore what `state_dict` returned."""
@@ -161,20 +220,19 @@ class Learner:
         self.optimiser.load_state_dict(state["optimiser"])
         self.rng.bit_generator.state = state["rng"]
         self.opponents.load_state_dict(state["opponents"])
+        if self.regret_meter:
+            self.regret_meter.load_state_dict(state["regret"])
 
-    def _runs_users_code(self) -> bool:
-        """Return whether a subclass or a user's network might draw from torch's generator.
+    def _torch_seed(self) -> int | None:
+        """Return a seed for torch's generator, if a subclass or a user's network might draw on it.
 
         Our own code never does, so our runs in several threads need not wait for that generator.
         """
-        return not is_built_in(type(self)) or names_code(getattr(self.settings, "network", ""))
-
-
-def new_network(task: Task, seat_values: bool = False) -> PolicyNetwork:
-    """Build the policy network that the task's settings describe, from the task's seed."""
-    settings, setup = task.settings, GameSetup(task.sheet, task.players)
-    kind = getattr(settings, "network", "plain")
-    return build_network(kind, setup, settings.layers, task.seed, seat_values, task.version)
+        kind = self.network_kind(self.settings, self.task.version)
+        if is_built_in(type(self)) and not kind.is_users:
+            return None
+        # Drawing from a copy leaves an empty subclass with its parent's random numbers.
+        return int(copy.deepcopy(self.rng).integers(2**63))
 
 
 def is_built_in(cls: type) -> bool:

@@ -1,4 +1,4 @@
-"""Whom a learner plays: its current self, a pool of its past selves, or a fixed agent."""
+"""Chooses whom a learner plays: its current self, past copies of itself, or a fixed agent."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,53 +8,64 @@ import numpy as np
 from ....agents.base import Agent
 from ....agents.contracts import Task
 from ....agents.loading import from_weights, load_agent
+from ....formats.errors import InputError
+from ....formats.names import without_prefix
 from ....game.setup import GameSetup
 from ....networks.weights import Weights
 
-POOL_SIZE = 8
+SELF, PAST_COPIES = "self", "pool"  # Any other value of the config's `opponent` names an agent.
+MAX_PAST_COPIES = 8
 
 
 class Opponents:
-    """`agents` take the other seats in all games but the first `shared(games)`.
+    """The `agents` that take the other seats, in the games where the learner plays only one.
 
-    A pool starts with the untrained learner and gains a copy after each eighth of the budget.
+    Past copies begin with the untrained learner, and gain a copy after each eighth of the budget.
+    `current_weights` returns the weights of the learner as they are now.
     """
 
-    def __init__(self, task: Task, learner: Callable[[], Agent]) -> None:
-        self.task, self.learner = task, learner
-        self.setup = GameSetup(task.sheet, task.players)
-        self.kind = task.opponent if task.players > 1 else "self"
-        self.agents: list[Agent] = []  # changed in place, because arenas hold it
-        if self.kind == "pool":
-            self.agents.append(learner())
-        elif self.kind != "self":
-            fixed = load_agent(self.kind, task.sheet, task.players, task.seed, code=task.code)
-            self.agents.append(fixed)
+    def __init__(self, task: Task, current_weights: Callable[[], Weights]) -> None:
+        self.setup, self._current_weights = GameSetup(task.sheet, task.players), current_weights
+        self.kind = task.opponent if task.players > 1 else SELF
+        self._sample = sample = task.options.sample_opponent and task.players > 1
+        self.agents: list[Agent] = []  # Arenas hold this list, so it is only changed in place.
+        if self.kind == PAST_COPIES:
+            self.agents.append(self._past_copy(current_weights()))
+        elif self.kind != SELF:
+            game = task.sheet, task.players, task.seed
+            self.agents.append(load_agent(self.kind, *game, sample=sample, code=task.code))
+        if sample and not any(getattr(agent, "sample", False) for agent in self.agents):
+            raise InputError(
+                "sample_opponent: this would be ignored with the opponent "
+                f"'{without_prefix(self.kind)}'. Only a policy network can sample its moves, as a "
+                "fixed opponent or as the past copies of 'pool'"
+            )
 
     def shared(self, games: int) -> int:
-        """In how many of `games` the current learner plays every seat."""
-        return {"self": games, "pool": games // 2}.get(self.kind, 0)
+        """Return in how many of `games` games the current learner plays every seat."""
+        return {SELF: games, PAST_COPIES: games // 2}.get(self.kind, 0)
 
     def update(self, progress: float, rng: np.random.Generator) -> None:
-        """Call before each batch of play. Reseeding from `rng` leaves no generator to save here."""
-        if self.kind == "pool" and progress * POOL_SIZE >= len(self.agents):
-            self.agents.append(self.learner())
+        """Prepare for a batch of play, by adding a past copy if one is due and by reseeding.
+
+        The opponents' seeds come from `rng` each time, so their generators need not be saved.
+        """
+        if self.kind == PAST_COPIES and progress * MAX_PAST_COPIES >= len(self.agents):
+            self.agents.append(self._past_copy(self._current_weights()))
         for agent in self.agents:
             agent.reseed(int(rng.integers(2**63)))
 
     def state_dict(self) -> list[Any]:
-        return (
-            [agent.weights[:3] for agent in self.agents if agent.weights]
-            if self.kind == "pool"
-            else []
-        )
+        """Return the kind, the shape and the arrays of each past copy's weights."""
+        copies = self.agents if self.kind == PAST_COPIES else []
+        return [agent.weights[:3] for agent in copies if agent.weights]
 
     def load_state_dict(self, state: list[Any]) -> None:
-        if self.kind == "pool":
-            stored, own = [Weights(*each) for each in state], self.agents[0].weights
-            if own is None or any(weights.kind != own.kind for weights in stored):
-                raise ValueError("its past copies are of another network")  # which may name code
-            self.agents[:] = [
-                from_weights(weights._replace(any_sheet=own.any_sheet), "pool", self.setup)
-                for weights in stored
-            ]
+        if self.kind == PAST_COPIES:
+            own = self._current_weights()
+            if any(kind != own.kind for kind, _, _ in state):  # Another kind might name code.
+                raise ValueError("its past copies are of another network")
+            self.agents[:] = [self._past_copy(own._replace(arrays=each)) for *_, each in state]
+
+    def _past_copy(self, weights: Weights) -> Agent:
+        return from_weights(weights, "past copy", self.setup, self._sample)

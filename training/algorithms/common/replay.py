@@ -1,4 +1,4 @@
-"""A replay buffer of compact states, which are a tenth of the size of their observations."""
+"""DQN's replay buffer. It stores compact states, which are a tenth of an observation's size."""
 
 from typing import Any, NamedTuple
 
@@ -11,17 +11,25 @@ from ....game.stored_states import restore_states, store_states
 
 
 class Transitions(NamedTuple):
-    """From one of a seat's decisions to a later one."""
+    """Each transition leads from one of a seat's decisions to a later one.
+
+    Attributes:
+        states: The state at the first decision.
+        actions: The action that was taken there.
+        rewards: The discounted sum of the rewards, up to `later` or the end of the game.
+        later: The state at the later decision.
+        discounts: The factor for the value of `later`, which is 0 if the game ended first.
+    """
 
     states: States
     actions: Ints
-    rewards: Floats  # the discounted sum, up to `later` or the end of the game
+    rewards: Floats
     later: States
-    discounts: Floats  # for the value of `later`; 0 if the game ended first
+    discounts: Floats
 
 
 class Replay:
-    """A ring of the last `length` steps of each game, so that a state is stored only once."""
+    """A ring buffer that holds each game's last `length` steps in order, and each state once."""
 
     def __init__(self, length: int, games: int) -> None:
         self.length, self.games, self.added = length, games, 0

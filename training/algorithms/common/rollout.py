@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ....agents.solver.agent import OptimalAgent
 from ....game.arrays import Bits, Bools, Floats, Ints
 from ....game.observations.encoding import observe
 from ....game.observations.parts import SIZES
@@ -64,6 +65,15 @@ class Rollout:
     def action_mask(self) -> Bools:
         """Which actions were legal at each step, as booleans (steps, games, 88)."""
         return self._observed[1].view(np.bool_)
+
+    @cached_property
+    def regrets(self) -> Floats:
+        """The exact number of points that each move is expected to lose against the best move.
+
+        This needs solo games on sheets that the solver takes. It solves each sheet once.
+        """
+        regrets = OptimalAgent(self._setup).shortfalls(self.states.ravel(), self.actions.ravel())
+        return regrets.reshape(self.actions.shape)
 
     @cached_property
     def _observed(self) -> list[Any]:

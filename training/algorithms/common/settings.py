@@ -2,12 +2,12 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, JsonValue, model_validator
 
 from ....formats.errors import one_of
 from ....formats.schema import FieldError, Model, Whole
 from ....formats.users_code import names_code
-from ....networks.building import MAX_LAYERS, MAX_WIDTH, NETWORKS
+from ....networks.kinds import MAX_LAYERS, MAX_WIDTH, POLICY_NAMES
 
 MAX_BATCH = 1 << 20  # A learner holds at most this many steps at once.
 
@@ -18,20 +18,29 @@ NonNegative = Annotated[float, Field(ge=0)]
 
 
 def _network_name(name: str) -> str:
-    return name if names_code(name) else one_of("network", name, [*NETWORKS, "module:attribute"])
+    return (
+        name if names_code(name) else one_of("network", name, [*POLICY_NAMES, "module:attribute"])
+    )
 
 
 NetworkName = Annotated[
     str,
     AfterValidator(_network_name),
-    Field(description="The network to train is one of ours, or your own as `module:attribute`."),
+    Field(
+        description="The network to train is `spaces`, which is built for this game; `plain` or "
+        "`cells`, which know no rules; or your own, as `module:attribute`."
+    ),
+]
+NetworkSettings = Annotated[
+    dict[str, JsonValue],
+    Field(description="These keyword settings go to the network `cells`, or to your own network."),
 ]
 Layers = Annotated[
     tuple[Annotated[Whole, Field(ge=1, le=MAX_WIDTH)], ...],
     Field(
         min_length=1,
         max_length=MAX_LAYERS,
-        description="The network has a hidden layer of each of these widths.",
+        description="These are the widths of the hidden layers of `spaces` and `plain`.",
     ),
 ]
 Games = Annotated[Whole, Field(ge=1, description="This many games are played side by side.")]

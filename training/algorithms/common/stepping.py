@@ -4,11 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from ....agents.base import Agent
+from ....agents.contracts import Task
 from ....agents.single_agent.arena import Arena
 from ....game.arrays import Bools, Floats, Ints
 from ....game.scoring import reward_code
 from ....game.state import States
 from .learner import Learner, reward_scale
+from .regret import RegretMeter
 
 
 class SteppingLearner(Learner):
@@ -17,14 +20,19 @@ class SteppingLearner(Learner):
     Its settings have `games`. In self-play, it plays every seat.
     """
 
-    arena: Arena
+    arena: "_MeteredArena"
     _sheet_weights: Floats | None
     _has_moved: bool
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def __init__(self, task: Task) -> None:
+        super().__init__(task)
         self._sheet_weights, self._has_moved = None, False
-        self.arena = self._new_arena()
+        games, shared = self.settings.games, self._shared_games()
+        reward = reward_code(task.reward, task.players)
+        self.arena = _MeteredArena(
+            self.setup, games, reward, self._rivals(), task.seed, shared=shared
+        )
+        self.arena.meter = self.regret_meter
 
     @property
     def sheet_count(self) -> int:
@@ -53,12 +61,17 @@ class SteppingLearner(Learner):
         if not self._has_moved:  # Weights that `__init__` sets also hold for the first games.
             self.arena.restart(self.arena.rows, advance=False)
 
+    def update_opponents(self) -> None:
+        super().update_opponents()
+        self.arena.opponents = self._rivals()
+
     def move(self, actions: Ints) -> tuple[States, Ints, Floats, Bools]:
         """Make one move in every game, let the opponents answer, and restart the games that end.
 
         Returns the states before the move, the actions, every seat's scaled reward, and which
         games ended. These are one step of the arrays of a `Rollout`.
         """
+        self.abandon_if_stopped()
         arena, self._has_moved = self.arena, True
         before = arena.games.states.take(arena.rows)
         rewards, ended = arena.play(arena.rows, actions)
@@ -77,8 +90,24 @@ class SteppingLearner(Learner):
         self.set_sheet_weights(state.get("sheet_weights"))
         self.arena.load_state_dict(state["arena"])
 
-    def _new_arena(self) -> Arena:
-        games, task = self.settings.games, self.task
-        reward = reward_code(task.reward, task.players)
-        rivals, shared = self.opponents.agents, self.opponents.shared(games)
-        return Arena(self.setup, games, reward, rivals, task.seed, shared=shared)
+    def _shared_games(self) -> int:
+        """Return in how many games the learner plays every seat."""
+        return self.opponents.shared(self.settings.games)
+
+    def _rivals(self) -> list[Agent]:
+        """Return the opponents, which share out the other games in turn."""
+        return self.opponents.agents
+
+
+class _MeteredArena(Arena):
+    """An arena that shows each of the learner's moves to a regret meter, if it has one."""
+
+    meter: RegretMeter | None = None
+
+    def play(self, rows: Ints, actions: Any) -> tuple[Floats, Bools]:
+        if self.meter is None:
+            return super().play(rows, actions)
+        before = self.games.states.take(rows)
+        rewards, ended = super().play(rows, actions)
+        self.meter.add(rows, before, np.array(actions, np.int64), ended)
+        return rewards, ended
