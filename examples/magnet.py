@@ -1,0 +1,39 @@
+"""Magnetic mirror descent (Sokota et al. 2023, arXiv:2206.05825), as one more term in PPO's loss.
+
+The term is the KL divergence from the policy to a "magnet", which is a copy of the policy that
+follows it slowly. In self-play, that pull damps the cycles in which a policy chases itself.
+From this folder, run:
+
+    echt-spitze train ppo algorithm=magnet:Magnet settings.attraction=0.1 --out runs/magnet
+"""
+
+import torch
+from pydantic import Field
+
+from echt_spitze.training import PPO
+
+
+class Magnet(PPO):
+    """This is PPO with a pull towards a moving average of its own weights."""
+
+    class Settings(PPO.Settings):
+        attraction: float = Field(0.05, ge=0, description="The KL term has this weight.")
+        magnet_rate: float = Field(
+            0.1, ge=0, le=1, description="Each rollout moves the magnet this far to the policy."
+        )
+
+    def __init__(self, task):
+        super().__init__(task)
+        self.magnet = self.copy_network()  # The run saves and restores this attribute by itself.
+
+    @torch.no_grad()
+    def after_rollout(self, rollout):
+        for slow, current in zip(self.magnet.parameters(), self.network.parameters(), strict=True):
+            slow.lerp_(current, self.settings.magnet_rate)
+
+    def loss(self, batch):
+        loss, metrics = super().loss(batch)
+        magnet_log_probs, _ = batch.run(self.magnet)
+        # An illegal action has a probability of exactly 0, so it adds nothing to the sum.
+        kl = (batch.probs * (batch.log_probs - magnet_log_probs)).sum(1).mean()
+        return loss + self.settings.attraction * kl, metrics | {"magnet_kl": kl.item()}
