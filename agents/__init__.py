@@ -1,8 +1,9 @@
-"""Who plays: baselines, the round search, networks, the exact solver, and users' own agents."""
+"""This package holds the agents: baselines, searches, networks, the solver and users' own."""
 
 from .base import Agent
 from .contracts import Algorithm, Task
 from .loading import load_agent
 from .solver.induction import solve
+from .text import TextAgent
 
-__all__ = ["Agent", "Algorithm", "Task", "load_agent", "solve"]
+__all__ = ["Agent", "Algorithm", "Task", "TextAgent", "load_agent", "solve"]

@@ -1,6 +1,6 @@
 """Adapters that give a user's own agent or algorithm the interface of ours."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Self
 
@@ -20,7 +20,7 @@ from .contracts import Task
 
 
 class UserAlgorithm:
-    """Builds the algorithm `module:attribute`, and marks the errors of its methods as theirs."""
+    """A user's algorithm `module:attribute`, wrapped so that its errors are shown as the user's."""
 
     def __init__(self, name: str, task: Task) -> None:
         self.name, self.inner = name, import_code(name)(task)
@@ -42,9 +42,11 @@ class UserAlgorithm:
 
 
 class UserAgent(Agent):
-    """Adapts an object with `act`, and perhaps `act_batch`, and checks what it returns."""
+    """A user's object with `act`, and perhaps `act_batch`, as an `Agent` that checks its moves."""
 
     stateless = False
+    # If this is set, it gets each integer that the object chose and the mask, and returns the move.
+    forgive: Callable[[int, Bools], int] | None = None
 
     def __init__(self, name: str, setup: GameSetup, inner: Any, version: int | None) -> None:
         if not callable(getattr(inner, "act", None)):
@@ -59,7 +61,7 @@ class UserAgent(Agent):
             run_users_code(self.name, self.inner.reseed, seed)
 
     def seeded_copy(self, seed: int) -> Self:
-        """The user's object is not copied, because they may go on training it."""
+        """Reseed the user's object without copying it, because the user may go on training it."""
         self.reseed(seed)
         return self
 
@@ -81,6 +83,8 @@ class UserAgent(Agent):
 
     def _checked(self, action: Any, allowed: Bools) -> int:
         number = as_action(action)
+        if number is not None and self.forgive:
+            return self.forgive(number, allowed)
         if number is None or number < 0 or not allowed[number]:
             quoted, legal = quoted_action(action), np.flatnonzero(allowed).tolist()
             raise InputError(
@@ -113,7 +117,7 @@ class RestoredAgent(UserAgent):
 
 
 def as_agent(candidate: Any, name: str, setup: GameSetup, version: int | None = None) -> Agent:
-    """Return one of our agents for this setup, if it can play there, and adapt any other."""
+    """Return `candidate` as an agent for this setup. A user's object is wrapped in `UserAgent`."""
     if not isinstance(candidate, Agent):
         return UserAgent(name, setup, candidate, version)
     return candidate.on(setup)

@@ -1,4 +1,8 @@
-"""What every agent is: something that chooses actions for a batch of views."""
+"""The base class of all agents, and the agent that plays at random.
+
+An agent chooses actions for a batch of *views*. A view is a game's state from which everything that
+its mover cannot know has been removed.
+"""
 
 import copy
 from abc import ABC, abstractmethod
@@ -22,12 +26,29 @@ from .seen_sheets import seen_among
 
 
 class Agent(ABC):
-    """Plays the sheets of one setup. It gets only views, so it sees no more than a player."""
+    """A player for given sheets and a given number of players. It sees no more than a person would.
 
-    stateless = True  # its choices depend on the views alone, so threads may share it
-    any_sheet = False  # `on` can give the same agent for other sheets
-    weights: Weights | None = None  # what a checkpoint stores of it
-    trained_on: tuple[Sheets, ...] = ()
+    `load_agent` returns agents. Their public members are `name`, `act` and `act_batch`, and the
+    agents that search also have `action_values`.
+
+    Attributes:
+        name: The agent's full name, as reports show it.
+
+    Example:
+        ```python
+        from echt_spitze.agents import load_agent
+        from echt_spitze.envs import GameBatch
+
+        agent, games = load_agent("greedy", "mini", 2), GameBatch(8, players=2, sheet="mini")
+        now = games.reset(seed=0)
+        now = games.step(agent.act_batch(now))
+        ```
+    """
+
+    stateless = True  # If its choices depend on the views alone, threads may share the agent.
+    any_sheet = False  # If this is set, `on` can move the agent to other sheets.
+    weights: Weights | None = None  # A checkpoint stores the agent as these weights.
+    trained_on: tuple[Sheets, ...] = ()  # Its checkpoint trained on these sheets and pools.
 
     def __init__(self, name: str, setup: GameSetup) -> None:
         self.name = name
@@ -35,13 +56,13 @@ class Agent(ABC):
 
     @abstractmethod
     def choose(self, views: States) -> Ints:
-        """One legal action (int64) for the mover of each view."""
+        """Return one legal action (int64) for the mover of each view."""
 
     def reseed(self, seed: int | None) -> None:  # noqa: B027
         """Restart the agent's random choices, if it makes any."""
 
     def seeded_copy(self, seed: int) -> Self:
-        """This agent with a generator of its own. It is the same object if it needs none."""
+        """Return a copy with its own random generator, or the agent itself if it needs none."""
         if self.stateless:
             return self
         twin = copy.copy(self)
@@ -49,7 +70,7 @@ class Agent(ABC):
         return twin
 
     def on(self, setup: GameSetup) -> Self:
-        """This agent, for views whose sheets are numbered as in `setup`."""
+        """Return this agent for another setup, or raise if it cannot play there."""
         if setup == self.setup:
             return self
         if not self.any_sheet or setup.players != self.setup.players:
@@ -63,16 +84,28 @@ class Agent(ABC):
         return seen_among(self.trained_on, sheets)
 
     def act(self, observation: Any) -> int:
-        """The action for one observation: the dict from `env.last()`, or its array alone."""
+        """Choose an action for one observation.
+
+        Args:
+            observation: The dict that `env.last()` gives, or only its array `observation`.
+
+        Returns:
+            A legal action, from 0 to 87.
+        """
         actions = self.act_batch(observation)
         if len(actions) != 1:
             raise InputError(f"act() takes one observation, not {len(actions)}; use act_batch()")
         return int(actions[0])
 
     def act_batch(self, observations: Any) -> Ints:
-        """Actions for stacked observations, a list of them, or a `GameBatch` step.
+        """Choose an action for each of many observations, which is much faster than `act`.
 
-        A game that is over gets the pass, as does a seat whose mask allows nothing else.
+        Args:
+            observations: Stacked observations, a list of them, or a step of a `GameBatch`.
+
+        Returns:
+            An int64 array of actions. A game that is over gets the action "pass", as does a seat
+            whose mask allows nothing else.
         """
         agent, views, to_move = self.read(observations)
         actions = np.full(len(to_move), PASS)
@@ -81,7 +114,11 @@ class Agent(ABC):
         return actions
 
     def read(self, observations: Any) -> tuple[Self, States, Bools]:
-        """The agent for these observations' sheets, the views that await a move, and which do."""
+        """Decode observations.
+
+        Return this agent as moved to the observations' sheets, the views that await a move, and a
+        flag for each observation that says whether it is one of those.
+        """
         agent, bits = self, checked_bits(observations)
         deciding = ~_must_pass(observations, len(bits))
         if not deciding.all():
@@ -109,7 +146,7 @@ class Agent(ABC):
 
 
 def _must_pass(observations: Any, count: int) -> Bools:
-    """Which observations come with a mask that has only the pass. A decision never has."""
+    """Return True where passing is the only legal action, so the seat has nothing to decide."""
     dicts = observations if isinstance(observations, list | tuple) else [observations]
     masks = [each.get("action_mask", ()) for each in dicts if isinstance(each, Mapping)]
     if sum(np.size(mask) for mask in masks) != count * ACTIONS:
@@ -124,7 +161,7 @@ def choice_generator(seed: int | None) -> np.random.Generator:
 
 
 class RandomAgent(Agent):
-    """Any legal action, each as likely as the others."""
+    """An agent that picks uniformly among the legal actions."""
 
     stateless = False
     any_sheet = True

@@ -16,7 +16,7 @@ from .base import Agent, choice_generator
 
 
 class PolicyAgent(Agent):
-    """Plays the action with the highest logit, or with `sample` draws one from the policy.
+    """An agent that plays the action with the highest logit, or draws one if `sample` is set.
 
     The agent has its own copy of the weights, on the CPU. Its seed fixes the draws, and also any
     noise that a user's network takes from PyTorch's global generator.
