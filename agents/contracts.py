@@ -18,8 +18,8 @@ class TaskOptions(Model):
 
     sample_opponent: bool = Field(
         False,
-        description="Whether a fixed opponent that is a policy draws its moves from that policy "
-        "during training, instead of always playing its most likely move.",
+        description="Whether the training opponent draws its moves from its policy, instead of "
+        "playing its most likely move. It needs an opponent with a policy network, or `pool`.",
     )
     regret: bool = Field(
         False,

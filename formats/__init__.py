@@ -1,1 +1,1 @@
-"""Reading and writing files, and the errors that point into them. Nothing here knows the game."""
+"""This package reads and writes files, and words their errors. It knows nothing of the game."""

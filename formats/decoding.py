@@ -9,7 +9,7 @@ from .paths import exists
 
 
 def read_text(path: Path, limit: int) -> str:
-    """Read a text file of at most `limit` bytes."""
+    """Return the text of a file, which may have at most `limit` bytes."""
     try:
         if exists(path) and not path.is_file():
             raise InputError(f"{path}: this is not a file")

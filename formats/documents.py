@@ -1,51 +1,54 @@
-"""The one YAML reader, for sheets and configs.
+"""Reads the YAML of sheets and configs, and remembers the line that each value came from.
 
-Every scalar is read as text, and the pydantic model decides what it means. So `no` stays a name,
-`3e-4` becomes a number where one is wanted, and each error can point at its line.
+Every scalar is read as text, and a pydantic model later decides what it means. So `no` stays a
+name, and `3e-4` becomes a number only where a number is wanted.
 """
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML, Node, ScalarNode, SequenceNode
 from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
+from . import yaml_repairs as repairs
 from .errors import InputError, brief, warn
+from .yaml_repairs import TextError, line_at
 
 MAX_BYTES = 64 * 1024
 MAX_DEPTH = 16
-MAX_VALUES = 20_000  # counted with every alias expanded
+MAX_VALUES = 20_000  # Values are counted with every alias expanded.
 
-Place = tuple[str | int, ...]  # the keys and indices that lead to a value
+Place = tuple[str | int, ...]  # A place is the keys and indices that lead to a value.
 
-_WIDE_OR_FIXED_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")  # as web pages have them
 _TAGS = re.compile(r"tag:yaml.org,2002:(str|int|float|bool|null|timestamp|seq|map|merge|value)")
-_NO_COMMAS = "inside brackets, type a number without commas, such as 1024 or 0.5"
 _TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 
 
 class Unquoted(str):
-    """A scalar typed without quotes, which a field of no fixed type may take for a number."""
-
-
-class TextError(ValueError):
-    """Raised by a `repair` function, to refuse the line that holds the character at `index`."""
-
-    def __init__(self, cause: str, index: int) -> None:
-        super().__init__(cause)
-        self.index = index
+    """A scalar that was typed without quotes, and so may be read as a number or a boolean."""
 
 
 class Origin(NamedTuple):
-    """Where a value came from: a line of a file, or else the caller."""
+    """The file and line, or the argument, that a value came from.
 
-    source: str  # as messages name it
+    Attributes:
+        source: The name of the file or argument, as messages show it.
+        line: The line in the file, or None if the value came from the caller.
+        is_override: Whether the caller gave the value on top of a config.
+        is_supplied: Whether this package ships or stored the value, so that no user typed it.
+    """
+
+    source: str
     line: int | None = None
     is_override: bool = False
+    is_supplied: bool = False
+
+    @property
+    def is_file(self) -> bool:
+        return self.line is not None
 
     def __str__(self) -> str:
         return self.source if self.line is None else f"{self.source}, line {self.line}"
@@ -53,48 +56,58 @@ class Origin(NamedTuple):
 
 @dataclass
 class Document:
-    """Nested dicts, lists and text, with where each value came from."""
+    """Holds nested dicts, lists and text, together with the origin of each value."""
 
     data: Any
     source: str
     origins: dict[Place, Origin] = field(default_factory=dict)
-    hint: str = ""  # a likely cause of any error in this file, added to each message
+    hint: str = ""  # This names a likely cause of any error in the file, and ends each message.
+
+    def get(self, place: Place) -> Any:
+        """Return the value under the nested keys `place`, or None if there is none."""
+        value = self.data
+        for key in place:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
 
     def origin(self, place: Place) -> Origin:
-        """Where the value at `place` came from, or else the nearest value around it."""
+        """Return the origin of the value at `place`, or else of the nearest section around it."""
         around = (place[:length] for length in range(len(place), 0, -1))
         return next((self.origins[p] for p in around if p in self.origins), Origin(self.source))
 
     def message(self, place: Place, cause: str) -> str:
-        """Say something of the value at `place`, naming its file, line and key."""
+        """Return `cause` with the file, line and key of the value at `place` in front of it."""
         key = ".".join(part for part in place if isinstance(part, str))
         key = key if key.isprintable() else brief(key)
         return ": ".join(filter(None, (str(self.origin(place)), key, cause)))
 
     def error(self, place: Place, cause: str) -> InputError:
+        """Return an error about the value at `place`, for the caller to raise."""
         return InputError(self.message(place, cause) + self.hint)
 
 
 def parse_yaml(text: str, source: str, repair: Callable[[str], str] = str) -> Document:
-    """Parse one YAML document. `source` names it in errors. `repair` must move no line."""
-    hint = _code_fence(text) or _mixed_indentation(text) or _missing_space(text)
-    document = Document(None, source, hint=hint)
-    text = _WIDE_OR_FIXED_SPACE.sub(" ", text).expandtabs()
+    """Parse one YAML document, which errors call `source`.
+
+    `repair` may rewrite the text first. It must not move any line, or errors would name wrong ones.
+    """
+    document = Document(None, source, hint=repairs.likely_slip(text))
+    text = repairs.plain_spaces(text)
     try:
         text = repair(text)
+        reader = _NodeReader(text, document)
+        for root in _compose(text, document):
+            if (data := reader.read(root, ())) is not None:
+                if document.data is not None:
+                    raise reader.error(root, "a second document starts here; keep one to a file")
+                document.data = data
     except TextError as error:
-        raise InputError(f"{Origin(source, _line_at(text, error.index))}: {error}") from None
-    reader = _NodeReader(text, document)
-    for root in _compose(text, document):
-        if (data := reader.read(root, ())) is not None:
-            if document.data is not None:
-                raise reader.error(root, "a second document starts here; keep one to a file")
-            document.data = data
+        raise InputError(f"{Origin(source, line_at(text, error.index))}: {error}") from None
     return document
 
 
 def _compose(text: str, document: Document) -> list[Node]:
-    """ruamel.yaml's tree of each document in the text. Its nodes keep their lines and quotes."""
+    """Return ruamel.yaml's tree for each document. Its nodes keep their lines and quotes."""
     yaml = YAML(typ="safe", pure=True)
     yaml.max_depth, yaml.composer.warn_double_anchors = MAX_DEPTH + 1, False
     try:
@@ -105,39 +118,9 @@ def _compose(text: str, document: Document) -> list[Node]:
             raise InputError(f"{Origin(document.source, line)}: {_TOO_DEEP}") from None
         cause = error.problem or error.context
     except (YAMLError, ValueError, AssertionError, OverflowError) as error:
-        line = _line_at(text, getattr(error, "position", 0))
+        line = line_at(text, getattr(error, "position", 0))
         cause = str(error).partition("\n")[0]
     raise InputError(f"{Origin(document.source, line)}: not valid YAML: {cause}{document.hint}")
-
-
-def _line_at(text: str, index: int) -> int:
-    return text.count("\n", 0, index) + 1
-
-
-def _code_fence(text: str) -> str:
-    return " (remove the lines of ``` around it)" if text.lstrip().startswith("```") else ""
-
-
-def _missing_space(text: str) -> str:
-    """To YAML, `star:3` and `star = 3` are text, not a key with its value."""
-    found = re.search(r"^[ \t]*+(\w++)(?::(?=\S)| *[=\uff1a] *)(\S.*)", text, re.MULTILINE)
-    if not found:
-        return ""
-    line, meant = _line_at(text, found.start()), brief(f"{found[1]}: {found[2].strip()}")
-    return f" (line {line} needs a colon and then a space, as in {meant})"
-
-
-def _mixed_indentation(text: str) -> str:
-    """How far a tab indents depends on the editor, so beside spaces it may not nest as it looks."""
-    tabbed = re.search(r"^ *\t[ \t]*+[^\s:]++:", text, re.MULTILINE)
-    if not (tabbed and re.search(r"^ ++\S", text, re.MULTILINE)):
-        return ""
-    line = _line_at(text, tabbed.start())
-    return f" (line {line} is indented with a tab and others with spaces; use only one of the two)"
-
-
-def _is_digits(node: Node) -> bool:
-    return isinstance(node, ScalarNode) and not node.style and node.value.isdigit()
 
 
 class _NodeReader:
@@ -165,10 +148,10 @@ class _NodeReader:
         if isinstance(node, ScalarNode):
             return self.scalar(node, place)
         if isinstance(node, SequenceNode):
-            self.check_commas(node)
+            for number, warning in repairs.split_numbers(self.text, node):
+                warn(f"{self.origin(number)}: {warning}")
             return [self.read(item, (*place, index)) for index, item in enumerate(node.value)]
-        if self.text.startswith("?", node.start_mark.index):
-            # YAML takes the die `? 1 2 3 4 5` for a mapping. Read it as a line of text.
+        if repairs.is_die_with_joker(self.text, node):
             parts = [self.read(part, (*place, 0)) for pair in node.value for part in pair]
             return " ".join(["?", *(str(part) for part in parts if part is not None)])
         return self.mapping(node, place)
@@ -181,28 +164,13 @@ class _NodeReader:
             self.origins |= {(*place, row): self.origin(node, n) for row, n in enumerate(lines)}
         return str(node.value)
 
-    def check_commas(self, node: SequenceNode) -> None:
-        """A comma between digits ends an item, but may have been typed as part of one number."""
-        pairs = [(a, b) for a, b in pairwise(node.value) if _is_digits(a) and _is_digits(b)]
-        joined = [(a, b) for a, b in pairs if a.end_mark.index + 1 == b.start_mark.index]
-        others_are_spaced = ", " in self.text[node.start_mark.index : node.end_mark.index]
-        for a, b in joined:
-            if len(b.value) > 1 and b.value.startswith("0"):
-                raise self.error(a, f"'{a.value},{b.value}' would be two numbers; {_NO_COMMAS}")
-            if others_are_spaced or (len(a.value), len(b.value)) == (1, 3):
-                read = f"'{a.value},{b.value}' was read as two numbers, {a.value} and {b.value}"
-                warn(f"{self.origin(a)}: {read}; {_NO_COMMAS}")
-
     def mapping(self, node: Any, place: Place) -> dict[str, Any]:
         own: dict[str, Any] = {}
         for key, value in node.value:
             if not isinstance(key, ScalarNode):
                 raise self.error(key, "a key must be plain text")
-            if node.flow_style and not key.style and value.value == "":
-                if ":" in key.value:
-                    raise self.error(key, f"{brief(key.value)} needs a space after the colon")
-                if key.value.isdigit():
-                    raise self.error(key, f"',{key.value}' would start a new key; {_NO_COMMAS}")
+            if node.flow_style:
+                repairs.refuse_accidental_key(key, value)
             if key.value in own:
                 raise self.error(key, f"the key {brief(key.value)} is repeated")
             self.origins[*place, key.value] = self.origin(key)

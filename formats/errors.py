@@ -1,4 +1,4 @@
-"""The error for a user's mistake, and checks that several interfaces share."""
+"""The error and the warning for a user's mistakes, and checks that several modules share."""
 
 import difflib
 import operator
@@ -8,14 +8,29 @@ from typing import Any
 
 
 class InputError(ValueError):
-    """A file, argument or action that cannot be used. The message says which, where and why."""
+    """The error that is raised for a file, argument or action that cannot be used.
+
+    It is a `ValueError`. Its message names the input, the place in it, and the cause. A command
+    prints that message alone, and exits with status 2.
+
+    Example:
+        ```python
+        from echt_spitze.envs import InputError, sheet_dict
+
+        try:
+            sheet_dict("levl1")
+        except InputError as error:
+            print(error)
+        ```
+    """
 
 
 class InputWarning(UserWarning):
-    """Input was used, but perhaps not as it was meant. The message says how it was read."""
+    """Warns that an input may not have been read as the user meant, and says how it was read."""
 
 
 def warn(message: str) -> None:
+    """Issue an `InputWarning`, which a command prints as one line."""
     warnings.warn(message, InputWarning, stacklevel=2)
 
 
@@ -27,6 +42,7 @@ def mark_as_users(error: BaseException, name: str) -> None:
 
 
 def is_users(error: BaseException) -> bool:
+    """Return whether `error` was raised inside a user's own code."""
     return "users_code" in vars(error)
 
 
@@ -37,14 +53,14 @@ def brief(value: object) -> str:
 
 
 def suggest(word: object, choices: Iterable[str]) -> str:
-    """Offer the nearest right name for a wrong one, or all of them if none is near."""
+    """Return a hint with the choice that is closest to `word`, or with all if none is close."""
     names = list(choices)
     nearest = difflib.get_close_matches(str(word)[:100].lower(), names, n=1)
     return f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(names)}"
 
 
 def one_of(name: str, value: Any, choices: Iterable[str]) -> str:
-    """Return `value` if it is one of `choices`."""
+    """Return `value` if it is one of `choices`, or else raise an error that calls it `name`."""
     names = list(choices)
     if not isinstance(value, str) or value not in names:
         raise InputError(f"unknown {name} {brief(value)}; {suggest(value, names)}")

@@ -1,4 +1,4 @@
-"""JSON as a `Document`, so that records get the limits and the errors that YAML files get."""
+"""Reads JSON into a `Document`, so that it has the same limits and errors as a YAML file."""
 
 import json
 from typing import Any
@@ -8,7 +8,7 @@ from .errors import InputError, brief
 
 
 def parse_json(text: str, source: str, max_values: int = MAX_VALUES) -> Document:
-    """Parse one JSON object. `source` names it in errors."""
+    """Parse one JSON object, which errors call `source`."""
     try:
         data = json.loads(text, object_pairs_hook=_without_repeats)
         _check_size(data, max_values)

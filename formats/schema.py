@@ -1,4 +1,4 @@
-"""Checks a document against a pydantic model, and words the errors for people."""
+"""Checks a document against a pydantic model, and turns its errors into plain messages."""
 
 import re
 from decimal import Decimal
@@ -8,12 +8,11 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from .documents import Document, Place, Unquoted
 from .errors import brief, suggest, warn
+from .yaml_repairs import may_have_digit_groups, without_digit_groups
 
 _NUMBER = re.compile(r"[+-]?(\d+(_\d+)*\.?\d*|\.\d+)([eE][+-]?\d{1,2})?")
-_GROUPED = re.compile(r"\d{1,3}([, '\u00a0\u202f])\d{3}(\1\d{3})+")  # 1,000,000
-_THOUSAND_OR_FRACTION = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # 1.000
-_DOUBTFUL = re.compile(f"{_GROUPED.pattern}|{_THOUSAND_OR_FRACTION.pattern}")
-_WANTED = {  # for pydantic's errors whose own words are Python's
+# These phrases replace the pydantic messages that speak of Python's types.
+_WANTED = {
     **dict.fromkeys(("model_type", "dict_type"), "lines of `key: value`"),
     **dict.fromkeys(("list_type", "tuple_type"), "a list in [brackets]"),
     **dict.fromkeys(("float_type", "float_parsing"), "a number such as 0.5 or 1e-3"),
@@ -22,7 +21,7 @@ _WANTED = {  # for pydantic's errors whose own words are Python's
 
 
 class FieldError(ValueError):
-    """Raised by a validator to point at a place inside the value that it checks."""
+    """A validator raises this to point at a place inside the value that it checks."""
 
     def __init__(self, cause: str, *place: str | int) -> None:
         super().__init__(cause)
@@ -58,17 +57,13 @@ def read_whole(value: Any) -> Any:
         raise ValueError(f"must be a whole number, not {value}")
     if not isinstance(value, str):
         return value
-    text = value.strip()
-    if _THOUSAND_OR_FRACTION.fullmatch(text):
-        raise ValueError(f"{brief(text)} could be thousands or a fraction; type the digits alone")
-    if _GROUPED.fullmatch(text):
-        text = re.sub(r"\D", "", text)
+    text = without_digit_groups(value.strip())
     if len(text) > 40 or not _NUMBER.fullmatch(text) or Decimal(text) != int(Decimal(text)):
         raise ValueError(f"must be a whole number, not {brief(value)}")
     return int(Decimal(text))
 
 
-def _check_format(value: Any, newest: int) -> None:
+def _check_format(value: Any, newest: int) -> int:
     try:
         number = read_whole(value)
     except ValueError as error:
@@ -77,6 +72,15 @@ def _check_format(value: Any, newest: int) -> None:
         known = "format 1" if newest == 1 else f"formats 1 to {newest}"
         advice = "; upgrade echt-spitze" if isinstance(number, int) and number > newest else ""
         raise FieldError(f"this release reads {known}, not {brief(number)}{advice}", "format")
+    return int(number)
+
+
+def stated_format(document: Document, newest: int) -> int:
+    """Return the format version that a document states, or `newest` if it states none."""
+    try:
+        return _check_format(document.data.get("format", newest), newest)
+    except FieldError as error:
+        raise document.error(error.place, str(error)) from None
 
 
 Whole = Annotated[int, BeforeValidator(read_whole)]
@@ -99,14 +103,17 @@ def guess_types(value: Any) -> Any:
 
 
 def warn_of_doubtful_numbers(document: Document, typed: Any, read: Any, place: Place = ()) -> None:
-    """Say how a number such as `1.200` or `1,200` was `read`, unless it became a whole number."""
+    """Warn about each number such as `1.200` or `1,200` that was not read as a whole number.
+
+    `typed` is the data as the user typed it, and `read` is the same data after validation.
+    """
     if isinstance(typed, dict) and isinstance(read, dict):
         for key in filter(read.__contains__, typed):
             warn_of_doubtful_numbers(document, typed[key], read[key], (*place, key))
     elif isinstance(typed, list) and isinstance(read, list):
         for index, (item, as_read) in enumerate(zip(typed, read, strict=False)):
             warn_of_doubtful_numbers(document, item, as_read, (*place, index))
-    elif isinstance(typed, Unquoted) and not isinstance(read, int) and _DOUBTFUL.fullmatch(typed):
+    elif isinstance(typed, Unquoted) and not isinstance(read, int) and may_have_digit_groups(typed):
         how = f"the text {brief(read)}" if isinstance(read, str) else read
         cause = f"{typed} was read as {how}; for thousands, type the digits alone"
         warn(document.message(place, cause))

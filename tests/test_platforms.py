@@ -1,4 +1,4 @@
-"""Stand-ins for the platforms and devices that the tests do not run on."""
+"""These tests imitate the platforms and devices that the test suite does not run on."""
 
 import io
 import runpy
@@ -9,11 +9,10 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from echt_spitze.evaluation import threads
 from echt_spitze.formats import advice
-from echt_spitze.networks.torch_scope import seeded
+from echt_spitze.game import threads
+from echt_spitze.networks.torch_scope import torch_scope
 from echt_spitze.training import train
-from echt_spitze.training.algorithms.common.learner import Learner
 from echt_spitze.training.resolving import load_config
 from helpers import ROOT, csv_rows
 
@@ -21,20 +20,11 @@ TINY = {"env.sheet": "mini", "steps": 1000, "checks.games": 4, "settings.games":
 
 
 @pytest.mark.parametrize("has_cuda, device", [(False, "cpu"), (True, "cuda")])
-def test_auto_never_takes_mps(monkeypatch, has_cuda, device):
+def test_the_default_is_the_cpu_and_auto_never_takes_mps(monkeypatch, has_cuda, device):
     monkeypatch.setattr(torch.mps, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: has_cuda)
-    assert load_config("quick").task.device == device
-
-
-def test_gradients_are_clipped_on_a_device_without_foreach(monkeypatch):
-    for check in ("_device_has_foreach_support", "_has_foreach_support"):
-        monkeypatch.setattr(torch.nn.utils.clip_grad, check, lambda *_: False)
-    network = torch.nn.Linear(1, 1, bias=False)
-    learner = SimpleNamespace(network=network, optimiser=torch.optim.SGD(network.parameters()))
-    (100 * network.weight.sum()).backward()
-    Learner.step(learner, max_norm=1)
-    assert network.weight.grad.item() == pytest.approx(1)
+    assert load_config("quick").task.device == "cpu"
+    assert load_config("quick", ["device=auto"]).task.device == device
 
 
 def test_a_gpus_generator_is_seeded_and_put_back(monkeypatch):
@@ -43,7 +33,7 @@ def test_a_gpus_generator_is_seeded_and_put_back(monkeypatch):
     monkeypatch.setattr(torch.cuda, "get_rng_state", lambda _: gpu.get_state())
     monkeypatch.setattr(torch.cuda, "set_rng_state", lambda state, _: gpu.set_state(state))
     before = gpu.get_state()
-    with seeded(7, "cuda"):
+    with torch_scope(7, "cuda"):
         assert gpu.initial_seed() == 7
     assert torch.equal(gpu.get_state(), before)
 

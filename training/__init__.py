@@ -1,6 +1,9 @@
-"""Configs, the run loop, the algorithms, and the benchmark that compares them."""
+"""This package trains agents, and compares learning algorithms with each other."""
 
-from .api import TrainResult, train
+from .algorithms.dqn import DQN
+from .algorithms.ppo import PPO
+from .api import train
 from .benchmarking.api import BenchmarkResult, benchmark
+from .results import TrainResult
 
-__all__ = ["BenchmarkResult", "TrainResult", "benchmark", "train"]
+__all__ = ["DQN", "PPO", "BenchmarkResult", "TrainResult", "benchmark", "train"]

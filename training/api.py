@@ -1,36 +1,26 @@
-"""`train`: a run from its config to its folder, with a progress bar."""
+"""The function `train`, which starts a new run or resumes a stored one."""
 
 import os
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
-
 from ..agents.checkpoint import BEST, LATEST
+from ..formats.advice import advice, how_to_resume
 from ..formats.errors import InputError, brief
-from ..formats.files import user_path
+from ..formats.paths import user_path
+from ..formats.users_code import AllowedCode
+from ..networks.round_trip import check_round_trip
+from .algorithms.common.learner import Diverged
 from .config import CONFIG
-from .overrides import ConfigLike, Overrides
-from .resolving import load_config
+from .config_files import ConfigLike, StoredConfig
+from .overrides import Overrides
+from .resolving import ResolvedConfig, load_config
+from .results import TrainResult
 from .runs import folder as folders
 from .runs.extending import KEEPS_ITS_CONFIG, read_budget, store_budget
+from .runs.first_files import config_and_copies, versions_json
 from .runs.loop import Callback, Run
-from .runs.metrics import Row
+from .runs.progress import progress_bar
 from .runs.signals import Stopped
-
-
-@dataclass(frozen=True)
-class TrainResult:
-    folder: Path
-    best: Path  # the checkpoint that did best in the run's checks
-    latest: Path
-    steps: int
-    seconds: float  # spent learning, without compiling or checking
-    metrics: list[Row]
-    device: str = "cpu"
 
 
 def train(
@@ -39,16 +29,37 @@ def train(
     *,
     out: str | os.PathLike[str] | None = None,
     resume: str | os.PathLike[str] | None = None,
-    code: Collection[str] = (),
+    code: AllowedCode = (),
     progress: bool = True,
     callback: Callback | None = None,
 ) -> TrainResult:
-    """Train from `config` (a shipped name, a file or a dict) into the new folder `out`.
+    """Train an agent, and store its checkpoints and metrics in a folder.
 
-    `overrides` are `"key=value"` strings, or a dict with dotted keys. With `resume` in place of
-    `config` and `out`, it carries on the run in that folder, and `overrides` may raise its budget.
-    `code` names the user's code that a file may ask for. `callback` gets each row of metrics; if it
-    returns False, the run saves and ends. Ctrl-C saves, and then raises a `KeyboardInterrupt`.
+    Ctrl-C saves the run, and then raises a `KeyboardInterrupt` that says how to resume it.
+
+    Args:
+        config: The name of a shipped config such as "ppo", the path of a YAML file, or a dict.
+        overrides: Changes to the config, as `"key=value"` strings or as a dict. A key may have
+            dots, as in "env.players", and a nested dict is merged into its section. The values
+            of "algorithm" and "settings.network" may be your classes themselves.
+        out: A new or empty folder for the run. By default, one is made in `runs/`.
+        resume: The folder of a run to continue, in place of `config` and `out`. The only
+            overrides that are then allowed are a larger `steps` or `seconds`.
+        code: Your own code that a file may ask for, as classes or `module:attribute` names.
+        progress: Whether to show the run's progress.
+        callback: A function that is called with each row of metrics, as a dict. If it returns
+            False, the run saves and ends, and can be resumed later.
+
+    Returns:
+        A `TrainResult` with the paths of the checkpoints, and with the metrics.
+
+    Example:
+        ```python
+        from echt_spitze.training import train
+
+        result = train("td", {"env.sheet": "mini", "steps": 20_000}, out="runs/first")
+        print(result.best, result.metrics[-1]["win_rate"])
+        ```
     """
     if not (callback is None or callable(callback)):
         raise InputError(f"callback must be a function, not {brief(callback)}")
@@ -58,37 +69,48 @@ def train(
         return _resume(user_path(resume), overrides, code, progress, callback)
     if config is None:
         raise InputError("name a config, such as 'quick', or a run to resume")
-    resolved = load_config(config, overrides, code)
-    if out is not None:
-        _require_unused(user_path(out))  # before the slow work of building the run
-    run = Run(resolved)
-    versions = folders.versions_json(run.task.device, run.task.threads)
-    files = {folders.VERSIONS: versions} | resolved.files()
-    folder = folders.chosen(out, resolved.config.algorithm.rpartition(":")[2].lower())
-    with folders.locked(folder):
-        _require_unused(folder)
-        folders.create(folder, files)
-        return _finish(run, folder, resolved.needed_code(), progress, callback)
+    return _start(load_config(config, overrides, code), out, progress, callback)
 
 
-def _require_unused(folder: Path) -> None:
-    folders.require_unused(folder, folders.resume_command("train", folder))
-
-
-def _resume(
-    folder: Path,
-    overrides: Overrides,
-    code: Collection[str],
+def _start(
+    resolved: ResolvedConfig,
+    out: str | os.PathLike[str] | None,
     progress: bool,
     callback: Callback | None,
 ) -> TrainResult:
-    if not (folder / CONFIG).is_file():
-        raise InputError(f"{folder}: there is no run to resume here (it has no {CONFIG})")
+    if out is not None:
+        _require_unused(user_path(out), resolved)  # This fails before the slow work of building.
+    run = Run(resolved)
+    check_round_trip(getattr(run.algorithm, "network", None))
+    files = {folders.VERSIONS: versions_json(run.task.device, run.task.threads)}
+    first_files = files | config_and_copies(resolved)
+    with folders.new_folder(out, resolved.config.algorithm.rpartition(":")[2].lower()) as folder:
+        _require_unused(folder, resolved)
+        folders.create(folder, first_files)
+        try:
+            return _finish(run, folder, resolved, progress, callback)
+        except Exception as error:
+            # After a mistake in a new class, the user can mend it and run the same line again.
+            if run.loop.step == 0 and not isinstance(error, Diverged):
+                folders.discard(folder, first_files)
+            raise
+
+
+def _require_unused(folder: Path, resolved: ResolvedConfig) -> None:
+    resuming = how_to_resume("train", folder, resolved.needed_code())
+    in_python = f"open it with TrainResult.load({str(folder)!r}), or continue it with {resuming}"
+    folders.require_unused(folder, advice(shell=resuming, python=in_python))
+
+
+def _resume(
+    folder: Path, overrides: Overrides, code: AllowedCode, progress: bool, callback: Callback | None
+) -> TrainResult:
+    folders.require_run(folder)
     with folders.locked(folder):
         if not (has_saved := (folder / LATEST).exists()):
             folders.require_nothing_learnt(folder)
         budget = read_budget(overrides)
-        resolved = load_config(folder / CONFIG, budget, code)
+        resolved = load_config(StoredConfig(folder / CONFIG), budget, code)
         run = Run(resolved)
         if has_saved:
             run.resume(folder)
@@ -96,42 +118,17 @@ def _resume(
             store_budget(folder / CONFIG, resolved.config, run.loop)
         if progress:
             print(f"resuming at step {run.loop.step}", flush=True)
-        return _finish(run, folder, resolved.needed_code(), progress, callback)
+        return _finish(run, folder, resolved, progress, callback)
 
 
 def _finish(
-    run: Run, folder: Path, code: list[str], progress: bool, callback: Callback | None
+    run: Run, folder: Path, resolved: ResolvedConfig, progress: bool, callback: Callback | None
 ) -> TrainResult:
+    resuming = how_to_resume("train", folder, resolved.needed_code())
     try:
-        with _progress_bar(progress) as show:
+        with progress_bar(progress) as show:
             run.finish(folder, show, callback)
     except Stopped as stop:
-        command = folders.resume_command("train", folder, code)
-        raise Stopped(f"{stop}; carry on with: {command}", stop.signal_number) from None
+        raise Stopped(f"{stop}; carry on with: {resuming}", stop.signal_number) from None
     loop, checkpoints = run.loop, (folder / BEST, folder / LATEST)
     return TrainResult(folder, *checkpoints, loop.step, loop.seconds, loop.rows, run.task.device)
-
-
-@contextmanager
-def _progress_bar(enabled: bool) -> Iterator[Callable[[Run], None]]:
-    """A bar with the strength so far. Where there is no terminal, a line for each check."""
-    console, shown = Console(stderr=True, quiet=not enabled, markup=False, highlight=False), ""
-    columns = BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
-    text = TextColumn("{task.description}", markup=False)
-    hidden = not (enabled and console.is_terminal)
-    with Progress(*columns, text, console=console, disable=hidden) as bar:
-        task = bar.add_task("starting; the first run also compiles the game", total=1)
-
-        def show(run: Run) -> None:
-            nonlocal shown
-            row = next(row for row in reversed(run.loop.rows) if run.metric in row)
-            strength = f"score {row['score']:.1f}"
-            if run.rivals:
-                strength = f"wins {row['win_rate']:.1%} against {run.rivals[0].name}, {strength}"
-            description = f"step {run.loop.step:,}: {strength}"
-            bar.update(task, completed=run.progress, description=description)
-            if not console.is_terminal and shown != (line := f"step {row['step']:,}: {strength}"):
-                console.print(f"{run.progress:4.0%}  {line}", soft_wrap=True)
-                shown = line
-
-        yield show

@@ -1,91 +1,149 @@
-"""What a training config may say. docs/training.md explains each key."""
+"""The keys of a training config, with their types, defaults and descriptions."""
 
-from collections.abc import Collection
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, JsonValue
 
 from ..agents.contracts import TaskOptions
-from ..agents.loading import NAMES, split_simulations
-from ..formats.documents import Document, Origin, Place
+from ..formats.documents import Document
 from ..formats.errors import InputError, brief, suggest
-from ..formats.files import exists
+from ..formats.migrations.configs import CONFIG_FORMAT
 from ..formats.schema import Format, Model, Whole, guess_types, validate
-from ..formats.users_code import names_code, require_named
+from ..formats.users_code import names_code
 from ..game.deals import MAX_SEED
 from ..game.scoring import reward_code
-from ..game.sheets.names import SHIPPED
-from .overrides import is_from_file
+from .learner_classes import ALGORITHMS
 
-CONFIG = "config.yaml"  # in a run's folder
-# Our algorithms, as `module.Class` in `algorithms/`. Each has a `Settings` model.
-ALGORITHMS = {
-    "ppo": "ppo.PPO",
-    "td": "td.TD",
-    "dqn": "dqn.DQN",
-    "sb3": "sb3.SB3",
-    "alphazero": "alphazero.AlphaZero",
-}
-SELF_PLAY = ("self", "pool")  # this pool holds past copies of the learner, not sheets
+CONFIG = "config.yaml"  # This is the name of the config in a run's folder.
+SELF_PLAY = ("self", "pool")  # Here "pool" means past copies of the learner, not a pool of sheets.
 
-_CODE: tuple[Place, ...] = (("algorithm",), ("settings", "network"))
-_AGENTS: tuple[Place, ...] = (("init",), ("opponent",), ("checks", "opponent"))
-
-
-# What `load_sheets` takes, and checks: a name, a path, a dict, or a list of those.
+# A sheet is given as a name, a path, a dict, or a list of those. `load_sheets` checks it.
 SheetValue = Annotated[Any, BeforeValidator(lambda v: v.strip() if isinstance(v, str) else v)]
 
 
 class Env(Model):
-    sheet: SheetValue = "level1"
-    players: Annotated[Whole, Field(ge=1, le=4)] = 2
-    reward: Literal["win", "margin", "score"] | None = None
-    version: Annotated[Whole, Field(ge=0, le=1)] | None = None  # by default, 1 only for a pool
+    """The `env` section, which says what game the run trains on."""
+
+    sheet: SheetValue = Field(
+        "level1",
+        description="The sheet to train on, or a pool of sheets such as `level1@0-4095`. It is a "
+        "name, a path, a dict, or a list of those.",
+    )
+    players: Annotated[Whole, Field(ge=1, le=4)] = Field(
+        2, description="The number of players, from 1 to 4."
+    )
+    reward: Literal["win", "margin", "score"] | None = Field(
+        None,
+        description="The reward to learn from. The default is `margin` with rivals, and `score` "
+        "in a solo game.",
+    )
+    version: Annotated[Whole, Field(ge=0, le=1)] | None = Field(
+        None,
+        description="The version of the observations. Version 1 shows the whole sheet, so its "
+        "checkpoints play any sheet. The default is 0, unless a pool or the network needs 1.",
+    )
 
 
 class Checks(Model):
-    """How strength is measured during a run, to draw the curve and choose the best checkpoint."""
+    """The `checks` section. A check is an evaluation of the current agent during the run.
 
-    count: Annotated[Whole, Field(ge=1, le=100)] = 10
-    games: Annotated[Whole, Field(ge=1, le=1_000_000)] = 1000
-    opponent: str = "greedy"
-    sheet: SheetValue = None
+    The checks give the learning curve, and choose the best checkpoint.
+    """
+
+    count: Annotated[Whole, Field(ge=1, le=100)] = Field(
+        10, description="The number of evaluations during the run, after the one at step 0."
+    )
+    games: Annotated[Whole, Field(ge=1, le=1_000_000)] = Field(
+        1000, description="The number of games in each evaluation."
+    )
+    opponent: str | None = Field(
+        None,
+        description="The agent that the evaluations play against. The default is the run's "
+        "`opponent` if that is a fixed agent, and `greedy` in self-play.",
+    )
+    sheet: SheetValue = Field(
+        None,
+        description="The sheets that the evaluations play on. They may not be test sheets. The "
+        "default is the family's `@valid` if the run trains on a range, and otherwise `env.sheet`.",
+    )
 
 
 class Config(TaskOptions):
-    format: Format = 1
-    algorithm: str = "ppo"
-    seed: Annotated[Whole, Field(ge=0, le=MAX_SEED)] = 0
-    steps: Annotated[Whole, Field(ge=1, le=10**15)] = 10_000_000
-    seconds: Annotated[float, Field(gt=0)] | None = None  # if set, the budget in place of `steps`
-    clock: Literal["wall", "cpu"] = "wall"
-    env: Env = Env()
-    init: str | None = None
-    opponent: str = "self"
-    device: str = "auto"
-    threads: Annotated[Whole, Field(ge=1, le=256)] | None = None
-    checks: Checks = Checks()
-    keep: Annotated[Whole, Field(ge=0, le=1000)] = 0  # checkpoints to save along the way
-    settings: dict[str, JsonValue] = Field(default_factory=dict)
+    """A whole training config. It inherits the keys that algorithms read from `task.options`."""
+
+    newest_format = CONFIG_FORMAT
+
+    format: Format = Field(
+        CONFIG_FORMAT,
+        description="The version of the config format. A config that states an older version "
+        "keeps the default optimiser of that version.",
+    )
+    algorithm: str = Field(
+        "ppo",
+        description="The learning algorithm: `ppo`, `td`, `dqn`, `sb3`, `alphazero`, or your own "
+        "as `module:attribute`. In Python it may be the class itself.",
+    )
+    seed: Annotated[Whole, Field(ge=0, le=MAX_SEED)] = Field(
+        0, description="The seed for the first weights, the dice and every random choice."
+    )
+    steps: Annotated[Whole, Field(ge=1, le=10**15)] = Field(
+        10_000_000,
+        description="The budget in steps. A step is one decision of a seat that learns. The last "
+        "batch is finished, so a run may take a few more.",
+    )
+    seconds: Annotated[float, Field(gt=0)] | None = Field(
+        None,
+        description="A budget in seconds of learning, which replaces `steps`. Compiling, "
+        "evaluating and saving are not counted.",
+    )
+    clock: Literal["wall", "cpu"] = Field(
+        "wall",
+        description="How seconds are counted. `wall` is elapsed time. `cpu` is the CPU time of "
+        "all threads of this process, which a busy machine does not change.",
+    )
+    env: Env = Field(Env(), description="The game to train on.")
+    init: str | None = Field(
+        None,
+        description="A checkpoint, run folder or shipped agent whose weights the run starts from. "
+        "The settings for the network's size then default to the size of those weights.",
+    )
+    opponent: str = Field(
+        "self",
+        description="Who takes the other seats: `self` for self-play, `pool` to play half of the "
+        "games against past copies of the learner, or any agent. A solo run does not use it.",
+    )
+    device: str = Field(
+        "cpu",
+        description="The PyTorch device to train on. `auto` takes a CUDA GPU if there is one, "
+        "and otherwise the CPU.",
+    )
+    threads: Annotated[Whole, Field(ge=1, le=256)] | None = Field(
+        None,
+        description="The number of threads for playing and for PyTorch. The default is "
+        "`OMP_NUM_THREADS`, or else up to 4 cores for playing and one thread for PyTorch.",
+    )
+    checks: Checks = Field(Checks(), description="How the agent is evaluated during the run.")
+    keep: Annotated[Whole, Field(ge=0, le=1000)] = Field(
+        0, description="The number of extra checkpoints to save, at even points of the budget."
+    )
+    settings: dict[str, JsonValue] = Field(
+        default_factory=dict, description="The algorithm's own settings, such as `learning_rate`."
+    )
 
     @property
     def reward(self) -> str:
-        """The reward to learn from. `margin` is far denser than `win`, and as safe in self-play."""
-        return self.env.reward or ("score" if self.env.players == 1 else "margin")
+        """The name of the reward to learn from, with the default filled in."""
+        return self.env.reward or self.default_reward
+
+    @property
+    def default_reward(self) -> str:
+        """The default is `margin`, which is far denser than `win` and as safe in self-play."""
+        return "score" if self.env.players == 1 else "margin"
 
 
-def check_config(document: Document, folder: Path | None, code: Collection[str]) -> Config:
-    """Check a config whose paths may be relative to `folder`, and whose file may name `code`."""
-    is_ours = str(document.data.get("algorithm", "ppo")).strip() in ALGORITHMS
-    code_places = _CODE if is_ours else _CODE[:1]  # a user's algorithm reads its own settings
-    for place in (*code_places, ("env", "sheet"), ("checks", "sheet"), *_AGENTS):
-        if is_from_file(document, *map(str, place)):
-            section = document.data[place[0]] if len(place) > 1 else document.data
-            beside = None if place in _CODE else folder
-            origin = document.origin(place)
-            section[place[-1]] = name_from_file(section[place[-1]], origin, beside, code)
+def check_config(document: Document) -> Config:
+    """Check the keys of a config. This neither opens a file nor imports code."""
     given = document.data["settings"] = document.data.get("settings") or {}
     typed = replace(document, data=document.data | {"settings": guess_types(given)})
     config = validate(Config, typed)
@@ -105,8 +163,13 @@ def check_config(document: Document, folder: Path | None, code: Collection[str])
     return config
 
 
-def name_from_file(value: Any, origin: Origin, folder: Path | None, code: Collection[str]) -> Any:
-    """Refuse code that the caller has not allowed, and look for a path in `folder` first."""
+def name_from_file(value: Any, origin: Any, folder: Any, code: Any) -> Any:
+    """This has been replaced by `config_names.resolve_name`."""
+    from ..agents.loading import NAMES, split_simulations
+    from ..formats.paths import exists
+    from ..formats.users_code import require_named
+    from ..game.sheets.names import SHIPPED
+
     if isinstance(value, list):
         return [name_from_file(item, origin, folder, code) for item in value]
     if not isinstance(value, str):

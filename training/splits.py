@@ -1,4 +1,4 @@
-"""Which sheets a run learns on and is checked on, with the test sheets kept out of both."""
+"""Chooses the sheets that a run trains on and is evaluated on, and keeps test sheets out."""
 
 import re
 
@@ -15,6 +15,7 @@ from .config import Config
 
 
 def training_setup(config: Config, document: Document) -> GameSetup:
+    """Return the sheets and the players that a run trains with. Test sheets give a warning."""
     env, place = config.env, ("env", "sheet")
     setup = _setup(env.sheet, env.players, env.version, document, place)
     if has_test_sheets(setup.source):
@@ -24,7 +25,11 @@ def training_setup(config: Config, document: Document) -> GameSetup:
 
 
 def checks_setup(config: Config, training: GameSetup, document: Document) -> GameSetup:
-    """By default the family's validation sheets for a range, and otherwise the training sheets."""
+    """Return the sheets and the players for the evaluations during a run.
+
+    By default, a run on a range of generated sheets is evaluated on the validation sheets of that
+    family, and any other run on its training sheets.
+    """
     sheet, place = config.checks.sheet, ("checks", "sheet")
     if sheet is None:
         return _default_checks(training)
@@ -42,7 +47,7 @@ def has_test_sheets(sheets: Sheets) -> bool:
 
 
 def _is_test(part: Sheet | Generated) -> bool:
-    """A test sheet that was saved as a file is known by its name."""
+    """Return whether a part of a pool has test sheets. A saved file is recognised by its name."""
     if isinstance(part, Generated):
         return part.split == TEST
     return re.search(r"@test\d+$", part.name) is not None

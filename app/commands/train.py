@@ -1,3 +1,5 @@
+"""The command `echt-spitze train`."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -12,12 +14,13 @@ from ..options import (
     sorted_for_resume,
 )
 
-CONTEXT = {"ignore_unknown_options": True}  # so that `refuse_keys_as_options` gets them
+# Unknown options become arguments, so that `refuse_keys_as_options` can explain them.
+CONTEXT = {"ignore_unknown_options": True}
 
 
 def command(
     config: Annotated[
-        str | None, typer.Argument(help="quick, ppo, td, another shipped name, or a YAML file.")
+        str | None, typer.Argument(help="A shipped config such as quick, or a YAML file.")
     ] = None,
     overrides: Overrides = None,
     out: Out = None,

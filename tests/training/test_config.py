@@ -1,10 +1,17 @@
+from collections import UserDict, UserList
+from pathlib import Path
+
 import pytest
 from hypothesis import given
+from omegaconf import OmegaConf
+from ruamel.yaml import YAML
 
-from echt_spitze.envs import InputError
-from echt_spitze.training import resolving
+from echt_spitze.envs import InputError, sheet_dict
+from echt_spitze.training import resolving, train
 from echt_spitze.training.benchmarking.config import load_benchmark
-from helpers import ROOT, edited
+from echt_spitze.training.config import Checks, Config, Env
+from echt_spitze.training.config_files import StoredConfig
+from helpers import ROOT, edited, tiny_run
 
 CONFIGS = ROOT / "configs"
 TEXT = (CONFIGS / "weights/ppo-v0-level1-2p.yaml").read_text()
@@ -158,3 +165,110 @@ def test_a_number_that_may_have_thousands_is_explained(file, text, said):
 def test_plain_numbers_need_no_explanation(file):
     text = "seconds: 0.125\nsettings:\n  layers: [64,128,128]\n  minibatch: 1,000,000"
     assert load_config(file(text)).settings["layers"] == [64, 128, 128]
+
+
+@pytest.mark.parametrize("model", [Config, Env, Checks])
+def test_every_key_has_a_description(model):
+    assert all(field.description for field in model.model_fields.values())
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        {"settings": {"layers": [16, 16]}, "env": {"players": 1}},
+        ["settings={layers: [16, 16]}", "env={players: 1}"],
+        UserDict({"settings": UserDict(layers=UserList([16, 16])), "env.players": 1}),
+        OmegaConf.create({"settings": {"layers": [16, "${.0}"]}, "env": {"players": 1}}),
+    ],
+)
+def test_a_nested_override_of_any_type_merges_into_its_section(overrides):
+    dotted = load_config("ppo-plain", {"settings.layers": [16, 16], "env.players": 1})
+    assert load_config("ppo-plain", overrides) == dotted
+    assert dotted.settings["network"] == "plain"
+
+
+def test_a_sheet_is_replaced_whole():
+    config = {"env": {"sheet": sheet_dict("level3")}}
+    assert load_config(config, {"env": {"sheet": sheet_dict("mini")}}).env.sheet == sheet_dict(
+        "mini"
+    )
+
+
+def test_a_config_that_states_format_1_keeps_adam(file):
+    stored = StoredConfig(ROOT / "tests/fixtures/format-1/run-ppo/config.yaml")
+    assert "optimiser" not in stored.path.read_text()
+    assert load_config(stored).settings["optimiser"] == "adam"
+    assert load_config(file("format: 1")).settings["optimiser"] == "adam"
+    assert (
+        load_config(file("format: 1\nsettings: {optimiser: soap}")).settings["optimiser"] == "soap"
+    )
+    assert load_config(file("algorithm: ppo")).settings["optimiser"] == "soap"
+    with pytest.raises(InputError, match=r"line 1: format: .* 1 to 2, not 3; upgrade"):
+        load_config(file("format: 3\nnewer_key: 1"))
+
+
+@pytest.mark.parametrize(
+    "config, overrides, key",
+    [
+        ("td", ["env.reward=win"], "env.reward"),
+        ("td-general", ["settings.width=8"], "settings.width"),
+        ("ppo", ["settings.network=torch.nn:Linear", "settings.layers=[8]"], "settings.layers"),
+    ],
+)
+def test_a_key_that_would_be_ignored_is_refused(config, overrides, key):
+    with pytest.raises(InputError, match=f"{key}: this would have no effect"):
+        load_config(config, overrides)
+
+
+def test_defaults_stored_runs_and_solo_opponents_are_not_refused(file):
+    assert load_config("td-general", ["env.reward=margin", "settings.width=128"]).reward == "margin"
+    assert load_config(StoredConfig(file("algorithm: td\nenv: {reward: win}"))).reward == "win"
+    assert load_config("td", ["env.players=1", "opponent=best"]).env.players == 1
+
+
+def test_regret_needs_a_game_that_can_be_solved():
+    with pytest.raises(InputError, match=r"regret: .* only solo play"):
+        load_config("ppo", ["env.sheet=mini", "regret=true"])
+
+
+@pytest.mark.parametrize(
+    "overrides, checked_against",
+    [
+        ({"opponent": "random"}, "random"),
+        ({"opponent": "random", "checks.opponent": "greedy"}, "greedy-v0"),
+        ({"opponent": "pool"}, "greedy-v0"),
+    ],
+)
+def test_the_checks_play_the_fixed_opponent(tmp_path, overrides, checked_against):
+    stored = YAML().load(tiny_run("ppo", tmp_path, overrides | {"steps": 1}).folder / "config.yaml")
+    assert stored["checks"]["opponent"] == checked_against
+
+
+def test_a_typed_name_with_two_meanings_is_refused(tmp_path, monkeypatch, file):
+    monkeypatch.chdir(tmp_path)
+    Path("td").write_text("seed: 5")
+    Path("level2").write_text((ROOT / "game/sheets/mini.yaml").read_text())
+    tiny_run("ppo", "pool", {"steps": 1})
+    for arguments, name in (
+        (["td"], "td"),
+        (["ppo", ["opponent=pool"]], "pool"),
+        ([file("env: {sheet: [mini, level2]}")], "level2"),
+    ):
+        with pytest.raises(InputError, match=rf"\./{name} for yours, or echt-spitze:{name}"):
+            load_config(*arguments)
+    assert load_config("./td").seed == load_config(Path("td")).seed == 5
+    assert load_config("echt-spitze:td").algorithm == "td"
+    assert load_config("ppo", ["opponent=echt-spitze:pool"]).opponent == "pool"
+    assert resolving.load_config("ppo", {"env.sheet": Path("level2")}).setup.sheet.size == 3
+
+
+def test_supplied_and_stored_names_never_look_at_the_disk(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    stored = tiny_run("ppo", "ppo", {"opponent": "greedy", "steps": 1})
+    for name in ("greedy", "greedy-v0", "self"):
+        Path(name).write_bytes(stored.best.read_bytes()[:-9])
+    for name in ("mini", "level1"):
+        Path(name).write_text("not a sheet")
+    assert train(resume="ppo", overrides={"steps": 200}, progress=False).steps == 256
+    small = {"steps": 1, "checks.games": 2, "settings.games": 8}
+    assert train("ppo", small, out="other", progress=False).steps == 256

@@ -1,4 +1,4 @@
-"""SIGKILL at any moment, a save included, loses nothing."""
+"""A run loses nothing when SIGKILL ends it at any moment, even during a save."""
 
 import itertools
 import multiprocessing
@@ -8,15 +8,12 @@ import signal
 import sys
 import threading
 
-import filelock
 import numpy as np
 import pytest
 
-from echt_spitze.training import benchmark, train
-from echt_spitze.training.benchmarking.job import perform
-from echt_spitze.training.benchmarking.workers import Worker
+from echt_spitze.training import train
 from echt_spitze.training.runs import loop
-from helpers import TINY_BENCHMARK, outcome_of, wait_for, without_times
+from helpers import outcome_of
 
 pytestmark = [
     pytest.mark.skipif(sys.platform != "linux", reason="forks, to start 20 times quickly"),
@@ -74,31 +71,3 @@ def test_a_run_killed_twenty_times_ends_like_an_unbroken_one(tmp_path, algorithm
     kill_repeatedly(lambda: train_or_resume(algorithm, tmp_path / "killed"), writes=5)
     killed = train_or_resume(algorithm, tmp_path / "killed")
     np.testing.assert_equal(outcome_of(killed.folder), outcome_of(unbroken.folder))
-
-
-def test_a_benchmark_killed_twenty_times_ends_like_an_unbroken_one(tmp_path, monkeypatch):
-    def carry_on(name):
-        return benchmark(TINY_BENCHMARK, ["seeds=6"], out=tmp_path / name, progress=False)
-
-    monkeypatch.setattr(Worker, "run", lambda _, order: perform(order))  # so that its writes kill
-    unbroken = carry_on("unbroken")
-    kill_repeatedly(lambda: carry_on("killed"), writes=16)
-    killed = carry_on("killed")
-    assert without_times(killed) == without_times(unbroken)
-    for row in killed.runs:
-        folders = (result.folder / row["folder"] for result in (killed, unbroken))
-        np.testing.assert_equal(*map(outcome_of, folders))
-
-
-def test_the_workers_of_a_killed_benchmark_let_go_of_its_runs(tmp_path):
-    endless = TINY_BENCHMARK | {"steps": 10**12}
-    process = multiprocessing.get_context("fork").Process(
-        target=lambda: benchmark(endless, out=tmp_path, progress=False)
-    )
-    process.start()
-    try:
-        latest = wait_for(lambda: next(tmp_path.rglob("latest.safetensors"), None))
-    finally:
-        process.kill()
-    with filelock.FileLock(latest.with_name(".lock"), timeout=60) as lock:
-        assert lock.is_locked

@@ -1,4 +1,4 @@
-"""Training on pools of sheets."""
+"""These tests train on pools of sheets."""
 
 import shutil
 
@@ -6,13 +6,16 @@ import numpy as np
 import pytest
 
 from echt_spitze.agents import load_agent
+from echt_spitze.agents.checkpoint import read_checkpoint
 from echt_spitze.envs import GameBatch, InputError, sheet_dict
 from echt_spitze.evaluation import evaluate
+from echt_spitze.game.sheets.loading import load_sheets
 from echt_spitze.training import train
 from echt_spitze.training.resolving import load_config
 from helpers import DATA, outcome_of, tiny_run
 
 OWN = """
+from echt_spitze.agents.checkpoint import read_checkpoint
 from echt_spitze.envs import GameBatch
 
 class Own:
@@ -59,7 +62,7 @@ def test_ppo_learns_to_beat_greedy_on_sheets_that_it_never_saw(tmp_path):
     overrides = {"env.sheet": "mini@0-255", "env.players": 1, "steps": 6e4, "settings.games": 64}
     run = train("ppo", overrides | {"checks.count": 1}, out=tmp_path / "run", progress=False)
     learnt, greedy = (evaluate(a, sheet="mini@valid", players=1) for a in (run.best, "greedy"))
-    assert evaluate(run.folder).score == learnt.score  # it plays its checks' sheets by default
+    assert evaluate(run.folder).score == learnt.score  # It plays the checks' sheets.
     assert learnt.score.low > greedy.score.high
 
 
@@ -100,6 +103,23 @@ def test_test_sheets_are_kept_out_of_training_and_checks(command):
 def test_a_bad_pool_is_refused(overrides, message):
     with pytest.raises(InputError, match=message):
         load_config("ppo", overrides)
+
+
+def test_a_network_that_needs_version_1_gets_it():
+    cells = {"settings.network": "cells", "env.sheet": "mini"}
+    assert load_config("ppo", cells | {"checks.sheet": "mini@valid"}).task.version == 1
+    with pytest.raises(InputError, match=r"env\.version: the network cells needs version 1"):
+        load_config("ppo", cells | {"env.version": 0})
+
+
+def test_a_checkpoint_records_the_sheets_of_every_init(tmp_path):
+    init = None
+    for number in range(3):
+        keys = {"env.sheet": [f"mini@{number}"], "init": init, "steps": 1}
+        init = tiny_run("ppo-plain", tmp_path / f"{number}", keys).folder
+    latest = train(resume=init, overrides={"steps": 200}, progress=False).latest
+    seen = read_checkpoint(latest).has_seen(load_sheets("mini@0-3"))
+    assert seen.tolist() == [True, True, True, False]
 
 
 def test_only_version_1_checkpoints_leave_their_sheet(tmp_path):

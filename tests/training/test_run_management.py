@@ -1,16 +1,23 @@
-"""Kept checkpoints, extended runs, callbacks, and a user's own network."""
+"""These tests cover kept checkpoints, extended runs, callbacks, budgets and users' networks."""
+
+import copy
+import pickle
+import signal
+import time
 
 import numpy as np
 import pytest
+import torch
 
+from echt_spitze.agents import load_agent
 from echt_spitze.agents.checkpoint import read_checkpoint, write_checkpoint
 from echt_spitze.envs import InputError
 from echt_spitze.evaluation import evaluate
 from echt_spitze.training import benchmark, train
-from echt_spitze.training.algorithms.ppo import Rollout, seat_advantages
-from helpers import ROOT, TINY_BENCHMARK, outcome_of, tiny_run
+from helpers import TINY_BENCHMARK, outcome_of, tiny_run
 
-CONV = "conv_network:ConvNetwork"
+NOISY = "own_networks:Noisy"
+DEFAULT_LAYERS = {"settings.layers": [128, 128]}
 NETWORKS = """
 import torch
 from torch import nn
@@ -38,7 +45,6 @@ def Flat(size, players):
 def networks(tmp_path, monkeypatch):
     (tmp_path / "own_networks.py").write_text(NETWORKS)
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.syspath_prepend(ROOT / "examples")
 
 
 def files_of(folder):
@@ -78,27 +84,97 @@ def test_a_callback_sees_every_row_and_its_error_loses_nothing(tmp_path):
     assert [row["step"] for row in later] == [row["step"] for row in rows if row["step"] > 256]
 
 
-def test_gamma_discounts_by_a_seats_own_decisions():
-    seats, rewards = np.array([[0], [1], [1], [0]]), np.zeros((4, 1, 2), np.float32)
-    rewards[-1] = 8
-    zeros, ended = np.zeros((4, 1), np.float32), np.arange(4)[:, None] == 3
-    advantages, _ = seat_advantages(Rollout(None, None, zeros, seats, rewards, ended), 1.0, 0.5)
-    assert advantages[:, 0].tolist() == [4, 4, 8, 8]
-
-
 @pytest.mark.parametrize(
-    "config, network",
+    "answer, stops",
     [
-        ("ppo", CONV),
-        ("ppo", "own_networks:Noisy"),
-        ("dqn", "own_networks:Noisy"),
-        ("alphazero", "own_networks:Noisy"),
+        (torch.tensor(False), True),
+        (np.array([False]), True),
+        (torch.tensor(True), False),
+        (0, False),
     ],
 )
-def test_a_users_network_resumes_exactly_and_loads_only_if_allowed(
-    networks, tmp_path, config, network
-):
-    own = {"settings.network": network}
+def test_a_callback_stops_the_run_with_any_kind_of_false(tmp_path, answer, stops):
+    assert (
+        tiny_run("ppo", tmp_path, {"steps": 100}, callback=lambda _: answer).steps == 0
+    ) == stops
+
+
+def test_an_interrupt_inside_a_callback_saves_the_run(tmp_path):
+    def interrupt(row):
+        if row["step"] == 256:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt, match=r"saved at step 256; carry on with: train\(resume"):
+        tiny_run("ppo", tmp_path, callback=interrupt)
+    assert read_checkpoint(tmp_path / "latest.safetensors").step == 256
+
+
+class Counts:
+    """This algorithm learns nothing, and takes steps until it is told to stop."""
+
+    def __init__(self, task):
+        self.task = task
+        assert pickle.loads(pickle.dumps(copy.deepcopy(task))).seed == task.seed
+
+    def learn(self, progress):
+        steps = 0
+        while not self.task.should_stop(steps):
+            steps += 1
+            if steps == self.task.settings.get("interrupt_at"):
+                signal.raise_signal(signal.SIGINT)
+        return {"steps": steps}
+
+    def agent(self):
+        return load_agent("random", self.task.sheet, self.task.players)
+
+    def state_dict(self):
+        return {}
+
+    def load_state_dict(self, state):
+        pass
+
+
+def run_of(algorithm, out, **keys):
+    config = {"algorithm": algorithm, "env": {"sheet": "mini"}, "checks": {"games": 2}}
+    return train(config | keys, out=out, progress=False)
+
+
+def test_a_long_batch_learns_of_the_budget_and_of_ctrl_c(tmp_path):
+    assert run_of(Counts, tmp_path / "steps", steps=77).steps == 77
+    assert run_of(Counts, tmp_path / "seconds", seconds=0.01, steps=1).seconds >= 0.01
+    with pytest.raises(KeyboardInterrupt, match="saved at step 5;"):
+        run_of(Counts, tmp_path / "stopped", settings={"interrupt_at": 5})
+
+
+@pytest.mark.parametrize("clock, batches", [("wall", 2), ("cpu", 6)])
+def test_the_cpu_clock_does_not_count_waiting(tmp_path, monkeypatch, clock, batches):
+    now = {"perf_counter": 0, "process_time": 0}
+    for name in now:
+        monkeypatch.setattr(time, name, lambda name=name: now[name])
+
+    class Waits(Counts):
+        def __init__(self, task):
+            self.task = task
+
+        def learn(self, progress):
+            now.update(perf_counter=now["perf_counter"] + 3, process_time=now["process_time"] + 1)
+            return {"steps": 1, "total_regret": now["process_time"]}
+
+    assert run_of(Waits, tmp_path, seconds=6, clock=clock).steps == batches
+
+
+def test_a_running_sum_is_logged_as_its_last_value(tmp_path):
+    class Sums(Counts):
+        def learn(self, progress):
+            return {"steps": 1, "total_regret": progress, "regret": progress}
+
+    last = run_of(Sums, tmp_path, steps=400, checks={"games": 2, "count": 1}).metrics[-1]
+    assert last["regret"] < last["total_regret"] == 399 / 400
+
+
+@pytest.mark.parametrize("config", ["ppo", "dqn", "alphazero"])
+def test_a_users_network_resumes_exactly_and_loads_only_if_allowed(networks, tmp_path, config):
+    network, own = NOISY, {"settings.network": NOISY} | DEFAULT_LAYERS
     whole = tiny_run(config, tmp_path / "whole", own)
     stopped = tiny_run(config, tmp_path / "run", own, callback=lambda row: row["step"] < 300).folder
     for refused in (lambda: train(resume=stopped), lambda: evaluate(stopped)):
@@ -110,7 +186,7 @@ def test_a_users_network_resumes_exactly_and_loads_only_if_allowed(
 
 
 def test_a_users_network_can_be_benchmarked(networks, tmp_path):
-    entry = {"config": "ppo", "overrides": {"settings": {"network": CONV, "games": 8}}}
+    entry = {"config": "ppo", "overrides": {"settings": {"network": NOISY, "games": 8}}}
     config = TINY_BENCHMARK | {"algorithms": [entry], "seeds": 1, "steps": 200, "games": 4}
     result = benchmark(config, out=tmp_path / "out", progress=False)
     assert [run["status"] for run in result.runs] == ["finished"]
@@ -119,7 +195,9 @@ def test_a_users_network_can_be_benchmarked(networks, tmp_path):
 @pytest.mark.parametrize("name, given", [("Short", r"\(5, 87\) and \(5, 2\)"), ("Flat", "88")])
 def test_a_wrong_shape_is_refused_before_anything_is_written(networks, tmp_path, name, given):
     with pytest.raises(InputError, match=rf"shapes \(5, 88\) and \(5, 2\) .* not .*{given}"):
-        tiny_run("ppo", tmp_path / "run", {"settings.network": f"own_networks:{name}"})
+        tiny_run(
+            "ppo", tmp_path / "run", {"settings.network": f"own_networks:{name}"} | DEFAULT_LAYERS
+        )
     assert not (tmp_path / "run").exists()
 
 

@@ -1,4 +1,5 @@
 import errno
+import itertools
 import os
 import shutil
 import signal
@@ -10,13 +11,13 @@ import numpy as np
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorboard.summary.writer.record_writer import RecordWriter
 
 from echt_spitze.agents import load_agent
 from echt_spitze.agents.checkpoint import read_checkpoint
 from echt_spitze.envs import InputError
 from echt_spitze.evaluation import evaluate
 from echt_spitze.training import train
-from echt_spitze.training.algorithms.ppo import Rollout, seat_advantages
 from echt_spitze.training.runs import loop
 from echt_spitze.training.runs.folder import chosen, locked
 from helpers import ROOT, csv_rows, outcome_of
@@ -78,7 +79,7 @@ def test_a_stopped_run_resumes_to_the_same_end(
 ):
     unbroken = small(algorithm, tmp_path / "unbroken", f"opponent={opponent}")
     before_batch(monkeypatch, 2, lambda _: signal.raise_signal(stop))
-    with pytest.raises(KeyboardInterrupt, match="train --resume"):
+    with pytest.raises(KeyboardInterrupt, match=r"train\(resume='.*stopped'\)"):
         small(algorithm, tmp_path / "stopped", f"opponent={opponent}")
     step = read_checkpoint(tmp_path / "stopped/latest.safetensors").step
     assert 0 < step < unbroken.steps
@@ -171,20 +172,6 @@ def test_a_full_disk_leaves_the_last_good_checkpoint(tmp_path, monkeypatch):
     )
 
 
-def test_advantages_follow_each_seat_and_stop_at_the_end_of_a_game():
-    seats = np.array([[0], [0], [1], [0], [1], [0], [0]])
-    values = np.array([[1], [2], [3], [4], [5], [60], [70]], np.float32)
-    rewards = np.zeros((7, 1, 2), np.float32)
-    rewards[2], rewards[4] = (10, -10), (100, -100)
-    ended = np.arange(7)[:, None] == 4
-    advantages, known = seat_advantages(Rollout(None, None, values, seats, rewards, ended), 0.5)
-    third, fourth = 100 - 4, -100 - 5
-    first = 10 + 4 - 2 + third / 2
-    expected = [2 - 1 + first / 2, first, -10 + 5 - 3 + fourth / 2, third, fourth, 70 - 60, 0]
-    assert advantages[:, 0].tolist() == expected
-    assert known[:, 0].tolist() == [True] * 6 + [False]
-
-
 def stopped(algorithm, folder, monkeypatch, batch, *more):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         before_batch(patch, batch, lambda _: signal.raise_signal(signal.SIGINT))
@@ -196,7 +183,7 @@ def test_a_run_that_lost_its_latest_checkpoint_is_not_started_again(tmp_path):
     result = small("td", tmp_path / "run")
     result.latest.unlink()
     before = {path: path.read_bytes() for path in result.folder.iterdir()}
-    with pytest.raises(InputError, match=r"latest.safetensors is missing.* init=.*best"):
+    with pytest.raises(InputError, match=r"latest.safetensors is missing.*init=.*best"):
         train(resume=result.folder)
     assert before == {path: path.read_bytes() for path in result.folder.iterdir()}
 
@@ -237,13 +224,64 @@ def test_runs_in_several_threads_repeat(tmp_path, algorithm):
         np.testing.assert_equal(list(threads.map(run, "abc")), [alone] * 3)
 
 
-def test_tensorboard_gets_the_time_of_day_across_a_stop(tmp_path, monkeypatch):
-    started = time.time()
-    folder = stopped("ppo", tmp_path / "run", monkeypatch, 2)
-    with next(folder.glob("events.*")).open("rb") as watching:
-        seen = watching.read()
-        result = train(resume=folder, progress=False)
-        assert seen + watching.read() == next(folder.glob("events.*")).read_bytes()
-    times = [event.wall_time for event in EventAccumulator(str(folder)).Reload().Scalars("seconds")]
-    assert len(times) == len(result.metrics)
-    assert [started, *times] == sorted([started, *times])
+def test_tensorboard_has_each_point_once_after_a_kill(tmp_path, monkeypatch):
+    started, folder = time.time(), tmp_path / "run"
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        before_batch(patch, 3, lambda _: sys.exit())  # Three rows are logged after the last save.
+        small("ppo", folder)
+    watching = EventAccumulator(str(folder)).Reload()
+    assert len(watching.Scalars("seconds")) == 4
+    result = train(resume=folder, progress=False)
+    assert len(list(folder.glob("events.*"))) == 1
+    points = EventAccumulator(str(folder)).Reload().Scalars("seconds")
+    assert [point.step for point in points] == [row["step"] for row in result.metrics]
+    times = [started, *(point.wall_time for point in points)]
+    assert times == sorted(times)
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+def test_a_full_disk_under_tensorboard_gives_one_line(command, monkeypatch):
+    def no_space(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    before_batch(monkeypatch, 1, lambda _: monkeypatch.setattr(RecordWriter, "write", no_space))
+    status, _, errors = command("train td env.sheet=mini settings.games=16 checks.games=2 --out a")
+    assert (status, "Traceback" in errors) == (2, False)
+    assert errors.endswith("tfevents.*: cannot write it: No space left on device\n")
+
+
+@pytest.mark.parametrize("failing_write", [0, 2, 3, 5])
+def test_a_start_that_cannot_be_written_leaves_nothing(tmp_path, monkeypatch, failing_write):
+    writes = itertools.count()
+
+    def fsync(_):
+        if next(writes) == failing_write:
+            raise OSError(errno.EFBIG, os.strerror(errno.EFBIG))
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with pytest.raises(InputError, match="cannot write it: File too large"):
+        small("td", tmp_path / "run")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_run_that_lost_only_its_config_is_left_alone(tmp_path):
+    folder = small("td", tmp_path / "run").folder
+    (folder / "config.yaml").unlink()
+    (folder / ".creating").touch()  # A kill just after the config was written leaves this marker.
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    for attempt in (lambda: small("td", folder), lambda: train(resume=folder)):
+        with pytest.raises(InputError, match=r"checkpoints, but it has no config\.yaml"):
+            attempt()
+    assert before == {path: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_the_callers_torch_state_does_not_reach_a_run(tmp_path):
+    usual = small("ppo", tmp_path / "usual")
+    torch.set_default_dtype(torch.float64)
+    try:
+        with torch.no_grad():
+            odd = small("ppo", tmp_path / "odd")
+        assert torch.get_default_dtype() == torch.float64
+    finally:
+        torch.set_default_dtype(torch.float32)
+    np.testing.assert_equal(outcome_of(odd.folder), outcome_of(usual.folder))

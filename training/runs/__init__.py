@@ -1,1 +1,1 @@
-"""A training run: its loop, its folder, its metrics and its signals."""
+"""This package holds the loop of a training run, and its folder, metrics and signals."""

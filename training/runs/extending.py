@@ -1,4 +1,4 @@
-"""Giving a stored run a larger budget."""
+"""Raises the budget of a stored run when it is resumed."""
 
 import io
 from pathlib import Path
@@ -6,19 +6,21 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from ...formats.decoding import read_text
 from ...formats.documents import MAX_BYTES, Document
 from ...formats.errors import InputError
-from ...formats.files import read_text, write_atomically
 from ...formats.schema import validate
+from ...formats.writing import write_atomically
 from ..config import Config
-from ..overrides import Overrides, override, read_config
-from .loop import LoopState
+from ..config_files import StoredConfig, read_config
+from ..overrides import Overrides, override
+from .state import LoopState
 
 KEEPS_ITS_CONFIG = "a resumed run keeps its own config and folder; give only steps= or seconds="
 
 
 def read_budget(overrides: Overrides) -> dict[str, Any]:
-    """The overrides of a resumed run, which may only be its budget."""
+    """Return the `steps` and `seconds` in the overrides of a resumed run. Refuse any other key."""
     override(document := Document({}, "overrides"), overrides)
     if document.data.keys() - {"steps", "seconds"}:
         raise InputError(KEEPS_ITS_CONFIG)
@@ -26,8 +28,8 @@ def read_budget(overrides: Overrides) -> dict[str, Any]:
 
 
 def store_budget(path: Path, new: Config, spent: LoopState) -> None:
-    """Put the budget of `new` in a run's config, unless it is less than the run had."""
-    stored = read_config(path)[0]
+    """Write the budget of `new` into the run's config at `path`. A smaller budget is refused."""
+    stored = read_config(StoredConfig(path))[0]
     stored.data = {key: stored.data[key] for key in ("steps", "seconds") if key in stored.data}
     old, unit = validate(Config, stored), "seconds" if new.seconds else "steps"
     same_unit = bool(old.seconds) == bool(new.seconds)

@@ -1,101 +1,144 @@
-"""A run folder: choosing it, locking it and creating it."""
+"""Chooses, locks and creates the folder of a run, and never overwrites a user's results."""
 
 import itertools
-import json
 import os
-import platform
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from importlib import metadata
 from pathlib import Path
 
 import filelock
-import llvmlite.binding
-import torch
 
 from ...agents.checkpoint import BEST, LATEST, read_checkpoint
+from ...formats.advice import advice, how_to_resume, shell_command
 from ...formats.errors import InputError
-from ...formats.files import shell_command, user_path, write_atomically
+from ...formats.paths import exists, user_path
+from ...formats.writing import reporting_failed_writes, write_atomically
 from ..config import CONFIG
-from .metrics import CSV
+from .metrics import CSV, CURVE, remove_events
 
 VERSIONS = "versions.json"
-_CREATING = ".creating"  # marks a folder whose config is not written yet, so it may be reused
-_PACKAGES = ("echt-spitze", "torch", "numpy", "numba", "gymnasium", "stable-baselines3")
+_LOCK = ".lock"
+_CREATING = ".creating"  # This file marks a folder whose config is not written yet.
+
+resume_command = how_to_resume
 
 
 def chosen(out: str | os.PathLike[str] | None, stem: str) -> Path:
-    """The folder that the caller named, or else the first free `runs/stem-N`, which it creates."""
+    """Return the folder that the caller named, or else create the first free `runs/stem-N`."""
     if out is not None:
         return user_path(out)
-    try:
+    with reporting_failed_writes("runs"):
         Path("runs").mkdir(exist_ok=True)
         for number in itertools.count(1):
-            with suppress(FileExistsError):  # of two processes, only one can create it
+            with suppress(FileExistsError):  # If two processes try, only one can create it.
                 (folder := Path("runs", f"{stem}-{number}")).mkdir()
                 break
-    except OSError as error:
-        raise InputError(f"runs: cannot write there: {error.strerror}") from None
     return folder
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Hold a folder against other processes. The system frees it if this one dies."""
-    lock = filelock.FileLock(folder / ".lock")
-    try:
+    """Keep other processes out of a folder. The system frees the lock if this process dies."""
+    lock = filelock.FileLock(folder / _LOCK)
+    with reporting_failed_writes(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire(timeout=0)
-    except filelock.Timeout:
-        raise InputError(f"{folder}: another process is working in this folder") from None
-    except OSError as error:
-        raise InputError(f"{folder}: cannot write there: {error.strerror}") from None
+        try:
+            lock.acquire(timeout=0)
+        except filelock.Timeout:
+            raise InputError(f"{folder}: another process is working in this folder") from None
     try:
         yield
     finally:
         lock.release()
 
 
-def require_unused(folder: Path, how_to_resume: str) -> None:
-    """Refuse a folder that holds anything but the remains of a start that was cut short."""
-    if (folder / CONFIG).exists():
-        raise InputError(f"{folder}: it already holds a run. Choose another, or: {how_to_resume}")
-    if not folder.exists() or (folder / _CREATING).exists():
-        return
-    if not folder.is_dir() or any(file.name != ".lock" for file in folder.iterdir()):
+@contextmanager
+def new_folder(out: str | os.PathLike[str] | None, stem: str) -> Iterator[Path]:
+    """Choose a folder and lock it. If it was made here and nothing is left in it, remove it."""
+    is_made_here = out is None or not exists(user_path(out))
+    folder = chosen(out, stem)
+    try:
+        with locked(folder):
+            yield folder
+    finally:
+        # The lock is taken again, because another process may be about to write here.
+        with suppress(OSError, InputError):
+            if is_made_here and _is_empty(folder):
+                with locked(folder):
+                    (folder / _LOCK).unlink()
+                folder.rmdir()
+
+
+def require_unused(folder: Path, what_else: str) -> None:
+    """Refuse a folder that holds anything but the first files of a start that was cut short.
+
+    `what_else` tells the user what to do with a run that is already there.
+    """
+    if exists(folder / CONFIG):
+        raise InputError(f"{folder}: it already holds a run. Choose another, or: {what_else}")
+    _require_no_checkpoints(folder)
+    if exists(folder) and not exists(folder / _CREATING) and not _is_empty(folder):
         raise InputError(f"{folder}: it exists and is not an empty folder; choose another")
 
 
-def require_nothing_learnt(folder: Path) -> None:
-    """A run without its latest checkpoint may start again only if that overwrites no progress."""
-    best, metrics = folder / BEST, folder / CSV
-    logged = metrics.exists() and len(metrics.read_bytes().splitlines()) > 2  # the header, step 0
-    if logged or (best.exists() and read_checkpoint(best).step > 0):
-        start = [f"init={best}"] if best.exists() else []
+def require_run(folder: Path) -> None:
+    """Refuse to resume in a folder that has no config."""
+    if not (exists(folder / CONFIG) and (folder / CONFIG).is_file()):
+        _require_no_checkpoints(folder)
+        raise InputError(f"{folder}: there is no run to resume here (it has no {CONFIG})")
+
+
+def _require_no_checkpoints(folder: Path) -> None:
+    if exists(folder / LATEST) or exists(folder / BEST):
         raise InputError(
-            f"{folder}: {LATEST} is missing, and starting again here would overwrite the run's "
-            f"results. Put it back, or start a new run with: "
-            + shell_command("echt-spitze", "train", folder / CONFIG, *start)
+            f"{folder}: it holds a run's checkpoints, but it has no {CONFIG}. Put that file back "
+            "to resume the run, or give this folder as the `init` of a run in another folder"
         )
 
 
-def resume_command(command: str, folder: Path, code: Iterable[str] = ()) -> str:
-    allowed = [word for name in code for word in ("--code", name)]
-    return shell_command("echt-spitze", command, "--resume", folder, *allowed)
+def _is_empty(folder: Path) -> bool:
+    return folder.is_dir() and all(file.name == _LOCK for file in folder.iterdir())
+
+
+def require_nothing_learnt(folder: Path) -> None:
+    """Let a run without its latest checkpoint start again only if no progress is overwritten."""
+    best, metrics, config = folder / BEST, folder / CSV, folder / CONFIG
+    # The first two lines of the metrics are the header and the row of step 0.
+    has_logged = metrics.exists() and len(metrics.read_bytes().splitlines()) > 2
+    if has_logged or (best.exists() and read_checkpoint(best).step > 0):
+        start = [f"init={best}"] if best.exists() else []
+        new_run = advice(
+            shell=shell_command("echt-spitze", "train", config, *start),
+            python=f"train({str(config)!r}, {start})",
+        )
+        raise InputError(
+            f"{folder}: {LATEST} is missing, and starting again here would overwrite the run's "
+            f"results. Put it back, or start a new run with: {new_run}"
+        )
 
 
 def create(folder: Path, files: Mapping[str, bytes | str]) -> None:
-    """Write a run's first files, in their order. The config must be the last."""
+    """Write a run's first files in their order, or none of them if a write fails.
+
+    The config must come last, because it marks the folder as a run that can be resumed.
+    """
     write_atomically(folder / _CREATING, "")
-    for name, content in files.items():
-        write_atomically(folder / name, content)
+    try:
+        for name, content in files.items():
+            write_atomically(folder / name, content)
+    except InputError:
+        _remove(folder, [*files, _CREATING])
+        raise
     (folder / _CREATING).unlink()
 
 
-def versions_json(device: str, threads: int) -> str:
-    versions = {"format": 1, "python": platform.python_version(), "device": device}
-    versions |= {"threads": threads} | {name: metadata.version(name) for name in _PACKAGES}
-    versions |= {"system": platform.platform(), "cpu": llvmlite.binding.get_host_cpu_name()}
-    if device.startswith("cuda"):
-        versions["gpu"] = torch.cuda.get_device_name(device)
-    return json.dumps(versions, indent=2) + "\n"
+def discard(folder: Path, first_files: Iterable[str]) -> None:
+    """Remove what a run wrote that failed before its first step, so that it can start again."""
+    remove_events(folder)
+    _remove(folder, [CURVE, CSV, BEST, LATEST, *first_files])
+
+
+def _remove(folder: Path, names: Iterable[str]) -> None:
+    for name in names:
+        with suppress(OSError):
+            (folder / name).unlink()

@@ -1,16 +1,14 @@
-"""The one run loop. It owns budgets, signals, checks, metrics, saving and resuming."""
+"""The loop that runs every algorithm. It evaluates, logs, saves, stops and resumes."""
 
 import math
-import re
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numba.core import event
 
 from ...agents.adapters import as_agent
 from ...agents.base import Agent
@@ -18,165 +16,151 @@ from ...agents.checkpoint import BEST, LATEST, Checkpoint, read_checkpoint, writ
 from ...agents.loading import load_agent
 from ...evaluation.strength import estimates, play_deals
 from ...evaluation.threads import torch_threads
-from ...formats.errors import InputError, brief, is_users
+from ...formats.errors import InputError, is_users
+from ...formats.writing import reporting_failed_writes, write_atomically
 from ...game.deals import Stream, draw_keys
+from ...networks.torch_scope import torch_scope
 from ..algorithms.common.learner import Diverged
 from ..resolving import ResolvedConfig
-from .metrics import MetricFiles, Row
+from .budget import Budget
+from .building import build_algorithm, opponents_for_checks
+from .metrics import CURVE, MetricFiles, Row, curve_png
 from .signals import Stopped, held_signals
+from .state import LEDGER, LoopState, checked_metrics
 
-ROWS = 100  # a run logs at most this many rows of metrics after its first
-SAVE_EVERY = 10.0  # seconds
-KEPT = "checkpoints"  # the folder for those of `keep`
-_OWN_COLUMNS = re.compile(r"format|step|seconds|(score|margin|win_rate)(_low|_high)?")
+ROWS = 100  # A run logs at most this many rows of metrics after the row of step 0.
+SAVE_EVERY = 10.0  # This many seconds pass between two saves of the latest checkpoint.
+KEPT = "checkpoints"  # This subfolder holds the checkpoints that the key `keep` asks for.
 
 Callback = Callable[[Row], object]
 
 
-@dataclass
-class LoopState:
-    """What the loop needs to resume. Checkpoints store it under the key `ledger`."""
-
-    step: int = 0
-    seconds: float = 0.0  # spent learning, without compiling or checking
-    rows: list[Row] = field(default_factory=list)
-    times: list[float] = field(default_factory=list)  # of each row, in seconds since 1970
-    pending: dict[str, list[float]] = field(default_factory=dict)  # name -> sum, count since a row
-    best: float | None = None  # the highest result of a check so far
-
-
 class Run:
-    """An algorithm with its budget. Building one checks everything and writes nothing."""
+    """An algorithm together with its budget. Building a run checks it, and writes nothing.
+
+    A "check" is an evaluation of the current agent during the run.
+    """
 
     def __init__(self, resolved: ResolvedConfig) -> None:
-        self.config, self.setup, self.task = resolved.config, resolved.setup, resolved.task
-        self.checks_setup, self.rivals = resolved.checks_setup, resolved.opponents_for_checks()
-        self.torch_threads = resolved.torch_threads
-        with torch_threads():  # so that a run in another thread cannot change the first weights
-            self.algorithm = resolved.build_algorithm()
-        self.metric = "win_rate" if self.rivals else "score"  # it chooses the best checkpoint
-        self.loop = LoopState()
+        self.config, self.setup = resolved.config, resolved.setup
+        self.checks_setup, self.torch_threads = resolved.checks_setup, resolved.torch_threads
+        self.earlier_sheets = resolved.init.trained_on if resolved.init else ()
+        self.budget, self.loop = Budget(self.config), LoopState()
+        self.task = replace(resolved.task, should_stop=self.budget.should_stop)
+        self.rivals = opponents_for_checks(resolved)
+        self.metric = "win_rate" if self.rivals else "score"  # This chooses the best checkpoint.
+        # Layers that a subclass of our learners makes are seeded here. Any other algorithm seeds
+        # itself, and its generators must keep that state afterwards.
+        seed = self.task.seed if resolved.learner else None
+        # The first weights depend on the thread count, which a run in another thread may have set.
+        with torch_threads(), torch_scope(seed, self.task.device):
+            self.algorithm = build_algorithm(resolved, self.task)
 
     @property
     def progress(self) -> float:
-        return self._progress_at(self.loop.step, self.loop.seconds)
+        """The share of the budget that is spent, from 0 to 1."""
+        return self.budget.progress(self.loop.step, self.loop.seconds)
 
     def resume(self, folder: Path) -> None:
-        """Load the latest checkpoint, and measure the best again: the checks may have changed."""
+        """Load the latest checkpoint, and evaluate the best one again in case `checks` changed."""
         best = None
-        with suppress(InputError):  # if it is missing or damaged, the next check replaces it
+        with suppress(InputError):  # If it is missing or damaged, the next check replaces it.
             sheets = self.checks_setup.source
             best = load_agent(folder / BEST, sheets, self.task.players, code=self.task.code)
         self.restore(folder / LATEST)
         if self.progress < 1:
-            with torch_threads(self.torch_threads):
+            with torch_threads(self.torch_threads), torch_scope():
                 self.loop.best = self._check(best)[self.metric] if best else None
 
     def restore(self, path: Path) -> None:
+        """Set the algorithm and the loop to the state in a run's latest checkpoint."""
         checkpoint = read_checkpoint(path, with_state=True)
         if checkpoint.setup != self.setup:
             cause = f"trained for {checkpoint.setup}, whose rules differ from those of"
             raise InputError(f"{path}: {cause} {self.setup} in the run's config")
+        self.loop = LoopState.of(checkpoint)
         try:
-            self.algorithm.load_state_dict(checkpoint.state["algorithm"])
-            self.loop = LoopState(**checkpoint.state["ledger"])
+            with torch_scope():
+                self.algorithm.load_state_dict(checkpoint.state["algorithm"])
         except (LookupError, TypeError, ValueError, RuntimeError) as error:
             if is_users(error):
                 raise
             raise InputError(f"{path}: damaged, or not from the run's config ({error})") from None
-        if not self.loop.times:  # release 0.1.0 stored none, so count back from the save
-            start = path.stat().st_mtime - self.loop.seconds
-            self.loop.times = [start + row["seconds"] for row in self.loop.rows]
 
     def finish(
         self, folder: Path, on_progress: Callable[["Run"], None], callback: Callback | None = None
     ) -> None:
-        """Learn until the budget is spent or `callback` says to stop, and save.
+        """Learn until the budget is spent or `callback` asks to stop, and then save.
 
-        A signal then raises `Stopped`.
+        If Ctrl-C or SIGTERM stopped the run, this raises `Stopped` after saving.
         """
-        files = MetricFiles(folder, f"{self.config.algorithm} on {self.setup}")
-        saved, shown = -math.inf, len(self.loop.rows)
         try:
-            with torch_threads(self.torch_threads), held_signals() as signals:
-                if not self.loop.rows:
-                    self._add_row(folder, check=True)
-                files.write(self.loop.rows, self.loop.times)
-                while (
-                    self._may_go_on(folder, callback, shown) and self.progress < 1 and not signals
-                ):
-                    on_progress(self)
-                    if time.monotonic() - saved > SAVE_EVERY:
-                        self._save(folder / LATEST, resumable=True)
-                        saved = time.monotonic()
-                    shown, before = len(self.loop.rows), self.progress
-                    self._learn()
-                    self._log(folder, files)
-                    self._keep(folder, before)
+            with (
+                torch_threads(self.torch_threads),
+                torch_scope(),
+                held_signals() as self.budget.signals,
+                MetricFiles(folder) as files,
+            ):
+                self._learn_until_done(folder, files, on_progress, callback)
                 self._save(folder / LATEST, resumable=True)
-                files.write(self.loop.rows, self.loop.times)  # again: a file may have been locked
-                against = f" against {self.rivals[0].name}" if self.rivals else ""
-                files.draw(self.loop.rows, self.metric, self.metric.replace("_", " ") + against)
+                # Windows may have refused an earlier write while a spreadsheet had the file open.
+                files.write(self.loop.rows, self.loop.times)
+                self._draw(folder)
                 on_progress(self)
         except Diverged as error:
-            raise InputError(
+            error.args = (
                 f"stopped at step {self.loop.step}: {error}. {folder / LATEST} is the last good "
-                "checkpoint"
-            ) from None
-        if self.progress < 1 and signals:
+                "checkpoint",
+            )
+            raise
+        if self.progress < 1 and (signals := self.budget.signals):
             raise Stopped(f"stopped and saved at step {self.loop.step}", signals[0])
 
+    def _learn_until_done(
+        self,
+        folder: Path,
+        files: MetricFiles,
+        on_progress: Callable[["Run"], None],
+        callback: Callback | None,
+    ) -> None:
+        saved, shown = -math.inf, len(self.loop.rows)
+        if not self.loop.rows:
+            self._add_row(folder, check=True)
+        files.write(self.loop.rows, self.loop.times)
+        while self._may_go_on(folder, callback, shown):
+            on_progress(self)
+            if time.monotonic() - saved > SAVE_EVERY:
+                self._save(folder / LATEST, resumable=True)
+                saved = time.monotonic()
+            shown, before = len(self.loop.rows), self.progress
+            self._learn()
+            self._log(folder, files)
+            self._keep(folder, before)
+
     def _may_go_on(self, folder: Path, callback: Callback | None, shown: int) -> bool:
-        """Call the callback if there are more than `shown` rows. False if it asks to stop."""
-        if callback is None or len(self.loop.rows) == shown:
-            return True
-        try:
-            answer = callback(dict(self.loop.rows[-1]))
-        except Exception:
-            self._save(folder / LATEST, resumable=True)
-            raise
-        return answer is not False and answer is not np.False_
-
-    def _keep(self, folder: Path, before: float) -> None:
-        if int(self.progress * self.config.keep + 1e-9) > int(before * self.config.keep + 1e-9):
-            (folder / KEPT).mkdir(exist_ok=True)
-            self._save(folder / KEPT / f"step-{self.loop.step:010}.safetensors", resumable=False)
-
-    def _progress_at(self, step: float, seconds: float) -> float:
-        budget = self.config.seconds
-        return min(seconds / budget if budget else step / self.config.steps, 1.0)
+        """Give `callback` the newest row unless it has seen it, and return whether to learn on."""
+        if callback and len(self.loop.rows) > shown:
+            try:
+                if _is_false(callback(dict(self.loop.rows[-1]))):
+                    return False
+            except BaseException as error:
+                self._save(folder / LATEST, resumable=True)
+                if isinstance(error, KeyboardInterrupt):
+                    raise Stopped(f"stopped and saved at step {self.loop.step}") from None
+                raise
+        return self.progress < 1 and not self.budget.signals
 
     def _learn(self) -> None:
-        compiling: list[float] = []
-        started = time.perf_counter()
-        with event.install_timer("numba:compiler_lock", compiling.append):
+        with self.budget.spending(self.loop.step, self.loop.seconds) as stopwatch:
             result = self.algorithm.learn(self.progress)
-        self.loop.seconds += time.perf_counter() - started - sum(compiling)
-        metrics = self._numbers(result)
-        self.loop.step += int(metrics.pop("steps"))
-        for name, value in metrics.items():
-            total, count = self.loop.pending.get(name, (0.0, 0))
-            self.loop.pending[name] = [total + value, count + 1]
-
-    def _numbers(self, result: Any) -> Row:
-        """Check what `learn` returned. `None` means that a metric has no value this time."""
-        metrics, must = {}, f"{self.config.algorithm}: learn() must return a dict"
-        for name, value in result.items() if isinstance(result, Mapping) else ():
-            if value is None:
-                continue
-            try:
-                metrics[str(name)] = number = float(value)
-            except (TypeError, ValueError, RuntimeError):
-                raise InputError(f"{must} of numbers, but '{name}' is {brief(value)}") from None
-            if not math.isfinite(number):
-                raise Diverged(f"'{name}'")
-        if metrics.get("steps", 0) < 1:
-            raise InputError(f"{must} whose 'steps' is how many it just took, not {brief(result)}")
-        return metrics
+        least_steps = 0 if self.budget.should_stop() else 1
+        self.loop.seconds += stopwatch.seconds
+        self.loop.add_metrics(checked_metrics(result, self.config.algorithm, least_steps))
 
     def _log(self, folder: Path, files: MetricFiles) -> None:
         last = self.loop.rows[-1]
-        before, checks = self._progress_at(last["step"], last["seconds"]), self.config.checks.count
+        before = self.budget.progress(last["step"], last["seconds"])
+        checks = self.config.checks.count
         check = int(self.progress * checks) > int(before * checks)
         if check or int(self.progress * ROWS) > int(before * ROWS):
             self._add_row(folder, check)
@@ -184,19 +168,19 @@ class Run:
 
     def _add_row(self, folder: Path, check: bool) -> None:
         loop = self.loop
-        row = {"step": loop.step, "seconds": loop.seconds}
-        row |= self._check(self._agent().on(self.checks_setup)) if check else {}
-        for name, (total, count) in loop.pending.items():
-            row[f"learner/{name}" if _OWN_COLUMNS.fullmatch(name) else name] = total / count
-        loop.rows.append(row)
-        loop.times.append(time.time())
-        loop.pending = {}
-        if check and (loop.best is None or row[self.metric] >= loop.best):
-            loop.best = row[self.metric]
+        loop.add_row(result := self._check(self._agent().on(self.checks_setup)) if check else {})
+        if check and (loop.best is None or result[self.metric] >= loop.best):
+            loop.best = result[self.metric]
             self._save(folder / BEST, resumable=False)
 
+    def _keep(self, folder: Path, before: float) -> None:
+        if int(self.progress * self.config.keep + 1e-9) > int(before * self.config.keep + 1e-9):
+            with reporting_failed_writes(folder / KEPT):
+                (folder / KEPT).mkdir(exist_ok=True)
+            self._save(folder / KEPT / f"step-{self.loop.step:010}.safetensors", resumable=False)
+
     def _check(self, agent: Agent) -> Row:
-        """Measure an agent, always on the same deals, which no report uses."""
+        """Evaluate an agent. Every check of a run plays the same dice, which `eval` never uses."""
         count = -(-self.config.checks.games // self.setup.players)
         deals = draw_keys(self.config.seed, Stream.CHECKS, count)
         for rival in self.rivals:
@@ -207,6 +191,11 @@ class Run:
             row |= {name: mean, f"{name}_low": low, f"{name}_high": high}
         return {name: value for name, value in row.items() if value is not None}
 
+    def _draw(self, folder: Path) -> None:
+        title = f"{self.config.algorithm} on {self.setup}"
+        curve = curve_png(self.loop.rows, title, self.rivals[0].name if self.rivals else None)
+        write_atomically(folder / CURVE, curve, derived=True)
+
     def _agent(self) -> Agent:
         return as_agent(
             self.algorithm.agent(), self.config.algorithm, self.setup, self.task.version
@@ -216,13 +205,27 @@ class Run:
         config, weights = self.config, self._agent().weights
         if weights and not weights.are_finite():
             raise Diverged("a weight")
-        state: dict[str, Any] = {"ledger": asdict(self.loop)} if resumable else {}
+        state: dict[str, Any] = {LEDGER: asdict(self.loop)} if resumable else {}
         if resumable or not weights:
             state["task"] = {key: getattr(config, key) for key in ("reward", "seed", "settings")}
             state["algorithm"] = self.algorithm.state_dict()
         checkpoint = Checkpoint(
-            self.setup, config.algorithm, self.loop.step, weights, state, version=self.task.version
+            self.setup,
+            config.algorithm,
+            self.loop.step,
+            weights,
+            state,
+            checked_on=None if self.checks_setup is self.setup else self.checks_setup.source,
+            version=self.task.version,
+            earlier_sheets=self.earlier_sheets,
         )
-        if self.checks_setup is not self.setup:
-            checkpoint = replace(checkpoint, checked_on=self.checks_setup.source)
         write_checkpoint(path, checkpoint)
+
+
+def _is_false(answer: Any) -> bool:
+    """Return whether a callback answered False, as a bool or in a NumPy array or a tensor.
+
+    Other values that Python counts as false, such as None and 0, do not stop a run.
+    """
+    values = np.asarray(answer.tolist()) if hasattr(answer, "tolist") else None
+    return answer is False or (values is not None and values.dtype == bool and not values.any())

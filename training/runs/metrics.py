@@ -1,75 +1,123 @@
-"""A run's metrics, written as CSV, for TensorBoard, and as a learning curve."""
+"""Writes a run's metrics as CSV, for TensorBoard, and as a learning curve."""
 
 import io
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Self
 
-from ...formats.errors import InputError
-from ...formats.files import csv_text, write_atomically
+from ...formats.csv_files import csv_text
+from ...formats.writing import reporting_failed_writes, write_atomically
 
 Row = dict[str, float]
-CSV, EVENTS, CURVE = "metrics.csv", "events.out.tfevents.0.run", "curve.png"
+CSV, CURVE = "metrics.csv", "curve.png"
+EVENTS = "events.out.tfevents."  # The name of TensorBoard's file starts with this.
 
 
 class MetricFiles:
-    """Keeps a run folder's files in step with the rows, which themselves live in the checkpoint."""
+    """Keeps the files of metrics in a run's folder up to date, inside a `with` block.
 
-    def __init__(self, folder: Path, title: str) -> None:
-        self.folder, self.title = folder, title
+    The checkpoint holds the true rows. A killed run may have logged rows after its last save, so
+    every start replaces TensorBoard's old file with a new one, and no point appears twice.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._rows_logged = folder, 0
+
+    def __enter__(self) -> Self:
+        from torch.utils.tensorboard import SummaryWriter
+
+        if not isinstance(threading.excepthook, _HidesFailedWrites):
+            threading.excepthook = _HidesFailedWrites(threading.excepthook)
+        with reporting_failed_writes(self.folder / f"{EVENTS}*"):
+            remove_events(self.folder)
+            # `purge_step` tells a running TensorBoard to forget the points of the old file.
+            self._writer = SummaryWriter(str(self.folder), purge_step=0)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(OSError):  # `write` has already flushed, and has reported any failure.
+            self._writer.close()
 
     def write(self, rows: list[Row], times: list[float]) -> None:
-        """`times` say when each row was logged, in seconds since 1970."""
+        """Write all rows so far. `times` says when each was logged, in seconds since 1970."""
         write_atomically(self.folder / CSV, csv_text({"format": 1} | r for r in rows), derived=True)
-        update_events(self.folder / EVENTS, _events(rows, times))
+        with reporting_failed_writes(self.folder / f"{EVENTS}*"):
+            for row, time in list(zip(rows, times, strict=True))[self._rows_logged :]:
+                for name in sorted(row.keys() - {"step"}):
+                    self._writer.add_scalar(name, row[name], int(row["step"]), time)
+            self._writer.flush()
+        self._rows_logged = len(rows)
 
-    def draw(self, rows: list[Row], metric: str, label: str) -> None:
-        from matplotlib.figure import Figure
-        from matplotlib.ticker import EngFormatter, PercentFormatter
 
-        checks = [row for row in rows if metric in row]
-        steps, means = ([row[key] for row in checks] for key in ("step", metric))
-        lows, highs = (
-            [row.get(f"{metric}_{end}", row[metric]) for row in checks] for end in ("low", "high")
-        )
-        figure = Figure(figsize=(7, 4), layout="constrained")
-        axes = figure.subplots()
-        axes.fill_between(steps, lows, highs, alpha=0.25, linewidth=0, label="95% interval")
-        axes.plot(steps, means, marker="o", markersize=4)
-        axes.set_title(self.title, parse_math=False)
-        axes.set_ylabel(label, parse_math=False)
-        axes.set_xlabel("steps")
-        axes.xaxis.set_major_formatter(EngFormatter())
-        if metric == "win_rate":
-            axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-        axes.grid(alpha=0.3)
-        axes.legend(loc="lower right", frameon=False)
-        picture = io.BytesIO()
-        figure.savefig(picture, format="png", dpi=120)
-        write_atomically(self.folder / CURVE, picture.getvalue(), derived=True)
+@dataclass
+class _HidesFailedWrites:
+    """A `threading.excepthook` that prints no traceback when TensorBoard's thread cannot write.
+
+    The writer raises the same error again in the calling thread, where it becomes one line.
+    """
+
+    usual: Callable[[Any], object]
+
+    def __call__(self, failure: Any) -> None:
+        in_writer = type(failure.thread).__module__.startswith("tensorboard.")
+        if not (in_writer and isinstance(failure.exc_value, OSError)):
+            self.usual(failure)
+
+
+def remove_events(folder: Path, but: str = "") -> None:
+    """Remove TensorBoard's files from a run's folder, except the one named `but`."""
+    for path in folder.glob(f"{EVENTS}*"):
+        if path.name != but:
+            with suppress(PermissionError):  # Windows keeps a file that TensorBoard has open.
+                path.unlink()
 
 
 def update_events(path: Path, events: bytes) -> None:
-    """Bring the file up to date in place: a running TensorBoard does not notice a replaced one."""
-    try:
-        with path.open("a+b") as file:
-            file.seek(0)
-            if not events.startswith(present := file.read()):
-                file.truncate(0)  # a killed run had logged beyond its last save
-                present = b""
-            file.write(events[len(present) :])
-    except OSError as error:
-        raise InputError(f"{path}: cannot write it: {error.strerror}") from None
+    """Store a copy of TensorBoard's file from a run on another machine, in place of older ones.
+
+    Only the new bytes are appended, because a running TensorBoard does not notice a replaced file.
+    """
+    with reporting_failed_writes(path), path.open("a+b") as file:
+        remove_events(path.parent, but=path.name)
+        file.seek(0)
+        if not events.startswith(present := file.read()):
+            file.truncate(0)
+            present = b""
+        file.write(events[len(present) :])
 
 
-def _events(rows: list[Row], times: list[float]) -> bytes:
-    """TensorBoard's format. Its own writer would hide a full disk in a background thread."""
-    from tensorboard.compat.proto.event_pb2 import Event
-    from tensorboard.summary.writer.record_writer import RecordWriter
+def strength_metric(rows: list[Row]) -> str:
+    """Return the metric that a run is judged by: its win rate, or its score in a solo game."""
+    return "win_rate" if "win_rate" in rows[0] else "score"
 
-    writer = RecordWriter(data := io.BytesIO())
-    writer.write(Event(wall_time=times[0], file_version="brain.Event:2").SerializeToString())
-    for row, time in zip(rows, times, strict=True):
-        event = Event(step=int(row["step"]), wall_time=time)
-        for name in sorted(row.keys() - {"step"}):
-            event.summary.value.add(tag=name, simple_value=row[name])
-        writer.write(event.SerializeToString())
-    return data.getvalue()
+
+def curve_png(rows: list[Row], title: str, opponent: str | None = None) -> bytes:
+    """Return a plot of the run's strength against its steps, as PNG."""
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import EngFormatter, PercentFormatter
+
+    metric = strength_metric(rows)
+    checks = [row for row in rows if metric in row]
+    steps, means = ([row[key] for row in checks] for key in ("step", metric))
+    lows, highs = (
+        [row.get(f"{metric}_{end}", row[metric]) for row in checks] for end in ("low", "high")
+    )
+    figure = Figure(figsize=(7, 4), layout="constrained")
+    axes = figure.subplots()
+    axes.fill_between(steps, lows, highs, alpha=0.25, linewidth=0, label="95% interval")
+    axes.plot(steps, means, marker="o", markersize=4)
+    axes.set_title(title, parse_math=False)
+    against = f" against {opponent}" if opponent else ""
+    axes.set_ylabel(metric.replace("_", " ") + against, parse_math=False)
+    axes.set_xlabel("steps")
+    axes.xaxis.set_major_formatter(EngFormatter())
+    if metric == "win_rate":
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.grid(alpha=0.3)
+    axes.legend(loc="lower right", frameon=False)
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=120)
+    return picture.getvalue()

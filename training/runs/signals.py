@@ -1,4 +1,4 @@
-"""Stopping on Ctrl-C or SIGTERM at a moment of our choosing."""
+"""Delays Ctrl-C and SIGTERM until the work has reached a point at which it can be saved."""
 
 import os
 import signal
@@ -9,7 +9,7 @@ from types import FrameType
 
 
 class Stopped(KeyboardInterrupt):
-    """A signal ended the work early, after it was saved. The message says how to carry on."""
+    """This is raised once stopped work has been saved. The message says how to resume."""
 
     def __init__(self, message: str, signal_number: int = signal.SIGINT) -> None:
         super().__init__(message)
@@ -17,7 +17,7 @@ class Stopped(KeyboardInterrupt):
 
 
 class _Holder:
-    """A signal handler that only takes note. The third signal acts at once, as Ctrl-C would."""
+    """This handler only records a signal. A third signal interrupts the program at once."""
 
     def __init__(self) -> None:
         self.received: list[int] = []
@@ -25,7 +25,7 @@ class _Holder:
 
     def __call__(self, number: int, frame: FrameType | None) -> None:
         self.received.append(number)
-        if len(self.received) > 2:  # `make` and `timeout` can deliver one request twice
+        if len(self.received) > 2:  # `make` and `timeout` can deliver one request twice.
             if callable(self.interrupt):
                 self.interrupt(signal.SIGINT, frame)
             raise KeyboardInterrupt
@@ -48,7 +48,8 @@ def held_signals() -> Iterator[list[int]]:
 def _around_fork(mask: int, in_child: bool = False) -> None:
     """Let SIGTERM end a forked child, since that is how a user's process pool ends its workers.
 
-    It is blocked during the fork, or one that came before the child's first line would be lost.
+    SIGTERM is blocked during the fork. Otherwise, one that arrived before the child had reset its
+    handler would be lost.
     """
     if isinstance(signal.getsignal(signal.SIGTERM), _Holder):
         if in_child:

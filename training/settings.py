@@ -1,0 +1,51 @@
+"""Checks a config's `settings` against the model of one of our learners, or of a subclass."""
+
+from dataclasses import replace
+from functools import reduce
+from typing import Any, get_args
+
+from ..formats.documents import Document
+from ..formats.schema import Model, guess_types, validate
+from .config import Config
+
+
+def check_settings(learner: Any, document: Document, defaults: dict[str, Any]) -> Model:
+    """Return the learner's `Settings`, filled from the config and then from `defaults`."""
+    model = learner.Settings
+    if not (isinstance(model, type) and issubclass(model, Model)):
+        cause = f"{learner.__name__}.Settings must inherit from the Settings of its parent class"
+        raise document.error(("algorithm",), cause)
+    settings = {key: value for key, value in defaults.items() if key in model.model_fields}
+    for key, value in document.data["settings"].items():
+        settings[key] = guess_types(value) if _needs_yaml_types(model, key) else value
+    return validate(model, replace(document, data={"settings": settings}), ("settings",))
+
+
+def _needs_yaml_types(model: type[Model], key: str) -> bool:
+    """Return whether a setting is declared with a plain type, such as `int`, that is not text.
+
+    Our own fields parse typed text themselves. A subclass's `n: int` would refuse `1e3`.
+    """
+    field = model.model_fields.get(key)
+    if field is None or field.metadata:
+        return False
+    return str not in (field.annotation, *get_args(field.annotation))
+
+
+def refuse_ignored_keys(
+    ignored: dict[str, str], config: Config, settings: Model, document: Document
+) -> None:
+    """Refuse a key that the learner would ignore, if the user set it to other than its default.
+
+    `ignored` maps each such dotted key to the reason. Values from shipped and stored configs are
+    never refused, so a stored run always resumes.
+    """
+    values = config.model_dump() | {"settings": settings.model_dump()}
+    defaults = Config().model_dump() | {"settings": type(settings).model_construct().model_dump()}
+    defaults["env"]["reward"] = config.default_reward
+    for key, reason in ignored.items():
+        place = tuple(key.split("."))
+        if document.get(place) is None or document.origin(place).is_supplied:
+            continue
+        if reduce(dict.get, place, values) != reduce(dict.get, place, defaults):  # type: ignore[arg-type]
+            raise document.error(place, f"this would have no effect: {reason}")
