@@ -1,4 +1,4 @@
-"""Options and output that several commands share."""
+"""Defines the options and the output that several commands share."""
 
 import json
 import sys
@@ -11,34 +11,54 @@ import typer
 
 from ..formats.errors import InputError
 
-SHEET_HELP = "level1, level2, level3, mini, a generated sheet such as level1@17, or a file."
+SHEET_HELP = "Name level1, level2, level3, mini, a generated sheet such as level1@17, or a file."
 AGENT_HELP = (
-    "random, greedy, ppo, general, best, optimal, a checkpoint, a run folder or module:attribute."
+    "An agent is random, greedy, ppo, general, best, mcts, optimal, a checkpoint, a run folder "
+    "or module:attribute."
 )
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 Code = Annotated[
     list[str] | None,
-    typer.Option(metavar="MODULE:ATTRIBUTE", help="Your own code, which a file may then import."),
+    typer.Option(metavar="MODULE:ATTRIBUTE", help="Allow files to import this code of yours."),
 ]
-Sheet = Annotated[
-    str | None,
+Sheet = Annotated[str | None, typer.Option(help=SHEET_HELP)]
+Sheets = Annotated[  # A command passes this option's value through `one_or_pool`.
+    list[str] | None,
     typer.Option(
-        help=f"{SHEET_HELP} Or a pool such as level1@test. A checkpoint supplies its own."
+        help=f"{SHEET_HELP} For a pool, name one such as level1@test, or repeat this option."
     ),
 ]
-Players = Annotated[int | None, typer.Option(help="1 to 4. A checkpoint supplies its own.")]
-Seed = Annotated[int, typer.Option(help="Chooses the deals.")]
-Sample = Annotated[bool, typer.Option("--sample", help="Draw a policy's actions.")]
-Threads = Annotated[int | None, typer.Option(help="By default OMP_NUM_THREADS, or the cores.")]
-Out = Annotated[Path | None, typer.Option(help="A new folder. By default, one in runs/.")]
-Overrides = Annotated[
-    list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Such as env.players=3.")
+Players = Annotated[
+    int | None, typer.Option(help="Seat 1 to 4 players. A checkpoint supplies its own number.")
 ]
+Seed = Annotated[int, typer.Option(help="This seed chooses the dice, and the sheets of a pool.")]
+Sample = Annotated[
+    bool, typer.Option("--sample", help="Draw a policy's actions rather than play the likeliest.")
+]
+Illegal = Annotated[
+    str,
+    typer.Option(
+        metavar="raise|replace", help="Stop at your agent's illegal moves, or play random ones."
+    ),
+]
+Threads = Annotated[
+    int | None, typer.Option(help="The default is OMP_NUM_THREADS, or else the number of cores.")
+]
+Out = Annotated[Path | None, typer.Option(help="Name a new folder. The default is one in runs/.")]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[KEY=VALUE]...", help="Change the config, as in env.players=3."),
+]
+
+
+def one_or_pool(sheets: list[str] | None) -> str | list[str] | None:
+    """Return the values of `--sheet` as `sheet=` takes them. Several values make a pool."""
+    return sheets[0] if sheets and len(sheets) == 1 else sheets or None
 
 
 def count(text: str | int) -> int:
-    """Read an option as a config's counts are read, so that `1e5` is one."""
+    """Read a count as a config does, so that `1e5` is accepted as a whole number."""
     from ..formats.schema import read_whole
 
     try:
@@ -48,7 +68,10 @@ def count(text: str | int) -> int:
 
 
 def refuse_keys_as_options(words: Sequence[str | None], in_env: Sequence[str] = ()) -> None:
-    """Explain `--steps 1000`. The keys `in_env` belong to the config's `env` section."""
+    """Refuse a config key typed as an option, such as `--steps 1000`, and show the right form.
+
+    The keys in `in_env` belong to the config's `env` section.
+    """
     for word, following in zip(words, [*words[1:], None], strict=True):
         if word and word.startswith("--"):
             option, _, value = word.partition("=")
@@ -61,12 +84,13 @@ def refuse_keys_as_options(words: Sequence[str | None], in_env: Sequence[str] = 
 
 
 def print_json(value: Any) -> None:
+    """Print `value` as one line of strict JSON."""
     print(json.dumps(value, allow_nan=False))
 
 
 @contextmanager
 def reporting_a_stop() -> Iterator[None]:
-    """Say how to carry on after Ctrl-C or SIGTERM, and exit as the signal would have."""
+    """After Ctrl-C or SIGTERM, print how to resume, and exit with that signal's usual status."""
     from ..training.runs.signals import Stopped
 
     try:
@@ -79,7 +103,10 @@ def reporting_a_stop() -> Iterator[None]:
 def sorted_for_resume(
     config: str | None, overrides: list[str] | None, resume: Path | None
 ) -> tuple[str | None, list[str]]:
-    """With `--resume` there is no config, so the first override has landed in its place."""
+    """Return the config's name and the overrides, as the user meant them.
+
+    With `--resume` no config is named, so the parser takes the first override for that name.
+    """
     if resume and config and "=" in config:
         return None, [config, *(overrides or ())]
     return config, overrides or []

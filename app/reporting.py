@@ -1,4 +1,4 @@
-"""How every command shows errors and warnings, and how Ctrl-C ends it."""
+"""Decides how every command shows errors and warnings, and how Ctrl-C ends it."""
 
 import io
 import os
@@ -13,18 +13,23 @@ from typing import Any
 
 import typer
 
+from ..formats.advice import called_from_shell
 from ..formats.errors import InputError, InputWarning, is_users
 
-_SHOW_CURSOR = b"\x1b[?25h"  # a progress bar hides it
+_SHOW_CURSOR = b"\x1b[?25h"  # A progress bar hides the cursor, and this code shows it again.
 
 
 def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
-    """A user's mistake ends with one line and status 2; an error in their code, in a traceback."""
+    """Wrap a command so that a mistake in its input ends in one line and the status 2.
+
+    An error in the user's own code ends in its traceback and the status 1.
+    """
 
     @wraps(command)
     def run(**options: Any) -> None:
         try:
-            command(**options)
+            with called_from_shell():
+                command(**options)
         except Exception as error:
             if is_users(error):
                 traceback.print_exc()
@@ -43,7 +48,10 @@ def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
 
 @contextmanager
 def terminal() -> Iterator[None]:
-    """Escape what the output's encoding lacks, print warnings plainly, and exit on Ctrl-C."""
+    """Within the block, print warnings as one line, and exit at once on Ctrl-C.
+
+    Characters that the output's encoding lacks are printed as escapes.
+    """
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     usual_show, usual_interrupt = warnings.showwarning, signal.getsignal(signal.SIGINT)
@@ -55,7 +63,7 @@ def terminal() -> Iterator[None]:
             usual_show(message, *where, **more)
 
     warnings.showwarning = show
-    if usual_interrupt is signal.default_int_handler:  # a background job ignores it instead
+    if usual_interrupt is signal.default_int_handler:  # A background job ignores Ctrl-C instead.
         signal.signal(signal.SIGINT, _exit_at_once)
     try:
         yield
@@ -65,9 +73,11 @@ def terminal() -> Iterator[None]:
 
 
 def _exit_at_once(*_: Any) -> None:
-    """The compiler would swallow a `KeyboardInterrupt`, and a normal exit waits for threads.
+    """End the process immediately, as the handler of Ctrl-C.
 
-    Nothing is lost: files are replaced whole, and a run holds the signal back until it has saved.
+    Numba's compiler would swallow a `KeyboardInterrupt`, and a normal exit would wait for threads.
+    Nothing is lost, because files are replaced in one step, and a training run holds the signal
+    back until it has saved.
     """
     try:
         if os.isatty(2):
@@ -78,7 +88,7 @@ def _exit_at_once(*_: Any) -> None:
 
 
 def _is_out_of_memory(error: Exception) -> bool:
-    """On a CPU, torch raises a plain `RuntimeError` that names its allocator."""
+    """Return whether memory ran out. On a CPU, torch reports that as a plain `RuntimeError`."""
     gpu_error = getattr(sys.modules.get("torch"), "OutOfMemoryError", MemoryError)
     on_cpu = isinstance(error, RuntimeError) and "DefaultCPUAllocator" in str(error)
     return on_cpu or isinstance(error, (MemoryError, gpu_error))

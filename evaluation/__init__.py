@@ -1,7 +1,8 @@
-"""Matches, and what they show."""
+"""Plays matches between agents, and reports the results with confidence intervals."""
 
-from .round_robin import Tournament, tournament
+from .results import Evaluation, Tournament
+from .round_robin import tournament
 from .stats.intervals import Estimate
-from .strength import Evaluation, evaluate
+from .strength import evaluate
 
 __all__ = ["Estimate", "Evaluation", "Tournament", "evaluate", "tournament"]

@@ -1,4 +1,4 @@
-"""Results for each sheet of a pool, from the same number of deals on each."""
+"""Measures an agent on each sheet of a pool, with the same number of deals on every sheet."""
 
 from collections.abc import Sequence
 
@@ -8,16 +8,16 @@ from ..agents.base import Agent
 from ..game.arrays import Floats
 from ..game.deals import Stream, draw_keys
 from .stats.intervals import Estimate, mean_interval
-from .strength import estimates, play_deals
+from .deals import estimates, play_deals
 
 
 def play_by_sheet(
     agents: Sequence[Agent], games: int, stream: Stream
 ) -> tuple[dict[str, Floats], dict[str, Estimate]]:
-    """Each metric of `play_deals` as a mean for each sheet, and over all of them.
+    """Return each metric of `play_deals` as a mean for each sheet, and as one overall estimate.
 
-    `games` is rounded up to whole deals on every sheet. With several sheets, the intervals take
-    them for a sample of their family.
+    `games` is rounded up so that every sheet gets the same whole number of deals. With several
+    sheets, the overall intervals treat the sheets as a random sample of their family.
     """
     setup = agents[0].setup
     count = len(setup.sheets)

@@ -1,4 +1,4 @@
-"""The file of `eval --csv`: one row a game."""
+"""Writes the file of `eval --csv`, which has one row for each game."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -6,32 +6,33 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ..formats.errors import InputError
-from ..formats.files import csv_text, exists, user_path, write_atomically
+from ..formats.csv_files import csv_text
+from ..formats.writing import output_path, replacing
 from ..game.arrays import Numbers
 
-_CHUNK = 10_000  # rows held as dicts at once
+_CHUNK = 10_000  # At most this many rows are held in memory at once.
 
 
 def checked_path(name: str | os.PathLike[str]) -> Path:
-    """Refuse a place that cannot take the file before the games are played, not after."""
-    path = Path(os.path.realpath(user_path(name)))
-    if exists(path) and not path.is_file():
-        raise InputError(f"{name}: this is not a file")
-    if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
-        raise InputError(f"{name}: cannot write it: its folder is missing or read-only")
-    return path
+    """Return the file's path, or refuse a place that cannot take it before any game is played.
+
+    An existing file is replaced only if its name ends in `.csv` or an earlier `eval` wrote it.
+    """
+    return output_path(name, [".csv"], lambda start: start.startswith(b"format,agent,"))
 
 
 def write_games(
     path: Path, about: dict[str, Any], sheets: Iterable[str], metrics: dict[str, Numbers]
 ) -> None:
-    """Write `about` with each deal's sheet, and then each of `metrics`: (deals, seats)."""
-    rows, parts = _rows(about, sheets, metrics), list[bytes]()
-    while chunk := list(islice(rows, _CHUNK)):
-        text = csv_text(chunk)
-        parts.append((text.partition("\n")[2] if parts else text).encode())
-    write_atomically(path, b"".join(parts))
+    """Write a row for each deal and seat, with the fields of `about`, the sheet and the metrics.
+
+    `sheets` gives the name of each deal's sheet, and each array in `metrics` is (deals, seats).
+    """
+    rows = _rows(about, sheets, metrics)
+    with replacing(path) as file:
+        while chunk := list(islice(rows, _CHUNK)):
+            text = csv_text(chunk)
+            file.write((text.partition("\n")[2] if file.tell() else text).encode())
 
 
 def _rows(

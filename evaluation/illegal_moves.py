@@ -1,45 +1,54 @@
-"""Measuring an agent that ignores the action mask."""
+"""Lets a match go on when a user's agent ignores the action mask, and counts such moves."""
 
+import copy
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from ..agents.adapters import UserAgent
 from ..agents.base import Agent
-from ..game.actions import as_action
 from ..game.arrays import Bools
 
 
 @dataclass(frozen=True)
 class IllegalMoves:
-    moves: int  # all that the agent made
+    """Says how often an agent chose an illegal move.
+
+    Attributes:
+        moves: The number of moves that the agent chose.
+        replaced: The number of those that were illegal, and were replaced by random legal ones.
+        share: The replaced moves as a share of all moves.
+    """
+
+    moves: int
     replaced: int
     share: float
 
 
-class Forgiven(UserAgent):
-    """A user's agent whose illegal actions are counted, and replaced by random legal ones."""
+class _Replacer:
+    """Counts an agent's moves, and swaps each illegal one for a random legal one."""
 
-    def __init__(self, agent: UserAgent, seed: int) -> None:
-        super().__init__(agent.name, agent.setup, agent.inner)
+    def __init__(self, seed: int) -> None:
         self._rng, self.moves, self.replaced = np.random.default_rng(seed), 0, 0
 
-    def _checked(self, action: Any, allowed: Bools) -> int:
-        number = as_action(action)
+    def __call__(self, action: int, allowed: Bools) -> int:
         self.moves += 1
-        if number is not None and (number < 0 or not allowed[number]):
-            self.replaced += 1
-            return int(self._rng.choice(np.flatnonzero(allowed)))
-        return super()._checked(action, allowed)
+        if action >= 0 and allowed[action]:
+            return action
+        self.replaced += 1
+        return int(self._rng.choice(np.flatnonzero(allowed)))
 
 
 def forgiven(agent: Agent, seed: int) -> Agent:
-    """Our own agents are left as they are, since they never move illegally."""
-    return Forgiven(agent, seed) if isinstance(agent, UserAgent) else agent
+    """Return a copy of a user's agent whose illegal moves are replaced. Ours never make any."""
+    if isinstance(agent, UserAgent):
+        agent = copy.copy(agent)
+        agent.forgive = _Replacer(seed)
+    return agent
 
 
 def illegal_moves(agent: Agent) -> IllegalMoves | None:
-    if not isinstance(agent, Forgiven):
+    """Return the counts so far of an agent that `forgiven` has copied, and None for any other."""
+    if not isinstance(counts := getattr(agent, "forgive", None), _Replacer):
         return None
-    return IllegalMoves(agent.moves, agent.replaced, agent.replaced / agent.moves)
+    return IllegalMoves(counts.moves, counts.replaced, counts.replaced / counts.moves)

@@ -1,4 +1,7 @@
-"""The one match runner: chosen deals, played to their end by chosen agents."""
+"""Plays games to their end with chosen agents. Every evaluation goes through this module.
+
+A *deal* is the random key that fixes a game's sheet and all of its dice, whatever is played.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -12,15 +15,23 @@ from ..game.reset_options import ResetOptions
 from ..game.state import States
 from ..game.threads import thread_pool
 
-SHARD = 256  # games that move together. It is fixed, so threads don't change any result
+SHARD = 256  # This many games move together. It is fixed so that threads change no result.
 
 
 class Moves(NamedTuple):
-    """One move in each of some games."""
+    """Describes one move in each of several games.
 
-    games: Ints  # their numbers in the match
+    Attributes:
+        games: The numbers of those games within the match.
+        deals: The deal of each game.
+        before: The whole state of each game before its move, with every seat's secret marks.
+        actions: The action that was played in each game.
+        after: The whole state of each game after its move.
+    """
+
+    games: Ints
     deals: Ints
-    before: States  # whole states, not views
+    before: States
     actions: Ints
     after: States
 
@@ -36,17 +47,18 @@ def play_games(
     threads: int = 1,
     sheets: Ints | None = None,
 ) -> Ints:
-    """Play each deal with `agents[seating[game, seat]]` in each seat. Returns the final scores.
+    """Play each deal with `agents[seating[game, seat]]` in each seat; return the final scores.
 
-    `sheets` fixes each game's place in the pool, which otherwise its deal picks.
-    Watchers see every move, each game's in order; with threads, different games' at once.
+    `sheets` fixes each game's place in the pool. Without it, the deal picks the sheet. Each watcher
+    is called with every move, and gets the moves of one game in order. With threads, it may be
+    called for different games at the same time.
     """
     scores = np.empty(seating.shape, np.int64)
 
     def play_shard(first: int) -> None:
         shard = slice(first, first + SHARD)
-        openings = [] if sheets is None else [ResetOptions(sheet=place) for place in sheets[shard]]
-        games = Games(agents[0].setup, deals[shard], openings)
+        options = [] if sheets is None else [ResetOptions(sheet=place) for place in sheets[shard]]
+        games = Games(agents[0].setup, deals[shard], options)
         while len(rows := games.running()):
             before = games.states.take(rows)
             actions = _choose(agents, games, rows, seating[shard][rows, before["seat"]])
@@ -60,29 +72,33 @@ def play_games(
     if threads > 1 and all(agent.stateless for agent in agents):
         list(thread_pool(threads).map(play_shard, firsts))
     else:
-        for first in firsts:  # not `map`, which would take an agent's StopIteration for its end
+        for first in firsts:  # `map` would mistake an agent's StopIteration for its own end.
             play_shard(first)
     return scores
 
 
 def in_every_seat(deals: Ints, players: int) -> tuple[Ints, Ints]:
-    """Seating and deals for agent 0 against agent 1: each deal once with agent 0 in each seat."""
+    """Return a seating and deals that play each deal once with agent 0 in each seat.
+
+    Agent 1 has all other seats.
+    """
     return np.tile(1 - np.eye(players, dtype=np.int8), (len(deals), 1)), deals.repeat(players)
 
 
 def win_shares(scores: Ints) -> Floats:
-    """Each seat's share of the win, from (games, players) final scores."""
+    """Return each seat's share of the win, from final scores of shape (games, players)."""
     winners = scores == scores.max(axis=1, keepdims=True)
     return winners / winners.sum(axis=1, keepdims=True)
 
 
 def margins(scores: Ints) -> Ints:
-    """Each seat's score less the best other score."""
+    """Return each seat's score less the best other score, as (games, players)."""
     others = (np.delete(scores, seat, axis=1) for seat in range(scores.shape[1]))
     return scores - np.stack([other.max(axis=1, initial=0) for other in others], axis=1)
 
 
 def _choose(agents: Sequence[Agent], games: Games, rows: Ints, movers: Ints) -> Ints:
+    """Return an action for each game in `rows`, from the agent that `movers` gives for it."""
     actions = np.empty(len(rows), np.int64)
     for index, agent in enumerate(agents):
         if (moves := movers == index).any():

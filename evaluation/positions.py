@@ -22,7 +22,7 @@ from ..game.reset_options import ResetOptions
 from ..game.setup import GameSetup
 from ..game.sheets.loading import SheetLike
 from ..game.state import PHASE_NAMES, STATE, State, States
-from .watchers.luck import load_values
+from .adjustment import load_values
 
 MAX_COUNT = 1_000_000
 _BATCH = 4096  # This many games are played together.

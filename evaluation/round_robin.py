@@ -1,4 +1,4 @@
-"""Agents rated against each other: `tournament`."""
+"""`tournament` rates several agents by letting each one play every other."""
 
 import os
 from collections.abc import Collection, Sequence
@@ -14,38 +14,16 @@ from ..game.deals import Stream
 from ..game.sheets.loading import SheetLike
 from .stats.intervals import Estimate
 from .stats.ratings import rate
-from .strength import Metrics, as_json, deals_for, estimates, load_agents, play_deals
-from .threads import thread_count, torch_threads
+from .deals import Metrics, deals_for, estimates, play_deals
+from .illegal_moves import illegal_moves
+from .lineup import load_agents, seen_sheets
+from .results import Pair, Tournament
+from .threads import torch_threads
+from ..game.threads import thread_count
+from ..formats.users_code import AllowedCode
 
 MAX_AGENTS = 32
-MAX_GAMES = 100_000_000  # in all matches together
-
-
-@dataclass(frozen=True)
-class Pair:
-    """How `agent` did in one seat, with `opponent` in the others; or solo, on the same deals."""
-
-    agent: str
-    opponent: str
-    win_rate: Estimate
-    margin: Estimate
-
-
-@dataclass(frozen=True)
-class Tournament:
-    """What `tournament` found."""
-
-    sheet: str
-    players: int
-    seed: int
-    games: int  # in each match
-    ratings: dict[str, Estimate]  # the strongest first
-    pairs: list[Pair]
-    scores: dict[str, Estimate] | None = None  # solo only
-
-    def as_dict(self) -> dict[str, Any]:
-        """The object that `tournament --json` prints."""
-        return as_json(self)
+MAX_GAMES = 100_000_000  # This limits the games of all matches together.
 
 
 def tournament(
@@ -57,22 +35,48 @@ def tournament(
     seed: int = 0,
     sample: bool = False,
     threads: int | None = None,
-    code: Collection[str] = (),
+    illegal: str = "raise",
+    code: AllowedCode = (),
 ) -> Tournament:
     """Play every agent against every other as `evaluate` would, all on the same deals.
 
-    Solo, each plays the deals alone, and wins a deal from those who scored less on it.
+    With three or four players, each pair of agents meets twice, so that each has the lone seat
+    once. With one player, each agent plays the deals alone, and the higher score wins a deal.
+
+    Args:
+        agents: From 2 to 32 agents, each a name or path for `load_agent`, or an object with `act`.
+        sheet: The sheet or pool. The default is a checkpoint's own, or else `level1`.
+        players: The number of players. The default is a checkpoint's own, or else 2.
+        games: The number of games in each match, which is rounded up to a multiple of `players`.
+        seed: The seed that chooses the deals and the agents' random moves.
+        sample: Whether our policy networks draw their actions, rather than play the likeliest.
+        threads: The number of threads, which changes only the speed. The default is
+            `OMP_NUM_THREADS`, or else the number of cores.
+        illegal: "raise" stops at an illegal move of your own agents. "replace" plays a random legal
+            move instead, and counts such moves.
+        code: Your algorithms and networks that a checkpoint may import.
+
+    Returns:
+        Each agent's rating on the Elo scale, and the win rate and margin of each pair.
+
+    Example:
+        ```python
+        from echt_spitze.evaluation import tournament
+
+        result = tournament(["greedy", "random"], sheet="mini", games=100)
+        print(result.ratings["greedy-v0"].mean)
+        ```
     """
     if isinstance(agents, str | os.PathLike) or not 2 <= len(agents) <= MAX_AGENTS:
         raise InputError(f"a tournament takes 2 to {MAX_AGENTS} agents")
     setup = setup_for(agents, sheet, players)
     deals = deals_for(games, setup.players, seed, Stream.PLAY)
-    duel = setup.players <= 2  # then one match shows both sides
+    duel = setup.players <= 2  # With so few players, one match shows both agents' results.
     matches = list((combinations if duel else permutations)(range(len(agents)), 2))
     if (len(matches) if setup.players > 1 else len(agents)) * games > MAX_GAMES:
         raise InputError(f"{len(matches)} matches of {games:,} games: the limit is {MAX_GAMES:,}")
     workers = thread_count(threads)
-    loaded = load_agents(agents, setup, seed, sample, code)
+    loaded = load_agents(agents, setup, seed, sample, code, illegal)
     names = _distinct([agent.name for agent in loaded])
 
     def play(*indices: int) -> Metrics:
@@ -99,16 +103,19 @@ def tournament(
         ratings={names[index]: ratings[index] for index in order},
         pairs=[Pair(names[a], names[b], **pairs[a, b]) for a, b in permutations(order, 2)],
         scores={names[i]: estimates(solo[i])["score"] for i in order} if solo else None,
+        illegal={names[i]: counts for i in order if (counts := illegal_moves(loaded[i]))} or None,
+        seen_sheets={names[i]: seen for i in order if (seen := seen_sheets(loaded[i]))} or None,
     )
 
 
 def _compared(one: Metrics, other: Metrics) -> Metrics:
+    """Return the margin and the win rate of one agent's solo games against another's."""
     margin = one["score"] - other["score"]
     return {"margin": margin, "win_rate": (np.sign(margin) + 1) / 2}
 
 
 def _distinct(names: list[str]) -> list[str]:
-    """Number the names by their place in the list, if any is there twice."""
+    """Return the names, each with its place in the list added if any name occurs twice."""
     if len(set(names)) == len(names):
         return names
     return [f"{name} ({place})" for place, name in enumerate(names, 1)]

@@ -1,4 +1,4 @@
-"""How many threads to use."""
+"""Sets the number of PyTorch's threads for a block of code."""
 
 import sys
 import threading
@@ -9,15 +9,18 @@ from ..game.threads import available_cores, thread_count
 
 __all__ = ["available_cores", "thread_count", "torch_threads"]
 
-_outside: dict[int, int] = {}  # for each thread in a `torch_threads` block: the count outside it
+# For each Python thread inside a `torch_threads` block, this has the number that applies outside.
+_outside: dict[int, int] = {}
 _lock = threading.Lock()
 
 
 @contextmanager
 def torch_threads(threads: int | None = None) -> Iterator[None]:
-    """Set torch's threads for a block; without a count, to what they are outside all such blocks.
+    """Let PyTorch use `threads` threads in a block, and then restore the number that it had.
 
-    Sums depend on the count in their last bits, and a new thread inherits whichever was set last.
+    Without `threads`, the block gets the number that applies outside all such blocks. This matters
+    because the last bits of a sum depend on the number, and a new Python thread inherits whichever
+    number was set last.
     """
     torch, me = sys.modules.get("torch"), threading.get_ident()
     if torch is None:

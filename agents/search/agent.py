@@ -1,4 +1,7 @@
-"""The agents that play by the round search: `greedy`, `optimal`, and learnt values."""
+"""The agents that play by the round search: `greedy`, and those with a learnt value function.
+
+A *view* is a state as its mover knows it, which means without the rivals' secret marks.
+"""
 
 import secrets
 from typing import Any, Self
@@ -10,9 +13,6 @@ from ...game.observations.decoding import stacked
 from ...game.setup import GameSetup
 from ...game.state import ACTIONS, States
 from ...networks.value import ValueFunction
-from ...networks.value.general import KIND as GENERAL
-from ...networks.value.general import general_values
-from ...networks.value.learnt import NO_SAFE_LEAD, learnt_values, safe_lead
 from ...networks.weights import Weights
 from ..base import Agent
 from .choice import TIE
@@ -23,14 +23,13 @@ from .round_search import search
 from .second_round import search_second_round
 from .turn_values import thread_cache
 
-RIVAL_NOISE = 1.5
-VALUE_KINDS = ("values", GENERAL)  # the kinds of `Weights` that `value_agent` plays with
+RIVAL_NOISE = 1.5  # A learnt agent takes its rivals to choose at this softmax temperature.
 _NO_VALUES = np.zeros((0, ACTIONS))
 _IGNORED = Rivals()
 
 
 class SearchAgent(Agent):
-    """Plays the action that the round search finds best, by one value function."""
+    """Plays the action that the round search finds best under one value function."""
 
     def __init__(
         self, name: str, setup: GameSetup, value: ValueFunction, rivals: Rivals = _IGNORED
@@ -41,7 +40,7 @@ class SearchAgent(Agent):
 
     def on(self, setup: GameSetup) -> Self:
         moved = super().on(setup)
-        if moved is not self:  # the cache knows a sheet by its place in the pool
+        if moved is not self:  # The search's cache knows a sheet only by its place in the pool.
             moved.value = self.value._replace(identity=secrets.randbits(62))  # type: ignore[attr-defined]
         return moved
 
@@ -49,23 +48,47 @@ class SearchAgent(Agent):
         return self._search(views, _NO_VALUES)
 
     def values(self, views: States) -> Floats:
-        """Each action's value to the mover: (views, 88), NaN where it is illegal."""
+        """Return each action's value to the mover, as (views, 88) with NaN where it is illegal."""
         values = np.full((len(views), ACTIONS), np.nan)
         self._search(views, values)
         return values
 
     def shortfalls(self, views: States, actions: Ints) -> Floats:
-        """How far each legal action falls short of the best one in its view."""
+        """Return how far each of these legal actions falls short of the best one in its view.
+
+        For the agent `optimal`, this is the exact regret of each move.
+        """
         values = self.values(views)
         return np.fmax.reduce(values, axis=1) - values[np.arange(len(views)), actions]
 
     def action_values(self, observation: Any) -> Floats:
-        """Each action's value after one observation: (88,), or (games, 88) after a stack of them.
+        """Return the value of each action, for one observation or for a batch.
 
-        It is NaN where the action is illegal.
+        In a solo game, a value is the expected final score. With rivals, it is the chance to win in
+        percent, plus half the expected margin. For `greedy`, it is the expected score at the end of
+        the round. The values of `optimal` are exact, so an action's regret is the highest value
+        less that action's.
 
-        Solo, this is the expected final score. With rivals it is the chance to win in percent,
-        plus half the expected margin. For `greedy` it is the score at the end of the round.
+        Args:
+            observation: One observation, as the dict from `env.last()` or as its array alone. A
+                batch is a stack of such arrays, a list of such dicts, or a step of `GameBatch`, and
+                may mix the sheets of the agent's pool.
+
+        Returns:
+            An array of shape (88,) for one observation, or (games, 88) for a batch. It is NaN where
+                an action is illegal, and in the whole row of a game that has nothing to decide.
+
+        Example:
+            ```python
+            import numpy as np
+
+            from echt_spitze.agents import load_agent
+            from echt_spitze.envs import GameBatch
+
+            games = GameBatch(8, players=1, sheet="mini@0-3")
+            values = load_agent("optimal", "mini@0-3").action_values(games.reset(seed=0))
+            regrets = np.nanmax(values, axis=1) - values[np.arange(8), games.sample()]
+            ```
         """
         agent, views, to_move = self.read(observation)
         values = np.full((len(to_move), ACTIONS), np.nan)
@@ -73,13 +96,14 @@ class SearchAgent(Agent):
         return values[0] if np.ndim(stacked(observation)) == 1 else values
 
     def luck(self, states: States, actions: Ints, deals: Ints, replays: int) -> Floats:
-        """What the dice of these moves gave each seat beyond their mean: (games, players)."""
+        """Return how much more than average each move's roll gave each seat, as (games, players)."""
         luck = np.zeros((len(states), self.setup.players))
         arguments = self.setup.sheet_rules, self.value, self.rivals, thread_cache()
         measure_luck(*arguments, states, actions, deals, replays, luck)
         return luck
 
     def _search(self, views: States, values: Floats) -> Ints:
+        """Return the best action of each view, and fill in `values` unless it is empty."""
         actions = np.empty(len(views), np.int64)
         search(
             self.setup.sheet_rules, self.value, self.rivals, thread_cache(), views, actions, values
@@ -88,7 +112,7 @@ class SearchAgent(Agent):
 
 
 class TwoRoundAgent(SearchAgent):
-    """Plays as `agent` does, but looks a round further where a choice is close."""
+    """Plays as `agent` does, but searches one more round where the best actions are close."""
 
     def __init__(self, agent: SearchAgent) -> None:
         super().__init__(agent.name, agent.setup, agent.value, agent.rivals)
@@ -106,6 +130,7 @@ class TwoRoundAgent(SearchAgent):
 
 
 def greedy_agent(setup: GameSetup) -> SearchAgent:
+    """Return the agent that plays for the highest expected score at the end of this round."""
     agent = SearchAgent("greedy-v0", setup, Points(secrets.randbits(62)))
     agent.any_sheet = True
     return agent
@@ -114,17 +139,15 @@ def greedy_agent(setup: GameSetup) -> SearchAgent:
 def value_agent(
     name: str, setup: GameSetup, weights: Weights, takes_safe_wins: bool = True
 ) -> SearchAgent:
-    """Plays with the weights of either value network. A rival's gain costs each other seat equally.
+    """Return an agent that plays by the weights of a value network.
 
-    If it `takes_safe_wins`, it ends the game whenever it can do so with a `safe_lead`.
+    The agent counts a rival's gain as a loss that all other seats share equally. With
+    `takes_safe_wins`, it ends the game whenever it can do so with a lead that a rival is unlikely
+    to make up in one round.
     """
     weight = 1 / (setup.players - 1) if setup.players > 1 else 0.0
-    value: ValueFunction
-    if weights.kind == GENERAL:
-        value = general_values(weights.arrays, takes_safe_wins, name)
-    else:
-        lead = safe_lead(setup.rules) if takes_safe_wins and setup.players > 1 else NO_SAFE_LEAD
-        value = learnt_values(setup, weights.arrays, name)._replace(safe_lead=lead)
+    assert weights.facts.value_function, "only a value network can play by the round search"
+    value = weights.facts.value_function(setup, weights.arrays, takes_safe_wins, name)
     agent = SearchAgent(name, setup, value, Rivals(weight, RIVAL_NOISE))
     agent.weights, agent.any_sheet = weights, weights.any_sheet
     return agent

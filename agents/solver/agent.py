@@ -35,11 +35,11 @@ class SolutionCache:
         self._solutions: dict[bytes, Solution] = {}
         self._lock, self._random = threading.Lock(), random.Random(0)
 
-    def get(self, setup: GameSetup, place: int) -> Solution:
+    def get(self, setup: GameSetup, place: int, threads: int | None = None) -> Solution:
         """Return the solution of the sheet at `place` in the pool, and solve it if need be."""
         key = setup.sheet_rules[place].tobytes()
         if (solution := self._solutions.get(key)) is None:
-            solution = solution_of(setup.single(place))
+            solution = solution_of(setup.single(place), threads)
             with self._lock:
                 if key not in self._solutions and _size(solution) <= self.limit:
                     self.bytes += _size(solution)
@@ -61,14 +61,15 @@ solutions = SolutionCache(CACHE_BYTES)
 class OptimalAgent(SearchAgent):
     """Runs the round search on the exact values of each game's own sheet.
 
-    One sheet is solved when the agent is made. A pool's sheets are solved when first needed.
+    One sheet is solved when the agent is made, with `threads` threads if that takes long. The
+    sheets of a pool are solved when they are first needed.
     """
 
-    def __init__(self, setup: GameSetup) -> None:
+    def __init__(self, setup: GameSetup, threads: int | None = None) -> None:
         require_solvable(setup)
         self.name, self.setup, self.rivals = "optimal", setup, Rivals()
         if not setup.is_pool:
-            self.value = solutions.get(setup, 0)
+            self.value = solutions.get(setup, 0, threads)
 
     def luck(self, states: States, actions: Ints, deals: Ints, replays: int) -> Floats:
         order, luck = np.argsort(states["sheet"]), np.zeros((len(states), 1))

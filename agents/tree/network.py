@@ -15,7 +15,8 @@ from ...game.setup import GameSetup
 from ...game.state import States
 from ...networks.policy.network import PolicyNetwork
 from ...networks.weights import Weights
-from ..policy import policy_agent
+from ...networks.building import restore_network
+from ...networks.torch_scope import torch_scope
 from .agent import TreeAgent
 from .nodes import MAX_EDGES, Options
 from .search import Evaluator
@@ -41,17 +42,28 @@ class Searching(Model):
         return partial(_evaluate, network, temperature, self.reward_scale)
 
 
+class _NetworkTreeAgent(TreeAgent):
+    """Searches inside `torch_scope`, so the caller's PyTorch state cannot change its moves."""
+
+    stateless = False  # Threads must not share it, because PyTorch has threads of its own.
+    may_be_noisy = False  # A user's network may draw random numbers, which the seed must fix.
+
+    def choose(self, views: States) -> Ints:
+        with torch_scope(self._key if self.may_be_noisy else None):
+            return super().choose(views)
+
+
 def searching_agent(
     name: str, setup: GameSetup, weights: Weights, simulations: int, seed: int | None
 ) -> TreeAgent:
     """Return an agent that searches with the network in `weights`, as it did in training."""
     searching = validate(Searching, Document(weights.shape["search"], name))
     evaluate = searching.evaluator(
-        policy_agent(name, setup, weights).network, searching.temperature
+        restore_network(weights, setup, name), searching.temperature
     )
-    agent = TreeAgent(name, setup, evaluate, searching.options(simulations, setup.players), seed)
-    agent.any_sheet = weights.any_sheet
-    agent.stateless = False  # Threads must not share it, because torch has threads of its own.
+    options = searching.options(simulations, setup.players)
+    agent = _NetworkTreeAgent(name, setup, evaluate, options, seed)
+    agent.any_sheet, agent.may_be_noisy = weights.any_sheet, weights.facts.is_users
     return agent
 
 

@@ -1,23 +1,23 @@
+"""The command `solve` finds the exact optimum of a sheet."""
+
 from typing import Annotated
 
 import typer
 
-from ..options import Json, print_json
+from ..options import Json, Threads, print_json
 
 
 def command(
     sheet: Annotated[
-        str,
-        typer.Argument(
-            help="mini, one of its family such as mini@17, or a sheet file up to 3 x 3."
-        ),
+        str, typer.Argument(help="Name mini, a sheet such as mini@17, or a sheet file up to 4 x 4.")
     ],
+    threads: Threads = None,
     as_json: Json = False,
 ) -> None:
-    """Print the best possible expected solo score."""
+    """Print the best possible expected solo score. A long solve first says its time and memory."""
     from ...agents import solve
 
-    value = solve(sheet)
+    value = solve(sheet, threads=threads)
     if as_json:
         print_json({"value": value})
     else:

@@ -1,1 +1,1 @@
-"""Intervals, aggregates over seeds, and ratings."""
+"""These modules compute confidence intervals, aggregates over seeds, and ratings."""

@@ -1,8 +1,9 @@
-"""Comparing algorithms over tasks and seeds, after Agarwal et al. (2021), "Deep reinforcement
-learning at the edge of the statistical precipice".
+"""Compares algorithms over several tasks and seeds.
 
-A task's *scores* are an array with one for each seed. On pools it is (seeds, sheets), and
-intervals take the sheets for a sample too. An algorithm has a list of them, one for each task.
+The methods follow Agarwal et al. (2021), "Deep reinforcement learning at the edge of the
+statistical precipice". The *scores* of an algorithm on one task are an array with one entry for
+each seed. On a pool the array is (seeds, sheets), and intervals then treat the sheets as a random
+sample too. Functions that aggregate over tasks take a list of such arrays.
 """
 
 from collections.abc import Sequence
@@ -13,23 +14,23 @@ from scipy.special import ndtr, stdtrit
 from ...game.arrays import Floats
 from .intervals import Estimate, critical_t, wilson
 
-MIN_SEEDS = 5  # with fewer, no interval is given
+MIN_SEEDS = 5  # With fewer seeds than this, no interval is given.
 RESAMPLES = 10_000
 
 
 def mean_over_seeds(scores: Floats) -> Estimate:
-    """One task's mean, with Student's interval, or Welch's over both seeds and sheets."""
+    """Return one task's mean, with Student's interval, or Welch's over both seeds and sheets."""
     return _welch(_by_seed(scores), [_by_sheet(scores)])
 
 
 def mean_gap(scores: Floats, others: Floats) -> Estimate:
-    """How far the same runs score higher on some sheets than on others."""
+    """Return how much higher the same runs score on one set of sheets than on another."""
     return _welch(_by_seed(scores) - _by_seed(others), [_by_sheet(scores), _by_sheet(others)])
 
 
 def interquartile_mean(scores: Sequence[Floats]) -> Estimate:
-    """The mean of the middle half of all runs, with a stratified bootstrap interval."""
-    from scipy.stats import trim_mean  # slow to import
+    """Return the mean of the middle half of all runs, with a stratified bootstrap interval."""
+    from scipy.stats import trim_mean  # This module is slow to import.
 
     mean = float(trim_mean(np.concatenate([*map(_by_seed, scores)]), 0.25))
     if min(map(len, scores)) < MIN_SEEDS:
@@ -39,9 +40,10 @@ def interquartile_mean(scores: Sequence[Floats]) -> Estimate:
 
 
 def performance_profile(scores: Sequence[Floats], thresholds: Floats) -> Floats:
-    """The share of runs above each threshold, on a task drawn at random.
+    """Return the share of runs that score above each threshold, on a task drawn at random.
 
-    Returns (1, thresholds), or with enough seeds two more rows for the ends of its interval.
+    The result has one row with a column for each threshold. With enough seeds it has two more rows,
+    which hold the ends of the 95% interval.
     """
 
     def shares(tasks: Sequence[Floats]) -> Floats:
@@ -54,10 +56,11 @@ def performance_profile(scores: Sequence[Floats], thresholds: Floats) -> Floats:
 
 
 def chance_to_beat(scores: Sequence[Floats], others: Sequence[Floats]) -> Estimate:
-    """The chance that a run beats one of the other algorithm on a random task. A tie is half.
+    """Return the chance that a run beats a run of the other algorithm, on a task drawn at random.
 
-    A bootstrap would be certain after five wins in five. But a task's share varies no more than
-    one of as many coin tosses as there are seeds (Birnbaum and Klose), so Wilson's interval holds.
+    A tie counts as half a win. A bootstrap would claim certainty after five wins in five, so the
+    interval is Wilson's. It is valid because a task's share of wins varies no more than the share
+    of heads in as many coin tosses as there are seeds (Birnbaum and Klose).
     """
     tasks = [(_by_seed(a), _by_seed(b)) for a, b in zip(scores, others, strict=True)]
     mean = float(np.mean([np.sign(np.subtract.outer(a, b)).mean() / 2 + 0.5 for a, b in tasks]))
@@ -76,9 +79,11 @@ def _by_sheet(scores: Floats) -> Floats:
 
 
 def _welch(seeds: Floats, sheets: Sequence[Floats]) -> Estimate:
-    """The mean of `seeds`, whose variance is theirs plus that of each sample of `sheets`.
+    """Return the mean of `seeds`, with Welch's interval over the seeds and the samples of sheets.
 
-    Noise that belongs to one seed on one sheet is in both, so the interval errs on the wide side.
+    The variance of the mean is the sum of the variances from `seeds` and from each array in
+    `sheets`. Noise that belongs to one seed on one sheet is counted in both, so the interval errs
+    on the wide side.
     """
     mean = float(np.mean(seeds))
     if len(seeds) < MIN_SEEDS:
@@ -93,9 +98,10 @@ def _welch(seeds: Floats, sheets: Sequence[Floats]) -> Estimate:
 
 
 def _resampled(scores: Sequence[Floats], times: int = RESAMPLES) -> list[Floats]:
-    """For each task, its runs' means with seeds and sheets drawn again: (times, seeds).
+    """Return, for each task, its runs' means after drawing seeds and sheets with replacement.
 
-    Tasks with equally many sheets get the same draw of them, as they often share their test sheets.
+    Each array has the shape (times, seeds). Tasks with equally many sheets get the same draw of
+    sheets, because such tasks often share their test sheets.
     """
     rng, drawn = np.random.default_rng(0), list[Floats]()
     for task in (np.reshape(task, (len(task), -1)) for task in scores):
@@ -107,9 +113,10 @@ def _resampled(scores: Sequence[Floats], times: int = RESAMPLES) -> list[Floats]
 
 
 def _bounds(resampled: Floats, scores: Sequence[Floats]) -> Floats:
-    """A bootstrap's 2.5% and 97.5% points would be too close together for a few seeds.
+    """Return the ends of Hesterberg's expanded percentile interval of a bootstrap.
 
-    So they are moved out, which is Hesterberg's expanded percentile interval.
+    With only a few seeds, the plain 2.5% and 97.5% points would lie too close together, so this
+    interval moves them outward.
     """
     seeds = min(map(len, scores))
     tail = ndtr(-critical_t(seeds) * (seeds / (seeds - 1)) ** 0.5)

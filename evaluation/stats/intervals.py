@@ -1,4 +1,8 @@
-"""95% intervals for a mean. Each sample is one deal: games on the same dice are not independent."""
+"""Computes 95% confidence intervals for a mean.
+
+Each sample should be the mean of all games on one deal, because games with the same dice are not
+independent.
+"""
 
 from typing import NamedTuple
 
@@ -8,27 +12,41 @@ from ...game.arrays import Floats
 
 
 class Estimate(NamedTuple):
-    """A mean and its 95% interval. One deal is too few for an interval, which is then None."""
+    """Holds a mean and its 95% confidence interval.
+
+    Attributes:
+        mean: The mean of the samples.
+        low: The lower end of the interval, or None if there are too few samples for one.
+        high: The upper end of the interval, or None if there are too few samples for one.
+
+    Example:
+        ```python
+        from echt_spitze.evaluation import evaluate
+
+        mean, low, high = evaluate("greedy", sheet="mini", games=100).win_rate
+        assert low <= mean <= high
+        ```
+    """
 
     mean: float
     low: float | None
     high: float | None
 
     def text(self, form: str = ".2f") -> str:
-        """Such as `0.50 (0.40 to 0.60)`."""
+        """Return text such as `0.50 (0.40 to 0.60)`, with each number in the format `form`."""
         interval = "" if self.low is None else f" ({self.low:{form}} to {self.high:{form}})"
         return f"{self.mean:{form}}{interval}"
 
 
 def critical_t(samples: int) -> float:
-    """How many standard errors a 95% interval spans on each side."""
-    from scipy.special import stdtrit  # slow to import, and most commands never get here
+    """Return how many standard errors a 95% interval spans on each side of the mean."""
+    from scipy.special import stdtrit  # SciPy is slow to import, and few commands need it.
 
     return float(stdtrit(samples - 1, 0.975))
 
 
 def mean_interval(samples: Floats) -> Estimate:
-    """Student's t interval."""
+    """Return the mean of `samples` with Student's t interval."""
     mean, n = float(np.mean(samples)), len(samples)
     if n < 2:
         return Estimate(mean, None, None)
@@ -37,9 +55,10 @@ def mean_interval(samples: Floats) -> Estimate:
 
 
 def share_interval(samples: Floats) -> Estimate:
-    """Wilson's interval for a mean from 0 to 1, which keeps a width even after a clean sweep.
+    """Return the mean of samples from 0 to 1, with Wilson's interval.
 
-    Deals count as the number of coin tosses that would give a mean with the same variance.
+    Unlike Student's interval, this one has a width even if every sample is 0 or every sample is 1.
+    The samples count as the number of coin tosses whose mean would have the same variance.
     """
     mean, n = float(np.clip(np.mean(samples), 0, 1)), len(samples)
     if n < 2:
@@ -50,7 +69,7 @@ def share_interval(samples: Floats) -> Estimate:
 
 
 def wilson(mean: float, tosses: float, critical: float = 1.959964) -> Estimate:
-    """Wilson's interval for a share of heads."""
+    """Return Wilson's interval for a coin that showed heads in the share `mean` of its tosses."""
     pull, widest = critical**2 / tosses, mean * (1 - mean)
     centre = (mean + pull / 2) / (1 + pull)
     half = (pull * widest + pull**2 / 4) ** 0.5 / (1 + pull)

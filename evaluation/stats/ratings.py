@@ -1,7 +1,7 @@
-"""Ratings on the Elo scale, from the win rates of a round robin.
+"""Fits ratings on the Elo scale to the win rates of a round robin.
 
-The model is Luce's: each seat wins with a chance in proportion to 10 ** (rating / 400). With two
-players that is Bradley and Terry's, and Elo's.
+In Luce's model, which is used here, each seat's chance to win is proportional to `10 ** (rating /
+400)`. With two players this is the model of Bradley and Terry, and of Elo.
 """
 
 import numpy as np
@@ -10,17 +10,19 @@ from ...game.arrays import Floats, Ints
 from .intervals import Estimate
 
 ELO = 400 / np.log(10)
-PRIOR = 0.5  # of a deal won, and of one lost, in each match: a clean sweep stays finite
+# Each match gets this many extra wins and losses, so an unbeaten agent's rating stays finite.
+PRIOR = 0.5
 RESAMPLES = 2000
-MAX_BLOCKS = 1000  # deals are resampled in this many blocks at most
+MAX_BLOCKS = 1000  # The bootstrap groups the deals into at most this many blocks.
 
 
 def rate(matches: Ints, shares: Floats, players: int, seed: int = 0) -> list[Estimate]:
-    """Ratings with a mean of zero.
+    """Return each agent's rating with its 95% interval. The ratings have a mean of zero.
 
-    `matches` is (matches, 2): who had one seat, and who had the others. `shares` is (matches,
-    deals): the first one's win rate. The intervals come from a Bayesian bootstrap that weighs a
-    deal alike in every match, as they all share its dice.
+    `matches` has a row for each match, with the agent in the lone seat and the agent in the other
+    seats. `shares` is (matches, deals), and holds the lone agent's share of the wins. The intervals
+    come from a Bayesian bootstrap. It gives a deal the same weight in every match, because all
+    matches share that deal's dice.
     """
     deals = shares.shape[1]
     starts = np.linspace(0, deals, min(deals, MAX_BLOCKS), endpoint=False).astype(int)
@@ -38,7 +40,10 @@ def rate(matches: Ints, shares: Floats, players: int, seed: int = 0) -> list[Est
 
 
 def fit_ratings(matches: Ints, wins: Floats, losses: Floats, players: int) -> Floats:
-    """The likeliest ratings, by Newton's method: (..., agents) from (..., matches)."""
+    """Return the maximum-likelihood ratings, which are found by Newton's method.
+
+    `wins` and `losses` have the shape (..., matches), and the result has the shape (..., agents).
+    """
     agents = np.eye(matches.max() + 1)
     design = agents[matches[:, 0]] - agents[matches[:, 1]]
     outer = design[:, :, None] * design[:, None, :]
@@ -47,7 +52,7 @@ def fit_ratings(matches: Ints, wins: Floats, losses: Floats, players: int) -> Fl
         chance = 1 / (1 + (players - 1) * np.exp(-strengths @ design.T))
         slope = (wins * (1 - chance) - losses * chance) @ design
         curvature = np.tensordot((wins + losses) * chance * (1 - chance), outer, 1)
-        pinned = curvature + 1 + 1e-9 * agents  # the 1 keeps the mean at zero
+        pinned = curvature + 1 + 1e-9 * agents  # Adding 1 keeps the ratings' mean at zero.
         step = np.linalg.solve(pinned, slope[..., None])[..., 0]
         strengths += step / np.maximum(np.abs(step).max(axis=-1, keepdims=True), 1)
         if np.abs(step).max() < 1e-6:

@@ -1,1 +1,1 @@
-"""Watchers see each move of a match, and measure or record it."""
+"""A watcher is called with each move of a match, in order to measure or record the games."""

@@ -95,7 +95,7 @@ def test_a_warning_is_one_line(command):
 
 @pytest.mark.parametrize("allocate", [bytearray, torch.empty])
 def test_running_out_of_memory_is_one_line(command, monkeypatch, allocate):
-    monkeypatch.setattr("echt_spitze.agents.solve", lambda _: allocate(2**60))
+    monkeypatch.setattr("echt_spitze.agents.solve", lambda *_, **__: allocate(2**60))
     status, _, error = command("solve mini")
     assert (status, error.count("\n")) == (1, 1)
     assert "out of memory" in error
@@ -114,3 +114,9 @@ def test_ctrl_c_ends_a_command_at_once_without_a_traceback(tmp_path):
     line = [sys.executable, "-c", f"{start}; from echt_spitze.app.cli import main; main()"]
     done = subprocess.run([*line, "eval", "interrupted:a"], cwd=tmp_path, capture_output=True)
     assert (done.returncode, done.stderr) == (130, b"")
+
+
+@pytest.mark.parametrize("line", ["eval random", "tournament random greedy"])
+def test_a_repeated_sheet_makes_a_pool(command, line):
+    found = json.loads(command(f"{line} --sheet mini@1 --sheet mini@5-6 --games 2 --json")[1])
+    assert found["sheet"] == "mini@1 + mini@5-6"

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from echt_spitze.agents import load_agent, solve
+from echt_spitze.agents.text import TextAgent
 from echt_spitze.envs import InputError
 from echt_spitze.evaluation import evaluate, tournament
 from echt_spitze.game.sheets.loading import load_sheet
@@ -121,3 +122,70 @@ def test_an_agent_may_enter_twice():
 def test_a_tournament_needs_two_agents():
     with pytest.raises(InputError, match="2 to 32 agents"):
         tournament(["greedy"])
+
+
+def test_the_csv_has_each_games_regret_wherever_the_result_has_perfect_play(tmp_path):
+    path = tmp_path / "games.csv"
+    for options in ({"sheet": "mini"}, {"sheet": "mini@0-200", "regret": True}):
+        result = evaluate("greedy", players=1, games=6, csv=path, **options)
+        regrets = [float(row["regret"]) for row in csv_rows(path)]
+        assert np.mean(regrets) == pytest.approx(result.perfect_play.given_away.mean)
+        assert len(set(regrets)) == 6
+    assert result.optimum == result.perfect_play.optimum
+    evaluate("greedy", sheet="mini@0-1", players=1, games=6, csv=path)
+    assert "regret" not in csv_rows(path)[0]
+
+
+def test_the_csv_replaces_only_a_csv_file(tmp_path):
+    (sheet := tmp_path / "mine.yaml").write_text("name: Mine\n")
+    with pytest.raises(InputError, match=r"is not a \.csv file"):
+        evaluate("random", games=2, csv=sheet)
+    assert sheet.read_text() == "name: Mine\n"
+    for games in (2, 4):
+        evaluate("random", "random", games=games, csv=tmp_path / "games.txt")
+        assert len(csv_rows(tmp_path / "games.txt")) == games
+
+
+def test_the_default_agents_are_the_shipped_ones_whatever_lies_on_the_disk(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("greedy", "greedy-v0", "best-v0", "general-v0"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "best.safetensors").write_bytes(b"damaged")
+    for sheet, values in (("mini", "best-v0"), ("mini@1", "general-v0")):
+        result = evaluate("random", sheet=sheet, games=2, adjust=True)
+        assert (result.opponent, result.adjustment.values) == ("greedy-v0", values)
+
+
+def test_a_result_says_which_agent_trained_on_the_sheets():
+    renamed = load_sheet("mini").model_copy(update={"name": "Unseen"})
+    result = evaluate("best-v0", sheet=renamed, games=2)
+    assert result.as_dict()["seen_sheets"] == 1
+    assert "best-v0 has seen 1 of the sheets" in str(result)
+    assert evaluate("general", sheet=["mini@7", "mini@test0", "mini@8"], games=2).seen_sheets == 2
+    assert "seen" not in str(evaluate("general", sheet="mini@test", games=2).as_dict())
+    assert tournament(["best-v0", "greedy"], sheet="mini", games=2).seen_sheets == {"best-v0": 1}
+
+
+def test_results_print_briefly_and_keep_names_as_text_in_a_notebook():
+    sheet = load_sheet("mini").model_copy(update={"name": "<b>[red]Mine"})
+    one = evaluate("greedy", sheet=sheet, players=1, games=10)
+    many = tournament(["greedy", "random"], sheet=sheet, games=10)
+    for result, figure in ((one, f"{one.score.mean:.2f}"), (many, "greedy-v0")):
+        text, html = repr(result), result._repr_html_()
+        assert len(text.splitlines()) < 10
+        assert "<b>[red]Mine" in text
+        assert "&lt;b&gt;[red]Mine" in html
+        assert figure in text
+        assert figure in html.partition("<table>")[2]
+
+
+def test_a_text_agents_unreadable_replies_can_be_replaced_in_any_seat():
+    mute, options = TextAgent(lambda prompt: "No idea."), {"sheet": "mini", "games": 2}
+    with pytest.raises(InputError, match="No idea"):
+        tournament([mute, "random"], **options)
+    counts = tournament([mute, "random"], illegal="replace", **options).illegal
+    assert counts.keys() == {"text"}
+    assert counts["text"].replaced == counts["text"].moves == mute.replies - 1
+    result = evaluate("random", mute, illegal="replace", **options)
+    assert (result.illegal, result.opponent_illegal.share) == (None, 1)
+    assert "moves of text (100.0%) were illegal" in str(result)

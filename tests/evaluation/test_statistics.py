@@ -15,8 +15,8 @@ from echt_spitze.evaluation.stats.aggregates import (
 )
 from echt_spitze.evaluation.stats.intervals import mean_interval, share_interval, wilson
 from echt_spitze.evaluation.stats.ratings import fit_ratings, rate
-from echt_spitze.evaluation.strength import estimates
-from echt_spitze.evaluation.watchers.luck import fit_coefficient, variance_ratio
+from echt_spitze.evaluation.deals import estimates
+from echt_spitze.evaluation.adjustment import fit_coefficient, variance_ratio
 
 
 def test_students_interval():
