@@ -1,4 +1,4 @@
-"""How near to perfect the tree search plays on `mini`, when its leaves have their exact values."""
+"""Print how near to perfect the tree search plays on `mini` if its leaves get exact values."""
 
 import numpy as np
 from tables import header, percent, row
@@ -15,7 +15,7 @@ optimal = load_agent("optimal", "mini")
 
 
 def exact(_: GameSetup, views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Even priors, and the points that perfect play has yet to score."""
+    """Return uniform logits, and the points that perfect play has yet to score."""
     to_come = np.nanmax(optimal.values(views), axis=1) - views["scores"][:, 0]
     return np.zeros((len(views), 88)), to_come[:, None]
 

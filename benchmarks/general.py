@@ -30,7 +30,7 @@ def against_the_ceiling() -> None:
 
 
 def on_odd_sheets() -> None:
-    """The tests' reference games are on sheets of every size, dice and ending."""
+    """Compare with `greedy` on the tests' sheets, which vary in size, dice and ending."""
     texts = {json.loads(line)["sheet"] for line in REFERENCE_GAMES.read_text().splitlines()}
     sheets = [parse_sheet(text) for text in sorted(texts - {*SHIPPED})]
     for players in (1, 3):

@@ -1,11 +1,11 @@
-"""Print a table of docs/agents.md: what `best-v1` gains on `best-v0`, with the luck taken out."""
+"""Print the table of docs/agents.md that shows what `best-v1` gains on `best-v0`."""
 
 from tables import header, percent, points, row
 
 from echt_spitze.evaluation import evaluate
 from echt_spitze.game.sheets.names import SHIPPED
 
-GAMES = {1: 20_000, 2: 20_000, 3: 2400, 4: 2400}  # by the number of players
+GAMES = {1: 20_000, 2: 20_000, 3: 2400, 4: 2400}  # The keys are the numbers of players.
 
 
 def cell(sheet: str, players: int) -> str:

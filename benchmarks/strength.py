@@ -1,4 +1,4 @@
-"""Print a table of docs/agents.md: each agent's strength on every sheet and player count.
+"""Print the table of docs/agents.md with each agent's strength on every shipped sheet.
 
 python benchmarks/strength.py [AGENT ...]
 """

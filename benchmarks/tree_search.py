@@ -1,6 +1,6 @@
-"""The simulator's steps and the tree's simulations a second, beside Pgx's and mctx's.
+"""These functions time our simulator and tree search, and those of Pgx and mctx.
 
-Neither search has a network: every leaf gets even priors and the value 0.
+Neither search has a network here. Every leaf gets a uniform policy and the value 0.
 """
 
 import itertools
@@ -21,7 +21,7 @@ SIMULATIONS, CONSIDERED = 32, 16
 
 
 def _decisions(games: int) -> np.ndarray:
-    """Observations of level 1 with two players, from every stage of random games."""
+    """Return observations of level 1 with two players, from every stage of random games."""
     batch = GameBatch(games, players=2, sheet="level1")
     batch.reset(seed=0)
     seen = [batch.step(batch.sample()).observation[game].copy() for game in range(games)]
@@ -29,7 +29,7 @@ def _decisions(games: int) -> np.ndarray:
 
 
 def _connect_four(games: int) -> tuple[Any, Any]:
-    """The environment, and positions after six random moves, when no game is over yet."""
+    """Return Pgx's environment, and positions after six random moves, when no game is over."""
     import jax
     import pgx
     from pgx.experimental import act_randomly

@@ -96,7 +96,7 @@ class SearchAgent(Agent):
         return values[0] if np.ndim(stacked(observation)) == 1 else values
 
     def luck(self, states: States, actions: Ints, deals: Ints, replays: int) -> Floats:
-        """Return how much more than average each move's roll gave each seat, as (games, players)."""
+        """Return what the roll of each move gave each seat above average, as (games, players)."""
         luck = np.zeros((len(states), self.setup.players))
         arguments = self.setup.sheet_rules, self.value, self.rivals, thread_cache()
         measure_luck(*arguments, states, actions, deals, replays, luck)

@@ -10,12 +10,12 @@ from ...game.setup import GameSetup
 from .numbering import MAX_SIZE, numbering_of, strip_starts
 
 GB = 10**9
-SMALL_POSITIONS = 5_000_000  # A small sheet has at most this many positions, and takes a second.
+SMALL_POSITIONS = 5_000_000  # A small sheet has at most this many, and takes a second or two.
 MAX_POSITIONS = 4_000_000_000
 MAX_MEMORY = 4 * GB
 DEFAULT_SHEETS = 100  # A pool of more sheets is solved only if the user asks for that.
 MAX_SHEETS = 4096
-_SECONDS_A_POSITION = 1.5e-7  # This was measured on one core of an AMD EPYC.
+_SECONDS_A_POSITION = 3e-7  # This was measured on one core of an AMD EPYC.
 
 
 class Cost(NamedTuple):
