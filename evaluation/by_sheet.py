@@ -7,8 +7,8 @@ import numpy as np
 from ..agents.base import Agent
 from ..game.arrays import Floats
 from ..game.deals import Stream, draw_keys
-from .stats.intervals import Estimate, mean_interval
 from .deals import estimates, play_deals
+from .stats.intervals import Estimate, mean_interval
 
 
 def play_by_sheet(

@@ -169,7 +169,9 @@ class Tournament:
         ]
         tables = [Table(f"{self.sheet}, {seats}: {self.games:,} games a match", header, rows)]
         for name in self.ratings:
-            tables += _notes(name, (self.seen_sheets or {}).get(name), (self.illegal or {}).get(name))
+            tables += _notes(
+                name, (self.seen_sheets or {}).get(name), (self.illegal or {}).get(name)
+            )
         return tables
 
 

@@ -1,26 +1,23 @@
 """`tournament` rates several agents by letting each one play every other."""
 
 import os
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from itertools import combinations, permutations
-from typing import Any
 
 import numpy as np
 
 from ..agents.loading import AgentLike, setup_for
 from ..formats.errors import InputError
+from ..formats.users_code import AllowedCode
 from ..game.deals import Stream
 from ..game.sheets.loading import SheetLike
-from .stats.intervals import Estimate
-from .stats.ratings import rate
+from ..game.threads import thread_count
 from .deals import Metrics, deals_for, estimates, play_deals
 from .illegal_moves import illegal_moves
 from .lineup import load_agents, seen_sheets
 from .results import Pair, Tournament
+from .stats.ratings import rate
 from .threads import torch_threads
-from ..game.threads import thread_count
-from ..formats.users_code import AllowedCode
 
 MAX_AGENTS = 32
 MAX_GAMES = 100_000_000  # This limits the games of all matches together.

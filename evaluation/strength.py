@@ -105,7 +105,9 @@ def evaluate(
 
     with torch_threads(threads):
         metrics = play_deals(agents, deals, watchers, workers)
-        replaced = dict(zip(("illegal", "opponent_illegal"), map(illegal_moves, agents), strict=False))
+        replaced = dict(
+            zip(("illegal", "opponent_illegal"), map(illegal_moves, agents), strict=False)
+        )
         adjusted, adjustment = (
             without_luck(agents, metrics, luck, seed, workers) if luck else ({}, None)
         )

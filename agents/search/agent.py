@@ -54,10 +54,7 @@ class SearchAgent(Agent):
         return values
 
     def shortfalls(self, views: States, actions: Ints) -> Floats:
-        """Return how far each of these legal actions falls short of the best one in its view.
-
-        For the agent `optimal`, this is the exact regret of each move.
-        """
+        """Return how far each of these legal actions falls short of the best one in its view."""
         values = self.values(views)
         return np.fmax.reduce(values, axis=1) - values[np.arange(len(views)), actions]
 
@@ -97,17 +94,23 @@ class SearchAgent(Agent):
 
     def luck(self, states: States, actions: Ints, deals: Ints, replays: int) -> Floats:
         """Return what the roll of each move gave each seat above average, as (games, players)."""
+        return self._luck_by(self.value, states, actions, deals, replays)
+
+    def _luck_by(
+        self, value: ValueFunction, states: States, actions: Ints, deals: Ints, replays: int
+    ) -> Floats:
         luck = np.zeros((len(states), self.setup.players))
-        arguments = self.setup.sheet_rules, self.value, self.rivals, thread_cache()
+        arguments = self.setup.sheet_rules, value, self.rivals, thread_cache()
         measure_luck(*arguments, states, actions, deals, replays, luck)
         return luck
 
     def _search(self, views: States, values: Floats) -> Ints:
         """Return the best action of each view, and fill in `values` unless it is empty."""
+        return self._search_by(self.value, views, values)
+
+    def _search_by(self, value: ValueFunction, views: States, values: Floats) -> Ints:
         actions = np.empty(len(views), np.int64)
-        search(
-            self.setup.sheet_rules, self.value, self.rivals, thread_cache(), views, actions, values
-        )
+        search(self.setup.sheet_rules, value, self.rivals, thread_cache(), views, actions, values)
         return actions
 
 

@@ -13,9 +13,6 @@ from ...game.state import ACTIONS, States
 from ...networks.value import ValueFunction
 from ..search.agent import SearchAgent
 from ..search.draft import Rivals
-from ..search.luck import measure_luck
-from ..search.round_search import search
-from ..search.turn_values import thread_cache
 from .induction import solution_of
 from .limits import GB, require_solvable
 from .solution import Solution
@@ -71,26 +68,38 @@ class OptimalAgent(SearchAgent):
         if not setup.is_pool:
             self.value = solutions.get(setup, 0, threads)
 
+    def shortfalls(self, views: States, actions: Ints) -> Floats:
+        """Return the exact regret of each of these legal actions.
+
+        Training calls this on every move, so it avoids the large array that `values` fills.
+        """
+        regrets = np.empty(len(views))
+        for solution, rows in self._by_sheet(views):
+            values, each = np.empty((len(rows), ACTIONS)), np.arange(len(rows))
+            best = self._search_by(solution, views.take(rows), values)
+            regrets[rows] = values[each, best] - values[each, actions[rows]]
+        return np.maximum(regrets, 0)
+
     def luck(self, states: States, actions: Ints, deals: Ints, replays: int) -> Floats:
-        order, luck = np.argsort(states["sheet"]), np.zeros((len(states), 1))
-        states, actions, deals = states.take(order), actions[order], deals[order]
+        luck = np.zeros((len(states), 1))
         for solution, rows in self._by_sheet(states):
-            arguments = self.setup.sheet_rules, solution, self.rivals, thread_cache()
-            measure_luck(*arguments, states[rows], actions[rows], deals[rows], replays, luck[rows])
-        return luck[np.argsort(order)]
+            moves = states.take(rows), actions[rows], deals[rows]
+            luck[rows] = self._luck_by(solution, *moves, replays)
+        return luck
 
     def _search(self, views: States, values: Floats) -> Ints:
-        order, actions = np.argsort(views["sheet"]), np.empty(len(views), np.int64)
-        views, found = views.take(order), np.full((len(values), ACTIONS), np.nan)
+        actions = np.empty(len(views), np.int64)
         for solution, rows in self._by_sheet(views):
-            arguments = self.setup.sheet_rules, solution, self.rivals, thread_cache()
-            search(*arguments, views[rows], actions[rows], found[rows])
-        values[order[: len(values)]] = found
-        return actions[np.argsort(order)]
+            wanted = rows[: len(values)]  # This is empty if the caller wants no values.
+            found = values[wanted]
+            actions[rows] = self._search_by(solution, views.take(rows), found)
+            values[wanted] = found
+        return actions
 
-    def _by_sheet(self, states: States) -> Iterator[tuple[ValueFunction, slice]]:
-        """Yield the solution and the rows of each sheet, for states that are sorted by sheet."""
-        places, firsts = np.unique(states["sheet"], return_index=True)
-        for place, rows in zip(places.tolist(), pairwise([*firsts, len(states)]), strict=True):
+    def _by_sheet(self, states: States) -> Iterator[tuple[ValueFunction, Ints]]:
+        """Yield the solution of each sheet among `states`, and the rows that are on that sheet."""
+        order = np.argsort(states["sheet"], kind="stable")  # A game's moves stay close together.
+        places, firsts = np.unique(states["sheet"][order], return_index=True)
+        for place, (first, end) in zip(places, pairwise([*firsts, len(states)]), strict=True):
             value = solutions.get(self.setup, place) if self.setup.is_pool else self.value
-            yield value, slice(*rows)
+            yield value, order[first:end]

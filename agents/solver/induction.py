@@ -127,4 +127,4 @@ def _runner(setup: GameSetup, threads: int | None, keeps_values: bool) -> Iterat
         try:
             yield run
         finally:
-            workers.shutdown(cancel_futures=True)
+            workers.shutdown(wait=False, cancel_futures=True)

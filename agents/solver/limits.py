@@ -7,6 +7,8 @@ from typing import NamedTuple
 from ...formats.errors import InputError
 from ...game.compiled_sheets import Rules
 from ...game.setup import GameSetup
+from ...game.sheets.loading import Sheets
+from ...game.sheets.pool import Pool
 from .numbering import MAX_SIZE, numbering_of, strip_starts
 
 GB = 10**9
@@ -60,7 +62,9 @@ def cost_of(rules: Rules) -> Cost:
 
 def is_solved_by_default(setup: GameSetup) -> bool:
     """Return whether `setup` is solo play on so few small sheets that it may be solved unasked."""
-    return len(setup.sheets) <= DEFAULT_SHEETS and not _why_unsolvable(setup, only_small=True)
+    if setup.players > 1 or len(setup.sheets) > DEFAULT_SHEETS:
+        return False
+    return not _why_too_large(Pool.of(setup.source), True)
 
 
 def why_unsolvable(setup: GameSetup, keeps_values: bool = True) -> str | None:
@@ -69,7 +73,11 @@ def why_unsolvable(setup: GameSetup, keeps_values: bool = True) -> str | None:
     An agent needs the values of every round. Without `keeps_values`, only the optimum is wanted,
     which takes less memory.
     """
-    return _why_unsolvable(setup, setup.is_pool, keeps_values)
+    if setup.players > 1:
+        return f"only solo play can be solved, and this game has {setup.players} players"
+    if len(setup.sheets) > MAX_SHEETS:
+        return f"it has {len(setup.sheets):,} sheets, and the limit is {MAX_SHEETS:,}"
+    return _why_too_large(setup.source, keeps_values)
 
 
 def require_solvable(setup: GameSetup, keeps_values: bool = True) -> None:
@@ -78,21 +86,20 @@ def require_solvable(setup: GameSetup, keeps_values: bool = True) -> None:
         raise InputError(f"cannot solve '{setup.source.name}': {reason}")
 
 
-def _why_unsolvable(setup: GameSetup, only_small: bool, keeps_values: bool = True) -> str | None:
-    if setup.players > 1:
-        return f"only solo play can be solved, and this game has {setup.players} players"
-    if len(setup.sheets) > MAX_SHEETS:
-        return f"it has {len(setup.sheets):,} sheets, and the limit is {MAX_SHEETS:,}"
-    for sheet in setup.sheets:
-        subject = f"its sheet '{sheet.name}'" if setup.is_pool else "it"
-        if sheet.size > MAX_SIZE:
-            sizes = f"{sheet.size} x {sheet.size}", f"{MAX_SIZE} x {MAX_SIZE}"
-            return f"{subject} is {sizes[0]}, and the solver takes sheets up to {sizes[1]}"
-    for place, cost in enumerate(_costs(setup)):
-        if only_small and not cost.is_small:
+@lru_cache(maxsize=2 * MAX_SHEETS)
+def _why_too_large(sheets: Sheets, keeps_values: bool) -> str | None:
+    """Return why one of `sheets` is past a limit, or None. The sheets of a pool must be small."""
+    in_pool = isinstance(sheets, Pool)
+    for sheet in Pool.of(sheets):
+        subject = f"its sheet '{sheet.name}'" if in_pool else "it"
+        if (size := sheet.size) > MAX_SIZE:
+            largest = f"{MAX_SIZE} x {MAX_SIZE}"
+            return f"{subject} is {size} x {size}, and the solver takes sheets up to {largest}"
+        cost = cost_of(GameSetup(sheet, 1).rules)
+        if in_pool and not cost.is_small:
             return (
-                f"its sheet '{setup.sheets[place].name}' has {cost.positions:,} positions, and "
-                f"the limit in a pool is {SMALL_POSITIONS:,}; solve that sheet alone"
+                f"{subject} has {cost.positions:,} positions, and the limit in a pool is "
+                f"{SMALL_POSITIONS:,}; solve that sheet alone"
             )
         if cost.positions > MAX_POSITIONS or cost.memory(keeps_values) > MAX_MEMORY:
             return (
@@ -100,14 +107,3 @@ def _why_unsolvable(setup: GameSetup, only_small: bool, keeps_values: bool = Tru
                 f"positions and {MAX_MEMORY // GB} GB; lower solo_rounds, or add bubbles"
             )
     return None
-
-
-@lru_cache(maxsize=8)
-def _costs(setup: GameSetup) -> list[Cost]:
-    """Return the cost of each sheet, up to and including the first that is not small."""
-    costs: list[Cost] = []
-    for rules in setup.sheet_rules:
-        costs.append(cost_of(rules))
-        if not costs[-1].is_small:
-            break
-    return costs

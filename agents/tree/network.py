@@ -13,10 +13,10 @@ from ...game.arrays import Floats, Ints
 from ...game.scoring import reward_code
 from ...game.setup import GameSetup
 from ...game.state import States
-from ...networks.policy.network import PolicyNetwork
-from ...networks.weights import Weights
 from ...networks.building import restore_network
+from ...networks.policy.network import PolicyNetwork
 from ...networks.torch_scope import torch_scope
+from ...networks.weights import Weights
 from .agent import TreeAgent
 from .nodes import MAX_EDGES, Options
 from .search import Evaluator
@@ -58,9 +58,7 @@ def searching_agent(
 ) -> TreeAgent:
     """Return an agent that searches with the network in `weights`, as it did in training."""
     searching = validate(Searching, Document(weights.shape["search"], name))
-    evaluate = searching.evaluator(
-        restore_network(weights, setup, name), searching.temperature
-    )
+    evaluate = searching.evaluator(restore_network(weights, setup, name), searching.temperature)
     options = searching.options(simulations, setup.players)
     agent = _NetworkTreeAgent(name, setup, evaluate, options, seed)
     agent.any_sheet, agent.may_be_noisy = weights.any_sheet, weights.facts.is_users

@@ -10,15 +10,15 @@ import typer
 from ..options import (
     AGENT_HELP,
     Code,
+    Illegal,
     Json,
     Players,
     Sample,
     Seed,
     Sheets,
-    Illegal,
-    one_or_pool,
     Threads,
     count,
+    one_or_pool,
     print_json,
 )
 
@@ -30,7 +30,12 @@ def command(
     ] = None,
     sheet: Sheets = None,
     players: Players = None,
-    games: Annotated[int, typer.Option(parser=count, help="Play this many games, rounded up to a multiple of the players.")] = 4000,
+    games: Annotated[
+        int,
+        typer.Option(
+            parser=count, help="Play this many games, rounded up to a multiple of the players."
+        ),
+    ] = 4000,
     seed: Seed = 0,
     sample: Sample = False,
     adjust: Annotated[
@@ -47,7 +52,10 @@ def command(
         Path | None, typer.Option(metavar="DIR", help="Also save each game, for `play` to open.")
     ] = None,
     regret: Annotated[
-        bool, typer.Option("--regret", help="Compare each move with perfect play, even on a pool or a large sheet.")
+        bool,
+        typer.Option(
+            "--regret", help="Compare each move with perfect play, even on a pool or a large sheet."
+        ),
     ] = False,
     illegal: Illegal = "raise",
     threads: Threads = None,

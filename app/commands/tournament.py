@@ -6,7 +6,20 @@ from typing import Annotated
 
 import typer
 
-from ..options import AGENT_HELP, Code, Players, Json, Sample, Seed, Sheets, Illegal, one_or_pool, Threads, count, print_json
+from ..options import (
+    AGENT_HELP,
+    Code,
+    Illegal,
+    Json,
+    Players,
+    Sample,
+    Seed,
+    Sheets,
+    Threads,
+    count,
+    one_or_pool,
+    print_json,
+)
 
 
 def command(

@@ -2,7 +2,8 @@
 
 import itertools
 import json
-import signal
+import threading
+from concurrent.futures import Future
 from functools import cache
 
 import numpy as np
@@ -130,19 +131,24 @@ def test_threads_change_no_value_and_a_long_solve_says_its_cost_first(request, c
 
 
 def test_ctrl_c_drops_the_rest_of_a_long_solve(every_solve_is_long, monkeypatch):
-    parts, usual = [], induction.value_strips
-    solve("mini@5")  # This compiles the kernel.
+    parts, is_stopped = [], threading.Event()
 
-    def interrupting(*arguments):
-        parts.append(arguments[2])
-        if len(parts) == 80:
-            signal.raise_signal(signal.SIGINT)
-        usual(*arguments)
+    def interrupt(*_):
+        raise KeyboardInterrupt
 
-    monkeypatch.setattr(induction, "value_strips", interrupting)
-    with pytest.raises(KeyboardInterrupt):
-        solve("mini", threads=1)
-    assert min(parts) >= parts[79] - 1
+    def slow_part(*_):
+        parts.append(threading.current_thread())
+        is_stopped.wait(60)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(induction, "value_strips", slow_part)
+        patch.setattr(Future, "result", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            solve("mini", threads=2)
+        is_stopped.set()
+        for thread in parts:
+            thread.join()
+    assert len(parts) <= 2
     assert solve("mini") == pytest.approx(29.898096, abs=1e-6)
 
 

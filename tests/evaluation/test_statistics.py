@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from echt_spitze.evaluation.adjustment import fit_coefficient, variance_ratio
+from echt_spitze.evaluation.deals import estimates
 from echt_spitze.evaluation.match import margins, win_shares
 from echt_spitze.evaluation.stats.aggregates import (
     chance_to_beat,
@@ -15,8 +17,6 @@ from echt_spitze.evaluation.stats.aggregates import (
 )
 from echt_spitze.evaluation.stats.intervals import mean_interval, share_interval, wilson
 from echt_spitze.evaluation.stats.ratings import fit_ratings, rate
-from echt_spitze.evaluation.deals import estimates
-from echt_spitze.evaluation.adjustment import fit_coefficient, variance_ratio
 
 
 def test_students_interval():
