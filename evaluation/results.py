@@ -200,7 +200,7 @@ def _row(name: str, estimate: Estimate, form: str | None = None) -> list[str]:
 
 def _notes(name: str, seen: int | None, illegal: IllegalMoves | None) -> list[Table]:
     """Return a line for each thing that a reader must know in order to judge an agent's result."""
-    notes = [f"{name} has seen {seen:,} of the sheets played here in training."] if seen else []
+    notes = [f"In training, {name} has seen {seen:,} of the sheets played here."] if seen else []
     if illegal:
         notes.append(
             f"{illegal.replaced:,} of the {illegal.moves:,} moves of {name} ({illegal.share:.1%}) "
