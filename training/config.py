@@ -9,6 +9,7 @@ from ..agents.contracts import TaskOptions
 from ..formats.documents import Document
 from ..formats.errors import InputError, brief, suggest
 from ..formats.migrations.configs import CONFIG_FORMAT
+from ..formats.names import without_prefix
 from ..formats.schema import Format, Model, Whole, guess_types, validate
 from ..formats.users_code import names_code
 from ..game.deals import MAX_SEED
@@ -154,7 +155,8 @@ def check_config(document: Document) -> Config:
         reward_code(config.env.reward, config.env.players)
     except InputError as error:
         raise document.error(("env", "reward"), str(error)) from None
-    if config.reward == "score" and config.env.players > 1 and config.opponent in SELF_PLAY:
+    is_self_play = config.env.players > 1 and without_prefix(config.opponent) in SELF_PLAY
+    if config.reward == "score" and is_self_play:
         raise document.error(
             ("env", "reward"),
             "in self-play, 'score' teaches the seats to drag the game out together; "

@@ -250,7 +250,7 @@ def test_a_full_disk_under_tensorboard_gives_one_line(command, monkeypatch):
     assert errors.endswith("tfevents.*: cannot write it: No space left on device\n")
 
 
-@pytest.mark.parametrize("failing_write", [0, 2, 3, 5])
+@pytest.mark.parametrize("failing_write", [0, 1, 2, 4])
 def test_a_start_that_cannot_be_written_leaves_nothing(tmp_path, monkeypatch, failing_write):
     writes = itertools.count()
 

@@ -122,7 +122,8 @@ def create(folder: Path, files: Mapping[str, bytes | str]) -> None:
 
     The config must come last, because it marks the folder as a run that can be resumed.
     """
-    write_atomically(folder / _CREATING, "")
+    with reporting_failed_writes(folder):
+        (folder / _CREATING).touch()
     try:
         for name, content in files.items():
             write_atomically(folder / name, content)

@@ -15,10 +15,7 @@ def progress_bar(enabled: bool) -> Iterator[Callable[[Run], None]]:
 
     Where there is no terminal, as in a log file or a notebook, it prints a line for each check.
     """
-    # In a notebook, rich would otherwise make each line a separate block of HTML.
-    console = Console(
-        stderr=True, quiet=not enabled, markup=False, highlight=False, force_jupyter=False
-    )
+    console = Console(stderr=True, quiet=not enabled, markup=False, highlight=False)
     columns = BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
     text, shown = TextColumn("{task.description}", markup=False), ""
     hidden = not (enabled and console.is_terminal)
