@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ...formats.errors import InputError
-from ..options import AGENT_HELP, Code, Players, Sample, Seed, Sheet, count
+from ..options import AGENT_HELP, Code, Players, Sample, Seed, Sheets, count, one_or_pool
 
 
 def command(
@@ -22,7 +22,7 @@ def command(
     opponent: Annotated[
         str | None, typer.Argument(help="This agent plays the other seats. The default is greedy.")
     ] = None,
-    sheet: Sheet = None,
+    sheet: Sheets = None,
     players: Players = None,
     games: Annotated[
         int, typer.Option(parser=count, help="The number of games. Each is one episode.")
@@ -67,7 +67,7 @@ def command(
             dataset_id,
             agent,
             opponent,
-            sheet=sheet,
+            sheet=one_or_pool(sheet),
             players=players,
             games=games,
             epsilon=epsilon,
