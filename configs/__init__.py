@@ -1,1 +1,1 @@
-"""The shipped configs."""
+"""This package holds the shipped configs, as YAML files."""

@@ -1,4 +1,4 @@
-# Masked double DQN on the plain network. It suits any sheet and player count.
+# This trains masked double DQN with the plain network, on any sheet and player count.
 algorithm: dqn
 seed: 0
 steps: 5e6

@@ -1,4 +1,4 @@
-# Our PPO on the plain network: 88 free logits. It suits any sheet and player count.
+# This trains PPO with the plain network, which knows no rules, on any sheet and player count.
 algorithm: ppo
 seed: 0
 steps: 10e6
@@ -10,5 +10,6 @@ settings:
   network: plain
   games: 512
   minibatch: 1024
+  optimiser: adam
   learning_rate: 4e-3
   entropy: 0.04

@@ -1,4 +1,4 @@
-# PPO self-play with the network built for this game. It suits any sheet and player count.
+# This trains PPO with the network built for this game, on any sheet and player count.
 algorithm: ppo
 seed: 0
 steps: 6e6

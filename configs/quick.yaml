@@ -1,4 +1,4 @@
-# A first run: PPO self-play that beats `greedy` within three minutes on two cores.
+# This is a first run, in which PPO learns to beat `greedy` within three minutes on two cores.
 algorithm: ppo
 seed: 0
 steps: 1.1e6

@@ -1,4 +1,4 @@
-# td on a pool: one network that reads a sheet, so it also plays sheets that it never saw.
+# This trains `td` on a pool, with a network that also plays sheets that it never saw.
 algorithm: td
 seed: 0
 steps: 3e6

@@ -1,4 +1,4 @@
-# Afterstate values by self-play: the strongest learner. It suits any sheet and player count.
+# This trains afterstate values, our strongest learner, on any sheet and player count.
 algorithm: td
 seed: 0
 steps: 7e6

@@ -1,4 +1,4 @@
-# Made the shipped agent `best-v0` for this sheet and player count.
+# This recipe made the shipped agent `best-v0` for this sheet and player count.
 algorithm: td
 seed: 0
 steps: 45e6

@@ -1,4 +1,4 @@
-# Made the shipped agent `general-v0` for this player count.
+# This recipe made the shipped agent `general-v0` for this player count.
 algorithm: td
 seed: 0
 steps: 50e6

@@ -1,4 +1,4 @@
-# Made the shipped agent `ppo-v0` for this sheet and player count.
+# This recipe made the shipped agent `ppo-v0` for this sheet and player count.
 algorithm: ppo
 seed: 0
 steps: 3e6
@@ -16,6 +16,7 @@ settings:
   horizon: 32
   minibatch: 512
   epochs: 1
+  optimiser: adam
   learning_rate: 2e-3
   gae_lambda: 0.8
   clip: 0.2

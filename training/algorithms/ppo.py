@@ -119,7 +119,7 @@ class PPO(Extensible):
                 return loss + self.settings.weight * size, metrics | {"size": size}
 
 
-        train("ppo", {"algorithm": SmallValues, "steps": 20_000}, out="runs/small-values")
+        train("ppo-plain", {"algorithm": SmallValues, "env.sheet": "mini", "steps": 1})
         ```
     """
 
@@ -133,7 +133,7 @@ class PPO(Extensible):
         horizon: types.Horizon = Field(32, ge=8, le=4096)
         minibatch: types.Minibatch = 512
         epochs: types.Epochs = 1
-        optimiser: types.Optimiser = "adam"
+        optimiser: types.Optimiser = "soap"
         learning_rate: types.LearningRate = 2e-3
         gamma: types.Gamma = 1.0
         gae_lambda: types.GaeLambda = 0.8
