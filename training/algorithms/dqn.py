@@ -86,7 +86,7 @@ class DQN(Extensible, OneSeatLearner):
                 return super().loss(batch)
 
 
-        train("dqn", {"algorithm": SingleDQN, "steps": 20_000}, out="runs/single-dqn")
+        train("dqn", {"algorithm": SingleDQN, "env.sheet": "mini", "steps": 1})
         ```
     """
 

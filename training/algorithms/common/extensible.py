@@ -45,9 +45,15 @@ class Extensible(SteppingLearner):
 
         Example:
             ```python
+            from echt_spitze.training import PPO, train
+
+
             class CountsPasses(PPO):
                 def after_rollout(self, rollout):
                     return {"passes": (rollout.actions == 87).mean()}
+
+
+            train("ppo-plain", {"algorithm": CountsPasses, "env.sheet": "mini", "steps": 1})
             ```
         """
         return None
@@ -60,10 +66,22 @@ class Extensible(SteppingLearner):
 
         Example:
             ```python
+            from echt_spitze.training import PPO, train
+
+
             class Anchored(PPO):
                 def __init__(self, task):
                     super().__init__(task)
                     self.anchor = self.copy_network()
+
+                def loss(self, batch):
+                    loss, metrics = super().loss(batch)
+                    anchor_log_probs, _ = batch.run(self.anchor)
+                    kl = (batch.probs * (batch.log_probs - anchor_log_probs)).sum(1).mean()
+                    return loss + 0.01 * kl, metrics
+
+
+            train("ppo-plain", {"algorithm": Anchored, "env.sheet": "mini", "steps": 1})
             ```
         """
         return copy.deepcopy(self.network).requires_grad_(False).eval()
@@ -101,8 +119,8 @@ class Extensible(SteppingLearner):
 
         This includes the attributes that a subclass adds, if they are numbers, text, arrays,
         tensors, NumPy generators, objects with a `state_dict` such as modules and optimisers, or
-        lists, tuples and dicts of those. To save anything else, extend this method and
-        `load_state_dict`.
+        lists, tuples, sets, deques and dicts of those. To save anything else, extend this method
+        and `load_state_dict`.
         """
         state = super().state_dict()
         if added := self._added_attributes():

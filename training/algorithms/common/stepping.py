@@ -48,12 +48,22 @@ class SteppingLearner(Learner):
             weights: One number for each sheet, none of them negative. They need not sum to 1.
                 `None` makes all sheets equally likely again.
 
+        Raises:
+            InputError: The count is wrong, or no weight is above 0.
+
         Example:
             ```python
-            class FirstSheetsFirst(PPO):
+            import numpy as np
+            from echt_spitze.training import PPO, train
+
+
+            class GrowingPool(PPO):
                 def after_rollout(self, rollout):
-                    share = np.arange(self.sheet_count) / self.sheet_count
-                    self.set_sheet_weights(share <= 0.1 + self.progress)
+                    place = np.arange(self.sheet_count) / self.sheet_count
+                    self.set_sheet_weights(place <= 0.1 + self.progress)
+
+
+            train("ppo-plain", {"algorithm": GrowingPool, "env.sheet": "mini@0-9", "steps": 1})
             ```
         """
         self.arena.games.set_sheet_weights(weights)
