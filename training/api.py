@@ -98,7 +98,7 @@ def _start(
 
 def _require_unused(folder: Path, resolved: ResolvedConfig) -> None:
     resuming = how_to_resume("train", folder, resolved.needed_code())
-    in_python = f"open it with TrainResult.load({str(folder)!r}), or continue it with {resuming}"
+    in_python = f"TrainResult.load({str(folder)!r}) to open it, or {resuming} to continue it"
     folders.require_unused(folder, advice(shell=resuming, python=in_python))
 
 

@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass
-from html import escape
 from pathlib import Path
 from typing import Self
 
@@ -12,12 +11,14 @@ from ..formats.documents import MAX_BYTES
 from ..formats.errors import InputError
 from ..formats.json_documents import parse_json
 from ..formats.paths import exists, user_path
-from .notebook import html_image, html_table
+from ..formats.tables import Table
+from .notebook import html_image
 from .runs.folder import VERSIONS
 from .runs.metrics import Row, curve_png, strength_metric
 from .runs.state import LoopState
 
-_SHOWN = ("step", "seconds", "score", "margin", "win_rate")
+# These are the columns of the table in a notebook, each with the format of its numbers.
+_FORMATS = {"step": ",", "seconds": ".1f", "score": ".1f", "margin": "+.1f", "win_rate": ".1%"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -74,15 +75,16 @@ class TrainResult:
         return f"<TrainResult {self._summary()}>"
 
     def _repr_html_(self) -> str:
-        checks = [{key: row[key] for key in _SHOWN if key in row} for row in self._checks()]
+        keys = [key for key in _FORMATS if key in self.metrics[0]]
+        rows = [[format(row[key], _FORMATS[key]) for key in keys] for row in self._checks()]
         curve = curve_png(self.metrics, str(self.folder))
-        return f"<p>{escape(self._summary())}</p>{html_table(checks)}{html_image(curve)}"
+        return Table(self._summary(), keys, rows).html() + html_image(curve)
 
     def _checks(self) -> list[Row]:
         return [row for row in self.metrics if "score" in row]
 
     def _summary(self) -> str:
         metric, last = strength_metric(self.metrics), self._checks()[-1]
-        strength = f"{last[metric]:.1%}" if metric == "win_rate" else f"{last[metric]:.1f}"
+        strength = format(last[metric], _FORMATS[metric])
         spent = f"{self.steps:,} steps in {self.seconds:.1f} s"
         return f"{self.folder}: {spent}, last {metric.replace('_', ' ')} {strength}"

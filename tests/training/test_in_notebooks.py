@@ -113,7 +113,7 @@ def test_a_cell_that_failed_at_once_can_run_again(tmp_path):
 
 def test_running_again_gets_advice_in_the_callers_language(command):
     tiny_run("ppo", "run", {"steps": 1})
-    with pytest.raises(InputError, match=r"TrainResult\.load\('run'\).*train\(resume='run'\)$"):
+    with pytest.raises(InputError, match=r"TrainResult\.load\('run'\).*train\(resume='run'\)"):
         tiny_run("ppo", "run")
     assert command("train ppo --out run")[2].endswith("echt-spitze train --resume run\n")
 

@@ -72,10 +72,10 @@ def new_folder(out: str | os.PathLike[str] | None, stem: str) -> Iterator[Path]:
 def require_unused(folder: Path, what_else: str) -> None:
     """Refuse a folder that holds anything but the first files of a start that was cut short.
 
-    `what_else` tells the user what to do with a run that is already there.
+    `what_else` is the command or call with which the user can reach a run that is already there.
     """
     if exists(folder / CONFIG):
-        raise InputError(f"{folder}: it already holds a run. Choose another, or: {what_else}")
+        raise InputError(f"{folder}: it already holds a run. Choose another, or use {what_else}")
     _require_no_checkpoints(folder)
     if exists(folder) and not exists(folder / _CREATING) and not _is_empty(folder):
         raise InputError(f"{folder}: it exists and is not an empty folder; choose another")

@@ -14,7 +14,7 @@ from ...agents.adapters import as_agent
 from ...agents.base import Agent
 from ...agents.checkpoint import BEST, LATEST, Checkpoint, read_checkpoint, write_checkpoint
 from ...agents.loading import load_agent
-from ...evaluation.strength import estimates, play_deals
+from ...evaluation.deals import estimates, play_deals
 from ...evaluation.threads import torch_threads
 from ...formats.errors import InputError, is_users
 from ...formats.writing import reporting_failed_writes, write_atomically
