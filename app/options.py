@@ -1,4 +1,4 @@
-"""Defines the options and the output that several commands share."""
+"""This module defines the options and the output that several commands share."""
 
 import json
 import sys

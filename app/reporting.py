@@ -1,4 +1,4 @@
-"""Decides how every command shows errors and warnings, and how Ctrl-C ends it."""
+"""This module decides how every command shows errors and warnings, and how Ctrl-C ends it."""
 
 import io
 import os

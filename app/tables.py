@@ -1,4 +1,4 @@
-"""Prints tables in the terminal."""
+"""This module prints tables in the terminal."""
 
 from collections.abc import Sequence
 

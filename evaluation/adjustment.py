@@ -1,4 +1,4 @@
-"""Takes the luck of the dice out of a match's results, with a control variate of mean zero."""
+"""This module takes the luck of the dice out of a match's results, with a control variate."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ MAX_GAIN = 1e6  # Beyond this gain, all that is left of the variance is rounding
 
 @dataclass(frozen=True)
 class Gain:
-    """Says what the adjustment did to one metric.
+    """This class says what the adjustment did to one metric.
 
     Attributes:
         plain: The metric without the adjustment.
@@ -39,7 +39,7 @@ class Gain:
 
 @dataclass(frozen=True)
 class Adjustment:
-    """Says how the luck was taken out of an evaluation.
+    """This class says how the luck was taken out of an evaluation.
 
     Attributes:
         values: The name of the agent whose values measured the luck.

@@ -1,4 +1,4 @@
-"""Measures an agent on each sheet of a pool, with the same number of deals on every sheet."""
+"""This module measures an agent on each sheet of a pool, with equally many games on each."""
 
 from collections.abc import Sequence
 

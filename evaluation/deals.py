@@ -1,4 +1,4 @@
-"""Plays one agent on chosen deals in every seat, and turns its results into intervals.
+"""This module plays one agent on chosen deals in every seat, and turns its results into intervals.
 
 A *deal* is the random key that fixes a game's sheet and all of its dice, whatever is played.
 """

@@ -1,4 +1,4 @@
-"""Writes the file of `eval --csv`, which has one row for each game."""
+"""This module writes the file of `eval --csv`, which has one row for each game."""
 
 import os
 from collections.abc import Iterable, Iterator

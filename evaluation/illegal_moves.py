@@ -1,4 +1,4 @@
-"""Lets a match go on when a user's agent ignores the action mask, and counts such moves."""
+"""This module replaces and counts the moves of a user's agent that ignores the action mask."""
 
 import copy
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from ..game.arrays import Bools
 
 @dataclass(frozen=True)
 class IllegalMoves:
-    """Says how often an agent chose an illegal move.
+    """This class says how often an agent chose an illegal move.
 
     Attributes:
         moves: The number of moves that the agent chose.
@@ -26,7 +26,7 @@ class IllegalMoves:
 
 
 class _Replacer:
-    """Counts an agent's moves, and swaps each illegal one for a random legal one."""
+    """This class counts an agent's moves, and swaps each illegal one for a random legal one."""
 
     def __init__(self, seed: int) -> None:
         self._rng, self.moves, self.replaced = np.random.default_rng(seed), 0, 0

@@ -1,4 +1,4 @@
-"""Loads the agents of a match, so that one seed fixes all of their random choices."""
+"""This module loads the agents of a match, so that one seed fixes all of their random choices."""
 
 import copy
 import os

@@ -1,4 +1,4 @@
-"""Plays games to their end with chosen agents. Every evaluation goes through this module.
+"""This module plays games to their end with chosen agents, for every kind of evaluation.
 
 A *deal* is the random key that fixes a game's sheet and all of its dice, whatever is played.
 """
@@ -19,7 +19,7 @@ SHARD = 256  # This many games move together. It is fixed so that threads change
 
 
 class Moves(NamedTuple):
-    """Describes one move in each of several games.
+    """This class describes one move in each of several games.
 
     Attributes:
         games: The numbers of those games within the match.

@@ -1,4 +1,4 @@
-"""The results of `evaluate` and `tournament`, and how they look as JSON, as text and as HTML."""
+"""This module defines the results of `evaluate` and `tournament`, and how they are shown."""
 
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
@@ -14,7 +14,7 @@ _FORMS = {"score": ".2f", "margin": "+.2f", "win_rate": ".1%"}
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
-    """Holds what `evaluate` found. It prints as `eval` does, and shows as a table in a notebook.
+    """This is the result of `evaluate`. It prints briefly, and a notebook shows it as a table.
 
     A field that does not apply to the games is None.
 
@@ -104,7 +104,7 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class Pair:
-    """Says how `agent` did in one seat, with `opponent` in the others.
+    """This class says how `agent` did in one seat, with `opponent` in the others.
 
     In a solo tournament, the two are compared by their scores on the same deals.
     """
@@ -117,7 +117,7 @@ class Pair:
 
 @dataclass(frozen=True, repr=False)
 class Tournament:
-    """Holds what `tournament` found. It prints its ratings, and a notebook also shows its pairs.
+    """This is the result of `tournament`. It prints its ratings, and a notebook adds its pairs.
 
     Attributes:
         sheet: The name of the sheet or pool.

@@ -126,8 +126,9 @@ def evaluate(
         write_games(path, about, map(sheet_name, sheets.tolist()), columns)
     best = _mean_optimum(setup, sheets, workers) if solving else 0.0
     figures = adjusted_estimates(adjusted, metrics) if luck else estimates(metrics)
+    found: dict[str, Any] = about | figures | replaced
     return Evaluation(
-        **(about | figures | replaced),
+        **found,
         games=len(deals) * setup.players,
         perfect_play=perfect.result(best) if perfect else None,
         optimum=best if solving and setup.is_pool else None,

@@ -1,4 +1,4 @@
-"""Sets the number of PyTorch's threads for a block of code."""
+"""This module sets the number of PyTorch's threads for a block of code."""
 
 import sys
 import threading

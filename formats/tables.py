@@ -1,4 +1,4 @@
-"""Lays out a table of text for the terminal or for a notebook."""
+"""This module lays out a table of text for the terminal or for a notebook."""
 
 import io
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ _UNLIMITED = 1_000_000  # With so wide a console, rich never cuts or folds a lon
 
 
 class Table(NamedTuple):
-    """Holds a table whose cells are plain text, which is never read as markup.
+    """This class holds a table whose cells are plain text, which is never read as markup.
 
     Attributes:
         title: A line above the table, or an empty string.

@@ -1,1 +1,1 @@
-"""The agents that look ahead with the rules. Start reading at `round_search`."""
+"""This package has the agents that look ahead with the rules. Start at `round_search`."""

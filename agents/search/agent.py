@@ -1,4 +1,4 @@
-"""The agents that play by the round search: `greedy`, and those with a learnt value function.
+"""This module has the agents that play by the round search, with points or with learnt values.
 
 A *view* is a state as its mover knows it, which means without the rivals' secret marks.
 """
@@ -29,7 +29,7 @@ _IGNORED = Rivals()
 
 
 class SearchAgent(Agent):
-    """Plays the action that the round search finds best under one value function."""
+    """This agent plays the action that the round search finds best under one value function."""
 
     def __init__(
         self, name: str, setup: GameSetup, value: ValueFunction, rivals: Rivals = _IGNORED
@@ -115,7 +115,7 @@ class SearchAgent(Agent):
 
 
 class TwoRoundAgent(SearchAgent):
-    """Plays as `agent` does, but searches one more round where the best actions are close."""
+    """This agent plays as `agent` does, but searches one more round where a choice is close."""
 
     def __init__(self, agent: SearchAgent) -> None:
         super().__init__(agent.name, agent.setup, agent.value, agent.rivals)

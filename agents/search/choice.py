@@ -1,4 +1,4 @@
-"""Finishes the round search by choosing the mover's action, in any phase of a round."""
+"""This module finishes the round search by choosing the mover's action, in any phase of a round."""
 
 from ...game.compiled import inline, kernel, lowest
 from ...game.compiled_sheets import Rules

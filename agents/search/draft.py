@@ -1,4 +1,4 @@
-"""Stage 4 of the round search, which values each draft by what the later seats may take.
+"""Stage 4 of the round search values each draft by what the later seats may take.
 
 A placed die's *prospects* are the two values that stage 3 gives it: one if the common dice are
 kept, and one on average if they are re-rolled.
@@ -22,7 +22,7 @@ _DRAFT_ORDERS = 1, 3, 12, 60
 
 
 class Rivals(NamedTuple):
-    """Says how the search treats rivals.
+    """This class says how the search treats rivals.
 
     Attributes:
         weight: The share of each rival's value that the mover counts as its own loss. With a weight
@@ -36,7 +36,7 @@ class Rivals(NamedTuple):
 
 
 class ActionValues(Struct):
-    """Holds what the search found for each legal action.
+    """This record holds what the search found for each legal action.
 
     Attributes:
         own: The mover's expected value after the action.
@@ -48,7 +48,7 @@ class ActionValues(Struct):
 
 
 class _Picks(Struct):
-    """Holds how likely a rival is to take each die, and on which line it would put that die.
+    """This record says how likely a rival is to take each die, and on which line it would go.
 
     Both arrays are indexed by the set of dice that are left, as bits, and by the die's slot.
     """

@@ -1,4 +1,4 @@
-"""Computes the value of a solo round before its dice are rolled."""
+"""This module computes the value of a solo round before its dice are rolled."""
 
 import numpy as np
 

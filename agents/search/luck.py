@@ -1,4 +1,4 @@
-"""Measures the luck of a roll, which is its value to each seat less the mean value of all rolls."""
+"""This module measures a roll's luck, which is its value less the mean value of all rolls."""
 
 from ...game.arrays import Floats, Ints
 from ...game.compiled import copied, inline, kernel, local, mix

@@ -1,4 +1,4 @@
-"""The value function of `greedy`, which is the score at the end of this round."""
+"""This module has the value function of `greedy`, which is the score at the end of this round."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ PER_MARK = 1e-5
 
 
 class Points(NamedTuple):
-    """Values an afterstate by its score. `identity` keeps its cached values apart from others'."""
+    """This value function returns the score. `identity` is its key in the search's cache."""
 
     identity: int
 

@@ -1,4 +1,4 @@
-"""Stage 3 of the round search, which values a drafted die by what the common dice may allow.
+"""Stage 3 of the round search values a drafted die by what the common dice may allow.
 
 The result is called the die's *prospects*. It is a pair of values: one if the common dice are kept,
 and one on average if they are re-rolled.
@@ -17,7 +17,7 @@ _FACES_READY = 1 << (DICE * DICE)
 
 
 class RoundValues(Struct):
-    """Holds each seat's turn values, and what this stage has worked out from them so far.
+    """This record holds each seat's turn values, and the results of this stage so far.
 
     The last three arrays are indexed by seat, by line, and by whether the seat's own die has an X.
 

@@ -1,4 +1,4 @@
-"""The round search, which values each legal action by looking to the end of this round.
+"""The round search values each legal action by looking to the end of this round.
 
 The search works backward from the end of the round, in four stages:
 

@@ -1,4 +1,4 @@
-"""Searches a second round, for the few actions that the round search finds nearly equal.
+"""This module searches one more round for the few actions whose values are nearly equal.
 
 Each such action is played on to the end of the round, with every seat following the round search,
 and for many throws of a re-roll. That gives *settled* positions, which hold the rivals' marks too.
@@ -30,7 +30,7 @@ _MEMO = 256
 
 
 class _Memo(Struct):
-    """Remembers results within one decision, since many throws lead to the same positions.
+    """This record keeps results within one decision, since many throws lead to one position.
 
     Attributes:
         settled_keys: The hashes of the settled positions that have been valued.

@@ -1,4 +1,4 @@
-"""Stage 2 of the round search, which asks a value function what each turn is worth.
+"""Stage 2 of the round search asks a value function what each turn is worth.
 
 A seat's *turn values* are an array of shape (26, 3). It holds the value of the best turn for each
 first space (or `NO_MARK` for a pass) and for each number of Xs. Turn values do not depend on the

@@ -1,4 +1,4 @@
-"""Stage 1 of the round search, which lists every turn that a seat could take with any dice.
+"""Stage 1 of the round search lists every turn that a seat could take with any dice.
 
 A *turn* is a first mark and the extra marks that follow it. Its *afterstate* is the set of spaces
 that it marks, as a board of bits. Many turns give the same afterstate.
@@ -20,7 +20,7 @@ MAX_TURNS = 1024  # There are 25 first spaces, each with up to 1 + 8 + 28 ways t
 
 
 class Turns(Struct):
-    """Holds a list of turns and a list of their afterstates.
+    """This record holds a list of turns and a list of their afterstates.
 
     Attributes:
         count: The number of turns.

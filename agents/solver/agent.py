@@ -1,4 +1,4 @@
-"""The agent `optimal`, which plays perfectly and knows the exact regret of every move."""
+"""The agent `optimal` plays perfectly, and knows the exact regret of every move."""
 
 import random
 import threading
@@ -21,7 +21,7 @@ CACHE_BYTES = 2 * GB
 
 
 class SolutionCache:
-    """Keeps the solutions of sheets for all agents and threads, in at most `limit` bytes.
+    """This cache keeps solved sheets for all agents and threads, in at most `limit` bytes.
 
     A full cache forgets sheets at random. Batches go through a pool in order, so forgetting the
     least recently used sheet would always drop the one that is needed next.
@@ -56,7 +56,7 @@ solutions = SolutionCache(CACHE_BYTES)
 
 
 class OptimalAgent(SearchAgent):
-    """Runs the round search on the exact values of each game's own sheet.
+    """This agent runs the round search on the exact values of each game's own sheet.
 
     One sheet is solved when the agent is made, with `threads` threads if that takes long. The
     sheets of a pool are solved when they are first needed.

@@ -1,4 +1,4 @@
-"""Averages the best play over all rolls of a solo round, for several positions at once.
+"""This module averages the best play over all rolls of a solo round, for several positions at once.
 
 This is the arithmetic of `search.reroll` and `search.first_roll`, with a vector in place of each
 number. A solo player takes one of three dice, and the other two are the common dice.
@@ -18,7 +18,7 @@ _FACES = 2 * WITH_X  # Every face's code is below this number.
 
 
 class Scratch(Struct):
-    """Holds the values that one round is worked through, each with a lane for each position.
+    """This record holds a round's intermediate values, each with a lane for each position.
 
     Attributes:
         turns: The value of the best turn, by its first space and by the number of Xs. A space

@@ -1,4 +1,4 @@
-"""Solves a sheet by backward induction, from the final scores back to the first round."""
+"""This module solves a sheet by backward induction, from the final scores to the first round."""
 
 import secrets
 import sys

@@ -1,4 +1,4 @@
-"""Vectors of eight float64 numbers, with which the solver values eight positions at once.
+"""This module gives the solver vectors of float64, so that it values eight positions at once.
 
 Only kernels can call these functions. LLVM maps them to the vector instructions of any processor.
 Where a function takes an array, it uses the array's first `LANES` numbers, which must be adjacent

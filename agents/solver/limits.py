@@ -1,4 +1,4 @@
-"""Works out what a solve would cost, and decides which solves may start."""
+"""This module works out what a solve would cost, and decides which solves may start."""
 
 from functools import lru_cache
 from itertools import pairwise
@@ -21,7 +21,7 @@ _SECONDS_A_POSITION = 3e-7  # This was measured on one core of an AMD EPYC.
 
 
 class Cost(NamedTuple):
-    """Says what solving one sheet takes.
+    """This class says what solving one sheet takes.
 
     Attributes:
         positions: The number of positions to value, summed over the rounds.
@@ -35,7 +35,7 @@ class Cost(NamedTuple):
 
     @property
     def is_small(self) -> bool:
-        """Whether the sheet is solved so quickly that nobody needs to ask for it."""
+        """Return whether the sheet is solved so quickly that nobody needs to ask for it."""
         return self.positions <= SMALL_POSITIONS
 
     def memory(self, keeps_values: bool) -> int:

@@ -1,4 +1,4 @@
-"""Gives each solo position that a game can reach its own index in a table of values.
+"""This module gives each solo position that a game can reach its own index in a table of values.
 
 A *position* is the set of marked spaces at the start of a round. Each round has its own table, in
 which the positions are sorted in three steps:
@@ -35,7 +35,7 @@ _WAYS = np.cumsum([[comb(n, k) for k in range(_CELLS + 1)] for n in range(_CELLS
 
 
 class Block(Struct):
-    """Describes the positions that share one set of popped bubbles."""
+    """This record describes the positions that share one set of popped bubbles."""
 
     popped: int = field(np.int64)  # This board holds those bubbles and the spaces behind them.
     facing: int = field(np.int64)  # This board holds the plain spaces left on the player's side.
@@ -48,7 +48,7 @@ class Block(Struct):
 
 
 class Numbering(NamedTuple):
-    """Holds all that is needed to go from a sheet's positions to their indices, and back.
+    """This class holds the tables that convert a sheet's positions to indices, and back.
 
     Attributes:
         bubbles: The board of the bubbles. Of two bubbles that lie back to back and so pop

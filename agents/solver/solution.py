@@ -1,4 +1,4 @@
-"""The solved values of one sheet, as a value function for the round search."""
+"""This module lets the round search use the solved values of a sheet as its value function."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from .numbering import Numbering, index_of
 
 
 class Solution(NamedTuple):
-    """Holds the expected final score under perfect play of every position that a game can reach.
+    """This class holds the expected final score of perfect play from every reachable position.
 
     Attributes:
         identity: A random number that keeps this sheet's entries in the search's cache apart.

@@ -1,4 +1,4 @@
-"""The agents that play by the tree search: `mcts`, and networks that `alphazero` trained."""
+"""This module has the agents that play by the tree search, such as `mcts`."""
 
 from functools import partial
 
@@ -17,7 +17,7 @@ MCTS_C_SCALE = 0.02
 
 
 class TreeAgent(Agent):
-    """Plays by a tree search without noise, so a move depends only on the seed and the position."""
+    """This agent searches without noise, so its move depends only on its seed and the position."""
 
     def __init__(
         self, name: str, setup: GameSetup, evaluate: Evaluator, options: Options, seed: int | None

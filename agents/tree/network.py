@@ -1,4 +1,4 @@
-"""Lets a policy network value the leaves of the tree search. This module imports torch."""
+"""This module lets a policy network value the leaves of the tree search. It imports PyTorch."""
 
 from functools import partial
 from typing import Literal
@@ -23,7 +23,7 @@ from .search import Evaluator
 
 
 class Searching(Model):
-    """Says how a network searched in training. A checkpoint stores this as `shape["search"]`."""
+    """These settings say how a network searched in training. Its checkpoint stores them."""
 
     reward: Literal["win", "margin", "score"] = Field(description="The search maximises this.")
     reward_scale: float = Field(gt=0, description="The network's values are returns times this.")
@@ -43,7 +43,7 @@ class Searching(Model):
 
 
 class _NetworkTreeAgent(TreeAgent):
-    """Searches inside `torch_scope`, so the caller's PyTorch state cannot change its moves."""
+    """This agent searches in `torch_scope`, so the caller's PyTorch state changes no move."""
 
     stateless = False  # Threads must not share it, because PyTorch has threads of its own.
     may_be_noisy = False  # A user's network may draw random numbers, which the seed must fix.

@@ -1,4 +1,4 @@
-"""The records and arrays that make up a search tree."""
+"""This module defines the records and arrays that make up a search tree."""
 
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ _WORDS = np.dtype([("words", np.int64, (STATE.itemsize // 8,))])
 
 
 class Node(Struct):
-    """Holds one node of a tree. An *edge* of a node is an index into its `actions`.
+    """This record holds one node of a tree. An *edge* of a node is an index into its `actions`.
 
     Attributes:
         kind: `DECISION`, `SECRET`, `CHANCE` or `TERMINAL`.
@@ -61,7 +61,7 @@ class Node(Struct):
 
 
 class Tree(NamedTuple):
-    """Holds one tree for each of B games. The root of each is its node 0.
+    """This class holds one tree for each of B games. The root of each is its node 0.
 
     Attributes:
         nodes: The `Node` records, of shape (B, N).
@@ -83,7 +83,7 @@ class Tree(NamedTuple):
 
 
 class Options(NamedTuple):
-    """Says how to search, and which return to maximise.
+    """This class says how to search, and which return to maximise.
 
     Attributes:
         simulations: The number of simulations for each move.

@@ -1,4 +1,4 @@
-"""Values leaves without a network, by a uniform policy and the return of one random game."""
+"""This module values leaves without a network, by a uniform policy and one random playout."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Runs the tree search, in which kernels walk the trees and an evaluator values the leaves."""
+"""This module runs the tree search. Kernels walk the trees, and an evaluator values the leaves."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -30,7 +30,7 @@ Evaluator = Callable[[GameSetup, States], tuple[Floats, Floats]]
 
 
 class SearchResult(NamedTuple):
-    """Holds what the search found at the root of each of B games.
+    """This class holds what the search found at the root of each of B games.
 
     Attributes:
         actions: The chosen actions, as int64 of shape (B,).

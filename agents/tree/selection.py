@@ -1,4 +1,4 @@
-"""Chooses the edge that a simulation takes from a decision, and improves the node's policy."""
+"""This module chooses the edge that a simulation takes, and improves a node's policy."""
 
 import math
 from functools import lru_cache
@@ -14,7 +14,7 @@ C_VISIT = 50.0  # This is the value in the paper by Danihelka et al.
 
 
 class Edges(Struct):
-    """Holds scratch space for one node, with an entry for each of its edges."""
+    """This record holds scratch space for one node, with an entry for each of its edges."""
 
     visits: Ints = field(np.int64, MAX_EDGES)
     q_values: Floats = field(np.float64, MAX_EDGES)

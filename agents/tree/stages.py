@@ -1,4 +1,4 @@
-"""The three stages of a simulation in one game's tree: `simulate`, `expand` and `backward`."""
+"""A simulation in one game's tree has three stages: `simulate`, `expand` and `backward`."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""Compares algorithms over several tasks and seeds.
+"""This module compares algorithms over several tasks and seeds.
 
 The methods follow Agarwal et al. (2021), "Deep reinforcement learning at the edge of the
 statistical precipice". The *scores* of an algorithm on one task are an array with one entry for

@@ -1,4 +1,4 @@
-"""Fits ratings on the Elo scale to the win rates of a round robin.
+"""This module fits ratings on the Elo scale to the win rates of a round robin.
 
 In Luce's model, which is used here, each seat's chance to win is proportional to `10 ** (rating /
 400)`. With two players this is the model of Bradley and Terry, and of Elo.

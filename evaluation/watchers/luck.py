@@ -1,4 +1,4 @@
-"""Measures how lucky each seat's dice were in the games of a match."""
+"""This module measures how lucky each seat's dice were in the games of a match."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ REPLAYS = 32  # With rivals, the mean of a round's first roll is estimated from 
 
 
 class LuckWatcher:
-    """Adds up each roll's value less the mean of all rolls, in the games of `play_deals`.
+    """This watcher adds up each roll's value less the mean of all rolls, game by game.
 
     The agent `values` says what a roll is worth. It need not be one of those that play.
     """

@@ -1,4 +1,4 @@
-"""Measures the points that an agent gives away against perfect solo play."""
+"""This module measures the points that an agent gives away against perfect solo play."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ DECISIONS = ("draft", "reroll", "mark", "extra_mark")  # The index of each name 
 
 @dataclass(frozen=True)
 class Regret:
-    """Compares an agent's solo games with perfect play.
+    """This class compares an agent's solo games with perfect play.
 
     Attributes:
         optimum: The expected score of perfect play, averaged over the games' sheets.
@@ -32,7 +32,7 @@ class Regret:
 
 
 class RegretWatcher:
-    """Adds up, for each game, how far its moves fall short of the best ones.
+    """This watcher adds up, for each game, how far its moves fall short of the best ones.
 
     On average that sum is the optimum less the score, but it depends far less on the dice.
     """

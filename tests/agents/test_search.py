@@ -1,4 +1,4 @@
-"""The round search, against plain recursion over the engine's own moves."""
+"""These tests compare the round search with a plain recursion over the game's own moves."""
 
 import itertools
 from collections import defaultdict
@@ -16,7 +16,7 @@ from echt_spitze.game.deals import Stream, draw_keys
 from echt_spitze.game.rules import legal_actions, play, roll
 from echt_spitze.game.setup import GameSetup
 from echt_spitze.game.state import DRAFT, EXTRA, KEEP, PASS, REROLL, ROLL_AGAIN
-from echt_spitze.networks.torch_scope import seeded
+from echt_spitze.networks.torch_scope import torch_scope
 from echt_spitze.networks.value.network import Afterstates, ValueNetwork, _SumOfRows
 from echt_spitze.networks.value.patterns import describe, layout_for
 from helpers import EVERY_SETTING, REFERENCE_GAMES, assert_plays_fair, legal, positions, sheet_of
@@ -31,7 +31,7 @@ def after(rules, states, action):
 
 
 def expected_points(rules, states, me, action=None):
-    """The score at the end of the round: `me` plays best, and rivals as `greedy` assumes."""
+    """Return the mean score after the round, if `me` plays best and rivals as `greedy` assumes."""
     state = states[0]
     if action == ROLL_AGAIN:
         a, b = (slot for slot in range(rules["players"] + 2) if slot not in state["slots"])
@@ -65,7 +65,7 @@ def test_greedy_knows_the_expected_points_of_every_action(sheet, players):
         view, info = env._games.views(env._games.rows), env.last()[4]
         drafts += info["phase"] == DRAFT
         if info["phase"] == DRAFT and drafts % 23 != 2:
-            continue  # plain recursion is slow
+            continue  # The plain recursion is slow, so most drafts are skipped.
         values = agent.action_values(env.last()[0])
         assert np.flatnonzero(~np.isnan(values)).tolist() == legal(env)
         for action in legal(env)[:: 4 if info["phase"] == DRAFT else 1]:
@@ -75,8 +75,8 @@ def test_greedy_knows_the_expected_points_of_every_action(sheet, players):
 
 def test_greedy_breaks_ties_by_more_marks_and_then_the_lowest_action():
     env = next(positions(players=1))
-    env.reset(options={"rolls": [[[0, 0, 5], [0, 0, 0]]]})  # 1x, 1 and a joker
-    for action in (0, KEEP, 62):  # the top left corner, whose one plain neighbour is diagonal
+    env.reset(options={"rolls": [[[0, 0, 5], [0, 0, 0]]]})  # The dice show 1x, 1 and a joker.
+    for action in (0, KEEP, 62):  # This marks a corner whose only plain neighbour is diagonal.
         env.step(action)
     agent = load_agent("greedy", players=1)
     assert agent.act(env.last()[0]) == 62 + 6
@@ -91,7 +91,7 @@ def test_greedy_averages_at_least_49_solo():
 
 
 def untrained(setup):
-    with seeded(0):
+    with torch_scope(0):
         network = ValueNetwork(setup, 24)
         torch.nn.init.normal_(network.rows, std=0.2)
         torch.nn.init.normal_(network.stage_heads, std=0.05)

@@ -6,6 +6,7 @@ from echt_spitze.evaluation import evaluate
 from echt_spitze.evaluation.match import play_games
 from echt_spitze.game.state import EXTRA, MARK
 from echt_spitze.training.resolving import load_config
+from echt_spitze.training.runs.loop import Run
 from helpers import assert_plays_fair
 
 
@@ -13,7 +14,7 @@ def test_best_is_version_1_and_td_starts_from_its_weights():
     assert load_agent("best").name == "best-v1"
     resolved = load_config("td", {"init": "best", "env.sheet": "mini"})
     assert "init: best-v1" in resolved.files()["config.yaml"]
-    started = resolved.build_algorithm().agent().weights.arrays["rows"]
+    started = Run(resolved).algorithm.agent().weights.arrays["rows"]
     assert (started == load_agent("best-v0", "mini").weights.arrays["rows"]).all()
 
 
@@ -38,7 +39,9 @@ def test_it_plays_its_highest_value_whatever_else_is_in_the_batch(players):
     agent, seen = load_agent("best-v1", "mini", players), []
     play_games([agent], np.zeros((6, players), int), np.arange(6), [seen.append])
     states = np.concatenate([moves.before for moves in seen])
-    public = ~np.isin(states["phase"], [MARK, EXTRA]) | (players == 1)  # these are their own views
+    public = ~np.isin(states["phase"], [MARK, EXTRA]) | (
+        players == 1
+    )  # These states hold no secret.
     views, played = states[public], np.concatenate([moves.actions for moves in seen])[public]
     values = agent.values(views[::-1].copy())[::-1]
     assert values[np.arange(len(views)), played] == pytest.approx(np.nanmax(values, axis=1))

@@ -1,4 +1,4 @@
-"""The exact solver, against a plain recursion on the public `Simulator`."""
+"""These tests compare the exact solver with a plain recursion on the public `Simulator`."""
 
 import itertools
 import json

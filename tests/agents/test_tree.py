@@ -22,7 +22,7 @@ from helpers import assert_plays_fair
 
 
 def random_views(setup, games=4):
-    """Every decision of some random games."""
+    """Return every decision of some random games."""
     played, keys, views = Games(setup, np.arange(games)), np.arange(games), []
     while len(rows := played.running()):
         views.append(played.views(rows))
@@ -38,7 +38,7 @@ def constant(value):
 
 
 def exact_values(optimal):
-    """Even priors, and the points that perfect play has yet to score."""
+    """Return an evaluator with uniform priors and the points that perfect play will add."""
 
     def evaluator(_, views):
         to_come = np.nanmax(optimal.values(views), axis=1) - views["scores"][:, 0]
@@ -93,7 +93,7 @@ def test_inside_the_tree_no_rival_sees_a_secret_mark():
             if node["mover"] >= 0 and np.delete(state["fresh"], node["mover"]).any():
                 secrets += 1
                 own = node["priors"][: node["edges"]].tolist()
-                assert node["kind"] == SECRET  # so no value below it steers its choice
+                assert node["kind"] == SECRET  # So no value below it steers its choice.
                 assert priors.setdefault(observation.tobytes(), own) == own
     assert secrets > 100
 
@@ -105,7 +105,7 @@ def test_a_return_is_discounted_only_at_its_own_seats_decisions(gamma):
     tree = empty_tree(first_draft, capacity(3, 3), np.zeros((1, 60)))
     grow(setup, tree, constant(8.0), Options(3, 3, 0.0, MARGIN, gamma), 0)
     root = tree.nodes[0, 0]
-    tried = 3 / root["edges"]  # those edges lead to a decision of seat 1
+    tried = 3 / root["edges"]  # Those edges lead to a decision of seat 1.
     assert root["value"][:3] == pytest.approx([8, 8 - 8 * (1 - gamma) * tried, 8])
 
 

@@ -103,8 +103,8 @@ def test_running_out_of_memory_is_one_line(command, monkeypatch, allocate):
 
 INTERRUPTED = """
 import ctypes, signal, threading, time
-threading.Thread(target=time.sleep, args=[600]).start()  # as a match's threads, still at work
-ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))()  # as the compiler calls back
+threading.Thread(target=time.sleep, args=[600]).start()  # A match leaves such threads at work.
+ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))()  # The compiler calls back so.
 """
 
 

@@ -1,4 +1,4 @@
-"""`eval` with its options, and `tournament`."""
+"""These tests cover `evaluate` with its options, and `tournament`."""
 
 import json
 

@@ -20,7 +20,7 @@ SHORT = [sheet_dict(f"mini@{n}") | {"solo_rounds": 3} for n in range(3)]
 
 
 class Passes:
-    """It ignores the mask, so every draft and re-roll of its is illegal."""
+    """This agent always passes, which is illegal in every draft and at every re-roll."""
 
     def act(self, observation):
         return 87

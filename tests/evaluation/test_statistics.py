@@ -1,4 +1,4 @@
-"""Each statistic, on a case small enough to work out by hand or to look up."""
+"""Each statistic is tested on a case that is small enough to work out by hand or to look up."""
 
 import itertools
 import math
@@ -20,7 +20,7 @@ from echt_spitze.evaluation.stats.ratings import fit_ratings, rate
 
 
 def test_students_interval():
-    half = 2.776445 * math.sqrt(2.5 / 5)  # t for 4 degrees of freedom, from a table
+    half = 2.776445 * math.sqrt(2.5 / 5)  # A table gives this t for 4 degrees of freedom.
     assert mean_interval(np.array([1, 2, 3, 4, 5])) == pytest.approx((3, 3 - half, 3 + half))
     assert mean_interval(np.array([7])) == (7, None, None)
 
@@ -32,7 +32,7 @@ def test_wilsons_interval_is_scipys(heads):
 
 
 def test_a_clean_sweep_keeps_a_width():
-    t = 2.262157  # for 9 degrees of freedom
+    t = 2.262157  # A table gives this for 9 degrees of freedom.
     assert share_interval(np.ones(10)) == pytest.approx((1, 10 / (10 + t**2), 1))
     assert share_interval(np.zeros(10)) == pytest.approx((0, 0, t**2 / (10 + t**2)))
 
@@ -52,7 +52,7 @@ def test_shares_and_margins():
 def test_the_luck_coefficient_is_the_slope_shrunk_by_its_doubt():
     luck = np.array([[-1.0], [-1], [1], [1]])
     assert fit_coefficient(3 * luck + 7, luck) == pytest.approx(3)
-    noise = np.array([[-1.0], [1], [-1], [1]])  # gives the slope a variance of 1/4
+    noise = np.array([[-1.0], [1], [-1], [1]])  # This gives the slope a variance of 1/4.
     assert fit_coefficient(2 * luck + noise, luck) == pytest.approx(2 * (1 - 4 * 0.25 / 2**2))
     assert fit_coefficient(0.9 * luck + noise, luck) == 0
     assert fit_coefficient(noise, 0 * luck) == 0
@@ -62,7 +62,7 @@ def test_the_luck_coefficient_is_the_slope_shrunk_by_its_doubt():
 def test_ten_to_one_is_400_points():
     match, wins = np.array([[0, 1]]), np.array([10.0])
     assert fit_ratings(match, wins, np.array([1.0]), 2) == pytest.approx([200, -200])
-    assert fit_ratings(match, wins, np.array([3.0]), 4) == pytest.approx([200, -200])  # 10:1:1:1
+    assert fit_ratings(match, wins, np.array([3.0]), 4) == pytest.approx([200, -200])
 
 
 def test_ratings_of_three_agents_with_strengths_four_two_and_one():
