@@ -1,3 +1,5 @@
+"""These tests cover the learner `alphazero` and the agents that its checkpoints give."""
+
 import json
 from dataclasses import replace
 
@@ -22,7 +24,7 @@ def run(tmp_path_factory):
 
 
 def returns_of(movers, values, rewards, td_lambda, gamma=1.0, ended=(), unaware=()):
-    """The targets along one game's steps."""
+    """Return the value targets along one game's steps."""
     views, steps = np.zeros((len(movers), 1), STATE), np.arange(len(movers))[:, None]
     views["seat"][:, 0] = movers
     values, rewards = (np.array(array, np.float32)[:, None] for array in (values, rewards))
@@ -49,7 +51,7 @@ def test_it_learns_and_its_search_improves_on_its_policy(tmp_path):
     quick |= {"settings.network": "plain", "settings.layers": [64]}
     folder = tiny_run("alphazero", tmp_path / "run", quick).folder
     alone, searching = (evaluate(name, games=100) for name in (folder, f"{folder}@16"))
-    assert alone.score.low > 10  # `random` scores 4.2
+    assert alone.score.low > 10  # `random` scores 4.2.
     assert searching.perfect_play.given_away.high < alone.perfect_play.given_away.low
 
 

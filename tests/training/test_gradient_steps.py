@@ -99,7 +99,7 @@ def test_the_gradient_is_clipped_over_all_that_the_optimiser_trains():
 
 
 def error_after_fitting(optimiser_class):
-    """A linear regression whose inputs go together, which is where Adam is slow."""
+    """Return the error left in a linear regression with correlated inputs, where Adam is slow."""
     with seeded(0):
         inputs = torch.randn(256, 1) + 0.1 * torch.randn(256, 12)
         targets, weights = inputs @ torch.randn(2, 12, 5), torch.zeros(2, 12, 5).requires_grad_()

@@ -1,4 +1,4 @@
-"""`ppo-plain`, `dqn` and `sb3`, and the network that they share."""
+"""These tests cover `ppo-plain`, `dqn` and `sb3`, and the network that they share."""
 
 import numpy as np
 import pytest
@@ -58,7 +58,7 @@ def test_it_learns_and_is_the_same_after_saving_and_loading(name, tmp_path):
     run.finish(tmp_path, lambda run: None)
     live, stored = (evaluate(agent, games=400) for agent in (run.algorithm.agent(), tmp_path))
     assert stored.score == live.score
-    assert stored.score.low > 10  # `random` scores 4.2
+    assert stored.score.low > 10  # `random` scores 4.2.
     assert read_checkpoint(tmp_path).weights.kind == "plain"
 
 
@@ -68,7 +68,7 @@ def test_it_learns_and_is_the_same_after_saving_and_loading(name, tmp_path):
 )
 def test_a_restored_learner_carries_on_bit_for_bit(name, players, opponent, tmp_path):
     options = TINY | {"env.players": players, "opponent": opponent}
-    if name == "dqn":  # a ring that has wrapped, and a target network that lags
+    if name == "dqn":  # Its buffer then wraps around, and its target network lags behind.
         options |= {"settings.buffer": 200, "settings.target_every": 7}
     unbroken, resumed = (Run(load_config(name, options)).algorithm for _ in range(2))
     for progress in (0.0, 0.15, 0.3):
@@ -113,7 +113,7 @@ def test_q_values_ignore_illegal_actions():
 
 def test_replay_never_looks_past_the_end_of_a_game_or_of_the_ring():
     replay = Replay(length=6, games=1)
-    for time in range(10):  # times 4 to 9 remain, and a game ends with the step at 6
+    for time in range(10):  # Times 4 to 9 remain, and a game ends with the step at time 6.
         state = np.zeros(1, STATE)
         state["round"] = time
         replay.add(state, time, 10.0**time, time == 6)

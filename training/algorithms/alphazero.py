@@ -27,7 +27,7 @@ from .common.stepping import SteppingLearner
 
 
 class SearchedMoves(NamedTuple):
-    """The moves of one batch, as arrays that start with the axes (steps, games).
+    """This holds the moves of one batch, as arrays that start with the axes (steps, games).
 
     Attributes:
         views: The state before each move, without what the moving seat cannot see.

@@ -29,7 +29,7 @@ MAX_GRADIENT_NORM = 10.0
 
 @dataclass(eq=False, repr=False)
 class DQNBatch:
-    """One minibatch of n transitions from the replay buffer, as tensors. `DQN.loss` receives it.
+    """A batch holds n transitions from the replay buffer as tensors, for `DQN.loss`.
 
     A transition leads from one of the learner's decisions to the one that is `n_step` later.
     In every table of Q-values, an illegal action has -1e9.
@@ -67,7 +67,7 @@ class DQNBatch:
 
 
 class DQN(Extensible, OneSeatLearner):
-    """Masked double DQN, which is made to be subclassed.
+    """This is double DQN with action masks, and it is made to be subclassed.
 
     A subclass may override `loss` and `after_rollout`, and may extend `Settings`. It trains with
     DQN's configs, once their `algorithm` is set to the subclass.

@@ -24,7 +24,7 @@ from .common.sampling import sample_actions
 
 @dataclass(eq=False, repr=False)
 class PPORollout(Rollout):
-    """A `Rollout` with PPO's estimates, which are also arrays of (steps, games).
+    """PPO adds these estimates to its `Rollout`, also as arrays of (steps, games).
 
     `after_rollout` may change `advantages`, `returns` and `used`, and the learner then trains on
     the changed arrays.
@@ -47,7 +47,7 @@ class PPORollout(Rollout):
 
 @dataclass(eq=False, repr=False)
 class PPOBatch:
-    """One minibatch of n steps, as tensors. `PPO.loss` receives it.
+    """A batch holds the n steps of one minibatch as tensors, for `PPO.loss`.
 
     Attributes:
         logits: The network's logits (n, 88), with gradients. An illegal action has -1e9.
@@ -96,7 +96,7 @@ class PPOBatch:
 
 
 class PPO(Extensible):
-    """Masked PPO, which is made to be subclassed.
+    """This is PPO with action masks, and it is made to be subclassed.
 
     A subclass may override `loss`, `after_rollout` and `estimate_advantages`, and may extend
     `Settings`. It trains with PPO's configs, once their `algorithm` is set to the subclass.

@@ -53,6 +53,7 @@ class SB3(OneSeatLearner):
             return self
 
     copy_samples = True
+    size_settings = ("layers",)
 
     @classmethod
     def network_kind(cls, settings: Any, version: int) -> Kind:

@@ -81,6 +81,8 @@ class TD(Learner):
             description="This many random sheets, of all sizes and rules, join the training pool.",
         )
 
+    size_settings = ("width",)
+
     @classmethod
     def ignored_keys(cls, settings: Any, players: int, version: int) -> dict[str, str]:
         ignored = super().ignored_keys(settings, players, version)

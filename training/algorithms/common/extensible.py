@@ -1,4 +1,4 @@
-"""What makes `PPO` and `DQN` safe to subclass: checked hooks, and attributes that are saved."""
+"""`Extensible` makes `PPO` and `DQN` safe to subclass, by checking hooks and saving attributes."""
 
 import copy
 from collections.abc import Mapping
@@ -16,7 +16,7 @@ from .stepping import SteppingLearner
 
 
 class Extensible(SteppingLearner):
-    """A learner whose `loss` and `after_rollout` a user may override.
+    """A user's subclass of this learner may override `loss` and `after_rollout`.
 
     The attributes that a subclass adds are saved with the run, and restored when it resumes.
     """
@@ -124,7 +124,7 @@ class Extensible(SteppingLearner):
         """
         state = super().state_dict()
         if added := self._added_attributes():
-            saves_the_rest = not all(is_built_in(c) for c in self._classes_with("state_dict"))
+            saves_the_rest = not is_built_in(type(self).state_dict)
             state["attributes"] = store_attributes(self, added, quiet=saves_the_rest)
         return state
 
@@ -137,9 +137,6 @@ class Extensible(SteppingLearner):
         classes = filter(is_built_in, type(self).__mro__)
         declared = {name for cls in classes for name in cls.__annotations__}
         return [name for name in vars(self) if name not in declared]
-
-    def _classes_with(self, method: str) -> list[type]:
-        return [cls for cls in type(self).__mro__ if method in vars(cls)]
 
     def _call(self, hook: str, argument: Any) -> Any:
         """Call a hook. If a user wrote it, an error is marked as coming from their code."""
@@ -165,6 +162,7 @@ class Extensible(SteppingLearner):
 
 
 def _described(value: Any) -> str:
+    """Describe a value for a message, by its shape if it has one."""
     shape = getattr(value, "shape", None)
     kind = "a tensor" if torch.is_tensor(value) else "an array"
     return brief(value) if shape is None else f"{kind} of shape {tuple(shape)}"

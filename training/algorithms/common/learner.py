@@ -1,4 +1,4 @@
-"""What all our algorithms share: a network, an optimiser, a random generator and opponents."""
+"""All our algorithms build on `Learner`, which holds the network, optimiser and opponents."""
 
 import copy
 from collections import defaultdict
@@ -48,7 +48,7 @@ class _Abandoned(Exception):
 
 
 class Learner:
-    """The parts of the `Algorithm` contract that don't depend on how the network learns.
+    """This class implements the parts of `Algorithm` that don't depend on how the network learns.
 
     A learner declares a `Settings` model with a `learning_rate`, and implements `learn_batch`.
 
@@ -62,6 +62,7 @@ class Learner:
     """
 
     Settings: ClassVar[type[Model]]
+    size_settings: ClassVar[tuple[str, ...]] = ("layers", "network_settings")
     values_every_seat: ClassVar[bool] = False  # Otherwise the network values only the mover's seat.
 
     task: Task
@@ -93,9 +94,7 @@ class Learner:
         """
         kind = cls.network_kind(settings, version)
         how = f"is sized by settings.{kind.sized_by}" if kind.sized_by else "has a fixed size"
-        sizes = ("layers", "network_settings", "width")
-        ours = next(filter(is_built_in, cls.__mro__)).Settings.model_fields  # type: ignore[attr-defined]
-        unused = (size for size in sizes if size in ours and size != kind.sized_by)
+        unused = (size for size in cls.size_settings if size != kind.sized_by)
         return {f"settings.{size}": f"the network {kind.config_name} {how}" for size in unused}
 
     @classmethod
@@ -235,9 +234,9 @@ class Learner:
         return int(copy.deepcopy(self.rng).integers(2**63))
 
 
-def is_built_in(cls: type) -> bool:
-    """Return whether a class is defined in this package of algorithms, and not by a user."""
-    return cls.__module__.startswith(__name__.removesuffix("common.learner"))
+def is_built_in(code: Any) -> bool:
+    """Return whether a class or a method is defined among our algorithms, and not by a user."""
+    return code.__module__.startswith(__name__.removesuffix("common.learner"))
 
 
 def mean_metrics(logs: Iterable[Mapping[str, float]]) -> dict[str, float]:

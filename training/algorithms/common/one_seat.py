@@ -1,4 +1,4 @@
-"""The base of the single-agent learners, which play only one seat in each game."""
+"""This module holds the base of the learners that play only one seat in each game."""
 
 from typing import ClassVar
 

@@ -18,7 +18,7 @@ MAX_PAST_COPIES = 8
 
 
 class Opponents:
-    """The `agents` that take the other seats, in the games where the learner plays only one.
+    """This holds the `agents` that take the other seats when the learner plays only one seat.
 
     Past copies begin with the untrained learner, and gain a copy after each eighth of the budget.
     `current_weights` returns the weights of the learner as they are now.

@@ -1,4 +1,4 @@
-"""DQN's replay buffer. It stores compact states, which are a tenth of an observation's size."""
+"""DQN's replay buffer stores compact states, which are a tenth of an observation's size."""
 
 from typing import Any, NamedTuple
 
@@ -29,7 +29,7 @@ class Transitions(NamedTuple):
 
 
 class Replay:
-    """A ring buffer that holds each game's last `length` steps in order, and each state once."""
+    """This ring buffer holds each game's last `length` steps in order, and each state once."""
 
     def __init__(self, length: int, games: int) -> None:
         self.length, self.games, self.added = length, games, 0

@@ -1,4 +1,4 @@
-"""The record of what a learner played between two updates."""
+"""A rollout records what a learner played between two updates."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ def stack_steps(steps: Sequence[Sequence[Any]]) -> list[Any]:
 
 @dataclass(eq=False, repr=False)
 class Rollout:
-    """The learner's last `horizon` steps in each of its `games` games, as NumPy arrays.
+    """A rollout holds the last `horizon` steps of each of the learner's games, as NumPy arrays.
 
     Every array starts with the axes (steps, games). When a game ends, a new one takes its column.
 

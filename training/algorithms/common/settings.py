@@ -1,4 +1,4 @@
-"""The types of the settings that several learners share, with their limits and descriptions."""
+"""These types give the limits and descriptions of the settings that several learners share."""
 
 from typing import Annotated, Literal, Self
 
@@ -91,7 +91,7 @@ MaxGradient = Annotated[
 
 
 class RolloutSettings(Model):
-    """The settings of a learner that keeps `horizon` steps of `games` games in memory."""
+    """These settings check that `horizon` steps of `games` games fit in memory."""
 
     @model_validator(mode="after")
     def _rollout_fits_in_memory(self) -> Self:

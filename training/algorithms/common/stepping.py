@@ -1,4 +1,4 @@
-"""The base of the learners that step many games side by side, and restart those that end."""
+"""This module holds the base of the learners that step many games side by side."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ from .regret import RegretMeter
 
 
 class SteppingLearner(Learner):
-    """A learner whose games stay in progress from one batch to the next.
+    """This learner's games stay in progress from one batch to the next.
 
     Its settings have `games`. In self-play, it plays every seat.
     """
@@ -36,7 +36,7 @@ class SteppingLearner(Learner):
 
     @property
     def sheet_count(self) -> int:
-        """The number of sheets in the learner's pool, which is 1 for a single sheet."""
+        """This is the number of sheets in the learner's pool, which is 1 for a single sheet."""
         return len(self.setup.sheet_rules)
 
     def set_sheet_weights(self, weights: Any) -> None:
@@ -110,7 +110,7 @@ class SteppingLearner(Learner):
 
 
 class _MeteredArena(Arena):
-    """An arena that shows each of the learner's moves to a regret meter, if it has one."""
+    """This arena shows each of the learner's moves to a regret meter, if it has one."""
 
     meter: RegretMeter | None = None
 
