@@ -1,3 +1,5 @@
+"""The command `benchmark` compares algorithms at an equal budget."""
+
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -5,9 +7,8 @@ from typing import Annotated
 import typer
 
 from ..options import Code, Out, refuse_keys_as_options, reporting_a_stop, sorted_for_resume
-from ..tables import print_table
 
-CONTEXT = {"ignore_unknown_options": True}  # so that `refuse_keys_as_options` gets them
+CONTEXT = {"ignore_unknown_options": True}  # `refuse_keys_as_options` explains unknown options.
 
 
 def command(
@@ -23,21 +24,18 @@ def command(
         Path | None, typer.Option(help="Carry on the benchmark in this folder.")
     ] = None,
     code: Code = None,
+    rerun: Annotated[
+        bool, typer.Option("--rerun", help="Run again the entries whose config or code changed.")
+    ] = False,
 ) -> None:
     """Compare algorithms at an equal budget, and write a report."""
     refuse_keys_as_options([config, *(overrides or ())])
-    from ...evaluation import Estimate
     from ...training import benchmark
 
     config, overrides = sorted_for_resume(config, overrides, resume)
     with reporting_a_stop():
-        result = benchmark(config, overrides, out=out, resume=resume, code=code or ())
-    rows = []
-    for row in result.summary:
-        iqm = Estimate(row["iqm"], row["iqm_low"], row["iqm_high"])
-        rows.append([row["label"], str(row["runs"]), "-" if iqm.mean is None else iqm.text(".3f")])
-    print_table(["algorithm", "runs", "interquartile mean"], rows)
-    print(f"See {result.report}")
+        result = benchmark(config, overrides, out=out, resume=resume, code=code or (), rerun=rerun)
+    print(result)
     if result.failures:
         print(f"{len(result.failures)} failed; the report says why", file=sys.stderr)
         raise typer.Exit(1)

@@ -1,4 +1,4 @@
-# Shows in a few minutes that these five learners work. It is too short to compare them.
+# This benchmark shows in a few minutes that five learners work. It is too short to compare them.
 format: 1
 algorithms: [ppo, ppo-plain, dqn, sb3, td]
 tasks:

@@ -1,7 +1,7 @@
-# Shows in a few minutes that `unseen` works. It is too short to compare the learners.
+# This benchmark shows in a few minutes that `unseen` works. It is too short to compare learners.
 format: 1
 algorithms:
-  - {config: ppo, overrides: {settings.optimiser: adam}}  # as the other two
+  - {config: ppo, overrides: {settings.optimiser: adam}}  # The other two entries use Adam too.
   - ppo-plain
   - dqn
 tasks:

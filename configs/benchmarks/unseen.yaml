@@ -1,7 +1,8 @@
-# How well learning carries over to sheets that a run never saw. docs/unseen.md has the protocol.
+# This benchmark measures how well learning carries over to sheets that a run never saw.
+# docs/unseen.md has the protocol.
 format: 1
 algorithms:
-  - {config: ppo, overrides: {settings.optimiser: adam}}  # as the other two
+  - {config: ppo, overrides: {settings.optimiser: adam}}  # The other two entries use Adam too.
   - ppo-plain
   - dqn
 tasks:
@@ -11,7 +12,7 @@ tasks:
   - {sheet: mini@0-4095, players: 1, test: mini@test}
   - {sheet: level1@0-4095, players: 1, test: level1@test}
   - {sheet: level1@0-4095, players: 2, test: level1@test}
-seeds: [100, 101, 102, 103, 104]  # no tuning uses seeds from 100 up
+seeds: [100, 101, 102, 103, 104]  # Tuning uses only the seeds below 100.
 steps: 1e6
 games: 4000
 checks: {count: 8, games: 500}

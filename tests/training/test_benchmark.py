@@ -1,4 +1,4 @@
-"""`benchmark`: its config, its report, and runs that fail or stop."""
+"""These tests cover a benchmark's config, its report, and runs that fail or stop."""
 
 import re
 import shutil
@@ -10,9 +10,10 @@ import pytest
 
 from echt_spitze.envs import InputError
 from echt_spitze.evaluation import evaluate
-from echt_spitze.training import benchmark
-from echt_spitze.training.benchmarking import api
-from echt_spitze.training.benchmarking.config import load_benchmark
+from echt_spitze.training import BenchmarkResult, benchmark
+from echt_spitze.training.benchmarking.dispatch import Dispatcher
+from echt_spitze.training.benchmarking.latex import latex_text
+from echt_spitze.training.benchmarking.request import load_benchmark
 from echt_spitze.training.benchmarking.results import bounded_mean
 from helpers import TINY_BENCHMARK, csv_rows, wait_for, without_times
 
@@ -67,7 +68,7 @@ def finished(tmp_path_factory):
     return benchmark(config, out=tmp_path_factory.mktemp("benchmark"), progress=False)
 
 
-def test_there_is_a_row_for_each_run_scaled_between_the_yardsticks(finished):
+def test_there_is_a_row_for_each_run_scaled_from_random_to_the_optimum(finished):
     rows = csv_rows(finished.folder / "results.csv")
     assert len(rows) == 3 * 2 * 5
     assert {row["status"] for row in rows} == {"finished"}
@@ -97,19 +98,63 @@ def test_the_report_stands_alone_and_keeps_labels_as_text(finished):
 
 
 def test_the_summary_has_intervals_and_says_who_knows_the_game(finished):
+    scaled = {row["label"]: np.zeros((2, 5)) for row in finished.summary}
+    for run in finished.runs:
+        scaled[run["label"]][run["players"] - 1, run["seed"] - 100] = run["scaled"]
     for row in finished.summary:
-        assert row["iqm_low"] <= row["iqm"] <= row["iqm_high"]
+        own = scaled[row["label"]]
+        assert row["iqm"] == pytest.approx(np.sort(own, None)[2:-2].mean())
+        assert row["iqm_low"] < row["iqm"] < row["iqm_high"]
+        assert own.std(1).min() / 10 < row["iqm_high"] - row["iqm_low"] < own.std(1).max() * 5
         assert row["looks_ahead"] == row["game_network"] == (row["label"] != "ppo-plain")
-    chances = [float(row["probability"]) for row in csv_rows(finished.folder / "pairs.csv")]
-    assert sum(chances) == pytest.approx(3)
+    pairs = csv_rows(finished.folder / "pairs.csv")
+    assert len(pairs) == 6
+    for row in pairs:
+        one, other = (scaled[row[key].lstrip("'")] for key in ("label", "other"))
+        signs = np.sign(one[:, :, None] - other[:, None, :])
+        assert float(row["probability"]) == pytest.approx((signs.mean() + 1) / 2)
 
 
-def test_a_moved_benchmark_redoes_only_what_is_missing(finished, tmp_path):
+def test_a_folder_opens_without_a_write_and_shows_itself_briefly(finished):
+    before = {path: path.stat().st_mtime_ns for path in finished.folder.rglob("*")}
+    opened = BenchmarkResult.load(finished.folder)
+    assert opened == finished
+    title, _, *entries = repr(opened).splitlines()
+    assert "30 of 30 runs" in title
+    assert entries[0].startswith(opened.summary[0]["label"])
+    assert f"{opened.summary[0]['iqm']:.3f}" in entries[0]
+    assert len(entries) == 3
+    page = opened._repr_html_()
+    assert "<table" in page and "data:image/png" in page and "<script" not in page
+    assert before == {path: path.stat().st_mtime_ns for path in finished.folder.rglob("*")}
+
+
+@pytest.mark.parametrize(
+    "label, latex",
+    [
+        ("λ≤Ω", r"\ensuremath{\lambda}\ensuremath{\leq}\ensuremath{\Omega}"),
+        ("ne\u0301e β₂", r"n\'{e}e \ensuremath{\beta}\textsubscript{2}"),
+        ("[a_b]", r"{}[a\_b]"),
+        ("中", r"\ifdefined\Umathchar 中\else{}[U+4E2D]\fi{}"),
+    ],
+)
+def test_a_label_needs_no_latex_package(label, latex):
+    assert latex_text(label) == latex
+
+
+def test_a_moved_benchmark_redoes_only_what_is_missing(finished, tmp_path, capsys):
     moved = shutil.copytree(finished.folder, tmp_path / "déjà vu")
     shutil.rmtree(moved / finished.runs[3]["folder"])
     kept = {path: path.stat().st_mtime_ns for path in moved.rglob("*.safetensors")}
-    assert without_times(benchmark(resume=moved, progress=False)) == without_times(finished)
+    damaged = moved / finished.runs[4]["folder"]
+    for name in ("config.yaml", "result.json"):
+        (damaged / name).unlink()
+    del kept[damaged / "latest.safetensors"]  # Resuming saves this one again.
+    resumed = benchmark(resume=moved)
+    assert without_times(resumed) == without_times(finished)
+    assert resumed.runs[4]["seconds"] == finished.runs[4]["seconds"]
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
+    assert "resuming on 1 process," in capsys.readouterr().err  # It has kept its `workers`.
 
 
 def test_a_folder_is_never_given_to_another_benchmark(finished):
@@ -120,15 +165,15 @@ def test_a_folder_is_never_given_to_another_benchmark(finished):
 
 
 def test_a_stop_leaves_a_report_and_the_same_command_carries_on(tmp_path, monkeypatch):
-    store = api._Dispatcher._store
+    store, advice = Dispatcher._store, r"1 of 4 runs.*benchmark\(resume="
 
     def store_and_stop(self, job, outcome):
         store(self, job, outcome)
         if job.entry is not None:
             signal.raise_signal(signal.SIGTERM)
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt, match="1 of 4 runs"):
-        patch.setattr(api._Dispatcher, "_store", store_and_stop)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt, match=advice):
+        patch.setattr(Dispatcher, "_store", store_and_stop)
         benchmark(TINY_BENCHMARK, out=tmp_path, progress=False)
     assert "3 runs still to do" in (tmp_path / "report.html").read_text()
     result = benchmark(TINY_BENCHMARK, out=tmp_path, progress=False)
@@ -148,14 +193,18 @@ def test_a_failed_run_is_shown_and_the_rest_go_on(tmp_path, monkeypatch):
         ("finished", None),
     ]
     assert "no &lt;b&gt;luck" in result.report.read_text()
-    with pytest.raises(InputError, match="add --code faulty:"):
+    with pytest.raises(InputError, match="needs the code faulty:"):
         benchmark(resume=result.folder)
 
 
 @pytest.mark.parametrize(("name", "more"), [("smoke", []), ("standard", ["alphazero"])])
 def test_the_shipped_benchmarks_hold_their_learners(name, more):
-    labels = [variant.label for variant in load_benchmark(name).variants]
-    assert labels == ["ppo", "ppo-plain", "dqn", "sb3", "td", *more]
+    variants = load_benchmark(name).variants
+    assert [each.label for each in variants] == ["ppo", "ppo-plain", "dqn", "sb3", "td", *more]
+    assert [each.configs[0].config.settings["optimiser"] for each in variants[:2]] == [
+        "soap",
+        "adam",
+    ]
 
 
 @pytest.mark.parametrize("count", ["10", "1e1", "10.0"])
@@ -199,7 +248,7 @@ def test_the_report_gives_the_steps_taken_and_the_device(finished):
     assert ">1,024<" in overall
     assert {run["device"] for run in finished.runs} == {"cpu"}
     stored = (finished.folder / finished.runs[0]["folder"] / "config.yaml").read_text()
-    assert "device: cpu" in stored
+    assert "device: cpu" in stored and "clock: cpu" in stored
 
 
 def test_an_interval_over_seeds_ends_where_its_metric_does():

@@ -1,4 +1,4 @@
-"""A benchmark on a real Dask scheduler with two workers, all on 127.0.0.1."""
+"""These tests run a benchmark on a real Dask scheduler with two workers, all on 127.0.0.1."""
 
 import glob
 import json
@@ -11,7 +11,7 @@ import pytest
 from echt_spitze.agents import load_agent
 from echt_spitze.agents.checkpoint import LATEST, read_checkpoint
 from echt_spitze.envs import InputError
-from echt_spitze.training import benchmark
+from echt_spitze.training import PPO, benchmark
 from echt_spitze.training.benchmarking.cluster import _unpack
 from echt_spitze.training.runs import loop
 from echt_spitze.training.runs.metrics import EVENTS
@@ -48,7 +48,7 @@ class Algorithm:
 
 @pytest.fixture
 def cluster(tmp_path):
-    """The scheduler's address, and a function that kills a worker in the middle of a run."""
+    """Yield the scheduler's address, and a function that kills a worker in the middle of a run."""
     processes, contact = [], tmp_path / "scheduler.json"
 
     def dask(*arguments):
@@ -56,7 +56,7 @@ def cluster(tmp_path):
         processes.append(subprocess.Popen(line, cwd=tmp_path))
 
     def kill_a_busy_worker():
-        runs = "*/*/*/*/run/config.yaml"  # Path.glob would raise if a folder vanished under it
+        runs = "*/*/*/*/run/config.yaml"  # Path.glob would raise if a folder vanished.
         found = wait_for(lambda: glob.glob(runs, root_dir=tmp_path))  # noqa: PTH207
         processes[1 if found[0].startswith("one") else 2].kill()
 
@@ -76,7 +76,13 @@ def cluster(tmp_path):
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_results(cluster, tmp_path):
     address, kill_a_busy_worker = cluster
-    config = TINY_BENCHMARK | {"seeds": 4}
+
+    class Unimportable(PPO):
+        """No worker can import this class, so it must be sent to them."""
+
+    plain, td = TINY_BENCHMARK["algorithms"]
+    own = plain | {"overrides": plain["overrides"] | {"algorithm": Unimportable}}
+    config = TINY_BENCHMARK | {"algorithms": [own, td], "seeds": 3}
     with ThreadPoolExecutor(1) as thread:
         running = thread.submit(benchmark, config, [f"scheduler={address}"], out=tmp_path / "far")
         kill_a_busy_worker()
@@ -91,7 +97,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(cluster, tmp_path
 def test_saves_come_home_and_outlive_their_worker(cluster, tmp_path, monkeypatch):
     address, kill_a_busy_worker = cluster
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(loop, "SAVE_EVERY", loop.SAVE_EVERY)  # put back after the import below
+    monkeypatch.setattr(loop, "SAVE_EVERY", loop.SAVE_EVERY)  # The module below changes this.
     (tmp_path / "stalling.py").write_text(STALLING)
     code, far = ["stalling:Algorithm"], tmp_path / "far"
     config = TINY_BENCHMARK | {"algorithms": code, "seeds": 1, "steps": 5}

@@ -8,12 +8,14 @@ import signal
 import sys
 import threading
 
+import filelock
 import numpy as np
 import pytest
 
-from echt_spitze.training import train
+from echt_spitze.training import benchmark, train, tune
+from echt_spitze.training.experiments.workers import Worker
 from echt_spitze.training.runs import loop
-from helpers import outcome_of
+from helpers import TINY_BENCHMARK, outcome_of, wait_for, without_times
 
 pytestmark = [
     pytest.mark.skipif(sys.platform != "linux", reason="forks, to start 20 times quickly"),
@@ -71,3 +73,52 @@ def test_a_run_killed_twenty_times_ends_like_an_unbroken_one(tmp_path, algorithm
     kill_repeatedly(lambda: train_or_resume(algorithm, tmp_path / "killed"), writes=5)
     killed = train_or_resume(algorithm, tmp_path / "killed")
     np.testing.assert_equal(outcome_of(killed.folder), outcome_of(unbroken.folder))
+
+
+@pytest.fixture
+def without_workers(monkeypatch):
+    """Do every job in this process, so that the jobs' own writes can kill it."""
+    monkeypatch.setattr(Worker, "run", lambda _, job, answer: job(answer))
+    monkeypatch.setattr(loop, "curve_png", lambda *_: b"")
+
+
+def test_a_benchmark_killed_twenty_times_ends_like_an_unbroken_one(without_workers, tmp_path):
+    def carry_on(name):
+        return benchmark(TINY_BENCHMARK, ["seeds=6"], out=tmp_path / name, progress=False)
+
+    unbroken = carry_on("unbroken")
+    kill_repeatedly(lambda: carry_on("killed"), writes=16)
+    killed = carry_on("killed")
+    assert without_times(killed) == without_times(unbroken)
+    for row in killed.runs:
+        folders = (result.folder / row["folder"] for result in (killed, unbroken))
+        np.testing.assert_equal(*map(outcome_of, folders))
+
+
+def test_a_search_killed_twenty_times_ends_like_an_unbroken_one(without_workers, tmp_path):
+    fixed = {"env.sheet": "mini", "env.players": 1, "steps": 800, "checks.games": 8}
+    fixed |= {"settings.games": 4, "settings.width": 8}
+    search = {"settings.learning_rate": {"low": 1e-4, "high": 1e-1, "log": True}}
+    config = {"config": "td", "overrides": fixed, "search": search, "trials": 8, "workers": 1}
+
+    def carry_on(name):
+        trials = tune(config, out=tmp_path / name, progress=False).trials
+        return [row | {"seconds": None} for row in trials]
+
+    unbroken = carry_on("unbroken")
+    kill_repeatedly(lambda: carry_on("killed"), writes=16)
+    assert carry_on("killed") == unbroken
+
+
+def test_the_workers_of_a_killed_benchmark_let_go_of_its_runs(tmp_path):
+    endless = TINY_BENCHMARK | {"steps": 10**12}
+    process = multiprocessing.get_context("fork").Process(
+        target=lambda: benchmark(endless, out=tmp_path, progress=False)
+    )
+    process.start()
+    try:
+        latest = wait_for(lambda: next(tmp_path.rglob("latest.safetensors"), None))
+    finally:
+        process.kill()
+    with filelock.FileLock(latest.with_name(".lock"), timeout=60) as lock:
+        assert lock.is_locked

@@ -1,4 +1,4 @@
-"""Benchmarks with test sheets, the output for a paper, and adding to a finished benchmark."""
+"""These tests cover benchmarks with test sheets, the output for a paper, and adding to one."""
 
 import json
 import re
@@ -9,10 +9,12 @@ import pytest
 
 from echt_spitze.agents import solve
 from echt_spitze.envs import InputError, sheet_dict
+from echt_spitze.game.setup import GameSetup
 from echt_spitze.training import benchmark
-from echt_spitze.training.benchmarking.config import load_benchmark
-from echt_spitze.training.benchmarking.plan import make_plan
-from helpers import TINY_BENCHMARK, csv_rows
+from echt_spitze.training.benchmarking import scoring
+from echt_spitze.training.benchmarking.planning import make_plan
+from echt_spitze.training.benchmarking.request import load_benchmark
+from helpers import ROOT, TINY_BENCHMARK, csv_rows, tiny_run
 
 SHORT = [sheet_dict(f"mini@{n}") | {"solo_rounds": 3} for n in range(5)]
 ENTRY = TINY_BENCHMARK["algorithms"][0] | {"label": "a_b & 50%"}
@@ -85,7 +87,7 @@ def test_algorithms_and_seeds_can_be_added_without_running_the_rest_again(finish
     assert len(runs) == 2 * 2 * 3
     assert [run["score"] for run in runs[:3]] == [run["score"] for run in runs[3:6]]
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
-    with pytest.raises(InputError, match="different benchmark"):
+    with pytest.raises(InputError, match="steps was 500 and is now 600"):
         benchmark(more | {"steps": 600}, out=folder)
 
 
@@ -105,10 +107,69 @@ def test_bad_test_sheets_are_named():
         load("mini", "mini@9-1")
     with pytest.raises(InputError, match="limit is 1,000 test sheets"):
         load("mini", "mini@0-1000")
-    with pytest.warns(UserWarning, match="also trains on some of its test sheets"):
-        load("mini@0-9", "mini@9-12")
+
+
+def test_an_entry_that_has_seen_a_test_sheet_is_refused(tmp_path):
+    def start(entry, sheet):
+        task = {"sheet": sheet, "players": 1, "test": [SHORT[0] | {"name": "renamed"}, SHORT[1]]}
+        benchmark(CONFIG | {"algorithms": [entry], "tasks": [task]}, out=tmp_path / "out")
+
+    with pytest.raises(InputError, match="trains on 1 of the test sheets, such as 'renamed'"):
+        start(ENTRY, [SHORT[0], SHORT[4]])
+    solo = {"env.players": 1, "steps": 100}
+    first = tiny_run("ppo-plain", tmp_path / "first", solo | {"env.sheet": SHORT[:1]})
+    later = solo | {"env.sheet": SHORT[4:], "init": first.folder}
+    second = tiny_run("ppo-plain", tmp_path / "second", later)
+    with pytest.raises(InputError, match=r"second.*trained on 1 of the test sheets"):
+        start({"config": "ppo-plain", "overrides": {"init": second.folder}}, SHORT[4:])
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    "sheet, places",
+    [
+        ("mini@0-4095", range(100)),
+        (["mini@0-999", "level1@0-99"], [*range(50), *range(1000, 1050)]),
+        (["mini", "mini@0-199", "level1@0-8"], [*range(91), *range(201, 210)]),
+        ([f"mini@{number}" for number in range(199)], range(0, 199, 2)),
+        (["mini@0-2", "mini@7"], range(4)),
+    ],
+)
+def test_the_scored_training_sheets_are_spread_over_a_lists_parts(sheet, places):
+    assert scoring.spread_places(GameSetup(sheet, 1).source) == list(places)
+
+
+def test_solving_is_announced_and_survives_a_stop(finished, tmp_path, monkeypatch, capsys):
+    solved, optimum = [], scoring.optimum
+
+    def stop_at_the_third(setup):
+        solved.append(setup.sheet.name)
+        if len(solved) == 3:
+            raise KeyboardInterrupt
+        return optimum(setup)
+
+    folder = shutil.copytree(finished.folder, tmp_path / "stopped")
+    job = next(folder.glob("yardsticks/1-*/optimal"))
+    shutil.rmtree(job)
+    splits = {"train": GameSetup(SHORT[:2], 1), "test": GameSetup(SHORT[2:], 1)}
+    monkeypatch.setattr(scoring, "optimum", stop_at_the_third)
+    with pytest.raises(KeyboardInterrupt):
+        scoring.optima_by_sheet(splits, 10, job)
+    scoring.optima_by_sheet(splits, 10, shutil.copytree(job, tmp_path / "job"))
+    assert solved == ["mini@0", "mini@1", "mini@2", "mini@2", "mini@3", "mini@4"]
+    assert benchmark(resume=folder).runs == finished.runs
+    assert re.search("solving the sheets of .*: 2 of 5 done", capsys.readouterr().err)
+
+
+def test_a_sheet_past_the_solvers_default_limit_is_scaled_to_greedy():
+    large = ROOT / "examples" / "four.yaml"
+    tasks = [{"sheet": sheet, "players": 1} for sheet in (large, [large, "mini"])]
+    plan = make_plan(load_benchmark(CONFIG | {"tasks": tasks}))
+    assert [task.top for task in plan.tasks] == ["greedy-v0", "optimal-or-greedy"]
 
 
 def test_the_shipped_smoke_test_is_scaled_to_the_optimum():
-    plan = make_plan(load_benchmark("unseen-smoke"))
+    plan = make_plan(request := load_benchmark("unseen-smoke"))
+    ppo, plain, _ = (variant.configs[0].config.settings for variant in request.variants)
+    assert ppo["optimiser"] == plain["optimiser"] == "adam"
     assert {(task.top, len(task.scored["test"])) for task in plan.tasks} == {("optimal", 100)}

@@ -1,1 +1,1 @@
-"""The benchmark: its config and plan, the workers that do its jobs, and its report."""
+"""A benchmark trains several algorithms on the same tasks and seeds, and reports how they rank."""

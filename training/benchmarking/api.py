@@ -1,52 +1,90 @@
-"""`benchmark`: from a config to a report, doing only the jobs that are not done yet."""
+"""`benchmark` goes from a config to a report, and does only the jobs that are not done yet."""
 
 import os
-import sys
-from collections.abc import Collection
-from concurrent.futures import Future
-from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Any, Self
 
-from ...evaluation.threads import available_cores
+from ...formats.advice import advice, how_to_resume
 from ...formats.documents import Document
 from ...formats.errors import InputError
-from ...formats.files import user_path
+from ...formats.paths import user_path
 from ...formats.schema import validate
-from ...formats.users_code import require_named
-from ..overrides import ConfigLike, Overrides, override
-from ..runs.folder import chosen, locked, resume_command
+from ...formats.tables import Table
+from ...formats.users_code import AllowedCode, allowed_names, require_named
+from ..config_files import ConfigLike
+from ..notebook import html_image
+from ..overrides import Overrides, override
+from ..runs.folder import chosen, locked
 from ..runs.signals import Stopped, held_signals
-from .cluster import ClusterPool
-from .config import Resumed, Where, load_benchmark
-from .job import Order, Outcome
-from .plan import (
-    PLAN,
-    Job,
-    Plan,
-    extend_plan,
-    make_plan,
-    read_json,
-    require_room,
-    store_plan,
-    write_json,
-)
+from .changes import check_before_resuming, start_or_extend
+from .config import Resumed
+from .dispatch import Dispatcher
+from .folder import PLAN, read_outcomes, read_plan, require_room, store_plan
+from .plan import BenchmarkPlan
+from .request import load_benchmark
 from .results import Results
 from .tables import all_tables
-from .workers import LocalPool
 
-OUTCOME = "result.json"
+REPORT = "report.html"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class BenchmarkResult:
+    """The results of a benchmark. A notebook shows them as a ranking and learning curves.
+
+    Attributes:
+        folder: The benchmark's folder.
+        report: The path of `report.html`.
+        runs: The rows of `results.csv`, one for each run.
+        summary: The rows of `summary.csv`, one for each entry, with the best entry first.
+        failures: A line for each job that failed, which says why.
+    """
+
     folder: Path
     report: Path
-    runs: list[dict[str, Any]]  # the rows of results.csv
-    summary: list[dict[str, Any]]  # the rows of summary.csv
+    runs: list[dict[str, Any]]
+    summary: list[dict[str, Any]]
     failures: list[str]
+    _results: Results = field(compare=False)
+
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str]) -> Self:
+        """Open the results in a benchmark's folder, without running or writing anything.
+
+        Args:
+            folder: The folder of a finished or a stopped benchmark.
+
+        Returns:
+            The results so far. Runs that are not done have the status `pending`.
+        """
+        plan = read_plan(path := user_path(folder))
+        results = Results(plan, read_outcomes(path, plan))
+        return cls._of(path, results, all_tables(results, path))
+
+    @classmethod
+    def _of(cls, folder: Path, results: Results, tables: dict[str, Any]) -> Self:
+        runs, summary = tables["results"], tables["summary"]
+        return cls(folder, folder / REPORT, runs, summary, results.failures, results)
+
+    def ranking(self) -> Table:
+        """Return the table that is printed, which has a row for each entry, best first."""
+        results, rows = self._results, []
+        for entry in results.ranking:
+            iqm = results.iqm[entry].text(".3f") if entry in results.iqm else "-"
+            rows.append([results.plan.entries[entry].label, str(len(results.runs_of(entry))), iqm])
+        finished = sum(run["status"] == "finished" for run in self.runs)
+        title = f"{finished} of {len(self.runs)} runs have finished. The report is {self.report}"
+        return Table(title, ["algorithm", "runs", "interquartile mean"], rows)
+
+    def __repr__(self) -> str:
+        return self.ranking().text()
+
+    def _repr_html_(self) -> str:
+        from .figures import curves_png  # Matplotlib is slow to import.
+
+        tables, picture = [self.ranking(), *map(Table, self.failures)], curves_png(self._results)
+        return "".join(each.html() for each in tables) + (html_image(picture) if picture else "")
 
 
 def benchmark(
@@ -55,133 +93,89 @@ def benchmark(
     *,
     out: str | os.PathLike[str] | None = None,
     resume: str | os.PathLike[str] | None = None,
-    code: Collection[str] = (),
+    code: AllowedCode = (),
     progress: bool = True,
+    rerun: bool = False,
 ) -> BenchmarkResult:
-    """Train and score each algorithm of `config` on each task with each seed, and write a report.
+    """Train and score each algorithm on each task with each seed, and write a report.
 
-    The arguments are those of `train`. If `out` holds this same benchmark, it is resumed, with
-    any algorithms and seeds that `config` adds. With `resume`, `overrides` may set `workers`,
-    `scheduler` or more `seeds`. A run that fails is listed in the result's `failures`, and is
-    tried again on resuming.
+    A run that fails does not stop the others, and is tried again when the benchmark is resumed.
+    Ctrl-C saves the runs in progress, and then raises a `KeyboardInterrupt`.
+
+    Args:
+        config: The name of a shipped benchmark, the path of a YAML file, or a dict. In a dict, an
+            algorithm or a network may be the class itself.
+        overrides: Changes to the config, as `"key=value"` strings or as a dict with dotted keys.
+            With `resume`, they may only set `workers`, `scheduler` or more `seeds`.
+        out: The folder to write. By default it is a new one in `runs/`. If it holds this same
+            benchmark, only the runs that are missing are made.
+        resume: The folder of a benchmark to carry on, in place of `config` and `out`.
+        code: The user's code that a file may name, as `module:attribute` names or as objects.
+        progress: Whether to print a line for each job.
+        rerun: Whether to run again the entries whose config, files or code have changed since
+            the folder's results were made. Without it, such a change raises an `InputError`.
+
+    Returns:
+        The rows of the results, and the path of the report.
+
+    Example:
+        ```python
+        from echt_spitze.training import benchmark
+
+        tasks = [{"sheet": "mini", "players": 1}]
+        config = {"algorithms": ["td"], "tasks": tasks, "seeds": 1, "steps": 500, "games": 20}
+        result = benchmark(config, {"checks.games": 4, "workers": 1}, out="runs/compare")
+        print(result.summary[0]["iqm"], result.report)
+        ```
     """
-    code = [code] if isinstance(code, str) else list(code)
+    names = allowed_names(code)
     if resume is not None:
         if config is not None or out is not None:
             raise InputError("a resumed benchmark keeps its own config and folder")
-        return _resume(user_path(resume), overrides, code, progress)
+        return _resume(user_path(resume), overrides, names, progress, rerun)
     if config is None:
         raise InputError("name a config, such as 'smoke', or a benchmark to resume")
-    request = load_benchmark(config, overrides, code)
-    plan, folder = make_plan(request), chosen(out, "benchmark")
-    require_room(folder)
+    request = load_benchmark(config, overrides, names)
+    if out is None or not (user_path(out) / PLAN).exists():
+        request.require_unseen_tests(request.variants)
+    require_room(folder := chosen(out, "benchmark"))
     with locked(folder):
         require_room(folder)
-        if not (folder / PLAN).exists():
-            store_plan(folder, plan, request)
-        elif extended := extend_plan(stored := read_json(folder / PLAN, Plan), request):
-            plan = extended[0]
-            store_plan(folder, *extended, len(stored.entries))
-        else:
-            raise InputError(
-                f"{folder}: it holds a different benchmark. Choose another folder, or carry that "
-                f"one on with: {resume_command('benchmark', folder, stored.code)}"
-            )
-        return _finish(folder, plan, request.config, progress)
+        plan = start_or_extend(folder, request, names, rerun)
+        return _finish(folder, plan, request.config.scheduler, progress)
 
 
-def _resume(folder: Path, overrides: Overrides, code: list[str], progress: bool) -> BenchmarkResult:
-    if not (folder / PLAN).is_file():
-        raise InputError(f"{folder}: there is no benchmark to resume here (it has no {PLAN})")
-    document = Document({}, "overrides")
-    override(document, overrides)
+def _resume(
+    folder: Path, overrides: Overrides, code: tuple[str, ...], progress: bool, rerun: bool
+) -> BenchmarkResult:
+    for name in read_plan(folder).code:
+        require_named(name, code, str(folder))
+    override(document := Document({}, "overrides"), overrides)
     if document.data.keys() - Resumed.model_fields.keys():
         raise InputError(
             "a resumed benchmark keeps its config; only workers or scheduler may be set, or more "
-            "seeds. To add an algorithm, add it to the config and give this folder as --out"
+            "seeds. To add an algorithm, add it to the config and give this folder as "
+            + advice(shell="--out", python="out")
         )
-    where, plan = validate(Resumed, document), read_json(folder / PLAN, Plan)
-    for name in plan.code:
-        require_named(name, code, str(folder))
+    asked = validate(Resumed, document)
     with locked(folder):
-        if where.seeds:
-            write_json(folder / PLAN, plan := plan.with_seeds(where.seeds))
-        return _finish(folder, plan, where, progress)
+        plan = read_plan(folder).with_seeds(asked.seeds or [])
+        plan = plan.model_copy(update={"workers": asked.workers or plan.workers})
+        plan = store_plan(folder, check_before_resuming(folder, plan, rerun), code)
+        return _finish(folder, plan, asked.scheduler, progress)
 
 
-def _finish(folder: Path, plan: Plan, where: Where, progress: bool) -> BenchmarkResult:
-    from .report import write_report  # Matplotlib is slow to import
+def _finish(
+    folder: Path, plan: BenchmarkPlan, scheduler: str | None, progress: bool
+) -> BenchmarkResult:
+    from .report import write_report  # Matplotlib is slow to import.
 
-    jobs = list(plan.jobs())
-    stored = {j: read_json(p, Outcome) for j in jobs if (p := folder / j.place / OUTCOME).exists()}
-    dispatcher = _Dispatcher(folder, plan, progress)
-    dispatcher.outcomes = {job: o for job, o in stored.items() if o.status == "finished"}
+    dispatcher = Dispatcher(folder, plan, progress)
     with held_signals() as signals:
-        if left := [job for job in jobs if job not in dispatcher.outcomes]:
-            dispatcher.work(left, where, signals)
+        dispatcher.work(scheduler, signals)
         results = Results(plan, dispatcher.outcomes)
-        tables = all_tables(results, folder)
-        report = write_report(folder, results, tables)
-    if len(dispatcher.outcomes) < len(jobs):
-        command = resume_command("benchmark", folder, plan.code)
+        write_report(folder / REPORT, results, tables := all_tables(results, folder))
+    if dispatcher.jobs_left:
+        command = how_to_resume("benchmark", folder, plan.code)
         raise Stopped(f"stopped with {dispatcher.tally()}; carry on with: {command}", signals[0])
-    return BenchmarkResult(folder, report, tables["results"], tables["summary"], results.failures)
-
-
-class _Dispatcher:
-    """Hands out jobs, and stores each outcome as it comes."""
-
-    def __init__(self, folder: Path, plan: Plan, progress: bool) -> None:
-        self.folder, self.plan, self.progress = folder.absolute(), plan, progress
-        self.outcomes: dict[Job, Outcome] = {}
-
-    def work(self, jobs: list[Job], where: Where, signals: list[int]) -> None:
-        workers = min(where.workers or available_cores(), len(jobs))
-        pool: Any = ClusterPool(where.scheduler) if where.scheduler else LocalPool(workers)
-        place = where.scheduler or f"{workers} process{'es' * (workers > 1)}"
-        self._say(f"{'resuming' if self.outcomes else 'starting'} on {place}, with {self.tally()}")
-        done: SimpleQueue[Future[Any]] = SimpleQueue()
-        with closing(pool):
-            pending = {pool.submit(self._order(job)): job for job in jobs}
-            for future in pending:
-                future.add_done_callback(done.put)
-            while pending and not signals:
-                pool.fetch_saves()
-                with suppress(Empty):
-                    job = pending.pop(future := done.get(timeout=0.2))
-                    outcome = pool.collect(self._order(job), future)
-                    if outcome.status == "finished" or not signals:
-                        self._store(job, outcome)
-
-    def tally(self) -> str:
-        plan, done = self.plan, sum(job.entry is not None for job in self.outcomes)
-        return f"{done} of {len(plan.entries) * len(plan.tasks) * len(plan.seeds)} runs done"
-
-    def _order(self, job: Job) -> Order:
-        return Order(
-            template=str(self.folder / job.template),
-            folder=str(self.folder / job.place),
-            name=job.name,
-            opponents=list(self.plan.tasks[job.task].opponents),
-            by_sheet=bool(self.plan.tasks[job.task].scored),
-            games=self.plan.games,
-            code=self.plan.code,
-        )
-
-    def _store(self, job: Job, outcome: Outcome) -> None:
-        (self.folder / job.place).mkdir(parents=True, exist_ok=True)
-        write_json(self.folder / job.place / OUTCOME, outcome)
-        self.outcomes[job] = outcome
-        task = self.plan.tasks[job.task]
-        if outcome.status == "failed":
-            found = f"failed: {outcome.error}" + (f"\n{outcome.trace}" if outcome.trace else "")
-        else:
-            form = "score {:.2f}" if task.players == 1 else "wins {:.1%} against greedy"
-            found = form.format(outcome.figures[task.metric].mean)
-            if task.test:
-                found += f"; unseen, {form.format(outcome.figures[f'test_{task.metric}'].mean)}"
-        self._say(f"[{self.tally()}] {self.plan.title(job)}: {found}")
-
-    def _say(self, line: str) -> None:
-        if self.progress:
-            print(line, file=sys.stderr, flush=True)
+    return BenchmarkResult._of(folder, results, tables)

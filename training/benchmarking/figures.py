@@ -1,11 +1,9 @@
-"""A benchmark's figures, at the width of a printed page."""
+"""This module draws a benchmark's figures, at the width of a printed page."""
 
 import textwrap
-import warnings
 from itertools import product
 from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -13,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from ...evaluation.stats.aggregates import performance_profile
-from .panels import COLOURS, GREY, MARKERS, MAX_SHOWN, STYLE, bar, curve, level, panels, saved
+from .panels import COLOURS, GREY, MARKERS, MAX_SHOWN, bar, curve, level, panels, png, saved, styled
 from .results import Results
 from .scoring import Split
 
@@ -25,12 +23,11 @@ _REFERENCE: Any = {"color": "black", "linewidth": 0.7, "linestyle": "-."}
 
 
 def draw_figures(results: Results) -> dict[str, bytes]:
-    """Each figure that there are results for, by its files' names."""
+    """Draw each figure for which there are results, and return the files' contents by name."""
     painter = _Painter(results)
     if not painter.shown:
         return {}
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the reader's fonts draw them
+    with styled():
         figures = {"curves-steps": painter.curves(0), "curves-seconds": painter.curves(1)}
         if results.scaled_tasks:
             figures["scores"] = painter.scores()
@@ -43,8 +40,15 @@ def draw_figures(results: Results) -> dict[str, bytes]:
         return {k: v for named in figures.items() for k, v in saved(*named).items()}
 
 
+def curves_png(results: Results) -> bytes | None:
+    """Return the learning curves as a picture for a notebook, or None if no run has finished."""
+    painter = _Painter(results)
+    with styled():
+        return png(painter.curves(0)) if painter.shown else None
+
+
 class _Painter:
-    """Draws the best entries, each in the same colour in every figure."""
+    """Draws the figures. They show the best entries, and an entry keeps its colour in all."""
 
     def __init__(self, results: Results) -> None:
         self.results, self.plan = results, results.plan
@@ -56,7 +60,7 @@ class _Painter:
         }
 
     def curves(self, against: int) -> Figure:
-        """Strength against steps (0) or seconds (1), a panel a task."""
+        """Draw each task's learning curves, against steps if `against` is 0 and else seconds."""
         figure, made = self._with_legend(len(self.plan.tasks), self.shown)
         for task, axes in enumerate(made):
             planned = self.plan.tasks[task]
@@ -65,12 +69,13 @@ class _Painter:
                 if curves:
                     seeds = [(each[:, against], each[:, 2]) for each in curves]
                     curve(axes, seeds, planned.metric, self.styles[entry])
-            if task in self.results.scaled_tasks and not planned.scored:  # else on other sheets
+            # On a pool, the curves and the top of the scale are measured on different sheets.
+            if task in self.results.scaled_tasks and not planned.scored:
                 level(axes, self.results.ends(task)[1, 0], planned.top)
             axes.margins(y=0.09)
             axes.set(
                 title=textwrap.fill(planned.label, 28),
-                xlabel=("steps", "seconds of learning")[against],
+                xlabel=("steps", f"{self.plan.seconds_name} of learning")[against],
             )
             axes.set_ylabel("score" if planned.players == 1 else "win rate against greedy")
             axes.set_xlim(left=0)
@@ -84,7 +89,7 @@ class _Painter:
         return figure
 
     def unseen(self) -> Figure:
-        """Scaled scores against the number of training sheets, a panel for each set of tests."""
+        """Draw scaled scores against the number of training sheets, with a panel per test pool."""
         groups: dict[str, list[int]] = {}
         for task in sorted(self.results.scaled_tasks, key=self._training_sheets):
             if (planned := self.plan.tasks[task]).test:
@@ -96,7 +101,7 @@ class _Painter:
                 means, lows, highs = np.array([*found.values()], float).reshape(-1, 3).T
                 sizes = np.array([*map(self._training_sheets, found)])
                 style = self.styles[entry] | _SPLITS[split] | {"markersize": 4, "elinewidth": 0.7}
-                beside = 1.0 if split == "test" else 1.2  # so that two bars can be told apart
+                beside = 1.0 if split == "test" else 1.2  # This keeps two error bars apart.
                 axes.errorbar(sizes * beside, means, [means - lows, highs - means], **style)
             planned = self.plan.tasks[tasks[0]]
             sizes = np.array([*map(self._training_sheets, tasks)])
@@ -113,6 +118,7 @@ class _Painter:
         return figure
 
     def profiles(self) -> Figure:
+        """Draw the share of each entry's runs whose scaled score is above each threshold."""
         figure, (axes,) = self._with_legend(1, self.ranked)
         scores = self.results.scores
         means = np.concatenate([task.mean(axis=1) for e in self.ranked for task in scores[e]])
@@ -128,7 +134,7 @@ class _Painter:
         return figure
 
     def scores(self) -> Figure:
-        """Every seed's scaled score, and their mean, a panel a task."""
+        """Draw every seed's scaled score and the mean over seeds, with a panel for each task."""
         tasks = self.results.scaled_tasks
         figure, made = panels(len(tasks), self._height(self.shown), sharey=True)
         for task, axes in zip(tasks, made, strict=True):
@@ -147,6 +153,7 @@ class _Painter:
         return figure
 
     def iqm(self) -> Figure:
+        """Draw each entry's interquartile mean with its interval."""
         figure, (axes,) = panels(1, self._height(self.ranked) - 0.2)
         for row, entry in enumerate(self.ranked):
             estimate = self.results.iqm[entry]
@@ -158,6 +165,7 @@ class _Painter:
         return figure
 
     def pairs(self) -> Figure:
+        """Draw a matrix of the chances that one entry's run beats another's."""
         count = len(self.ranked)
         figure, (axes,) = panels(1, 0.9 + 0.38 * count)
         chances = np.full((count, count), np.nan)
@@ -194,7 +202,11 @@ class _Painter:
         return self.plan.tasks[task].training_sheets
 
     def _label(self, entry: int, width: int = 28) -> str:
-        """Marked as the report's note explains: a dagger looks ahead, a star has a game network."""
+        """Return an entry's label, wrapped to `width` characters.
+
+        A dagger marks an entry that looks ahead with the rules, and a star one whose network was
+        built for this game.
+        """
         marks = {"looks_ahead": "\u2020", "game_network": "*"}
         own = "".join(mark for name, mark in marks.items() if self.results.trait(entry, name))
         return textwrap.fill(self.plan.entries[entry].label + own, width)

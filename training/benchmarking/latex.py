@@ -1,58 +1,112 @@
-"""A benchmark's tables for a paper. Each is a plain `tabular`, so it needs no package."""
+"""This module writes a benchmark's tables for a paper, as LaTeX that needs no package."""
 
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections.abc import Sequence
+from itertools import permutations, product
 
-from .tables import Row
+from ...evaluation.stats.intervals import Estimate
+from .results import Results
 
-_ESCAPES = str.maketrans(
+_Row = tuple[Sequence[object], Sequence[Estimate | None]]  # A row has texts and then numbers.
+
+_GREEK = (
+    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi o pi rho varsigma "
+    "sigma tau upsilon varphi chi psi omega "
+    "A B Gamma Delta E Z H Theta I K Lambda M N Xi O Pi P - Sigma T Upsilon Phi X Psi Omega"
+)
+_SYMBOLS = {
+    **dict(
+        zip(map(chr, [*range(0x3B1, 0x3CA), *range(0x391, 0x3AA)]), _GREEK.split(), strict=True)
+    ),
+    **{"\u00b5": "mu", "\u03f5": "epsilon", "\u03d5": "phi", "\u2113": "ell", "\u2212": "-"},
+    **{"\u00d7": "times", "\u00b7": "cdot", "\u00b1": "pm", "\u00f7": "div", "\u221e": "infty"},
+    **{"\u2264": "leq", "\u2265": "geq", "\u2260": "neq", "\u2248": "approx", "\u2207": "nabla"},
+    **{"\u2192": "rightarrow", "\u2190": "leftarrow", "\u2020": "dagger"},
+}
+_ESCAPES = (
     {letter: f"\\{letter}" for letter in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    | {"ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}", "æ": r"\ae{}", "Æ": r"\AE{}", "ł": r"\l{}"}
+    | {"Ł": r"\L{}", "\u2013": r"\textendash{}", "\u2014": r"\textemdash{}"}
+    | {"\u2018": "`", "\u2019": "'", "\u201c": "``", "\u201d": "''"}
+    | {k: rf"\ensuremath{{{v if len(v) == 1 else chr(92) + v}}}" for k, v in _SYMBOLS.items()}
 )
-_TASK = {"sheet": "sheet", "players": "players", "label": "algorithm"}
-_TABLES = {  # for each: the CSV that it shows, and the headings of its text and of its numbers
-    "summary": ("summary", {"label": "algorithm", "runs": "runs"}, {"iqm": "interquartile mean"}),
-    "pairs": ("pairs", {"label": "a run of", "other": "beats one of"}, {"probability": "chance"}),
-    "tasks": (
-        "tasks",
-        _TASK,
-        {"score": "score", "win_rate_greedy": "wins against greedy", "scaled": "scaled"},
-    ),
-    "unseen": (
-        "tasks",
-        _TASK | {"test": "test"},
-        {"scaled": "training sheets", "test_scaled": "test sheets", "gap": "gap"},
-    ),
-}
+# Each combining accent of Unicode maps to the LaTeX command that draws it in the default fonts.
+_ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
+        "`'^~=u.\"rHvc",
+        strict=True,
+    )
+)
 
 
-def latex_tables(tables: Mapping[str, Sequence[Row]]) -> dict[str, str]:
-    """By its file's stem, each table that there are rows for."""
-    made = {}
-    for name, (source, texts, numbers) in _TABLES.items():
-        if rows := [row for row in tables[source] if all(row.get(k) is not None for k in texts)]:
-            shown = [key for key in numbers if any(row[key] is not None for row in rows)]
-            cells = [[_text(r[k]) for k in texts] + [_number(r, k) for k in shown] for r in rows]
-            headings = [*texts.values(), *map(numbers.__getitem__, shown)]
-            made[name] = _tabular(source, "l" * len(texts) + "r" * len(shown), headings, cells)
-    return made
+def latex_tables(results: Results) -> dict[str, str]:
+    """Return the text of each table that has any rows, by the stem of its file."""
+    tasks, ranking = results.plan.tasks, results.ranking
+    labels = [entry.label for entry in results.plan.entries]
+    summary = [([labels[e], len(results.runs_of(e))], [results.iqm.get(e)]) for e in ranking]
+    pairs = [
+        ([labels[one], labels[other]], [results.beats.get((one, other))])
+        for one, other in permutations(ranking, 2)
+    ]
+    by_task: list[_Row] = []
+    unseen: list[_Row] = []
+    for task, entry in product(results.tasks, ranking):
+        names = [tasks[task].sheet, tasks[task].players, labels[entry]]
+        means = [results.mean(task, entry, metric) for metric in ("score", "win_rate_greedy")]
+        on_training = results.scaled_mean(task, entry, "train")
+        by_task.append((names, [*means, on_training]))
+        if test := tasks[task].test:
+            on_test, gap = results.scaled_mean(task, entry, "test"), results.gap(task, entry)
+            unseen.append(([*names, test], [on_training, on_test, gap]))
+    about = ["sheet", "players", "algorithm"]
+    tables: dict[str, tuple[list[str], Sequence[_Row]]] = {
+        "summary": (["algorithm", "runs", "interquartile mean"], summary),
+        "pairs": (["a run of", "beats one of", "chance"], pairs),
+        "tasks": ([*about, "score", "wins against greedy", "scaled"], by_task),
+        "unseen": ([*about, "test", "training sheets", "test sheets", "gap"], unseen),
+    }
+    return {name: _tabular(headings, rows) for name, (headings, rows) in tables.items() if rows}
 
 
-def _tabular(source: str, columns: str, headings: list[str], cells: list[list[str]]) -> str:
-    head, *body = (" & ".join(row) + r" \\" for row in (headings, *cells))
-    lines = [f"% format 1. The numbers of {source}.csv, with their 95% intervals."]
-    lines += [rf"\begin{{tabular}}{{{columns}}}", r"\hline", head, r"\hline", *body, r"\hline"]
-    return "\n".join([*lines, r"\end{tabular}", ""])
+def latex_text(text: str) -> str:
+    """Return LaTeX that shows `text` as it is, and that pdfLaTeX compiles without any package."""
+    letters = map(_letter, unicodedata.normalize("NFC", text))
+    escaped = "".join(letters).replace("--", "-{}-{}")
+    # A `[` or `*` that starts a row would be read as part of the `\\` that ends the row before.
+    return "{}" + escaped if escaped.startswith(("[", "*")) else escaped
 
 
-def _text(value: object) -> str:
-    r"""A `[` or `*` that starts a row would be read as part of the `\\` before it."""
-    text = str(value).translate(_ESCAPES).replace("--", "-{}-{}")
-    return "{}" + text if text.startswith(("[", "*")) else text
+def _letter(letter: str) -> str:
+    if letter in _ESCAPES or letter.isascii():
+        return _ESCAPES.get(letter, letter)
+    base, *accents = unicodedata.normalize("NFD", letter)
+    if base.isascii() and len(accents) == 1 and accents[0] in _ACCENTS:
+        return f"\\{_ACCENTS[accents[0]]}{{{base}}}"
+    kind, _, plain = unicodedata.decomposition(letter).partition(" ")
+    if kind in ("<sub>", "<super>") and " " not in plain:
+        return rf"\text{kind[1:-1]}script{{{_letter(chr(int(plain, 16)))}}}"
+    # XeLaTeX and LuaLaTeX define \Umathchar and take any letter. pdfLaTeX shows the code point.
+    return rf"\ifdefined\Umathchar {letter}\else{{}}[U+{ord(letter):04X}]\fi{{}}"
 
 
-def _number(row: Row, key: str) -> str:
-    mean, low, high = (row[key + end] for end in ("", "_low", "_high"))
-    if mean is None:
+def _tabular(headings: list[str], rows: Sequence[_Row]) -> str:
+    """Return one table. A column of numbers is left out if none of its rows has a value."""
+    texts = len(rows[0][0])
+    shown = [column for column in range(len(headings) - texts) if any(r[1][column] for r in rows)]
+    cells = [[*headings[:texts], *(headings[texts + column] for column in shown)]]
+    for names, numbers in rows:
+        cells.append([*(latex_text(str(n)) for n in names), *(_number(numbers[c]) for c in shown)])
+    head, *body = (" & ".join(row) + r" \\" for row in cells)
+    lines = ["% format 1. The numbers in brackets are 95% intervals."]
+    lines += [rf"\begin{{tabular}}{{{'l' * texts}{'r' * len(shown)}}}", r"\hline", head, r"\hline"]
+    return "\n".join([*lines, *body, r"\hline", r"\end{tabular}", ""])
+
+
+def _number(estimate: Estimate | None) -> str:
+    if estimate is None:
         return "--"
+    mean, low, high = estimate
     return f"${mean:.3f}$" + ("" if low is None else f" (${low:.3f}$, ${high:.3f}$)")

@@ -1,8 +1,12 @@
-"""What a benchmark's figures share: their style, their layout, and marks with intervals."""
+"""This module holds the style, the layout and the marks that a benchmark's figures share."""
 
 import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -12,13 +16,14 @@ from ...evaluation.stats.intervals import Estimate
 from ...game.arrays import Floats
 from .results import bounded_mean
 
-WIDTH, COLUMNS = 7.0, 3  # inches, and panels side by side
-# Okabe and Ito's colours, and some of Tol's: they stay apart for colour-blind readers.
+WIDTH = 7.0  # A figure is this many inches wide, like the text of a printed page.
+COLUMNS = 3  # At most this many panels stand side by side.
+# These are Okabe and Ito's colours and some of Tol's, which colour-blind readers can tell apart.
 COLOURS = "#0072B2 #D55E00 #009E73 #CC79A7 #E69F00 #56B4E9 #000000 #882255 #999933 #332288".split()  # noqa: SIM905
 MARKERS = "osD^vP<X>h"
 MAX_SHOWN = len(COLOURS)
 GREY = "#666666"
-STYLE: Any = {
+_STYLE: Any = {
     "font.size": 8,
     "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
     "axes.titlesize": 9,
@@ -27,8 +32,8 @@ STYLE: Any = {
     "axes.axisbelow": True,
     "grid.color": "#e5e5e5",
     "grid.linewidth": 0.6,
-    "svg.fonttype": "none",  # text stays text: editable, and in any script
-    "pdf.fonttype": 42,  # TrueType, as publishers refuse the default, Type 3
+    "svg.fonttype": "none",  # Text is stored as text, so it can be edited and be in any script.
+    "pdf.fonttype": 42,  # This means TrueType. Publishers refuse the default, which is Type 3.
     "svg.hashsalt": "echt-spitze",
     "text.parse_math": False,
     "text.usetex": False,
@@ -36,7 +41,16 @@ STYLE: Any = {
 _UNDATED: Any = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
 
 
+@contextmanager
+def styled() -> Iterator[None]:
+    """Use the report's style for the figures that are drawn and saved inside this block."""
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # In an SVG, other fonts draw these.
+        yield
+
+
 def panels(n: int, height: float, extra: float = 0, **shared: Any) -> tuple[Figure, list[Axes]]:
+    """Return a figure and its `n` panels, each `height` inches high, with `extra` inches below."""
     columns = 2 if n == 4 else min(n, COLUMNS)
     rows = -(-n // columns)
     figure = Figure(figsize=(WIDTH, rows * height + extra), layout="constrained")
@@ -47,7 +61,10 @@ def panels(n: int, height: float, extra: float = 0, **shared: Any) -> tuple[Figu
 
 
 def curve(axes: Axes, seeds: list[tuple[Floats, Floats]], metric: str, style: Any) -> None:
-    """A thin line for each seed. Their mean, and its band, go as far as every seed does."""
+    """Draw a thin line for each seed, and their mean with its interval.
+
+    The mean ends where the shortest seed's curve ends.
+    """
     for x, y in seeds:
         axes.plot(x, y, color=style["color"], linewidth=0.4, alpha=0.5)
     grid = np.linspace(0, min(x[-1] for x, _ in seeds), 101)
@@ -59,6 +76,7 @@ def curve(axes: Axes, seeds: list[tuple[Floats, Floats]], metric: str, style: An
 
 
 def bar(axes: Axes, row: int, estimate: Estimate, colour: str) -> None:
+    """Draw a mean as a vertical line in `row`, and its interval as a bar around the line."""
     mean, low, high = estimate
     if low is not None and high is not None:
         axes.fill_betweenx([row - 0.3, row + 0.3], low, high, color=colour, alpha=0.3, linewidth=0)
@@ -66,17 +84,22 @@ def bar(axes: Axes, row: int, estimate: Estimate, colour: str) -> None:
 
 
 def level(axes: Axes, height: float, name: str) -> None:
-    """A dashed line across a panel, with its name at the left."""
+    """Draw a dashed line across a panel, with its name at the left."""
     axes.axhline(height, color=GREY, linewidth=0.7, linestyle="--")
     where: Any = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points"}
     axes.annotate(name, (0, height), (3, 2), color=GREY, fontsize=7, **where)
 
 
+def png(figure: Figure) -> bytes:
+    figure.savefig(picture := io.BytesIO(), format="png", dpi=130)
+    return picture.getvalue()
+
+
 def saved(name: str, figure: Figure) -> dict[str, bytes]:
-    """A figure's files by name: SVG for the report, and PDF for a paper."""
+    """Return a figure's files by name: an SVG for the report, and a PDF for a paper."""
     files = {}
     for kind, metadata in _UNDATED.items():
         figure.savefig(picture := io.BytesIO(), format=kind, metadata=metadata)
-        figure.set_layout_engine("none")  # laying it out takes most of the time
+        figure.set_layout_engine("none")  # The layout is slow, so the second file reuses it.
         files[f"{name}.{kind}"] = picture.getvalue()
     return files

@@ -1,53 +1,41 @@
-"""A benchmark's folder: the plan that it stores, and the jobs that follow from the plan."""
+"""The plan is what a benchmark's folder stores about the benchmark. Every job follows from it."""
 
-import hashlib
-import json
 import re
-import shutil
 from collections.abc import Iterator
-from dataclasses import replace
-from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, Self
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
-from ...agents.loading import NEWEST, shipped_weights
-from ...agents.solver.limits import is_solved_by_default
-from ...formats.errors import InputError, warn
-from ...formats.files import read_text, write_atomically
-from ...formats.json_documents import parse_json
-from ...formats.schema import Format, M, Model, Whole, validate
-from ...game.setup import GameSetup
-from ...game.sheets.pool import Pool
-from ...game.sheets.writing import pool_json
-from ..config import Config
-from ..runs import folder as folders
-from .config import MAX_ENTRIES, MAX_RUNS, MAX_SEEDS, MAX_TASKS, CheckedTask, Request, Seeds
-from .scoring import TEST_SHEETS, Split, scored_splits
+from ...formats.errors import InputError
+from ...formats.schema import Format, Model, Whole
+from .config import MAX_ENTRIES, MAX_RUNS, MAX_SEEDS, MAX_TASKS, Seeds, Workers
+from .scoring import Split
 
-PLAN = "benchmark.json"
-_PLANNING = ".planning"  # marks a folder whose plan is not written yet, so it may be reused
-_MAX_BYTES, _MAX_VALUES = 8 << 20, 100_000
-_REFERENCE = "general"
-# Keys that training configs have gained since the first release, with their defaults. At those
-# values they are left out of the digest, so that a benchmark stored without them is the same one.
-_NEW_KEYS: dict[str, Any] = {"keep": 0, "env.version": None, "checks.sheet": None}
-_NEW_SETTINGS: dict[str, dict[str, Any]] = {
-    "ppo": {"gamma": 1.0, "optimiser": "adam"},
-    "dqn": {"network": "plain"},
-    "td": {"inputs": None, "random_sheets": 0, "optimiser": "adam"},
-}
+_BASELINES = "yardsticks"  # This folder holds the results of the fixed agents.
 
 
 class PlannedTask(Model):
-    sheet: str  # a shipped name, a pool's name, or a file's stem
-    players: Whole
-    top: Literal["optimal", "best-v0", "greedy-v0", "optimal-or-greedy"]  # it is scaled to 1
-    opponents: list[Literal["greedy-v0", "best-v0"]]
-    test: str | None = None
-    training_sheets: Whole = 1
-    scored: dict[Split, list[str]] = Field(default_factory=dict)  # on pools: the sheets' names
-    reference: Literal["general-v0"] | None = None  # an agent that is shown beside the runs
+    """A task: the sheets that its runs train on and are scored on, and the ends of its scale."""
+
+    sheet: str = Field(description="The name of a shipped sheet or a pool, or a file's stem.")
+    players: Whole = Field(description="The number of players.")
+    top: Literal["optimal", "best-v0", "greedy-v0", "optimal-or-greedy"] = Field(
+        description="The agent whose result is scaled to 1."
+    )
+    opponents: list[Literal["greedy-v0", "best-v0"]] = Field(
+        description="The agents that each run's final agent plays against."
+    )
+    test: str | None = Field(None, description="The name of the pool of test sheets.")
+    training_sheets: Whole = Field(1, description="The number of sheets that the runs train on.")
+    scored: dict[Split, list[str]] = Field(
+        default_factory=dict, description="The names of the scored sheets, for a task on pools."
+    )
+    scored_places: list[Whole] = Field(
+        default_factory=list, description="Where the scored training sheets stand in their pool."
+    )
+    reference: Literal["general-v0"] | None = Field(
+        None, description="A fixed agent whose result is shown beside those of the runs."
+    )
 
     @property
     def label(self) -> str:
@@ -64,53 +52,81 @@ class PlannedTask(Model):
 
     @property
     def metric(self) -> str:
-        """The result that is scaled."""
+        """Return the name of the result that is scaled and ranked."""
         return "score" if self.players == 1 else "win_rate_greedy"
 
 
 class PlannedEntry(Model):
-    label: str
-    algorithm: str
-    looks_ahead: bool | None
-    game_network: bool | None
+    """An entry is one training config, which is run on every task with every seed."""
+
+    label: str = Field(description="The entry's name in the report.")
+    algorithm: str = Field(description="The `algorithm` of the entry's config.")
+    looks_ahead: bool | None = Field(description="What the user stated for this key.")
+    game_network: bool | None = Field(description="What the user stated for this key.")
+    code: dict[str, str | None] = Field(
+        description="A hash of each piece of the user's code, by name. It is None until taken."
+    )
+    files: dict[str, str] | None = Field(
+        description="A hash of each file of the entry's templates. They are None until taken."
+    )
+    earlier_defaults: dict[str, JsonValue] = Field(
+        default_factory=dict,
+        description="The defaults that held when the entry was planned, and have changed since.",
+    )
 
 
 class Job(NamedTuple):
-    """One run to train and score, or one baseline to score. Paths are inside the folder."""
+    """A job trains and scores one run, or it scores one of the fixed agents, called baselines."""
 
     task: int
-    entry: int | None  # None for a baseline
-    name: int | str  # the run's seed, or the baseline agent
-    template: str  # holds the training config, and copies of the files that it names
-    place: str
+    entry: int | None  # A baseline has no entry.
+    name: int | str  # This is the run's seed, or the baseline's name.
+    template: str  # This folder has the training config. It is relative to the benchmark's folder.
+    place: str  # This folder gets the job's files. It is relative to the benchmark's folder too.
 
 
-class Plan(Model):
+class BenchmarkPlan(Model):
+    """The content of `benchmark.json`."""
+
+    newest_format = 2
+
     format: Format
-    digest: str  # a hash of everything that decides the results
-    steps: Whole | None
-    seconds: float | None
-    games: Annotated[Whole, Field(ge=1, le=1_000_000)]
-    seeds: Seeds
-    tasks: Annotated[list[PlannedTask], Field(min_length=1, max_length=MAX_TASKS)]
-    entries: Annotated[list[PlannedEntry], Field(min_length=1, max_length=MAX_ENTRIES)]
-    code: list[str]  # the user's code that the runs need
-    added_seeds: list[Whole] = Field(default_factory=list)  # those that the digest leaves out
+    steps: Whole | None = Field(description="The budget of a run, if it is given in steps.")
+    seconds: float | None = Field(description="The budget of a run, if it is given in seconds.")
+    clock: Literal["wall", "cpu"] = Field(description="The clock that counts a run's seconds.")
+    games: Annotated[Whole, Field(ge=1, le=1_000_000)] = Field(
+        description="The number of games that score each agent."
+    )
+    seeds: Seeds = Field(description="All the seeds that each entry is run with.")
+    added_seeds: list[Whole] = Field(
+        default_factory=list, description="The seeds added later, which a config need not list."
+    )
+    tasks: list[PlannedTask] = Field(min_length=1, max_length=MAX_TASKS)
+    entries: list[PlannedEntry] = Field(min_length=1, max_length=MAX_ENTRIES)
+    workers: Workers = None
 
     @property
-    def is_of_first_release(self) -> bool:
-        """Its configs `ppo` and `quick` had another optimiser than today's."""
-        return "added_seeds" not in self.model_fields_set
+    def code(self) -> list[str]:
+        """Return the names of the user's code that the runs need."""
+        return sorted({name for entry in self.entries for name in entry.code})
+
+    @property
+    def seconds_name(self) -> str:
+        return "CPU seconds" if self.clock == "cpu" else "seconds"
 
     def template(self, task: int, entry: int) -> str:
+        """Return the folder that holds an entry's config for a task, and its runs on that task."""
         task_label, entry_label = self.tasks[task].label, self.entries[entry].label
         return f"runs/{_slug(task, task_label)}/{_slug(entry, entry_label)}"
 
     def jobs(self) -> Iterator[Job]:
-        """Seed by seed, so that a benchmark stopped early has something of every entry."""
+        """Yield the baselines, and then the runs seed by seed.
+
+        In this order, a benchmark that is stopped early has some result for every entry.
+        """
         for task, planned in enumerate(self.tasks):
             for agent in filter(None, ("random", planned.top, planned.reference)):
-                place = f"yardsticks/{_slug(task, planned.label)}/{agent}"
+                place = f"{_BASELINES}/{_slug(task, planned.label)}/{agent}"
                 yield Job(task, None, agent, self.template(task, 0), place)
         for seed in self.seeds:
             for task in range(len(self.tasks)):
@@ -118,8 +134,8 @@ class Plan(Model):
                     template = self.template(task, entry)
                     yield Job(task, entry, seed, template, f"{template}/seed-{seed}")
 
-    def with_seeds(self, seeds: list[int]) -> "Plan":
-        """This plan, with those of `seeds` added that it does not have."""
+    def with_seeds(self, seeds: list[int]) -> Self:
+        """Return this plan with those of `seeds` added that it does not have yet."""
         new = [seed for seed in dict.fromkeys(seeds) if seed not in self.seeds]
         runs = len(self.seeds + new) * len(self.tasks) * len(self.entries)
         if len(self.seeds + new) > MAX_SEEDS or runs > MAX_RUNS:
@@ -128,142 +144,13 @@ class Plan(Model):
         return self.model_copy(update=changes)
 
     def title(self, job: Job) -> str:
+        """Return the name of a job, as messages and the report give it."""
         task = self.tasks[job.task].label
         if job.entry is None:
             return f"{job.name} on {task}"
         return f"{self.entries[job.entry].label} on {task}, seed {job.name}"
 
 
-def make_plan(request: Request) -> Plan:
-    config, variants = request.config, request.variants
-    tasks = [_plan_task(task) for task in request.tasks]
-    if len({task.label for task in tasks}) < len(tasks):
-        raise InputError("tasks: two different sheet files have the same name; rename one")
-    needed = {name for variant in variants for c in variant.configs for name in c.needed_code()}
-    return Plan(
-        format=1,
-        digest=_digest(request),
-        **config.model_dump(include={"steps", "seconds", "games", "seeds"}),
-        tasks=tasks,
-        entries=[
-            PlannedEntry(
-                label=variant.label,
-                algorithm=variant.configs[0].config.algorithm,
-                looks_ahead=variant.entry.looks_ahead,
-                game_network=variant.entry.game_network,
-            )
-            for variant in variants
-        ],
-        code=sorted(needed),
-    )
-
-
-def extend_plan(stored: Plan, request: Request) -> tuple[Plan, Request] | None:
-    """The plan that holds both, if the request is the stored benchmark or adds entries or seeds.
-
-    The request comes back with its entries in the plan's order.
-    """
-    variants = {variant.label: variant for variant in request.variants}
-    kept = [variants.pop(entry.label) for entry in stored.entries if entry.label in variants]
-    seeds = [seed for seed in stored.seeds if seed not in stored.added_seeds]
-    config = request.config.model_copy(update={"seeds": seeds})
-    before = replace(request, config=config, variants=kept)
-    is_same = _digest(before) == stored.digest
-    if not is_same and stored.is_of_first_release:
-        is_same = _digest(before, {"settings.optimiser": "soap"}) == stored.digest
-        if is_same:
-            warn("the folder's runs were planned with the optimiser 'adam', and keep it")
-    if not (is_same and {*seeds} <= {*request.config.seeds}):
-        return None
-    whole = replace(request, config=config, variants=[*kept, *variants.values()])
-    plan = make_plan(whole).model_copy(update={"tasks": stored.tasks})
-    return plan.with_seeds(stored.seeds).with_seeds(request.config.seeds), whole
-
-
-def require_room(folder: Path) -> None:
-    """Refuse a folder that holds anything but a benchmark, or the remains of a start."""
-    if not ((folder / PLAN).exists() or (folder / _PLANNING).exists()):
-        folders.require_unused(folder, "echt-spitze train --resume, if that is what you meant")
-
-
-def store_plan(folder: Path, plan: Plan, request: Request, stored_entries: int = 0) -> None:
-    """Write the plan, and all that the runs need, so that the folder depends on nothing else."""
-    write_atomically(folder / _PLANNING, "")
-    for entry in range(stored_entries, len(request.variants)):
-        for task, resolved in enumerate(request.variants[entry].configs):
-            template, files = folder / plan.template(task, entry), resolved.files()
-            if test := request.tasks[task].test:
-                files = {TEST_SHEETS: pool_json(Pool.of(test.source))} | files
-            shutil.rmtree(template, ignore_errors=True)  # what a start that was cut short has left
-            template.mkdir(parents=True)
-            folders.create(template, files)
-    write_json(folder / PLAN, plan)
-    (folder / _PLANNING).unlink()
-
-
-def read_json(path: Path, model: type[M]) -> M:
-    return validate(model, parse_json(read_text(path, _MAX_BYTES), str(path), _MAX_VALUES))
-
-
-def write_json(path: Path, model: Model) -> None:
-    write_atomically(path, model.model_dump_json(indent=1) + "\n")
-
-
-def _digest(request: Request, left_out: dict[str, Any] | None = None) -> str:
-    configs = [each.config for variant in request.variants for each in variant.configs]
-    sheets = [
-        [task.setup.source.as_data(), task.test and task.test.source.as_data()]
-        if task.test or task.setup.is_pool
-        else task.setup.sheet.model_dump(mode="json")
-        for task in request.tasks
-    ]
-    deciding = [
-        request.config.model_dump(include={"seeds", "games"}),
-        [variant.label for variant in request.variants],
-        sheets,
-        [_deciding_keys(config, _NEW_KEYS | (left_out or {})) for config in configs],
-    ]
-    return hashlib.sha256(json.dumps(deciding, sort_keys=True).encode()).hexdigest()
-
-
-def _deciding_keys(config: Config, left_out: dict[str, Any]) -> dict[str, Any]:
-    data = config.model_dump(mode="json", exclude={"env": {"sheet"}})
-    settings = _NEW_SETTINGS.get(config.algorithm, {})
-    for path, default in [*left_out.items(), *((f"settings.{k}", v) for k, v in settings.items())]:
-        parent, _, key = path.rpartition(".")
-        if (section := data[parent] if parent else data).get(key) == default:
-            section.pop(key, None)
-    return data
-
-
-def _plan_task(task: CheckedTask) -> PlannedTask:
-    setup, sheet = task.setup, task.config.sheet
-    is_file = isinstance(sheet, str) and not setup.is_pool and setup.sheet.name != sheet
-    name = Path(sheet).stem if is_file else setup.source.name
-    planned: dict[str, Any] = {"sheet": _printable(name), "players": setup.players}
-    baselines = [NEWEST["greedy"]]
-    if task.test or setup.is_pool:
-        splits = scored_splits(setup, task.test)
-        sheets = [sheet for each in splits.values() for sheet in each.sheets]
-        unsolvable = {not is_solved_by_default(GameSetup(each, setup.players)) for each in sheets}
-        top = "optimal-or-greedy" if len(unsolvable) > 1 else "optimal"
-        planned |= {
-            "top": baselines[0] if all(unsolvable) else top,
-            "test": task.test and _printable(task.test.source.name),
-            "training_sheets": len(setup.sheets),
-            "scored": {split: [s.name for s in each.sheets] for split, each in splits.items()},
-            "reference": NEWEST.get(_REFERENCE) if task.test else None,
-        }
-    else:
-        baselines += ["best-v0"] if shipped_weights("best-v0", setup) else []
-        planned["top"] = "optimal" if is_solved_by_default(setup) else baselines[-1]
-    return PlannedTask.model_validate(planned | {"opponents": baselines * (setup.players > 1)})
-
-
-def _printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else "?" for letter in text)
-
-
 def _slug(index: int, label: str) -> str:
-    """A folder name that is safe on every system, whatever the label."""
+    """Return a folder name that is safe on every system, whatever the label holds."""
     return "-".join([str(index + 1), *re.findall(r"[a-z0-9]+", label.lower())])[:60]

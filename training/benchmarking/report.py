@@ -1,4 +1,4 @@
-"""A benchmark's report: one page that needs no other file, with its figures and data beside it."""
+"""This module writes a benchmark's report, and its figures and tables as files of their own."""
 
 from base64 import b64encode
 from pathlib import Path
@@ -6,7 +6,8 @@ from pathlib import Path
 import jinja2
 
 from ...evaluation.stats.aggregates import MIN_SEEDS
-from ...formats.files import csv_text, write_atomically
+from ...formats.csv_files import csv_text
+from ...formats.writing import write_atomically
 from .figures import draw_figures
 from .latex import latex_tables
 from .panels import MAX_SHOWN
@@ -14,11 +15,11 @@ from .results import Results
 from .tables import Row
 
 
-def write_report(folder: Path, results: Results, tables: dict[str, list[Row]]) -> Path:
-    """Write the tables, the figures and then the page, whose path is returned."""
-    figures = draw_figures(results)
+def write_report(path: Path, results: Results, tables: dict[str, list[Row]]) -> None:
+    """Write the tables and figures beside `path`, and then the page, which needs no other file."""
+    folder, figures = path.parent, draw_figures(results)
     files: dict[str, bytes | str] = {f"figures/{name}": data for name, data in figures.items()}
-    files |= {f"tables/{name}.tex": text for name, text in latex_tables(tables).items()}
+    files |= {f"tables/{name}.tex": text for name, text in latex_tables(results).items()}
     files |= {f"{name}.csv": csv_text(rows) if rows else "" for name, rows in tables.items()}
     for name, content in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
@@ -38,5 +39,4 @@ def write_report(folder: Path, results: Results, tables: dict[str, list[Row]]) -
         min_seeds=MIN_SEEDS,
         max_shown=MAX_SHOWN,
     )
-    write_atomically(folder / "report.html", page, derived=True)
-    return folder / "report.html"
+    write_atomically(path, page, derived=True)

@@ -1,4 +1,4 @@
-"""A benchmark's outcomes as statistics: means, scaled scores, gaps, and the ranking."""
+"""This module turns a benchmark's outcomes into the statistics that all of its reports show."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -14,19 +14,20 @@ from ...evaluation.stats.aggregates import (
 )
 from ...evaluation.stats.intervals import Estimate
 from ...game.arrays import Floats
-from .job import Outcome
-from .plan import Job, Plan
+from .outcome import Outcome
+from .plan import BenchmarkPlan, Job
 from .scoring import PREFIX, Split
 
 
 class Results:
-    """Tasks and entries go by their numbers in the plan. Only finished runs are counted.
+    """Holds the means, scaled scores and ranking of a benchmark's finished runs.
 
-    Arrays are (runs, sheets), with one column for a task on one sheet. A task with test sheets is
-    ranked by its results on those.
+    Tasks and entries are given by their positions in the plan. An array of results has the shape
+    (runs, sheets), so a task on one sheet has one column. A task that has test sheets is ranked
+    by its results on the test sheets.
     """
 
-    def __init__(self, plan: Plan, outcomes: Mapping[Job, Outcome]) -> None:
+    def __init__(self, plan: BenchmarkPlan, outcomes: Mapping[Job, Outcome]) -> None:
         self.plan, self.outcomes = plan, outcomes
         self.tasks, self.entries = range(len(plan.tasks)), range(len(plan.entries))
         self.finished: dict[tuple[int, int], list[Outcome]] = defaultdict(list)
@@ -55,21 +56,26 @@ class Results:
         self.ranking = ranked + [entry for entry in self.entries if entry not in self.iqm]
 
     def mean(self, task: int, entry: int, metric: str) -> Estimate | None:
+        """Return the mean of a metric over an entry's runs, or None if no run measured it."""
         runs = [run for run in self.finished[task, entry] if metric in run.figures]
         return bounded_mean(values_of(runs, metric), metric) if runs else None
 
     def ends(self, task: int, split: Split | None = None) -> Floats:
-        """The results that count as 0 and as 1 on each sheet: (2, sheets)."""
+        """Return the results that are scaled to 0 and to 1 on each sheet, in shape (2, sheets)."""
         ends = [self.baselines[task, name] for name in ("random", self.plan.tasks[task].top)]
         return values_of(ends, self._metric(task, split))
 
     def scaled(self, task: int, runs: Sequence[Outcome], split: Split | None = None) -> Floats:
-        """Results on each sheet's own scale. A sheet whose ends are not in order is left out."""
+        """Return the runs' results, each on the scale of its own sheet.
+
+        A sheet is left out if the agent at the top of its scale did no better than `random`.
+        """
         zero, one = self.ends(task, split)
         values = values_of(runs, self._metric(task, split))
         return (values - zero)[:, zero < one] / (one - zero)[zero < one]
 
     def scaled_mean(self, task: int, entry: int, split: Split | None = None) -> Estimate | None:
+        """Return an entry's mean scaled result, by default on the test sheets if there are any."""
         if not (task in self.scaled_tasks and (runs := self.finished[task, entry])):
             return None
         mean, low, high = mean_over_seeds(self.scaled(task, runs, split))
@@ -82,30 +88,34 @@ class Results:
         return Estimate(mean, max(low, float(least)), min(high, float(most)))
 
     def gap(self, task: int, entry: int) -> Estimate | None:
-        """The scaled result on the training sheets, less that on the test sheets."""
+        """Return the scaled result on the training sheets minus the one on the test sheets."""
         runs = self.finished[task, entry]
         if not (runs and self.plan.tasks[task].test and task in self.scaled_tasks):
             return None
         return mean_gap(self.scaled(task, runs, "train"), self.scaled(task, runs, "test"))
 
     def reference(self, task: int) -> float | None:
-        """The scaled result of the task's reference agent."""
+        """Return the scaled result of the task's reference agent, if that has been scored."""
         found = self.baselines.get((task, self.plan.tasks[task].reference or ""))
         known = found and task in self.scaled_tasks
         return float(self.scaled(task, [found]).mean()) if found and known else None
 
     def spent(self, entry: int, budget: str) -> str:
-        """The `steps` or `seconds` that an entry's runs really took, from least to most."""
+        """Return the range of `steps` or `seconds` that an entry's runs really took, as text."""
         taken = [getattr(run, budget) for run in self.runs_of(entry)]
         form = "{:,}" if budget == "steps" else "{:,.1f}"
         ends = [form.format(min(taken)), form.format(max(taken))] if taken else []
         return " to ".join(dict.fromkeys(ends))
 
     def runs_of(self, entry: int) -> list[Outcome]:
+        """Return an entry's finished runs on all tasks."""
         return [run for task in self.tasks for run in self.finished[task, entry]]
 
     def trait(self, entry: int, name: str) -> bool | None:
-        """What the entry's agents show, or else what its config says, if either does."""
+        """Return an entry's `looks_ahead` or `game_network`, or None if it is not known.
+
+        What its trained agent shows counts first, and then what the benchmark's config states.
+        """
         sources = [*self.runs_of(entry)[:1], self.plan.entries[entry]]
         return next((said for s in sources if (said := getattr(s, name)) is not None), None)
 
@@ -120,11 +130,12 @@ class Results:
 
 
 def values_of(runs: Sequence[Outcome], metric: str) -> Floats:
+    """Return each run's mean of a metric on each sheet, in shape (runs, sheets)."""
     return np.array([run.by_sheet.get(metric, [run.figures[metric].mean]) for run in runs])
 
 
 def bounded_mean(values: Floats, metric: str) -> Estimate:
-    """The mean over seeds. Its interval ends where the metric does: at 0, and a win rate at 1."""
+    """Return the mean over seeds, with its interval cut off at 0 and, for a win rate, at 1."""
     (mean, low, high), (least, most) = mean_over_seeds(values), _range(metric)
     if low is None or high is None:
         return Estimate(mean, low, high)

@@ -1,4 +1,4 @@
-"""The rows of a benchmark's CSV files. docs/benchmark.md explains the columns."""
+"""This module makes the rows of a benchmark's CSV files. docs/benchmark.md lists the columns."""
 
 import json
 from itertools import permutations, product
@@ -8,10 +8,11 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from ...evaluation.stats.intervals import Estimate
-from ...formats.files import read_text
+from ...formats.decoding import read_text
 from ..config import CONFIG
+from ..experiments.identity import dotted
 from ..runs.folder import VERSIONS
-from .job import Outcome
+from .outcome import Outcome
 from .plan import Job
 from .results import Results
 from .scoring import PREFIX
@@ -25,7 +26,7 @@ Row = dict[str, Any]
 
 
 def all_tables(results: Results, folder: Path) -> dict[str, list[Row]]:
-    """Each table by its file's stem."""
+    """Return the rows of each CSV file, by the stem of the file's name."""
     jobs = sorted(job for job in results.plan.jobs() if job.entry is not None)
     started = [job for job in jobs if job in results.outcomes]
     tables = {
@@ -120,18 +121,13 @@ def _pair(results: Results, one: int, other: int) -> Row:
 
 
 def _settings(run: Path) -> Row:
-    """A run's whole config under `config.`, and the versions and hardware that it started on."""
+    """Return the versions and hardware that a run started on, and its whole config."""
     row: Row = {}
     if (run / CONFIG).exists() and (run / VERSIONS).exists():
         row |= json.loads(read_text(run / VERSIONS, _MAX_BYTES))
-        row |= _dotted("config", YAML(typ="safe").load(read_text(run / CONFIG, _MAX_BYTES)))
+        config = dotted({"config": YAML(typ="safe").load(read_text(run / CONFIG, _MAX_BYTES))})
+        row |= {k: json.dumps(v) if isinstance(v, list) else v for k, v in config.items()}
     return row
-
-
-def _dotted(path: str, value: Any) -> Row:
-    if not isinstance(value, dict):
-        return {path: json.dumps(value) if isinstance(value, list) else value}
-    return {k: v for key, item in value.items() for k, v in _dotted(f"{path}.{key}", item).items()}
 
 
 def _columns(name: str, estimate: Estimate | None) -> Row:

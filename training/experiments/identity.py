@@ -1,0 +1,102 @@
+"""These functions tell whether a config still asks for the runs that a folder holds."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from ...formats.advice import advice
+from ...formats.errors import InputError, brief
+from ...formats.shared_code import code_hash
+from ..config import CONFIG
+from ..resolving import ResolvedConfig
+from ..runs.first_files import config_and_copies
+from .storage import REPLACED
+
+_HASH = "sha256:"
+_MOST_SHOWN = 8  # A message lists at most this many differences.
+
+
+def content_hash(content: bytes | str) -> str:
+    """Return a hash of a file's content."""
+    data = content.encode() if isinstance(content, str) else content
+    return _HASH + hashlib.sha256(data).hexdigest()
+
+
+def code_hashes(names: Iterable[str]) -> dict[str, str]:
+    """Return a hash of each piece of a user's code, by its `module:attribute` name."""
+    return {name: code_hash(name) for name in sorted(set(names))}
+
+
+def fingerprint(resolved: ResolvedConfig) -> dict[str, Any]:
+    """Return every value of a config by its dotted key, with all defaults filled in.
+
+    The name of a file is replaced by a hash of its content, so moving the file changes nothing.
+    """
+    files = config_and_copies(resolved)
+    values = dotted(YAML(typ="safe").load(files.pop(CONFIG)))
+    for key, value in values.items():
+        name, at, simulations = str(value).partition("@")
+        if name in files:
+            values[key] = content_hash(files[name]) + at + simulations
+    del values["format"]
+    return values | {"device": device_for(resolved)}
+
+
+def device_for(resolved: ResolvedConfig) -> str:
+    """Return the device for a config's runs. `auto` means the CPU, so that all runs are alike."""
+    return "cpu" if resolved.config.device == "auto" else resolved.config.device
+
+
+def differences(stored: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, str]:
+    """Return a sentence for each key that has different values in two fingerprints."""
+    found = {}
+    for key in {**stored, **now}:
+        before, after = stored.get(key), now.get(key)
+        if before == after:
+            continue
+        if all(str(value).startswith(_HASH) for value in (before, after)):
+            found[key] = f"the file that {key} names has changed"
+        else:
+            found[key] = f"{key} was {_shown(before)} and is now {_shown(after)}"
+    return found
+
+
+def code_differences(stored: Mapping[str, str | None], now: Mapping[str, str]) -> list[str]:
+    """Return a sentence for each piece of code that was added, removed or edited."""
+    found = [f"it no longer uses {name}" for name in stored if name not in now]
+    found += [f"it now uses {name}" for name in now if name not in stored]
+    edited = (name for name in now if stored.get(name) not in (None, now[name]))
+    return found + [f"the code of {name} has changed" for name in edited]
+
+
+def require_rerun(folder: Path, kind: str, changes: list[str], redone: str, rerun: bool) -> None:
+    """Refuse the `changes` to the benchmark or search in `folder`, unless `rerun` is set.
+
+    `kind` names what the folder holds, and `redone` names what `rerun` would run again.
+    """
+    if not rerun:
+        more = len(changes) - _MOST_SHOWN
+        listed = "; ".join(changes[:_MOST_SHOWN] + [f"and {more} more"] * (more > 0))
+        raise InputError(
+            f"{folder}: it holds a different {kind}: {listed}. Undo the change, choose another "
+            f"folder, or add {advice(shell='--rerun', python='rerun=True')} to run {redone} "
+            f"again, which moves the old results to {folder / REPLACED}"
+        )
+
+
+def dotted(section: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Return nested dicts as one dict, with keys such as `settings.epochs`."""
+    flat: dict[str, Any] = {}
+    for key, value in section.items():
+        name = f"{prefix}{key}"
+        flat |= dotted(value, f"{name}.") if isinstance(value, Mapping) else {name: value}
+    return flat
+
+
+def _shown(value: Any) -> str:
+    if value is None:
+        return "not set"
+    return "a file" if str(value).startswith(_HASH) else brief(value)

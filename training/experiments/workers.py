@@ -1,0 +1,171 @@
+"""Worker processes do the jobs of a benchmark or a search, so that a crash costs only one run.
+
+A worker is a new interpreter and never a fork. Unlike the workers of `multiprocessing`, it does
+not run the caller's script again. The workers of loky would outlive a killed benchmark, and they
+cannot be started inside Dask's daemonic processes.
+
+A job is a function that can be pickled. The worker calls it with one argument, `ask`, through
+which the job can put a question to the parent process and wait for the answer.
+"""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import IO, Any, TypeVar
+
+T = TypeVar("T")
+Ask = Callable[[Any], Any]
+
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+_PIPE_CLOSED = (EOFError, OSError, pickle.UnpicklingError)
+
+
+class WorkerDied(Exception):
+    """A worker's process ended before its job did. The message says how it ended."""
+
+
+class Worker:
+    """A process that does one job at a time. It is started when needed, and again after a crash."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._stopped, self._starting = False, threading.Lock()
+
+    def run(self, job: Callable[[Ask], T], answer: Ask = lambda _: None) -> T:
+        """Return the result of `job`. Each of the job's questions is passed to `answer`."""
+        with self._starting:
+            if self._stopped:
+                raise WorkerDied("it was stopped")
+            if self._process is None or self._process.poll() is not None:
+                self.close()
+                self._process = _spawn()
+            process = self._process
+        assert process.stdin and process.stdout
+        message: Any = job
+        while True:
+            try:
+                _send(message, process.stdin)
+                is_result, content = pickle.load(process.stdout)
+            except _PIPE_CLOSED:
+                break
+            if is_result:
+                return content
+            message = answer(content)
+        status = process.wait()
+        self.close()
+        how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+        raise WorkerDied(f"its process {how}")
+
+    def stop(self) -> None:
+        """Ask the run in progress to save and end. The worker then accepts no more jobs."""
+        with self._starting:
+            self._stopped = True
+            if self._process:
+                self._process.terminate()
+
+    def close(self) -> None:
+        """End the process at once, together with any processes that a user's code started."""
+        process, self._process = self._process, None
+        if process:
+            _kill_with_children(process.pid)
+            with suppress(BrokenPipeError), process:
+                pass  # Leaving the block closes the process's pipes and waits for its end.
+
+
+class LocalWorkers:
+    """Hands jobs to a fixed number of worker processes on this machine."""
+
+    def __init__(self, count: int) -> None:
+        self._workers = [Worker() for _ in range(count)]
+        self._idle = list(self._workers)  # There is one worker for each thread, so none waits.
+        self._threads = ThreadPoolExecutor(count)
+
+    def submit(self, job: Callable[[Ask], T], answer: Ask = lambda _: None) -> Future[T]:
+        """Queue a job for `Worker.run`. `answer` is called on a thread other than the caller's."""
+        return self._threads.submit(self._run, job, answer)
+
+    def close(self) -> None:
+        """Let the runs in progress save, and end every worker. An interrupt skips the saving."""
+        try:
+            self._threads.shutdown(wait=False, cancel_futures=True)
+            for worker in self._workers:
+                worker.stop()
+            self._threads.shutdown()
+        finally:
+            for worker in self._workers:
+                worker.close()
+
+    def _run(self, job: Callable[[Ask], T], answer: Ask) -> T:
+        worker = self._idle.pop()
+        try:
+            return worker.run(job, answer)
+        finally:
+            self._idle.append(worker)
+
+
+def _send(message: Any, pipe: IO[bytes]) -> None:
+    pipe.write(pickle.dumps(message))
+    pipe.flush()
+
+
+def _spawn() -> subprocess.Popen[bytes]:
+    """Start a worker with our import path. It gets its own session, so Ctrl-C does not reach it."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+        start_new_session=True,
+    )
+
+
+def _kill_with_children(pid: int) -> None:
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True, check=False)
+    else:
+        with suppress(ProcessLookupError, PermissionError):  # The processes have ended already.
+            os.killpg(pid, signal.SIGKILL)  # A worker leads its own process group.
+
+
+def serve() -> None:
+    """Do jobs until the process is ended. This is a worker's main function.
+
+    A user's code may print or read, so the pipes to the parent are moved off stdin and stdout.
+    """
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(nowhere := os.open(os.devnull, os.O_RDWR), 0)
+    os.dup2(2, 1)
+    if hasattr(os, "register_at_fork"):
+        # If a forked child kept the pipe open, the parent would not notice this process's death.
+        os.register_at_fork(after_in_child=lambda: os.dup2(nowhere, outgoing.fileno(), False))
+    messages: SimpleQueue[Any] = SimpleQueue()
+    threading.Thread(target=_listen, args=(incoming, messages), daemon=True).start()
+
+    def ask(question: Any) -> Any:
+        _send((False, question), outgoing)
+        return messages.get()
+
+    try:
+        while True:
+            result = messages.get()(ask)
+            sys.stdout.flush()
+            _send((True, result), outgoing)
+    finally:
+        os._exit(1)  # A signal has stopped the job. A normal exit would wait for `_listen`.
+
+
+def _listen(incoming: IO[bytes], messages: SimpleQueue[Any]) -> None:
+    """Queue the parent's messages. If the parent dies, end at once to unlock the run's folder."""
+    try:
+        with suppress(*_PIPE_CLOSED):
+            while True:
+                messages.put(pickle.load(incoming))
+    finally:
+        _kill_with_children(os.getpid())

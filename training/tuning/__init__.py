@@ -1,0 +1,1 @@
+"""A search tries many values for the keys of one training config, and keeps the best config."""

@@ -1,0 +1,79 @@
+"""These models define the keys of a tuning file."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from ...formats.schema import FieldError, Format, Model, Whole
+from ..benchmarking.config import FIRST_SEED, Workers, seed_list
+from ..config import Config
+
+MAX_TRIALS, MAX_KEYS, MAX_CHOICES = 1000, 32, 100
+SEEDS_ARE_LOW = f"tuning uses only seeds below {FIRST_SEED}, because benchmarks use the others"
+
+Trials = Annotated[
+    Whole,
+    Field(ge=1, le=MAX_TRIALS, description="The number of combinations of values to try."),
+]
+_Seeds = Annotated[
+    list[Annotated[Whole, Field(ge=0)]],
+    Field(min_length=1),
+    BeforeValidator(lambda value: seed_list(value, first=0)),
+]
+
+
+class Range(Model):
+    """A range of numbers under `search`. It gives whole numbers if its key takes only those."""
+
+    low: Any = Field(description="The lowest value to try.")
+    high: Any = Field(description="The highest value to try.")
+    log: bool = Field(False, description="Whether to search on a logarithmic scale.")
+
+
+class Resumed(Model):
+    """These are the keys that may be set when a search is resumed."""
+
+    trials: Trials | None = None
+    workers: Workers = None
+
+
+class TuningConfig(Model):
+    """A search trains `config` with different values for the keys under `search`."""
+
+    format: Format = 1
+    config: str = Field(
+        description="A training config, by name or path, or your algorithm as `module:attribute`."
+    )
+    overrides: dict[str, Any] = Field(
+        default_factory=dict,
+        description="Keys of the training config that are changed for all trials, such as the "
+        "sheets and the budget of a run.",
+    )
+    search: Annotated[dict[str, Any], Field(min_length=1)] = Field(
+        description="The keys of the training config to search. Each has a list of values, or a "
+        "range with `low`, `high` and perhaps `log: true`."
+    )
+    trials: Trials = 20
+    seeds: _Seeds | None = Field(
+        None,
+        description="The seeds that each trial is trained with, as a list or as a count that "
+        "starts at 0. They must be below 100. By default a trial uses the config's one seed.",
+    )
+    prune: bool = Field(True, description="Whether to stop poor trials early.")
+    workers: Workers = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_no_training_keys(cls, data: Any) -> Any:
+        for key in data if isinstance(data, dict) else ():
+            if key not in cls.model_fields and key.partition(".")[0] in Config.model_fields:
+                raise FieldError("a key of the training config belongs under overrides", key)
+        return data
+
+    @model_validator(mode="after")
+    def _has_usable_seeds(self) -> Self:
+        if self.seeds and max(self.seeds) >= FIRST_SEED:
+            raise FieldError(SEEDS_ARE_LOW, "seeds")
+        if self.seeds and len(set(self.seeds)) < len(self.seeds):
+            raise FieldError("a seed is repeated", "seeds")
+        return self

@@ -1,0 +1,161 @@
+"""This module reads a tuning file, and checks its whole search space before any training."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from ...formats.documents import Place
+from ...formats.errors import brief
+from ...formats.names import shipped
+from ...formats.schema import guess_types, validate
+from ...game.sheets.families import VALID
+from ...game.sheets.names import Generated
+from ...game.sheets.pool import Pool
+from ..benchmarking.config import FIRST_SEED
+from ..experiments.identity import code_hashes, dotted, fingerprint
+from ..experiments.variations import Change, Variations
+from ..resolving import ResolvedConfig
+from ..splits import has_test_sheets
+from .config import MAX_CHOICES, MAX_KEYS, SEEDS_ARE_LOW, Range, TuningConfig
+from .records import Dimension, TuningPlan
+
+# Trials could not be compared if they differed in these keys of the training config.
+_SAME_FOR_ALL = ("seed", "steps", "seconds", "clock", "threads", "checks", "env.players", "format")
+# A trial has these values unless its config sets others. Checks cost time, so it has only four.
+_TRIAL_DEFAULTS = {"threads": 1, "clock": "cpu", "checks.count": 4}
+_HOW_TO_SEARCH = "a list of values such as [1, 2, 4], or a range such as {low: 1, high: 4}"
+
+
+class SearchSpace:
+    """A checked tuning file, which makes the training config for any values of its keys."""
+
+    def __init__(self, variations: Variations) -> None:
+        self.variations, self.document = variations, variations.document
+        self.config = config = validate(TuningConfig, self.document)
+        fixed = list(variations.changes(config.overrides, ("overrides",)))
+        self._base = variations.changed(variations.base(config.config, ("config",)), fixed)
+        self._places: dict[str, Place] = {}
+        typed = self._typed_dimensions()
+        self._first_values = {key: each.extremes[0] for key, each in typed.items()}
+        self._trial_defaults = self._defaults_for_trials()
+        self.first = self.trial_config(self._first_values)
+        self._require_no_test_data(self.first)
+        self._probes = {key: self._probe(key, each) for key, each in typed.items()}
+        self.dimensions = {key: self._as_read(key, each) for key, each in typed.items()}
+        self.trial_config({key: each.extremes[-1] for key, each in typed.items()})
+
+    def trial_config(self, values: Mapping[str, Any]) -> ResolvedConfig:
+        """Return the config that a trial with these values is trained from."""
+        return self._resolve(values, self._trial_defaults)
+
+    def plain_config(self, values: Mapping[str, Any]) -> ResolvedConfig:
+        """Return the user's config with these values, and without the defaults of a trial."""
+        return self._resolve(values, {})
+
+    def plan(self) -> TuningPlan:
+        """Return what a folder stores about this search."""
+        first, probes = self.first, [each for own in self._probes.values() for each in own]
+        seeds = self.config.seeds or [first.config.seed]
+        identity = {k: v for k, v in fingerprint(first).items() if k not in self.dimensions}
+        for key, dimension in self.dimensions.items():
+            pairs = zip(self._probes[key], dimension.extremes, strict=True)
+            values = [fingerprint(resolved).get(key, value) for resolved, value in pairs]
+            scale = "log" if dimension.log else "linear"
+            identity[f"search.{key}"] = values if dimension.choices else [*values, scale]
+        return TuningPlan(
+            config=guess_types(self.document.data),
+            config_folder=str((self.variations.folder or Path()).absolute()),
+            identity=identity | {"seeds": seeds, "prune": self.config.prune},
+            code=code_hashes(name for resolved in probes for name in resolved.needed_code()),
+            dimensions=self.dimensions,
+            metric="score" if first.setup.players == 1 else "margin",
+            scored_on=first.checks_setup.source.name,
+            seeds=seeds,
+            trials=self.config.trials,
+            workers=self.config.workers,
+        )
+
+    def _resolve(self, values: Mapping[str, Any], overrides: Mapping[str, Any]) -> ResolvedConfig:
+        changes = [Change(key, value, self._places[key]) for key, value in values.items()]
+        return self.variations.changed(self._base, changes).resolve(overrides)
+
+    def _typed_dimensions(self) -> dict[str, Dimension]:
+        """Return the values of each searched key as they were typed, and note each key's place."""
+        found = {}
+        for change in self._searched(self.config.search, ("search",)):
+            key, value, place = change
+            if change.is_inside(_SAME_FOR_ALL):
+                cause = "this must be the same for every trial; set it under overrides"
+                raise self.document.error(place, cause)
+            if key in found:
+                raise self.document.error(place, "this key is searched twice")
+            if isinstance(value, dict):
+                found[key] = Dimension(**dict(validate(Range, self.document, place)))
+            elif isinstance(value, list) and 1 <= len(value) <= MAX_CHOICES:
+                found[key] = Dimension(choices=value)
+            elif isinstance(value, list) and value:
+                raise self.document.error(place, f"the limit is {MAX_CHOICES} values")
+            else:
+                raise self.document.error(place, f"must be {_HOW_TO_SEARCH}, not {brief(value)}")
+            self._places[key] = place
+        if len(found) > MAX_KEYS:
+            raise self.document.error(("search",), f"the limit is {MAX_KEYS} keys")
+        return found
+
+    def _searched(
+        self, section: dict[str, Any], place: Place, prefix: str = ""
+    ) -> Iterator[Change]:
+        """Yield each key under `search`. A dict is a section unless it has the keys of a range."""
+        for key, value in section.items():
+            if isinstance(value, dict) and value and not value.keys() & Range.model_fields.keys():
+                yield from self._searched(value, (*place, key), f"{prefix}{key}.")
+            else:
+                yield Change(prefix + key, value, (*place, key))
+
+    def _defaults_for_trials(self) -> dict[str, Any]:
+        """Return the values that make all trials play the same validation games."""
+        defaults: dict[str, Any] = dict(_TRIAL_DEFAULTS)
+        if "opponent" in self._places:
+            defaults["checks.opponent"] = shipped("greedy")
+        setup = self.plain_config(self._first_values).setup
+        parts = Pool.of(setup.source).parts
+        families = [part.family for part in parts if isinstance(part, Generated)]
+        if setup.is_pool and len(families) == len(parts):
+            defaults["checks.sheet"] = [shipped(f"{f}@{VALID}") for f in dict.fromkeys(families)]
+        return {key: value for key, value in defaults.items() if key not in self._base.keys}
+
+    def _require_no_test_data(self, resolved: ResolvedConfig) -> None:
+        base = self._base.document
+        if has_test_sheets(resolved.setup.source):
+            raise base.error(("env", "sheet"), "nothing may be tuned on test sheets")
+        if not self.config.seeds and resolved.config.seed >= FIRST_SEED:
+            raise base.error(("seed",), SEEDS_ARE_LOW)
+
+    def _probe(self, key: str, dimension: Dimension) -> list[ResolvedConfig]:
+        """Check the config with each choice, or with both ends of the range, of one key."""
+        probes = [self.trial_config(self._first_values | {key: v}) for v in dimension.extremes]
+        for resolved in probes:
+            self._require_no_test_data(resolved)
+            if resolved.checks_setup != self.first.checks_setup:
+                cause = "these values would be scored on different sheets; set checks.sheet"
+                raise self.document.error(self._places[key], cause)
+        return probes
+
+    def _as_read(self, key: str, typed: Dimension) -> Dimension:
+        """Return a dimension whose numbers have the types that the training config gives them."""
+        values, place = [], self._places[key]
+        for resolved, value in zip(self._probes[key], typed.extremes, strict=True):
+            read = dotted(resolved.config.model_dump(mode="json")).get(key)
+            values.append(read if isinstance(read, int | float) else guess_types(value))
+        if typed.choices:
+            if any(value in values[:index] for index, value in enumerate(values)):
+                raise self.document.error(place, "a value is repeated")
+            return Dimension(choices=values)
+        low, high = values
+        if not all(type(value) in (int, float) for value in values):
+            raise self.document.error(place, "only numbers have a range; list the values to try")
+        if low >= high:
+            raise self.document.error(place, f"low must be below high, not {low} and {high}")
+        if typed.log and low <= 0:
+            raise self.document.error(place, f"with log: true, low must be above 0, not {low}")
+        return typed._replace(low=low, high=high)
