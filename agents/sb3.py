@@ -149,7 +149,7 @@ class SeatVecEnv(Environment, VecEnv):
         return [False for _ in self._chosen(indices)]
 
     def _look(self, *args: Any, **kwargs: Any) -> tuple[Any, list[dict[str, Any]]]:
-        """Do `SeatedGames.look`, but return an `info` for each game, and update any window."""
+        """Update any window, and return the observations and an `info` dict for each game."""
         if self.render_mode == "human":
             self.render()
         observations, info = self.games.look(*args, **kwargs)

@@ -39,10 +39,18 @@ class EchtSpitzeEnv(SingleGame, AECEnv):
         """Start a new game.
 
         Args:
-            seed: It fixes the dice and the sheet of this game and of all later ones. Without a
+            seed: This fixes the dice and the sheet of this game and of all later ones. Without a
                 seed, the game carries on the sequence that the last seed began.
             options: The key `rolls` fixes the dice of the first rounds, and the key `sheet` fixes
                 the sheet by its index in the pool.
+
+        Example:
+            ```python
+            from echt_spitze.envs import echt_spitze_v0
+
+            env = echt_spitze_v0.env(players=1, sheet="mini")
+            env.reset(seed=0, options={"rolls": [[[0, 1, 2], [3, 4, 5]]]})
+            ```
         """
         self._core.reset(seed, options)
         self.agents = list(self.possible_agents)
@@ -88,6 +96,15 @@ class EchtSpitzeEnv(SingleGame, AECEnv):
         Returns:
             A dict with the int8 arrays `observation` and `action_mask`. The mask is all 0 unless it
             is this agent's turn.
+
+        Example:
+            ```python
+            from echt_spitze.envs import echt_spitze_v0
+
+            env = echt_spitze_v0.env(players=2, sheet="mini")
+            env.reset(seed=0)
+            assert not env.observe("player_1")["action_mask"].any()
+            ```
         """
         if agent not in self.possible_agents:
             one_of("agent", agent, self.possible_agents)  # This raises, and suggests a name.

@@ -120,8 +120,8 @@ class GameBatch(Environment):
         """Start all games anew.
 
         Args:
-            seed: It fixes the dice and sheets of these games and of all later ones. Without a seed,
-                the games carry on the sequence that the last seed began.
+            seed: This fixes the dice and sheets of these games and of all later ones. Without a
+                seed, the games carry on the sequence that the last seed began.
             start: One observation. Every game then starts from the position that its observer
                 knows, and returns there when it ends. Rivals whose marks the observer could not
                 see are asked for their marks again.

@@ -1,8 +1,8 @@
 """The work that all environments share, whichever library's interface they offer.
 
 Each environment is a thin class over an `EnvCore`. The core seeds and restarts the games, refuses
-or replaces illegal actions, and builds `info`. It is also the one place that knows which version of
-the observation a user asked for.
+or replaces illegal actions, and builds `info`. It also turns the version that a user asked for into
+the length of the observations, so that no environment has to ask which version it has.
 """
 
 from collections.abc import Callable, Sequence
@@ -72,7 +72,7 @@ class EnvCore:
             raise InputError("the first reset must start every game")
         fixed = [] if options is None else read_each_games_options(options, self.count, self.setup)
         all_need_seeds = not self.is_started or self._is_unplayed_copy()
-        parts = [(rows, True)]
+        parts = [(rows, True)]  # Each part is some rows, and whether they move to their next deals.
         if seed is not None or all_need_seeds:
             seedings = read_seeds(seed, self.count, rows, all_need_seeds)
             self._use_seeds(seedings)
@@ -121,6 +121,7 @@ class EnvCore:
         return info
 
     def _is_unplayed_copy(self) -> bool:
+        """Return whether this core was copied, and no game has moved or been reset since."""
         copied = self._states_when_copied
         return copied is not None and copied == self.games.states.tobytes()
 

@@ -80,7 +80,7 @@ class EchtSpitzeParallelEnv(SingleGame, ParallelEnv):
         """Start a new game.
 
         Args:
-            seed: It fixes the dice and the sheet of this game and of all later ones. Without a
+            seed: This fixes the dice and the sheet of this game and of all later ones. Without a
                 seed, the game carries on the sequence that the last seed began.
             options: The key `rolls` fixes the dice of the first rounds, and the key `sheet` fixes
                 the sheet by its index in the pool.

@@ -49,7 +49,7 @@ class Simulator:
         OVER: What `seat` returns for a game that is over.
 
     Example:
-        This plays 16 random games to the end, and uses every method.
+        This plays 16 random games to the end, and calls every method.
 
         ```python
         import numpy as np
@@ -95,6 +95,14 @@ class Simulator:
 
         Returns:
             One state for each game.
+
+        Example:
+            ```python
+            from echt_spitze.envs import Simulator
+
+            sim = Simulator(sheet="mini@0-9")
+            assert sim.sheet_index(sim.initial(2, sheets=[7, 3])).tolist() == [7, 3]
+            ```
         """
         states = np.zeros(whole_number("games", games, 0, MAX_GAMES), STATE)
         places = len(self._setup.sheet_rules)
@@ -115,6 +123,15 @@ class Simulator:
 
         Returns:
             One state for each observation.
+
+        Example:
+            ```python
+            from echt_spitze.envs import Simulator, echt_spitze_v0
+
+            env = echt_spitze_v0.env(sheet="mini")
+            env.reset(seed=0)
+            states = Simulator(sheet="mini").restore(env.last()[0])
+            ```
         """
         bits = checked_bits(observations)
         on_table, numbers = (OBSERVATION_PARTS[name].of(bits) for name in ("on_table", "numbers"))
@@ -161,6 +178,16 @@ class Simulator:
 
         Returns:
             The next states.
+
+        Example:
+            ```python
+            from echt_spitze.envs import Simulator
+
+            sim = Simulator(players=2, sheet="mini")
+            states = sim.roll(sim.initial(1), [[0, 1, 2, 3, 0, 0]])
+            states = sim.step(states, sim.legal(states).argmax(axis=1))
+            assert sim.seat(states) == 1
+            ```
         """
         games = self._unpacked(states)
         checked = as_actions(actions, len(games))
@@ -194,6 +221,15 @@ class Simulator:
 
         Returns:
             The next states. A state that is not a chance node is returned unchanged.
+
+        Example:
+            ```python
+            from echt_spitze.envs import Simulator
+
+            sim = Simulator(players=2, sheet="mini")
+            states = sim.roll(sim.initial(1), [[0, 1, 2, 3, 0, 0]])
+            assert sim.seat(states) == 0
+            ```
         """
         games = self._unpacked(states)
         shown = np.where(self._due(games), _integers("faces", faces, (len(games), DICE)), 0)
@@ -211,6 +247,15 @@ class Simulator:
 
         Returns:
             An int8 array of shape (n, size).
+
+        Example:
+            ```python
+            from echt_spitze.envs import Simulator
+
+            sim = Simulator(players=2, sheet="mini")
+            states = sim.roll(sim.initial(1), [[0, 1, 2, 3, 0, 0]])
+            assert sim.observe(states, seats=1).shape == (1, 1299)
+            ```
         """
         games = self._unpacked(states)
         at_chance = games["throw"] != NOTHING

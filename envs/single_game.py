@@ -84,6 +84,15 @@ class SingleGame(Environment):
 
         Returns:
             The observation arrays of all seats, joined into one array in the order of the seats.
+
+        Example:
+            ```python
+            from echt_spitze.envs import echt_spitze_v0
+
+            env = echt_spitze_v0.env(players=2, sheet="mini")
+            env.reset(seed=0)
+            assert env.state().shape == (2 * 1299,)
+            ```
         """
         return self._observe_all()[0].ravel()
 
@@ -92,6 +101,15 @@ class SingleGame(Environment):
 
         Returns:
             Text in the mode "ansi", an image array in "rgb_array", and None in "human".
+
+        Example:
+            ```python
+            from echt_spitze.envs import echt_spitze_v0
+
+            env = echt_spitze_v0.env(sheet="mini", render_mode="ansi")
+            env.reset(seed=0)
+            print(env.render())
+            ```
         """
         return self._renderer.render(self._table()[0])
 

@@ -33,7 +33,7 @@ class Arena:
         games: The number of games.
         reward: The kind of reward, as `reward_code` gives it.
         opponents: The agents that play the other seats. They are dealt out to the games in turn.
-        seed: It fixes the dice. Without a seed, the games must be started with `restart`.
+        seed: This fixes the dice. Without a seed, the games must be started with `restart`.
         seat: The learner's seat. By default it is drawn anew for each game.
         shared: The number of games, counted from the first, in which the learner plays every seat.
 

@@ -93,8 +93,8 @@ class SeatEnv(Environment, gymnasium.Env):
         """Start a new game, and let the opponents move until it is your turn.
 
         Args:
-            seed: It fixes the dice, the sheet, your seat and the opponent's random choices, in this
-                game and in all later ones.
+            seed: This fixes the dice, the sheet, your seat and the opponent's random choices, in
+                this game and in all later ones.
             options: The key `rolls` fixes the dice of the first rounds, and the key `sheet` fixes
                 the sheet by its index in the pool.
 
@@ -128,6 +128,15 @@ class SeatEnv(Environment, gymnasium.Env):
 
         Returns:
             An int8 array of shape (88,), with a 1 for each legal action.
+
+        Example:
+            ```python
+            import gymnasium
+
+            env = gymnasium.make("echt_spitze.envs:EchtSpitze-v0", sheet="mini", players=1)
+            env.reset(seed=0)
+            env.step(env.unwrapped.action_masks().argmax())
+            ```
         """
         return self._core.observe_one(self._row)["action_mask"]
 
@@ -222,6 +231,15 @@ class SeatVectorEnv(Environment, VectorEnv):
 
         Returns:
             The observations and `info`, with one row for each game.
+
+        Example:
+            ```python
+            import gymnasium
+
+            envs = gymnasium.make_vec("echt_spitze.envs:EchtSpitze-v0", 2, sheet="mini", players=1)
+            envs.reset(seed=[7, 8])
+            envs.reset(options={"reset_mask": [True, False]})
+            ```
         """
         self._core.reset(seed, options, read_reset_mask(options, self.num_envs))
         if isinstance(seed, int | np.integer):

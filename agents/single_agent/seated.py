@@ -97,7 +97,7 @@ class SeatedGames(EnvCore):
         self._begin(rows, (), advance=True)
 
     def play(self, actions: Any, rows: Ints | None = None) -> tuple[Floats, Bools, Bools]:
-        """Do `play_rows` with an action for every game, and return results for every game.
+        """Call `play_rows`, but take an action and return results for every game of the batch.
 
         If `rows` is given, the other games do not move, and their results are 0 or False.
         """
@@ -211,7 +211,7 @@ class SeatedGames(EnvCore):
         super()._use_seeds(seedings)
 
     def _seed_keys(self, seeding: Seeding) -> None:
-        """The first key of the stream is skipped, because it seeds the opponent."""
+        """Seed the generators for replaced actions. The stream's first key seeds the opponent."""
         self.keys[seeding.rows] = seeding.keys(Stream.CHOICES, first=1)
 
     def _opponent_for(self, seeding: Seeding) -> Agent:

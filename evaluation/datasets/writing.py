@@ -178,7 +178,7 @@ def _env_spec(setup: GameSetup, opponent: str, reward: str | None) -> EnvSpec:
 
 
 def _with_shipped_names(sheets: Any) -> Any:
-    """Mark the names among stored sheets, so that no file of the same name can stand in for one."""
+    """Mark the names among stored sheets, so that no file of the same name can replace one."""
     if isinstance(sheets, list):
         return [_with_shipped_names(item) for item in sheets]
     return shipped(sheets) if isinstance(sheets, str) else sheets
