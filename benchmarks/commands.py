@@ -41,7 +41,7 @@ class Run(NamedTuple):
 
 @contextmanager
 def training(cache: Path, *arguments: str) -> Iterator[Run]:
-    """Start a run with the threads that a user gets by default, and its compiled code in `cache`."""
+    """Start a run that uses the default threads, and keeps its compiled code in `cache`."""
     env = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
     env |= {"NUMBA_CACHE_DIR": str(cache)}
     command = [sys.executable, "-c", _MAIN, "train", *arguments, "--out", "run"]
