@@ -31,6 +31,7 @@ lint: $(VENV)/.dev
 	.ci/typecheck $(abspath $(VENV))
 
 docs: $(VENV)/.dev  ## Build the site, with the API reference, in site/
+	$(VENV)/bin/python docs/site/settings.py
 	$(VENV)/bin/mkdocs build --strict
 
 speed: $(VENV)/.peers  ## Time this project beside its peers; run it on a quiet machine

@@ -22,7 +22,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture
 def command(monkeypatch, capsys, tmp_path):
-    """Runs a command in an empty folder, and returns its status, output and errors."""
+    """Give a function that runs a command in an empty folder, and returns what came of it."""
     monkeypatch.chdir(tmp_path)
 
     def run(line):
@@ -32,3 +32,11 @@ def command(monkeypatch, capsys, tmp_path):
         return stop.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def without_workers(monkeypatch):
+    """Do the jobs of a benchmark or a search in this process, and draw no run's curve."""
+    run = "echt_spitze.training.experiments.workers.Worker.run"
+    monkeypatch.setattr(run, lambda _, job, answer: job(answer))
+    monkeypatch.setattr("echt_spitze.training.runs.loop.curve_png", lambda *_: b"")

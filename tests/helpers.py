@@ -81,8 +81,10 @@ def tiny_run(config, out, overrides=None, **options):
     """A few batches of 128 steps on `mini`, with one of the policy learners."""
     small = {"env.sheet": "mini", "steps": 600, "threads": 1, "checks.count": 2, "checks.games": 4}
     small |= {"settings.games": 8, "settings.horizon": 16, "settings.minibatch": 64}
-    small |= {"settings.layers": [8]} | (overrides or {})
-    return train(config, small, out=out, progress=False, **options)
+    overrides = overrides or {}
+    if overrides.get("settings.network", "plain") in ("plain", "spaces") and "cells" not in str(config):
+        small["settings.layers"] = [8]
+    return train(config, small | overrides, out=out, progress=False, **options)
 
 
 def without_times(benchmark_result):

@@ -11,6 +11,7 @@ from mkdocs.structure.files import File, Files
 
 ROOT = Path(__file__).parents[2]
 PAGES = {"README.md": "index.md", "CHANGELOG.md": "changelog.md"}
+_LINK = re.compile(r"\]\((?:\.\./)?([\w./-]+)")
 _SOURCE = tempfile.TemporaryDirectory()
 
 
@@ -27,15 +28,16 @@ def on_config(config: Any) -> None:
 
 
 def on_files(files: Files, config: Any) -> None:
-    """Add the README as the home page, and add the changelog, the licence and the examples."""
+    """Add the README as the home page, and add every other file that a page links to."""
     for name, page in PAGES.items():
         text = (ROOT / name).read_text(encoding="utf-8").replace("](docs/", "](")
         files.append(File.generated(config, page, content=text))
-    for path in [ROOT / "LICENSE", *ROOT.glob("examples/*.*")]:
-        name = path.relative_to(ROOT).as_posix()
-        files.append(File.generated(config, name, abs_src_path=str(path)))
+    pages = "".join(page.content_string for page in files.documentation_pages())
+    for name in set(_LINK.findall(pages)) - PAGES.keys():
+        if (ROOT / name).is_file():
+            files.append(File.generated(config, name, abs_src_path=str(ROOT / name)))
 
 
 def on_page_markdown(markdown: str, **_: Any) -> str:
     """Point each link that leaves docs/ at the site's own copy of that file."""
-    return re.sub(r"\]\((?:\.\./)?([\w./-]+)", lambda m: f"]({PAGES.get(m[1], m[1])}", markdown)
+    return _LINK.sub(lambda link: f"]({PAGES.get(link[1], link[1])}", markdown)
