@@ -1,6 +1,6 @@
 """A small language model plays solo `mini`, by choosing the legal move that it finds likeliest.
 
-    pip install transformers
+    pip install "transformers>=5.27"
     python examples/language_model.py [GAMES] [MODEL]
 
 The script prints the model's regret, which is the points a game that it gives away against perfect
@@ -51,13 +51,14 @@ class LikeliestMove:
         self.cache.crop(shared - len(self.cached_tokens))
         self.cached_tokens = tokens
         logits = self.model(
-            torch.tensor([tokens[shared:]]), past_key_values=self.cache, logits_to_keep=len(ending)
+            torch.tensor([tokens[shared:]]), cache=self.cache, logits_to_keep=len(ending)
         ).logits[0]
+        assert self.cache.get_seq_length() == len(tokens), "this needs a newer transformers"
         return logits.log_softmax(-1)[range(len(ending)), ending].sum().item()
 
 
 if __name__ == "__main__":
-    games = int(sys.argv[1]) if len(sys.argv) > 1 else 8
+    games = int(sys.argv[1]) if len(sys.argv) > 1 else 6
     name = sys.argv[2] if len(sys.argv) > 2 else "HuggingFaceTB/SmolLM2-135M-Instruct"
     for agent in (TextAgent(LikeliestMove(name), name=name), "random", "greedy"):
         result = evaluate(agent, sheet="mini", players=1, games=games)
