@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from ..formats.errors import InputError, brief
 
-_ANSWER = re.compile(r"(?<![a-z])answer[ *_`\"'}]{0,9}:")
+_ANSWER = re.compile(r"(?<![a-z])(?<!this )(?<!that )answer[ *_`\"'}]{0,9}:")
 _CODE_FENCE = re.compile(r"```\w*$", re.MULTILINE)
 
 # These patterns match a reply that `_plain` has simplified. Each covers one kind of decision, and

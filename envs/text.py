@@ -18,6 +18,8 @@ Example:
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from ..display.prompts import named_moves, prompt
 from ..display.replies import find_move
 from ..formats.errors import InputError
@@ -120,6 +122,6 @@ def _read(observation: Any) -> tuple[GameSetup, State, int, dict[str, int]]:
     moves = named_moves(setup, view, seat)
     # In the Parallel environment, a seat that has nothing to decide passes.
     mask = observation.get("action_mask") if isinstance(observation, Mapping) else None
-    if not moves and view["phase"] != OVER and mask is not None and mask[PASS]:
+    if not moves and view["phase"] != OVER and mask is not None and np.ravel(mask)[PASS]:
         moves = {"pass": PASS}
     return setup, view, int(seat), moves

@@ -1,4 +1,4 @@
-"""A reward function that scores a language model's replies to our one-move problems.
+"""This reward function scores a language model's replies to our one-move problems.
 
     echt-spitze positions --sheet mini@0-99 --players 1 --out problems.jsonl
     python examples/text_reward.py problems.jsonl

@@ -1,4 +1,4 @@
-"""`TextAgent`, which plays by a function from prompts to replies."""
+"""These tests check `TextAgent`, which plays by a function from prompts to replies."""
 
 import json
 

@@ -47,7 +47,7 @@ def test_no_held_out_layout_is_a_numbered_sheets_even_when_those_repeat():
         for pool in (["mini@0-5099", f"mini@{2**31 - 1}"], "mini@valid", "mini@test")
     )
     assert len(numbered | valid | test) == len(numbered) + 200
-    assert 3900 < len(numbered) <= 4000  # there are 4,200 ways to place its bubbles
+    assert 3900 < len(numbered) <= 4000  # There are 4,200 ways to place its bubbles.
 
 
 @pytest.mark.parametrize("family", SHIPPED)

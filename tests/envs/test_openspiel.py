@@ -88,7 +88,7 @@ def test_an_information_state_recalls_all_that_its_seat_has_seen_and_done():
     game, pasts, tensors = load(), {}, {}
     for seed in range(30):
         state, rng, past = game.new_initial_state(), random.Random(seed), []
-        while len(past) < 5:  # few choices, so that games meet
+        while len(past) < 5:  # With few choices, different games reach the same states.
             if state.current_player() == 1:
                 key = state.information_state_string()
                 tensor = np.array(state.information_state_tensor()).tobytes()
@@ -162,7 +162,7 @@ def test_openspiels_ismcts_beats_random_play(tmp_path):
     (path := tmp_path / "short.yaml").write_text(str(sheet_dict("mini") | {"round_limit": 2}))
     game, rng = load(str(path), reward="margin"), np.random.RandomState(0)
     bot = ismcts.ISMCTSBot(game, mcts.RandomRolloutEvaluator(1, rng), 4, 25, random_state=rng)
-    sampler = pyspiel.UniformProbabilitySampler(0, 0.0, 1.0)  # its own is not seeded
+    sampler = pyspiel.UniformProbabilitySampler(0, 0.0, 1.0)  # The bot's own sampler is not seeded.
     bot.set_resampler(lambda state, seat: state.resample_from_infostate(seat, sampler))
     bots = [pyspiel.make_uniform_random_bot(0, 0), bot]
     margins = [pyspiel.evaluate_bots(game.new_initial_state(), bots, seed)[1] for seed in range(6)]

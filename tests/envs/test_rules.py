@@ -1,4 +1,4 @@
-"""Each rule of docs/rules.md, on a small sheet whose dice show their face index.
+"""These tests check each rule of docs/rules.md on a small sheet whose dice show their face index.
 
 In `Game.round`, a die is its text, such as "2x". Rows and columns count from 1, as printed.
 """
@@ -53,7 +53,7 @@ class Game:
         return self
 
     def round(self, *spaces):
-        """With jokers: each seat marks its (row, column), or passes for None."""
+        """Play a round of jokers. Each seat marks its (row, column), or passes for None."""
         for slot in range(self.players):
             self.play(on_row(slot, (spaces[self.seat] or (1, 1))[0]))
         self.play(KEEP)

@@ -1,4 +1,4 @@
-"""The text of a game for language models, and the moves that are read from their replies."""
+"""These tests check the prompts for language models, and how replies to them are read."""
 
 import copy
 import functools
@@ -162,6 +162,7 @@ def test_the_parallel_environment_can_be_played_through_text(players):
         (REROLL, "Answer: keep\nWait, no.\n**Final answer**: reroll\nI will not keep.", ROLL_AGAIN),
         (REROLL, "## Answer:\n\n```text\nkeep\n```", KEEP),
         (REROLL, "<think>Answer: re-roll? No.</think>Keep the dice.", KEEP),
+        (REROLL, "Answer: keep\nThe reason for this answer: a re-roll is risky.", KEEP),
         (REROLL, "No, keep them.", KEEP),
         (REROLL, "Answer\uff1a \\boxed{\\text{keep}}", KEEP),
         (REROLL, "I don't want to re-roll.", None),

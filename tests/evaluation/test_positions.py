@@ -1,4 +1,4 @@
-"""The problems of `echt-spitze positions`, and the example that rewards replies to them."""
+"""These tests check `echt-spitze positions`, and the example that rewards replies."""
 
 import json
 import runpy
