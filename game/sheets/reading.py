@@ -5,7 +5,7 @@ from pathlib import Path
 from ...formats.decoding import read_text
 from ...formats.documents import MAX_BYTES, parse_yaml
 from ...formats.schema import validate
-from .grids import protect_grids
+from ...formats.yaml_repairs import protect_grids
 from .model import Sheet
 
 
