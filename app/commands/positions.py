@@ -10,12 +10,12 @@ from typing import Annotated
 import typer
 
 from .. import options
-from ..options import AGENT_HELP, Code, Json, Players, Seed, Sheet, print_json
+from ..options import AGENT_HELP, Code, Json, Players, Seed, Sheets, one_or_pool, print_json
 
 
 def command(
     out: Annotated[Path, typer.Option(metavar="FILE.jsonl", help="Write the problems here.")],
-    sheet: Sheet = None,
+    sheet: Sheets = None,
     players: Players = None,
     count: Annotated[
         int, typer.Option(parser=options.count, metavar="N", help="Write this many problems.")
@@ -45,7 +45,7 @@ def command(
     from ...formats.writing import output_path, replacing
 
     path, console = output_path(out, [".jsonl"]), Console(stderr=True)
-    made = problems(count, sheet, players, seed, agent, values, code or ())
+    made = problems(count, one_or_pool(sheet), players, seed, agent, values, code or ())
     shown = track(
         made, "writing", count, console=console, transient=True, disable=not console.is_terminal
     )
