@@ -1,4 +1,4 @@
-"""What an algorithm receives from the run loop, and the methods that it must have."""
+"""This module defines what an algorithm receives from the run loop, and the methods it needs."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -11,18 +11,18 @@ from ..game.sheets.loading import Sheets
 
 
 class TaskOptions(Model):
-    """The top-level config keys that algorithms read as they are, from `task.options`.
+    """This model holds the top-level config keys that algorithms read from `task.options`.
 
     The training config inherits these fields, so a new key needs only a field here.
     """
 
     sample_opponent: bool = Field(
-        False,
+        default=False,
         description="Whether the training opponent draws its moves from its policy, instead of "
         "playing its most likely move. It needs an opponent with a policy network, or `pool`.",
     )
     regret: bool = Field(
-        False,
+        default=False,
         description="Whether to log the exact regret of the training moves, as `regret` (points "
         "lost per game) and `total_regret`. It needs solo games on sheets that can be solved.",
     )
@@ -34,7 +34,7 @@ def _never(steps: int = 0) -> bool:
 
 @dataclass(frozen=True)
 class Task:
-    """The problem that an algorithm is asked to learn. The run loop builds it from the config.
+    """A task describes what an algorithm is asked to learn. The run builds it from the config.
 
     Args:
         sheet: One sheet or a pool of sheets. Every environment accepts it as its `sheet`.
@@ -79,7 +79,7 @@ class Task:
 
 
 class Algorithm(Protocol):
-    """The methods that a learning algorithm must have. It need not inherit from this class.
+    """A learning algorithm must have these methods. It need not inherit from this class.
 
     The run loop builds it as `Algorithm(task)` with a `Task`, and takes care of the budget, the
     metrics, the checkpoints and resuming.

@@ -1,4 +1,4 @@
-"""Words the advice in a message as a shell command or as Python, to suit the caller."""
+"""This module words a message's advice as a shell command or as Python, to suit the caller."""
 
 import re
 import shlex

@@ -1,4 +1,4 @@
-"""Hashes of a user's code, which show whether it has changed since a result was stored.
+"""This module hashes a user's code, to show whether it has changed since a result was stored.
 
 A module with a file is hashed by its source. A class from a notebook has no file, so it is hashed
 by its bytecode and by the values that it refers to.
@@ -90,7 +90,7 @@ def _imports(source: bytes, package: str) -> Iterator[str]:
 
 
 class _Describer:
-    """Turns code and data into nested lists whose `repr` holds no memory addresses."""
+    """This class turns code and data into nested lists whose `repr` holds no memory addresses."""
 
     def __init__(self, home: str) -> None:
         self.homes = {home, "__main__"}  # Code from other modules is described by its name.

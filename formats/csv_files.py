@@ -1,4 +1,4 @@
-"""Turns rows into CSV that is safe to open in a spreadsheet."""
+"""This module turns rows into CSV that is safe to open in a spreadsheet."""
 
 import csv
 import io

@@ -1,4 +1,4 @@
-"""Functions that read text in whichever encoding and line endings an editor saved it."""
+"""This module reads text in the encodings and with the line endings that editors save."""
 
 import json
 import re

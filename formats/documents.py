@@ -1,4 +1,4 @@
-"""Reads the YAML of sheets and configs, and remembers the line that each value came from.
+"""This module reads the YAML of sheets and configs, and remembers the line of each value.
 
 Every scalar is read as text, and a pydantic model later decides what it means. So `no` stays a
 name, and `3e-4` becomes a number only where a number is wanted.
@@ -28,11 +28,11 @@ _TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 
 
 class Unquoted(str):
-    """A scalar that was typed without quotes, and so may be read as a number or a boolean."""
+    """This text was typed without quotes, so it may be read as a number or a boolean."""
 
 
 class Origin(NamedTuple):
-    """The file and line, or the argument, that a value came from.
+    """An origin names the file and line, or the argument, that a value came from.
 
     Attributes:
         source: The name of the file or argument, as messages show it.
@@ -56,7 +56,7 @@ class Origin(NamedTuple):
 
 @dataclass
 class Document:
-    """Holds nested dicts, lists and text, together with the origin of each value."""
+    """A document holds nested dicts, lists and text, together with the origin of each value."""
 
     data: Any
     source: str
@@ -124,7 +124,7 @@ def _compose(text: str, document: Document) -> list[Node]:
 
 
 class _NodeReader:
-    """Copies nodes into dicts, lists and text, within the limits, and records their lines."""
+    """This class copies YAML nodes into dicts, lists and text, and records their lines."""
 
     def __init__(self, text: str, document: Document) -> None:
         self.text, self.source, self.origins = text, document.source, document.origins

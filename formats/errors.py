@@ -1,4 +1,4 @@
-"""The error and the warning for a user's mistakes, and checks that several modules share."""
+"""This module defines the error and the warning for a user's mistakes, and a few common checks."""
 
 import difflib
 import operator
@@ -8,7 +8,7 @@ from typing import Any
 
 
 class InputError(ValueError):
-    """The error that is raised for a file, argument or action that cannot be used.
+    """This error is raised for a file, argument or action that cannot be used.
 
     It is a `ValueError`. Its message names the input, the place in it, and the cause. A command
     prints that message alone, and exits with status 2.
@@ -26,7 +26,7 @@ class InputError(ValueError):
 
 
 class InputWarning(UserWarning):
-    """Warns that an input may not have been read as the user meant, and says how it was read."""
+    """This warning says how an input was read, where the user may have meant something else."""
 
 
 def warn(message: str) -> None:

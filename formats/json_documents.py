@@ -1,4 +1,4 @@
-"""Reads JSON into a `Document`, so that it has the same limits and errors as a YAML file."""
+"""This module reads JSON into a `Document`, which has the limits and errors of a YAML file."""
 
 import json
 from typing import Any

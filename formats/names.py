@@ -1,4 +1,4 @@
-"""The rule for a name that could mean either something that we ship or a user's file."""
+"""This module decides whether a name means something that we ship or a user's file."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ def without_prefix(name: str) -> str:
 
 @dataclass(frozen=True)
 class ShippedNames:
-    """The names of one kind of shipped thing, such as agents, sheets or configs.
+    """This class recognises the names of one kind of shipped thing, such as agents or sheets.
 
     Attributes:
         kind: What messages call such a thing, for example "agent".

@@ -1,4 +1,4 @@
-"""Helpers for the paths that users type."""
+"""This module handles the paths that users type."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Checks a document against a pydantic model, and turns its errors into plain messages."""
+"""This module checks a document against a pydantic model, and words the errors plainly."""
 
 import re
 from decimal import Decimal
@@ -21,7 +21,7 @@ _WANTED = {
 
 
 class FieldError(ValueError):
-    """A validator raises this to point at a place inside the value that it checks."""
+    """A validator raises this error to point at a place inside the value that it checks."""
 
     def __init__(self, cause: str, *place: str | int) -> None:
         super().__init__(cause)
@@ -29,7 +29,7 @@ class FieldError(ValueError):
 
 
 class Model(BaseModel):
-    """An immutable model that refuses unknown keys and suggests the nearest valid key.
+    """This model is immutable. It refuses an unknown key, and suggests the nearest valid one.
 
     A model with a `format` field accepts the format versions from 1 to `newest_format`.
     """

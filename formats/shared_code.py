@@ -1,4 +1,4 @@
-"""Identifies the code behind a name, and sends code that has no file to worker processes."""
+"""This module identifies the code behind a name, and sends a notebook's code to workers."""
 
 import base64
 import pickle

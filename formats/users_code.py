@@ -1,4 +1,4 @@
-"""Names, allows, imports and calls a user's own classes and functions.
+"""This module names, allows, imports and calls a user's own classes and functions.
 
 Configs and checkpoints refer to such code by a name of the form `module:attribute`. A class or
 function that the caller passes as an object gets such a name from `code_name`.

@@ -1,4 +1,4 @@
-"""Writes files so that neither a failure nor a mistyped name destroys what was there."""
+"""This module writes files so that neither a failure nor a mistyped name destroys an old file."""
 
 import os
 import time

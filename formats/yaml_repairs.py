@@ -1,4 +1,4 @@
-"""Every place where we read YAML differently from the standard, because people type it so.
+"""This module holds every repair of YAML that people commonly mistype.
 
 A repair either reads the text as it was clearly meant, or explains a likely slip. Each one is a
 rule that users and maintainers must know, so this list is closed: do not add to it.
@@ -35,7 +35,7 @@ _LISTED_ROW = re.compile(r"^( *- )( *[.#].*)$", re.MULTILINE)
 
 
 class TextError(ValueError):
-    """A repair raises this to refuse the line that holds the character at `index`."""
+    """A repair raises this error to refuse the line that holds the character at `index`."""
 
     def __init__(self, cause: str, index: int) -> None:
         super().__init__(cause)
@@ -62,7 +62,7 @@ def _code_fence(text: str) -> str:
 
 
 def _mixed_indentation(text: str) -> str:
-    """Editors show tabs at different widths, so tabs among spaces may not nest as they appear."""
+    """Return a hint if tabs and spaces both indent, because the lines may not nest as they look."""
     tabbed = re.search(r"^ *\t[ \t]*+[^\s:]++:", text, re.MULTILINE)
     if not (tabbed and re.search(r"^ ++\S", text, re.MULTILINE)):
         return ""
@@ -71,7 +71,7 @@ def _mixed_indentation(text: str) -> str:
 
 
 def _missing_space(text: str) -> str:
-    """YAML reads `star:3` and `star = 3` as plain text, and not as a key with its value."""
+    """Return a hint for `star:3` or `star = 3`, which YAML reads as text and not as a key."""
     found = re.search(r"^[ \t]*+(\w++)(?::(?=\S)| *[=\uff1a] *)(\S.*)", text, re.MULTILINE)
     if not found:
         return ""

@@ -1,4 +1,4 @@
-"""The function `train`, which starts a new run or resumes a stored one."""
+"""This module defines `train`, which starts a new run or resumes a stored one."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The keys of a training config, with their types, defaults and descriptions."""
+"""This module defines the keys of a training config, with their types and defaults."""
 
 from dataclasses import replace
 from typing import Annotated, Any, Literal
@@ -24,109 +24,112 @@ SheetValue = Annotated[Any, BeforeValidator(lambda v: v.strip() if isinstance(v,
 
 
 class Env(Model):
-    """The `env` section, which says what game the run trains on."""
+    """The config's `env` section says what game the run trains on."""
 
     sheet: SheetValue = Field(
-        "level1",
+        default="level1",
         description="The sheet to train on, or a pool of sheets such as `level1@0-4095`. It is a "
         "name, a path, a dict, or a list of those.",
     )
     players: Annotated[Whole, Field(ge=1, le=4)] = Field(
-        2, description="The number of players, from 1 to 4."
+        default=2, description="The number of players, from 1 to 4."
     )
     reward: Literal["win", "margin", "score"] | None = Field(
-        None,
+        default=None,
         description="The reward to learn from. The default is `margin` with rivals, and `score` "
         "in a solo game.",
     )
     version: Annotated[Whole, Field(ge=0, le=1)] | None = Field(
-        None,
+        default=None,
         description="The version of the observations. Version 1 shows the whole sheet, so its "
         "checkpoints play any sheet. The default is 0, unless a pool or the network needs 1.",
     )
 
 
 class Checks(Model):
-    """The `checks` section. A check is an evaluation of the current agent during the run.
+    """The config's `checks` section sets up the evaluations of the agent during the run.
 
     The checks give the learning curve, and choose the best checkpoint.
     """
 
     count: Annotated[Whole, Field(ge=1, le=100)] = Field(
-        10, description="The number of evaluations during the run, after the one at step 0."
+        default=10, description="The number of evaluations during the run, after the one at step 0."
     )
     games: Annotated[Whole, Field(ge=1, le=1_000_000)] = Field(
-        1000, description="The number of games in each evaluation."
+        default=1000, description="The number of games in each evaluation."
     )
     opponent: str | None = Field(
-        None,
+        default=None,
         description="The agent that the evaluations play against. The default is the run's "
         "`opponent` if that is a fixed agent, and `greedy` in self-play.",
     )
     sheet: SheetValue = Field(
-        None,
+        default=None,
         description="The sheets that the evaluations play on. They may not be test sheets. The "
         "default is the family's `@valid` if the run trains on a range, and otherwise `env.sheet`.",
     )
 
 
 class Config(TaskOptions):
-    """A whole training config. It inherits the keys that algorithms read from `task.options`."""
+    """This model is a whole training config. It inherits the keys of `TaskOptions`."""
 
     newest_format = CONFIG_FORMAT
 
     format: Format = Field(
-        CONFIG_FORMAT,
+        default=CONFIG_FORMAT,
         description="The version of the config format. A config that states an older version "
         "keeps the default optimiser of that version.",
     )
     algorithm: str = Field(
-        "ppo",
+        default="ppo",
         description="The learning algorithm: `ppo`, `td`, `dqn`, `sb3`, `alphazero`, or your own "
         "as `module:attribute`. In Python it may be the class itself.",
     )
     seed: Annotated[Whole, Field(ge=0, le=MAX_SEED)] = Field(
-        0, description="The seed for the first weights, the dice and every random choice."
+        default=0, description="The seed for the first weights, the dice and every random choice."
     )
     steps: Annotated[Whole, Field(ge=1, le=10**15)] = Field(
-        10_000_000,
+        default=10_000_000,
         description="The budget in steps. A step is one decision of a seat that learns. The last "
         "batch is finished, so a run may take a few more.",
     )
     seconds: Annotated[float, Field(gt=0)] | None = Field(
-        None,
+        default=None,
         description="A budget in seconds of learning, which replaces `steps`. Compiling, "
         "evaluating and saving are not counted.",
     )
     clock: Literal["wall", "cpu"] = Field(
-        "wall",
+        default="wall",
         description="How seconds are counted. `wall` is elapsed time. `cpu` is the CPU time of "
         "all threads of this process, which a busy machine does not change.",
     )
-    env: Env = Field(Env(), description="The game to train on.")
+    env: Env = Field(default=Env(), description="The game to train on.")
     init: str | None = Field(
-        None,
+        default=None,
         description="A checkpoint, run folder or shipped agent whose weights the run starts from. "
         "The settings for the network's size then default to the size of those weights.",
     )
     opponent: str = Field(
-        "self",
+        default="self",
         description="Who takes the other seats: `self` for self-play, `pool` to play half of the "
         "games against past copies of the learner, or any agent. A solo run does not use it.",
     )
     device: str = Field(
-        "cpu",
+        default="cpu",
         description="The PyTorch device to train on. `auto` takes a CUDA GPU if there is one, "
         "and otherwise the CPU.",
     )
     threads: Annotated[Whole, Field(ge=1, le=256)] | None = Field(
-        None,
+        default=None,
         description="The number of threads for playing and for PyTorch. The default is "
         "`OMP_NUM_THREADS`, or else up to 4 cores for playing and one thread for PyTorch.",
     )
-    checks: Checks = Field(Checks(), description="How the agent is evaluated during the run.")
+    checks: Checks = Field(
+        default=Checks(), description="How the agent is evaluated during the run."
+    )
     keep: Annotated[Whole, Field(ge=0, le=1000)] = Field(
-        0, description="The number of extra checkpoints to save, at even points of the budget."
+        default=0,
+        description="The number of extra checkpoints to save, at even points of the budget.",
     )
     settings: dict[str, JsonValue] = Field(
         default_factory=dict, description="The algorithm's own settings, such as `learning_rate`."
@@ -134,12 +137,12 @@ class Config(TaskOptions):
 
     @property
     def reward(self) -> str:
-        """The name of the reward to learn from, with the default filled in."""
+        """Return the name of the reward to learn from, with the default filled in."""
         return self.env.reward or self.default_reward
 
     @property
     def default_reward(self) -> str:
-        """The default is `margin`, which is far denser than `win` and as safe in self-play."""
+        """Return `margin` for games with rivals, as it is denser than `win` and safe in self-play."""
         return "score" if self.env.players == 1 else "margin"
 
 
@@ -163,21 +166,3 @@ def check_config(document: Document) -> Config:
             "use 'margin' or 'win', or a fixed opponent",
         )
     return config
-
-
-def name_from_file(value: Any, origin: Any, folder: Any, code: Any) -> Any:
-    """This has been replaced by `config_names.resolve_name`."""
-    from ..agents.loading import NAMES, split_simulations
-    from ..formats.paths import exists
-    from ..formats.users_code import require_named
-    from ..game.sheets.names import SHIPPED
-
-    if isinstance(value, list):
-        return [name_from_file(item, origin, folder, code) for item in value]
-    if not isinstance(value, str):
-        return value
-    require_named(name := value.strip(), code, str(origin))
-    may_be_path = name and name not in (*SHIPPED, *NAMES, *SELF_PLAY)
-    if folder and may_be_path and exists(split_simulations(folder / name)[0]):
-        return str((folder / name).absolute())
-    return value

@@ -1,4 +1,4 @@
-"""Reads a config from a shipped name, a file or a mapping. It does not check the keys."""
+"""This module reads a config from a shipped name, a file or a mapping. It checks no keys."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -23,7 +23,7 @@ SHIPPED = Path(__file__).parent.parent / "configs"
 
 @dataclass(frozen=True)
 class StoredConfig:
-    """The path of a config that this package wrote, such as the one in a run's folder.
+    """This class marks the path of a config that we wrote, such as the one in a run's folder.
 
     Its shipped names never look at the disk, and none of its settings is refused as ignored.
     """

@@ -1,4 +1,4 @@
-"""Decides what each name in a config means: something that we ship, a path, or a user's code.
+"""This module decides whether each name in a config means a shipped thing, a path or code.
 
 Afterwards every shipped name has the prefix `echt-spitze:`, so nothing later looks for it on disk.
 """

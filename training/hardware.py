@@ -1,4 +1,4 @@
-"""Chooses the device and the number of threads for a run."""
+"""This module chooses the device and the number of threads for a run."""
 
 import torch
 

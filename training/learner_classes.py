@@ -1,4 +1,4 @@
-"""Finds the class of one of our learners, or of a user's subclass of one."""
+"""This module finds the class of one of our learners, or of a user's subclass of one."""
 
 import importlib
 import inspect

@@ -1,4 +1,4 @@
-"""Embeds a plot in the HTML with which a notebook shows a result."""
+"""This module embeds a plot in the HTML with which a notebook shows a result."""
 
 import base64
 from html import escape

@@ -1,14 +1,11 @@
-"""Applies overrides such as `env.players=3` to a config that has been read."""
+"""This module applies overrides such as `env.players=3` to a config that has been read."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..formats.documents import Document, Origin, Place, Unquoted, parse_yaml
 from ..formats.errors import InputError, brief
-from .config_files import SHIPPED as SHIPPED
-from .config_files import ConfigLike as ConfigLike
 from .config_files import plain_copy
-from .config_files import read_config as read_config
 
 Overrides = Iterable[str] | Mapping[str, Any]
 

@@ -1,4 +1,4 @@
-"""Turns a config into the sheets, checkpoints, settings and code that it names."""
+"""This module turns a config into the sheets, checkpoints, settings and code that it names."""
 
 from contextlib import suppress
 from functools import cached_property
@@ -28,7 +28,7 @@ from .splits import checks_setup, training_setup
 
 
 class ResolvedConfig:
-    """A checked config with every default filled in, and the sheets and files that it names.
+    """This class holds a checked config with its defaults, and the sheets and files it names.
 
     Making one imports a user's algorithm and network, to check their settings. It builds nothing
     and does not touch the device, so a config can be checked on one machine and run on another.
@@ -49,9 +49,9 @@ class ResolvedConfig:
         require_allowed(config.algorithm, document.origin(("algorithm",)), self.code)
         self.learner = learner_class(config.algorithm)
         self.setup = training_setup(config, document)
-        self.settings: Any = dict(config.settings)
-        if self.learner:
-            self._check_settings(document)
+        self.settings: Any = (
+            self._check_settings(document) if self.learner else dict(config.settings)
+        )
         self.version = self._choose_version(document)
         self.checks_setup = checks_setup(self.config, self.setup, document)
         if self.learner:
@@ -62,12 +62,14 @@ class ResolvedConfig:
         numbers = self.config.model_dump(include={"seconds", "settings"})
         warn_of_doubtful_numbers(document, document.data, numbers)
 
-    def _check_settings(self, document: Document) -> None:
+    def _check_settings(self, document: Document) -> Any:
+        """Return the learner's settings, and write their defaults into the config."""
         place = ("settings", "network")
         require_allowed(document.get(place), document.origin(place), self.code)
-        self.settings = check_settings(self.learner, document, self._size_of_init())
-        filled = self.settings.model_dump(mode="json")
+        settings = check_settings(self.learner, document, self._size_of_init())
+        filled = settings.model_dump(mode="json")
         self.config = self.config.model_copy(update={"settings": filled})
+        return settings
 
     def _choose_version(self, document: Document) -> int:
         """Return the version of the observations, and write 1 into the config if it is needed."""
@@ -83,7 +85,7 @@ class ResolvedConfig:
 
     @cached_property
     def task(self) -> Task:
-        """The task for the algorithm. Reading this checks that the device works."""
+        """Return the task for the algorithm, after checking that the device works."""
         config, opponent = self.config, without_prefix(self.config.opponent)
         return Task(
             sheet=self.setup.source,
@@ -102,13 +104,13 @@ class ResolvedConfig:
 
     @property
     def torch_threads(self) -> int:
-        """The number of threads that PyTorch gets during the run."""
+        """Return the number of threads that PyTorch gets during the run."""
         is_our_network = self.learner is not None and not names_code(self._network)
         return threads_for_torch(self.config.threads, is_our_network)
 
     @cached_property
     def init(self) -> Checkpoint | None:
-        """The checkpoint that the run starts from, or None if it starts from new weights."""
+        """Return the checkpoint that the run starts from, or None if it starts from new weights."""
         if not (name := self.config.init):
             return None
         if (path := checkpoint_path(name, self.setup)) is None:
@@ -117,7 +119,7 @@ class ResolvedConfig:
 
     @cached_property
     def opponent_files(self) -> dict[str, Checkpoint]:
-        """The checkpoints of those opponents that are a user's files, by their names."""
+        """Return the checkpoints of those opponents that are a user's files, by their names."""
         paths = {name: split_simulations(name)[0] for name in self._opponents if is_path(name)}
         return {name: read_checkpoint(user_path(path)) for name, path in paths.items()}
 
@@ -128,12 +130,6 @@ class ResolvedConfig:
             require_named(checkpoint.code, self.code, checkpoint.source)
             needed.add(checkpoint.code)
         return sorted(filter(names_code, needed))
-
-    def files(self) -> dict[str, bytes | str]:
-        """This has moved to `runs.first_files.config_and_copies`."""
-        from .runs.first_files import config_and_copies
-
-        return config_and_copies(self)
 
     @property
     def _network(self) -> str:

@@ -1,4 +1,4 @@
-"""What `train` returns."""
+"""This module defines the result that `train` returns."""
 
 import os
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ _FORMATS = {"step": ",", "seconds": ".1f", "score": ".1f", "margin": "+.1f", "wi
 
 @dataclass(frozen=True, repr=False)
 class TrainResult:
-    """The files and the metrics of a training run. A notebook shows it as a table and a plot.
+    """This result holds a run's files and metrics. A notebook shows it as a table and a plot.
 
     Attributes:
         folder: The run's folder.

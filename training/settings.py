@@ -1,7 +1,6 @@
-"""Checks a config's `settings` against the model of one of our learners, or of a subclass."""
+"""This module checks a config's `settings` against the `Settings` model of its learner."""
 
 from dataclasses import replace
-from functools import reduce
 from typing import Any, get_args
 
 from ..formats.documents import Document
@@ -47,5 +46,5 @@ def refuse_ignored_keys(
         place = tuple(key.split("."))
         if document.get(place) is None or document.origin(place).is_supplied:
             continue
-        if reduce(dict.get, place, values) != reduce(dict.get, place, defaults):  # type: ignore[arg-type]
+        if Document(values, "values").get(place) != Document(defaults, "defaults").get(place):
             raise document.error(place, f"this would have no effect: {reason}")

@@ -1,4 +1,4 @@
-"""Chooses the sheets that a run trains on and is evaluated on, and keeps test sheets out."""
+"""This module chooses a run's sheets for training and for evaluation, and keeps test sheets out."""
 
 import re
 

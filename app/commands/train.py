@@ -1,4 +1,4 @@
-"""The command `echt-spitze train`."""
+"""This module defines the command `echt-spitze train`."""
 
 from pathlib import Path
 from typing import Annotated

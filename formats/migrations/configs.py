@@ -1,4 +1,4 @@
-"""Upgrades the training configs that older releases stored.
+"""This module upgrades the training configs that older releases stored.
 
 A config that states an old `format` keeps the meaning that it had under that format. Every run
 folder's config states its format. A config without `format` is read as the newest one, so it gets

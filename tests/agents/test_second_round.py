@@ -6,6 +6,7 @@ from echt_spitze.evaluation import evaluate
 from echt_spitze.evaluation.match import play_games
 from echt_spitze.game.state import EXTRA, MARK
 from echt_spitze.training.resolving import load_config
+from echt_spitze.training.runs.first_files import config_and_copies
 from echt_spitze.training.runs.loop import Run
 from helpers import assert_plays_fair
 
@@ -13,7 +14,7 @@ from helpers import assert_plays_fair
 def test_best_is_version_1_and_td_starts_from_its_weights():
     assert load_agent("best").name == "best-v1"
     resolved = load_config("td", {"init": "best", "env.sheet": "mini"})
-    assert "init: best-v1" in resolved.files()["config.yaml"]
+    assert "init: best-v1" in config_and_copies(resolved)["config.yaml"]
     started = Run(resolved).algorithm.agent().weights.arrays["rows"]
     assert (started == load_agent("best-v0", "mini").weights.arrays["rows"]).all()
 

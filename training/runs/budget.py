@@ -1,4 +1,4 @@
-"""Counts the steps and the seconds that a run spends on learning."""
+"""This module counts the steps and the seconds that a run spends on learning."""
 
 import os
 import time
@@ -17,7 +17,7 @@ def _cpu_time() -> float:
 
 
 class Stopwatch(event.Listener):
-    """Measures the time since it was made, leaving out the time in which Numba compiles."""
+    """A stopwatch measures the time since it was made, without the time that Numba compiles."""
 
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock, self._started = clock, clock()
@@ -39,7 +39,7 @@ class Stopwatch(event.Listener):
 
 
 class Budget:
-    """Says how much of a run's budget is spent, and whether a call of `learn` should stop early.
+    """A budget says how much of a run is done, and whether a call of `learn` should stop early.
 
     It holds only plain data, so an algorithm can copy or pickle the `Task` that refers to it.
     """

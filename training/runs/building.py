@@ -1,4 +1,6 @@
-"""Builds a run's algorithm and the opponent of its evaluations."""
+"""This module builds a run's algorithm and the opponent of its evaluations."""
+
+from typing import Any
 
 from ...agents.adapters import UserAlgorithm
 from ...agents.base import Agent
@@ -13,7 +15,7 @@ from ..resolving import ResolvedConfig
 def build_algorithm(resolved: ResolvedConfig, task: Task) -> Algorithm:
     """Return a new algorithm for `task`, with the weights of the config's `init` if it has one."""
     name, learner = resolved.config.algorithm, resolved.learner
-    algorithm = learner(task) if learner else UserAlgorithm(name, task)
+    algorithm: Any = learner(task) if learner else UserAlgorithm(name, task)
     if init := resolved.init:
         if not (init.weights and init.weights.facts.any_players):
             init.require(resolved.setup)

@@ -1,4 +1,4 @@
-"""Raises the budget of a stored run when it is resumed."""
+"""This module raises the budget of a stored run when the run is resumed."""
 
 import io
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The files that a run's folder starts with: its config, and a copy of each file that it names."""
+"""This module prepares a run's first files: its config, and a copy of each file that it names."""
 
 import io
 import json

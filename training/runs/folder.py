@@ -1,4 +1,4 @@
-"""Chooses, locks and creates the folder of a run, and never overwrites a user's results."""
+"""This module chooses, locks and creates a run's folder, and never overwrites a user's results."""
 
 import itertools
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 import filelock
 
 from ...agents.checkpoint import BEST, LATEST, read_checkpoint
-from ...formats.advice import advice, how_to_resume, shell_command
+from ...formats.advice import advice, shell_command
 from ...formats.errors import InputError
 from ...formats.paths import exists, user_path
 from ...formats.writing import reporting_failed_writes, write_atomically
@@ -19,8 +19,6 @@ from .metrics import CSV, CURVE, remove_events
 VERSIONS = "versions.json"
 _LOCK = ".lock"
 _CREATING = ".creating"  # This file marks a folder whose config is not written yet.
-
-resume_command = how_to_resume
 
 
 def chosen(out: str | os.PathLike[str] | None, stem: str) -> Path:

@@ -1,4 +1,4 @@
-"""The loop that runs every algorithm. It evaluates, logs, saves, stops and resumes."""
+"""This module's loop runs every algorithm. It evaluates, logs, saves, stops and resumes."""
 
 import math
 import time
@@ -36,7 +36,7 @@ Callback = Callable[[Row], object]
 
 
 class Run:
-    """An algorithm together with its budget. Building a run checks it, and writes nothing.
+    """A run trains one algorithm until its budget is spent. Building a run writes no files.
 
     A "check" is an evaluation of the current agent during the run.
     """
@@ -58,7 +58,7 @@ class Run:
 
     @property
     def progress(self) -> float:
-        """The share of the budget that is spent, from 0 to 1."""
+        """Return the share of the budget that is spent, from 0 to 1."""
         return self.budget.progress(self.loop.step, self.loop.seconds)
 
     def resume(self, folder: Path) -> None:

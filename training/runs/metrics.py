@@ -1,4 +1,4 @@
-"""Writes a run's metrics as CSV, for TensorBoard, and as a learning curve."""
+"""This module writes a run's metrics as CSV, for TensorBoard, and as a learning curve."""
 
 import io
 import threading
@@ -17,7 +17,7 @@ EVENTS = "events.out.tfevents."  # The name of TensorBoard's file starts with th
 
 
 class MetricFiles:
-    """Keeps the files of metrics in a run's folder up to date, inside a `with` block.
+    """This context manager keeps the files of metrics in a run's folder up to date.
 
     The checkpoint holds the true rows. A killed run may have logged rows after its last save, so
     every start replaces TensorBoard's old file with a new one, and no point appears twice.
@@ -54,7 +54,7 @@ class MetricFiles:
 
 @dataclass
 class _HidesFailedWrites:
-    """A `threading.excepthook` that prints no traceback when TensorBoard's thread cannot write.
+    """This `threading.excepthook` prints no traceback when TensorBoard's thread cannot write.
 
     The writer raises the same error again in the calling thread, where it becomes one line.
     """

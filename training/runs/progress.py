@@ -1,4 +1,4 @@
-"""Shows a run's progress on the terminal."""
+"""This module shows a run's progress on the terminal."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

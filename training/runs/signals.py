@@ -1,4 +1,4 @@
-"""Delays Ctrl-C and SIGTERM until the work has reached a point at which it can be saved."""
+"""This module delays Ctrl-C and SIGTERM until the work has reached a point where it can save."""
 
 import os
 import signal
@@ -9,7 +9,7 @@ from types import FrameType
 
 
 class Stopped(KeyboardInterrupt):
-    """This is raised once stopped work has been saved. The message says how to resume."""
+    """This error is raised once stopped work is saved. Its message says how to resume."""
 
     def __init__(self, message: str, signal_number: int = signal.SIGINT) -> None:
         super().__init__(message)

@@ -1,4 +1,4 @@
-"""The run loop's own state, which the latest checkpoint stores for resuming."""
+"""This module defines the run loop's state, which the latest checkpoint stores for resuming."""
 
 import math
 import re
@@ -19,7 +19,7 @@ _RUNNING_SUMS = ("total_regret",)  # A row gets the last value of these metrics,
 
 @dataclass
 class LoopState:
-    """What a run has spent and logged so far.
+    """This state records what a run has spent and logged so far.
 
     Attributes:
         step: The number of steps taken.
