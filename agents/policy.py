@@ -52,6 +52,3 @@ class PolicyAgent(Agent):
         if self.sample:
             logits = logits + self._rng.gumbel(size=logits.shape)
         return np.where(legal, logits, -np.inf).argmax(axis=1)
-
-
-policy_agent = PolicyAgent

@@ -11,12 +11,10 @@ from ..formats.errors import InputError
 from ..formats.schema import validate
 from ..game.observations.versions import chosen_version
 from ..game.setup import GameSetup
-from .kinds import MAX_LAYERS, MAX_WIDTH, POLICY_NAMES, Kind, kind_for, needed_version
+from .kinds import MAX_LAYERS, MAX_WIDTH, Kind, kind_for, needed_version
 from .policy.network import PolicyNetwork
 from .torch_scope import torch_scope
 from .weights import Weights
-
-NETWORKS = POLICY_NAMES
 
 
 def build_network(
@@ -84,13 +82,14 @@ def _build_policy(kind: Kind, setup: GameSetup, shape: Mapping[str, Any], seed: 
     )
     if not isinstance(settings, Mapping):
         raise InputError("network_settings must be lines of `key: value`")
+    network_class = _torch_class(kind)
     if kind.is_users:
         arguments: tuple[Any, ...] = kind.name, settings, int(shape.get("version") == 1)
-    elif kind.settings:
-        arguments = validate(kind.settings, Document(dict(settings), "network_settings")), values
+    elif kind.sized_by == "network_settings":
+        document = Document(dict(settings), "network_settings")
+        arguments = validate(network_class.Settings, document), values
     else:
         arguments = _checked_layers(shape.get("layers")), values
-    network_class = _torch_class(kind)
     with torch_scope(seed):
         return network_class(setup, *arguments)
 

@@ -5,34 +5,20 @@ not import PyTorch, because the agents that play by a compiled value function do
 """
 
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, NamedTuple
-
-from pydantic import Field
+from typing import NamedTuple
 
 from ..formats.errors import one_of
-from ..formats.schema import Model, Whole
 from ..formats.users_code import find_code, names_code
 from ..game.arrays import Numbers
 from ..game.setup import GameSetup
 from .value import ValueFunction
 from .value.general import general_values
-from .value.learnt import NO_SAFE_LEAD, learnt_values, safe_lead
+from .value.learnt import learnt_values
 
 MAX_LAYERS, MAX_WIDTH = 8, 2048  # These limit the `layers` of a policy network.
 
 # The arguments are the setup, the arrays, whether to take safe wins, and a name for errors.
 ValueFunctionMaker = Callable[[GameSetup, Mapping[str, Numbers], bool, str], ValueFunction]
-
-
-class CellSettings(Model):
-    """The `network_settings` of the network `cells`."""
-
-    width: Annotated[Whole, Field(ge=4, le=256)] = Field(
-        32, description="The number of features that each space, line and goal carries."
-    )
-    blocks: Annotated[Whole, Field(ge=1, le=MAX_LAYERS)] = Field(
-        2, description="How many times the spaces exchange features with related spaces."
-    )
 
 
 class Kind(NamedTuple):
@@ -42,13 +28,13 @@ class Kind(NamedTuple):
         name: The kind's name in checkpoints.
         config_name: The value of `settings.network` (for `td`, `settings.inputs`) that asks for it.
         torch_class: The class that builds it, as `module:Class` within this package.
-        sized_by: The learner's setting that gives its size, or None if its size is fixed.
+        sized_by: The learner's setting that gives its size, or None if its size is fixed. If this
+            is `network_settings`, one of our classes checks those with its model `Settings`.
         any_sheet: Whether it reads the whole sheet, and so can play sheets that it never saw. This
             is None for a user's network, which can if it was built for version 1 observations.
         for_this_game: Whether the game's rules are built into it. This is None for a user's
             network, because we cannot tell.
         any_players: Whether its weights fit every number of players.
-        settings: The model that checks its `network_settings`, if it is ours and takes any.
         value_function: For a value network, the function that turns its arrays into the compiled
             form that the round search plays with. A network without one plays by its logits.
     """
@@ -60,7 +46,6 @@ class Kind(NamedTuple):
     any_sheet: bool | None
     for_this_game: bool | None
     any_players: bool = False
-    settings: type[Model] | None = None
     value_function: (
         Callable[[GameSetup, Mapping[str, Numbers], bool, str], ValueFunction] | None
     ) = None
@@ -69,15 +54,6 @@ class Kind(NamedTuple):
     def is_users(self) -> bool:
         """Whether the network is a user's own code, which `name` gives as `module:attribute`."""
         return names_code(self.name)
-
-
-def _patterns(setup: GameSetup, arrays: Any, takes_safe_wins: bool, source: str) -> ValueFunction:
-    lead = safe_lead(setup.rules) if takes_safe_wins and setup.players > 1 else NO_SAFE_LEAD
-    return learnt_values(setup, arrays, source)._replace(safe_lead=lead)
-
-
-def _graph(setup: GameSetup, arrays: Any, takes_safe_wins: bool, source: str) -> ValueFunction:
-    return general_values(arrays, takes_safe_wins, source)
 
 
 _TABLE = (
@@ -92,7 +68,6 @@ _TABLE = (
         sized_by="network_settings",
         any_sheet=True,
         for_this_game=False,
-        settings=CellSettings,
     ),
     Kind(
         "values",
@@ -101,7 +76,7 @@ _TABLE = (
         sized_by="width",
         any_sheet=False,
         for_this_game=True,
-        value_function=_patterns,
+        value_function=learnt_values,
     ),
     Kind(
         "general",
@@ -111,7 +86,7 @@ _TABLE = (
         any_sheet=True,
         for_this_game=True,
         any_players=True,
-        value_function=_graph,
+        value_function=general_values,
     ),
 )
 KINDS = {kind.name: kind for kind in _TABLE}

@@ -74,6 +74,3 @@ def _seeded(torch: Any, seed: int, device: str) -> Iterator[None]:
             state = torch.Generator(gpu).manual_seed(seed).get_state()
             torch.get_device_module(gpu).set_rng_state(state, gpu)
         yield
-
-
-seeded = torch_scope

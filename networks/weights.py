@@ -71,7 +71,3 @@ def _copied(kind: str, name: str, tensor: Any) -> Numbers:
     if tensor.is_floating_point() and tensor.itemsize < 4:
         tensor = tensor.float()
     return tensor.numpy().copy()
-
-
-_replace = Weights._replace
-Weights._replace = lambda self, any_sheet=None, **changes: _replace(self, **changes)  # type: ignore

@@ -15,7 +15,7 @@ from ...game.rules import dice_left, play, roll
 from ...game.scoring import best_other, win_share
 from ...game.state import ACTIONS, DRAFT, EXTRA, NOTHING, OVER, SECOND_THROW, State, States
 from ...networks.value import ValueFunction
-from ...networks.value.learnt import PER_POINT, PER_WIN
+from ...networks.value.objective import PER_POINT, PER_WIN
 from .choice import TIE, best_action
 from .draft import ACTION_VALUES, Rivals
 from .first_roll import solo_expectation

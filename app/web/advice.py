@@ -10,7 +10,7 @@ from ...agents.search.agent import SearchAgent, value_agent
 from ...game.arrays import Floats, Ints
 from ...game.records import Record
 from ...game.state import States
-from ...networks.value.learnt import PER_POINT, PER_WIN
+from ...networks.value.objective import PER_POINT, PER_WIN
 
 Measure = Literal["chance to win", "final score"]
 

@@ -1,1 +1,1 @@
-"""Agents that play by a PyTorch network's logits, and those networks."""
+"""Policy networks, which give a logit for each action and a value for the position."""

@@ -1,4 +1,4 @@
-"""Two operations for tensors with the batch last, where torch's own are slow on a CPU."""
+"""Faster CPU versions of two PyTorch operations, for tensors whose last axis is the batch."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from ...game.compiled import kernel
 
 
 def batch_last(small: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
-    """uint8 (batch, ...) -> (..., batch) of `dtype`."""
+    """Move the first axis of a uint8 tensor to the end, and convert the tensor to `dtype`."""
     if not small.is_cpu:
         return small.movedim(0, -1).to(dtype)
     rows = small.flatten(1).numpy()
@@ -27,7 +27,7 @@ def _transpose(rows: Bits, out: Numbers) -> None:
 
 
 def highest(values: Tensor, *dims: int) -> Tensor:
-    """`values.amax(dims)`, whose gradient spends its time turning booleans into floats."""
+    """Return `values.amax(dims)`, with a gradient that does not convert booleans to floats."""
     return _Highest.apply(values, dims).squeeze(dims) if values.requires_grad else values.amax(dims)
 
 

@@ -1,4 +1,4 @@
-"""A network that knows nothing of the game: the observation in, 88 free logits and a value out."""
+"""The network `plain`, which is a multi-layer perceptron that knows nothing of the game."""
 
 from itertools import pairwise
 
@@ -17,7 +17,7 @@ from .sparse import SparseLinear, masked_logits, sparse_linear
 
 
 class PlainNetwork(PolicyNetwork):
-    """ReLU layers with two heads. `ppo-plain`, `dqn` and `sb3` all train this one."""
+    """A stack of ReLU layers for one sheet, with one head for the logits and one for the values."""
 
     kind = "plain"
     observation_size = SIZES[0]
@@ -33,9 +33,9 @@ class PlainNetwork(PolicyNetwork):
         self.value = _linear(layers[-1], values, gain=1.0)
 
     def select(self, observations: Tensor) -> Tensor:
-        """The inputs of `body`."""
+        """Return the inputs of `body`, which are the observations' entries that can change."""
         columns = self.inputs.expand(len(observations), -1)
-        return observations.gather(1, columns)  # five times as fast as index_select
+        return observations.gather(1, columns)  # This is five times as fast as index_select.
 
     def prepare(self, setup: GameSetup, states: States) -> tuple[Tensor, ...]:
         observations, masks = self.tensors(*observe(setup, states, size=self.observation_size))
@@ -55,18 +55,19 @@ class PlainNetwork(PolicyNetwork):
 
 
 class PlainNetworkV1(PlainNetwork):
-    """Reads a whole version 1 observation, and so plays any sheet.
+    """The plain network for version 1 observations, which can play any sheet.
 
-    A bit that is 1 on most of its training sheets, such as a die's face, is turned round first.
-    That makes the inputs sparse, and keeps a hundred constant ones from swamping the others.
-    Its layers are normalised, which learns markedly faster when the sheet keeps changing.
+    Inputs that are 1 on most training sheets, such as the dice's faces, are inverted, so that most
+    inputs are 0. That is faster, and keeps a hundred constant inputs from swamping the others.
+    Each layer is normalised, which speeds learning up markedly when the sheet keeps changing.
     """
 
     kind = "plain-v1"
     observation_size = SIZES[1]
-    usual: Tensor  # (2005,) the bits that are turned round
+    usual: Tensor  # This is 1 for each input that is inverted.
 
     def select(self, observations: Tensor) -> Tensor:
+        """Return the inputs of `body`, which are whole observations with some entries inverted."""
         return observations.to(torch.int8) ^ self.usual
 
     def _first_layer(self, setup: GameSetup, width: int) -> nn.Module:
@@ -84,12 +85,13 @@ class _FromBits(nn.Linear):
 
 
 def live_inputs(setup: GameSetup) -> Ints:
-    """The indices of the observation without what is printed, or has no use in this setup.
+    """Return the indices of the observation's entries that can change in a game of this setup.
 
-    Stored weights depend on this choice.
+    Stored weights depend on this choice, so it must stay as it is.
     """
     live = np.arange(SIZES[0]) < CHANGING
-    part = {name: place.of(live) for name, place in OBSERVATION_PARTS.items()}  # views
+    # These arrays share their memory with `live`.
+    part = {name: place.of(live) for name, place in OBSERVATION_PARTS.items()}
     spaces, hives = (OBSERVATION_PARTS[name].of(printed(setup)[0]) for name in ("spaces", "hives"))
     players, size, rules = setup.players, setup.sheet.size, setup.rules
     for name in ("marks", "sides", "large", "small", "drafted", "lines"):

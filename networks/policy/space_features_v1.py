@@ -1,10 +1,11 @@
-"""What the space network for any sheet is told of a position. Nothing here depends on weights.
+"""The inputs of the network `spaces` for any sheet. They follow from a version 1 observation.
 
-No feature says where a space lies: each says what marking it would do, so that what is learnt on
-one sheet holds on the next. All of it can be worked out from a version 1 observation.
+No feature says where a space lies. Each says what marking the space would do, so that what is
+learnt on one sheet holds on the next.
 
-In shapes, P is the sheets that are described (the mover's and, with rivals, the next seat's), and
-D the dice in play. A line, a set or a shape *lacks* the marks that it still needs.
+In tensor shapes, P is the number of sheets that are described (the mover's and, with rivals, the
+next seat's), and D is the number of dice in play. A line, a set or a shape *lacks* the marks that
+it still needs. *Here* is the player's current side, and *there* is the other side.
 """
 
 from typing import NamedTuple
@@ -32,63 +33,75 @@ from ...game.setup import GameSetup
 from ...game.sheets.geometry import FRONT, LINES, SIDE, WIDTH
 from ...game.state import ACTIONS, EXTRA, MARK, NOTHING, OVER, WITH_X, State, States
 
-LACKS = 5  # a feature "by lack" is five, for lacks of 1 to 4, and of 5 or more
-POINT = 0.2  # points are scaled by this, to be near 1 in size
+LACKS = 5  # A feature "by lack" has five entries, for a lack of 1 to 4 marks and of 5 or more.
+POINT = 0.2  # Points are multiplied by this, which brings them to a size near 1.
 
-# The features of a space. Those of a space that is not open are all 0.
+# These are the features of a space. They are all 0 for a space that is not open.
 (
     OPEN,
     BUBBLE,
     HIVE,
     ENDS_GAME,
-    MARKS_BEHIND,  # it is a bubble, and the space behind it is not marked yet
-    BEHIND_BUBBLE,  # a bubble on the other side would mark it too
-    NEIGHBOURS,  # how many open spaces an extra mark could reach from it
-    LINE_BUBBLES,  # how many bubbles its row and column lack
-    LINE_BEHIND_BUBBLES,  # and how many spaces behind bubbles
-    SET_OTHER_SIDE,  # how many icons its set lacks on the other side
-    SET_CONTESTED,  # a rival lacks no more of its set, and the large bonus is still to be won
-    LINES_BY_LACK,  # its row and column
+    MARKS_BEHIND,  # The space is a bubble, and the space behind it is not marked yet.
+    BEHIND_BUBBLE,  # A bubble on the other side would mark this space too.
+    NEIGHBOURS,  # An extra mark could reach this many open spaces from this one.
+    LINE_BUBBLES,  # The space's row and column lack this many bubbles.
+    LINE_BEHIND_BUBBLES,  # They lack this many spaces that lie behind bubbles.
+    SET_OTHER_SIDE,  # The space's set lacks this many icons on the other side.
+    SET_CONTESTED,  # A rival has not finished that set, and is at least as near to doing so.
+    LINES_BY_LACK,  # This counts the space's row and column, by what each lacks.
 ) = range(12)
-BEHIND_BY_LACK = LINES_BY_LACK + LACKS  # the row and column of the space that it marks behind
+BEHIND_BY_LACK = LINES_BY_LACK + LACKS  # This counts the lines of the space that it marks behind.
 SET_BY_LACK = BEHIND_BY_LACK + LACKS
-POINTS = SET_BY_LACK + LACKS  # what marking it scores at once. From here on, all are points
+POINTS = SET_BY_LACK + LACKS  # Marking the space scores this at once. Later features are points.
 SET_BONUS_BY_LACK = POINTS + 1
 SHAPE_BONUS_BY_LACK = SET_BONUS_BY_LACK + LACKS
 SPACE_FEATURES = SHAPE_BONUS_BY_LACK + LACKS
 
-# The summary of a position: first the game's, then one for each of the P sheets.
+# A position's summary describes the game first, and then each of the P sheets.
 SIZE, STAR, HIVE_POINTS, ACTIVE, XS_LEFT, LEAD, PHASE = range(7)
-RIVALS_TO_END = PHASE + OVER  # whether some rival needs at most 1, 2, 3 sets to end the game
-ROUNDS_LEFT = RIVALS_TO_END + 3  # whether 1, 2, ... 12 rounds follow this one, and then how many
+RIVALS_TO_END = PHASE + OVER  # Three flags say if a rival can end the game with 1, 2 or 3 sets.
+ROUNDS_LEFT = RIVALS_TO_END + 3  # `_at_least` writes the number of rounds left here, up to 12.
 GAME_SUMMARY = ROUNDS_LEFT + 13
-SCORE, OPEN_HERE, OPEN_THERE, TO_END = range(4)  # *there* is the other side
-BUBBLES_HERE = TO_END + 3  # like the next: whether at least 1, 2, 3 are left, and then how many
+SCORE, OPEN_HERE, OPEN_THERE, TO_END = range(4)
+BUBBLES_HERE = TO_END + 3  # `_at_least` writes the number of open bubbles here, up to 3.
 BUBBLES_THERE = BUBBLES_HERE + 4
+# Each of the first five names is a feature by lack.
 LINES_HERE, LINES_THERE, SETS, SET_BONUSES, SHAPE_BONUSES, SHEET_SUMMARY = range(
     BUBBLES_THERE + 4, BUBBLES_THERE + 5 + 5 * LACKS, LACKS
-)  # each by lack
+)
 
 _ROW, _COLUMN = (1 << WIDTH) - 1, sum(1 << (WIDTH * row) for row in range(WIDTH))
 
 
 class Features(NamedTuple):
-    """A *draft* is a die and a line. `reach` and `lines` hold indices, of which 0 means none."""
+    """A batch of inputs. A *draft* is a die with a line, and an index of 0 means none.
 
-    summary: Floats  # (batch, GAME_SUMMARY + P * SHEET_SUMMARY)
-    spaces: Ints  # (batch, P, SPACE_FEATURES, 25) for the side that is up
-    reach: Ints  # (batch, P, 5, D * 10) where each draft meets other dice: 1 + 25 * Xs + space
-    lines: Ints  # (batch, P, D * 10) each draft that a seat has or can take: 1 + 10 * Xs + line
-    xs: Ints  # (batch, 25) the Xs left to the mover after marking each space
-    legal: Bits  # (batch, 88)
+    Attributes:
+        summary: (batch, GAME_SUMMARY + P * SHEET_SUMMARY), the inputs of the hidden layers.
+        spaces: (batch, P, SPACE_FEATURES, 25), the features of the current side's spaces.
+        reach: (batch, P, 5, D * 10), the spaces where each draft meets another die, each as the
+            index 1 + 25 * Xs + space.
+        lines: (batch, P, D * 10), each draft that the seat has or can take, as the index
+            1 + 10 * Xs + line.
+        xs: (batch, 25), the extra marks that remain to the mover after marking each space.
+        legal: (batch, 88), the action mask.
+    """
+
+    summary: Floats
+    spaces: Ints
+    reach: Ints
+    lines: Ints
+    xs: Ints
+    legal: Bits
 
 
 class _Seat(Struct):
-    """One seat's sheet, as the mover knows it."""
+    """One seat's sheet as the mover knows it. `fresh`, `marks`, `open` and `blocked` are boards."""
 
     seat: int = field(np.int64)
     side: int = field(np.int64)
-    fresh: int = field(np.int64)  # a board, like the next three
+    fresh: int = field(np.int64)
     marks: int = field(np.int64)
     open: int = field(np.int64)
     blocked: int = field(np.int64)
@@ -100,6 +113,7 @@ _SEAT = _Seat.dtype
 
 
 def features(setup: GameSetup, states: States) -> Features:
+    """Return the network's inputs for states that await a move."""
     batch, sheets, drafts = len(states), min(setup.players, 2), LINES * (setup.players + 2)
     out = Features(
         summary=np.zeros((batch, GAME_SUMMARY + sheets * SHEET_SUMMARY), np.float32),
@@ -135,7 +149,7 @@ def _describe_all(sheet_rules: SheetRules, states: States, out: Features) -> Non
 @inline
 def _look_at(rules: Rules, state: State, seat: int, own: _Seat) -> None:
     own.seat, own.side = seat, state.sides[seat]
-    own.fresh = state.fresh[seat] if seat == state.seat else 0  # a rival's are secret
+    own.fresh = state.fresh[seat] if seat == state.seat else 0  # A rival's marks are secret.
     own.marks, own.blocked = state.marks[seat] | own.fresh, blocked(rules, state, seat)
     own.open = open_spaces(rules, state, seat) & ~own.fresh
     own.goals, _, own.points = outcome(rules, state, seat, own.fresh, claimed(state))
@@ -233,7 +247,7 @@ def _describe_sets(rules: Rules, state: State, own: _Seat, summary: Floats, spac
 
 @kernel
 def _describe_shapes(rules: Rules, state: State, own: _Seat, summary: Floats, spaces: Ints) -> None:
-    """A space counts a shape once, by the placement through it that lacks least."""
+    """Add each shape's bonus to each space once, for the placement there that lacks least."""
     for goal in range(rules.sets, rules.goals):
         shape, bonus, counted = goal - rules.sets, _bonus(rules, state, goal), 0
         for lack in range(0 if (own.goals >> goal) & 1 else LACKS):
@@ -290,7 +304,7 @@ def _behind(rules: Rules, board: int) -> int:
 
 @kernel
 def _add(spaces: Ints, feature: int, own: _Seat, board: int, amount: int) -> None:
-    """Add to a feature of the open spaces of `board`, on the side that is up."""
+    """Add `amount` to a feature of each open space of `board` on the current side."""
     places = ((board & own.open) >> (SIDE * own.side)) & FRONT
     while places:
         place, places = lowest(places), places & (places - 1)
@@ -299,6 +313,7 @@ def _add(spaces: Ints, feature: int, own: _Seat, board: int, amount: int) -> Non
 
 @inline
 def _at_least(summary: Floats, first: int, number: int, steps: int) -> None:
+    """Write flags for whether `number` is at least 1 to `steps`, and then the number, scaled."""
     for step in range(min(number, steps)):
         summary[first + step] = 1
     summary[first + steps] = number / (2 * steps)

@@ -1,15 +1,15 @@
-"""A policy built for this game. It scores spaces, and each action by the spaces that it leads to.
+"""The network `spaces` for one sheet, which is a policy that is built for this game.
 
-A space's score is what the network thinks of the space itself, plus what it thinks of each line,
-set and shape that marking it would advance. Then
+It scores each space, and then scores each action by the spaces that the action leads to. A space's
+score has a term for the space itself, and one for each line, set and shape that it would advance.
 
-- a mark's logit is its space's score, plus that of the neighbours which its Xs could mark;
-- a draft's logit pools the spaces where its line crosses the other dice;
-- the re-roll compares the spaces that the common dice reach with the whole line.
+- A mark's logit is its space's score, plus that of the neighbours which its Xs could mark.
+- A draft's logit pools the spaces where its line crosses the other dice.
+- The logit for keeping the dice compares the spaces that they reach with the whole line.
 
-The next seat's sheet is scored too, so that the policy can weigh what it leaves to them.
-Shapes are named as in `space_features`, but here the batch comes last. That lets torch use vector
-instructions, for which the other dimensions are too short.
+The next seat's sheet is scored too, so that the policy can weigh the dice that it leaves. Tensor
+shapes use the letters of `space_features`, but here the batch B comes last. That lets PyTorch use
+vector instructions, for which the other axes are too short.
 """
 
 from itertools import pairwise
@@ -24,20 +24,31 @@ from ...game.sheets.geometry import LINES, SIDE, SPACES, WIDTH
 from ...game.state import DICE, States
 from .batch_last import batch_last, highest
 from .network import MASKED_LOGIT, PolicyNetwork
-from .space_features import LACKING, Features, Layout, features, layout_of, plane, summary_size
+from .space_features import (
+    LACKING,
+    Features,
+    SheetTables,
+    features,
+    plane,
+    sheet_tables,
+    summary_size,
+)
 
-SHARPNESS = 3.0  # scales the scores, so that small steps in the weights can make a firm policy
+# The scores are multiplied by this, so that small steps in the weights can make a decisive policy.
+SHARPNESS = 3.0
 
 
 class SpaceNetwork(PolicyNetwork):
+    """A policy for one sheet. Its hidden layers give the terms of the spaces' scores."""
+
     kind = "spaces"
-    neighbours: Tensor  # (50, 25) where extra marks may follow a mark on each space
-    advances: Tensor  # (50, groups) how much choosing a space does for the group
+    neighbours: Tensor  # This (50, 25) matrix says where extra marks may follow each space.
+    advances: Tensor  # This (50, groups) matrix says how much each space does for each group.
 
     def __init__(self, setup: GameSetup, layers: tuple[int, ...], values: int) -> None:
         super().__init__(values, layers=list(layers))
-        self.layout, self.sheets = layout_of(setup), min(setup.players, 2)
-        inputs = summary_size(setup, self.layout)
+        self.tables, self.sheets = sheet_tables(setup), min(setup.players, 2)
+        inputs = summary_size(setup, self.tables)
         self.hidden = nn.Sequential()
         for width, next_width in pairwise((inputs, *layers)):
             self.hidden.extend([nn.Linear(width, next_width), nn.ReLU()])
@@ -55,14 +66,14 @@ class SpaceNetwork(PolicyNetwork):
         self.head = nn.Linear(layers[-1], sum(self.outputs.values()))
         nn.init.normal_(self.head.weight, std=0.01 / layers[-1] ** 0.5)
         nn.init.zeros_(self.head.bias)
-        self.by_space = nn.Parameter(torch.zeros(SPACES, 1))  # these two serve both sheets
+        self.by_space = nn.Parameter(torch.zeros(SPACES, 1))  # Both sheets share these two.
         self.by_nearness = nn.Parameter(torch.zeros(kinds, 1))
         self.per_x = nn.Parameter(torch.tensor([0.0, 0.3, 0.5]))
-        for name, table in _tables(setup, self.layout).items():
+        for name, table in _matrices(setup, self.tables).items():
             self.register_buffer(name, torch.tensor(table, dtype=torch.float32), persistent=False)
 
     def prepare(self, setup: GameSetup, states: States) -> tuple[Tensor, ...]:
-        return self.tensors(*features(setup, self.layout, states))
+        return self.tensors(*features(setup, self.tables, states))
 
     def forward(self, *prepared: Tensor) -> tuple[Tensor, Tensor]:
         seen, sheets = _turned(Features(*prepared)), self.sheets
@@ -78,7 +89,7 @@ class SpaceNetwork(PolicyNetwork):
             drafts = drafts - mix[3] * self._left_to_rival(seen, rivals[0])
         unused = drafts.new_zeros(LINES * (DICE - len(seen.xs)), len(seen.summary))
 
-        # Each sheet's best gain with the dice as they lie, and along its whole line.
+        # Find each sheet's best gain with the current dice, and its mean gain after a re-roll.
         prospects = torch.stack([highest(x * seen.placements, 1, 2) for x in (kept, again)], 1)
         prospects = prospects.flatten(0, 1)
         signs = prospects.new_tensor([1, -1, -1, 1])[: 2 * sheets, None]
@@ -91,25 +102,26 @@ class SpaceNetwork(PolicyNetwork):
         return torch.cat(logits).T.contiguous().masked_fill(seen.illegal, MASKED_LOGIT), values.T
 
     def _scores(self, seen: Features, by_space: Tensor, by_nearness: Tensor) -> Tensor:
-        """Each space of the current sides, with 0, 1 and 2 Xs to follow: (P, 3, 25, B)."""
+        """Score each current side's spaces with 0, 1 and 2 Xs to follow: (P, MAX_MARKS, 25, B)."""
         by_sheet = self.sheets, -1
         by_nearness = by_nearness.unflatten(0, by_sheet) + SHARPNESS * self.by_nearness
         by_groups = self.advances @ by_nearness.gather(1, seen.nearness)
         both_sides = by_space.unflatten(0, by_sheet) + self.by_space + by_groups
         alone = SHARPNESS * _current_side(both_sides, seen.on_back)
         nearby = self.neighbours @ (gain(alone) * seen.open).square()
-        nearby = (_current_side(nearby, seen.on_back) + 1e-4).sqrt()  # a soft maximum
+        nearby = (_current_side(nearby, seen.on_back) + 1e-4).sqrt()  # This is a soft maximum.
         return alone[:, None] + self.per_x[:, None, None] * nearby[:, None]
 
     @staticmethod
     def _along_lines(seen: Features, gains: Tensor) -> tuple[Tensor, Tensor]:
-        """For each own die and line: the gain with each other die, and the mean along the line.
+        """Return two gains for putting each die on each line.
 
-        Returns (P, D, 10, D, B) and (P, D, 10, B).
+        The first, (P, D, 10, D, B), is the gain where the line crosses each other die. The second,
+        (P, D, 10, B), is the mean gain along the line.
         """
         grid = gains.unflatten(2, (WIDTH, WIDTH))
         lines = torch.cat([grid, grid.transpose(2, 3)], 2)
-        lines = torch.cat([lines, highest(lines, 3).unsqueeze(3)], 3)  # (P, 3, 10, 6, B)
+        lines = torch.cat([lines, highest(lines, 3).unsqueeze(3)], 3)  # A joker takes the best.
         table = nn.functional.pad(lines.flatten(1, 3), (0, 0, 1, 0))
         reach = table.gather(1, seen.crossings.flatten(1, 3)).view(seen.crossings.shape)
         without, with_x, _ = lines.mean(3).split(1, 1)
@@ -117,19 +129,19 @@ class SpaceNetwork(PolicyNetwork):
 
     @staticmethod
     def _left_to_rival(seen: Features, reach: Tensor) -> Tensor:
-        """The rival's best gain without each die: (D, 1, B)."""
+        """Return (D, 1, B), the rival's best gain if the mover takes each die away."""
         pairs = highest(reach * seen.placements[1, :, :, None], 1)
         others = 1 - torch.eye(len(pairs), device=pairs.device)
         return highest(pairs * (others[:, :, None] * others[:, None])[..., None], 1, 2)[:, None]
 
 
-def _tables(setup: GameSetup, layout: Layout) -> dict[str, Floats]:
+def _matrices(setup: GameSetup, tables: SheetTables) -> dict[str, Floats]:
     rules, bubbles = setup.rules, plane(setup.rules["bubbles"])[:, None]
     near, behind, members = (
         np.array([plane(board) for board in boards])
-        for boards in (rules["neighbours"], rules["behind"], layout.boards)
+        for boards in (rules["neighbours"], rules["behind"], tables.boards)
     )
-    places = np.where(layout.kinds > 0, np.bincount(layout.kinds)[layout.kinds], 1)
+    places = np.where(tables.kinds > 0, np.bincount(tables.kinds)[tables.kinds], 1)
     return {
         "neighbours": (near[:, :SIDE] + near[:, SIDE:]) * (1 - bubbles),
         "advances": (members.T + (behind * bubbles) @ members.T) * places**-0.5,
@@ -137,7 +149,7 @@ def _tables(setup: GameSetup, layout: Layout) -> dict[str, Floats]:
 
 
 def _turned(seen: Features) -> Features:
-    """Put the batch last, with the types that indices and sums need."""
+    """Move the batch to the last axis, and convert to the types that indices and sums need."""
     indices = {
         n: batch_last(getattr(seen, n), torch.int64) for n in ("nearness", "crossings", "xs_at")
     }
@@ -146,11 +158,11 @@ def _turned(seen: Features) -> Features:
 
 
 def _current_side(planes: Tensor, on_back: Tensor) -> Tensor:
-    """(P, 50, B) -> (P, 25, B)"""
+    """Pick each player's current side (P, 25, B) from both sides (P, 50, B)."""
     front, back = planes.split(SIDE, 1)
     return torch.lerp(front, back, on_back)
 
 
 def gain(score: Tensor) -> Tensor:
-    """A smooth `max(score, 0)`, since a player may pass."""
+    """Return a smooth `max(score, 0)`. A player may pass, so a bad space costs nothing."""
     return (score + (score.square() + 2).sqrt()) / 2

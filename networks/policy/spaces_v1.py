@@ -1,7 +1,8 @@
-"""The space network for any sheet. Like `spaces`, it scores actions by the spaces they lead to.
+"""The network `spaces` for any sheet, which scores actions by the spaces that they lead to.
 
 The hidden layers read a summary of the position, and give a weight for each feature of a space.
-A space's score is the weighted sum of its features. Shapes are named as in `space_features_v1`.
+A space's score is the weighted sum of its features. Tensor shapes use the letters of
+`space_features_v1`.
 """
 
 from itertools import pairwise
@@ -20,10 +21,12 @@ from .spaces import SHARPNESS, gain
 
 
 class SpaceNetworkV1(PolicyNetwork):
+    """A policy that is built for this game, and that plays any sheet."""
+
     kind = "spaces-v1"
-    scales: Tensor  # (SPACE_FEATURES,)
-    neighbours: Tensor  # (25, 25)
-    on_line: Tensor  # (25, 10)
+    scales: Tensor  # These factors bring each feature of a space to a size near 1.
+    neighbours: Tensor  # This (25, 25) matrix says which spaces are adjacent.
+    on_line: Tensor  # This (25, 10) matrix says which lines each space lies on.
 
     def __init__(self, setup: GameSetup, layers: tuple[int, ...], values: int) -> None:
         super().__init__(values, layers=list(layers))
@@ -44,7 +47,7 @@ class SpaceNetworkV1(PolicyNetwork):
         self.head = nn.Linear(layers[-1], sum(self.outputs.values()))
         nn.init.normal_(self.head.weight, std=0.01 / layers[-1] ** 0.5)
         nn.init.zeros_(self.head.bias)
-        self.by_feature = nn.Parameter(torch.zeros(2, SPACE_FEATURES))  # it serves both sheets
+        self.by_feature = nn.Parameter(torch.zeros(2, SPACE_FEATURES))  # Both sheets share this.
         self.per_x = nn.Parameter(torch.tensor([[0.0], [0.3], [0.5]]))
         for name, table in _tables().items():
             self.register_buffer(name, table, persistent=False)
@@ -60,7 +63,7 @@ class SpaceNetworkV1(PolicyNetwork):
         scores = self._scores(spaces.float(), out["by_feature"])
         gains = gain(scores) * spaces[:, :, described.OPEN, None]
 
-        # For each draft: its best and total gain with the dice as they lie, and after a re-roll.
+        # Find each draft's gains with the current dice, and its mean gain after a re-roll.
         reached = _look_up(gains, reach.flatten(2)).unflatten(2, (WIDTH, -1))
         kept = reached.amax(2)
         size = WIDTH * summary[:, described.SIZE, None, None]
@@ -69,7 +72,7 @@ class SpaceNetworkV1(PolicyNetwork):
 
         mix = (1 + out["draft_mix"]).split(1, 1)
         drafts = mix[0] * kept[:, 0] + mix[1] * reached[:, 0].mean(1) + mix[2] * again[:, 0]
-        if self.sheets > 1:  # taking a die keeps it from the rival
+        if self.sheets > 1:  # Taking a die keeps it from the rival.
             drafts = drafts + (mix[3] * by_die[:, 1]).repeat_interleave(LINES, 1) / 2
 
         prospects = torch.stack([by_die.amax(2), again.amax(2)], 2).flatten(1)
@@ -84,17 +87,17 @@ class SpaceNetworkV1(PolicyNetwork):
         return torch.where(legal, logits, MASKED_LOGIT), values
 
     def _scores(self, spaces: Tensor, by_feature: Tensor) -> Tensor:
-        """Each space, with 0, 1 and 2 Xs to follow: (batch, P, 3, 25)."""
+        """Score each space with 0, 1 and 2 Xs to follow, as (batch, P, MAX_MARKS, 25)."""
         weights = by_feature.unflatten(1, (self.sheets, 2, -1)) + SHARPNESS * self.by_feature
         alone, with_x = ((weights * self.scales) @ spaces).unbind(2)
         is_plain = spaces[:, :, described.OPEN] - spaces[:, :, described.BUBBLE]
         nearby = (gain(alone) * is_plain).square() @ self.neighbours
-        following = (with_x + (nearby + 1e-4).sqrt()) * is_plain  # the root is a soft maximum
+        following = (with_x + (nearby + 1e-4).sqrt()) * is_plain  # The root is a soft maximum.
         return torch.addcmul(alone[:, :, None], self.per_x, following[:, :, None])
 
 
 def _look_up(table: Tensor, indices: Tensor) -> Tensor:
-    """Entries of a (batch, P, Xs, n) table, numbered from 1. Index 0 gives 0."""
+    """Return entries of a (batch, P, Xs, n) table, which are numbered from 1. Index 0 gives 0."""
     return nn.functional.pad(table.flatten(2), (1, 0)).gather(2, indices.long())
 
 

@@ -1,6 +1,4 @@
-"""Linear layers that skip work on a CPU: the inputs that are 0, or the outputs that are masked."""
-
-from typing import Any
+"""Linear layers that are fast on a CPU, as they skip zero inputs or masked outputs."""
 
 import numpy as np
 import torch
@@ -9,11 +7,12 @@ from torch import Tensor, nn
 from ...game.arrays import Bits, Floats, Ints
 from ...game.compiled import kernel, vectorised
 from ...game.compiled.vectors import LANES, load, store
+from ..compiled_layers import Backward, as_array, compiled_layer
 from .network import MASKED_LOGIT
 
 
 class SparseLinear(nn.Module):
-    """For inputs that are zeros and ones, and mostly zeros."""
+    """A linear layer for inputs that are zeros and ones, and mostly zeros."""
 
     def __init__(self, inputs: int, outputs: int, std: float) -> None:
         super().__init__()
@@ -25,64 +24,79 @@ class SparseLinear(nn.Module):
 
 
 def sparse_linear(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    """`inputs @ weight + bias`, for int8 (batch, n) and float32 (n, width)."""
+    """Return `inputs @ weight + bias`, for int8 inputs (batch, n) and weights (n, width)."""
     if not weight.is_cpu or len(bias) % LANES:
         return torch.addmm(bias, inputs.float(), weight)
-    return _SparseLinear.apply(inputs, weight, bias)
+    ones = _list_ones(inputs)
+
+    def forward(weight: Tensor, bias: Tensor) -> tuple[Tensor, Backward]:
+        out = torch.empty(len(inputs), len(bias))
+        _gather_rows(*ones, as_array(_strips(weight)), _vectors(bias), _vectors(out))
+        return out, backward
+
+    def backward(gradient: Tensor) -> tuple[Tensor, Tensor]:
+        of_strips = torch.zeros(len(bias) // LANES, len(weight), LANES)
+        of_bias = torch.zeros(len(bias))
+        _scatter_rows(*ones, _vectors(gradient), of_strips.numpy(), _vectors(of_bias))
+        if weight.is_contiguous():
+            return of_strips.transpose(0, 1).flatten(1), of_bias
+        return _transposed(of_strips).flatten(0, 1).T, of_bias  # This has the layout of `weight`.
+
+    return compiled_layer(forward, weight, bias)
 
 
 def masked_logits(layer: nn.Linear, hidden: Tensor, legal: Tensor) -> Tensor:
-    """`layer(hidden)` where an action is legal, and `MASKED_LOGIT` elsewhere."""
+    """Return `layer(hidden)` where an action is legal, and `MASKED_LOGIT` elsewhere."""
     if not hidden.is_cpu:
         return torch.where(legal, layer(hidden), MASKED_LOGIT)
-    return _MaskedLogits.apply(hidden, layer.weight, layer.bias, legal)
+    inputs = hidden, layer.weight, layer.bias
+    arguments = *_list_ones(legal), as_array(hidden), as_array(layer.weight)
 
+    def backward(gradient: Tensor) -> tuple[Tensor, ...]:
+        gradients = tuple(torch.zeros(each.shape) for each in inputs)
+        _undo_dots(*arguments, as_array(gradient), *map(as_array, gradients))
+        return gradients
 
-class _SparseLinear(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-        strips = weight.unflatten(1, (-1, LANES)).transpose(0, 1)  # each small enough for the cache
-        ones, out = _list_ones(inputs), torch.empty(len(inputs), len(bias))
-        context.ones, context.shape = ones, strips.shape
-        _gather_rows(*ones, _array(strips), _vectors(bias), _vectors(out))
-        return out
-
-    @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[None, Tensor, Tensor]:
-        of_strips, of_bias = torch.zeros(context.shape), torch.zeros(gradients[0].shape[1])
-        starts, columns = context.ones
-        _scatter_rows(starts, columns, _vectors(gradients[0]), of_strips.numpy(), _vectors(of_bias))
-        return None, of_strips.transpose(0, 1).flatten(1), of_bias
-
-
-class _MaskedLogits(torch.autograd.Function):
-    @staticmethod
-    def forward(
-        context: Any, hidden: Tensor, weight: Tensor, bias: Tensor, legal: Tensor
-    ) -> Tensor:
-        context.arguments = arguments = *_list_ones(legal), _array(hidden), _array(weight)
+    def forward(*_: Tensor) -> tuple[Tensor, Backward]:
         logits = torch.full(legal.shape, MASKED_LOGIT)
-        _dot_rows(*arguments, _array(bias), logits.numpy())
-        return logits
+        _dot_rows(*arguments, as_array(layer.bias), logits.numpy())
+        return logits, backward
 
-    @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        starts, columns, hidden, weight = context.arguments
-        out = torch.zeros(hidden.shape), torch.zeros(weight.shape), torch.zeros(len(weight))
-        _undo_dots(starts, columns, hidden, weight, _array(gradients[0]), *map(_array, out))
-        return *out, None
+    return compiled_layer(forward, *inputs)
 
 
-def _array(tensor: Tensor) -> Floats:
-    return tensor.detach().contiguous().numpy()
+def _strips(weight: Tensor) -> Tensor:
+    """Cut a matrix (n, width) into strips (width / LANES, n, LANES) that each fit in the cache."""
+    if weight.is_contiguous():
+        return weight.unflatten(1, (-1, LANES)).transpose(0, 1)
+    return _transposed(weight.T.unflatten(0, (-1, LANES)))
+
+
+def _transposed(matrices: Tensor) -> Tensor:
+    """Return `matrices.mT.contiguous()`, which PyTorch computes several times more slowly."""
+    out = torch.empty(matrices.mT.shape)
+    _transpose_each(as_array(matrices), out.numpy())
+    return out
+
+
+@kernel
+def _transpose_each(matrices: Floats, out: Floats) -> None:
+    _, rows, columns = matrices.shape
+    for index in range(len(matrices)):
+        for first in range(0, rows, LANES):
+            block = matrices[index, first : first + LANES]
+            for column in range(columns):
+                target = out[index, column, first : first + LANES]
+                for row in range(len(block)):
+                    target[row] = block[row, column]
 
 
 def _vectors(tensor: Tensor) -> Floats:
-    return _array(tensor).reshape(-1, LANES)
+    return as_array(tensor).reshape(-1, LANES)
 
 
 def _list_ones(flags: Tensor) -> tuple[Ints, Ints]:
-    """Row `r` has its ones in `columns[starts[r] : starts[r + 1]]`."""
+    """Return `starts` and `columns`. Row r has its ones in `columns[starts[r] : starts[r + 1]]`."""
     bits = flags.numpy().view(np.int8)
     starts, columns = (
         np.zeros(len(bits) + 1, np.int64),
@@ -94,8 +108,8 @@ def _list_ones(flags: Tensor) -> tuple[Ints, Ints]:
 
 @kernel
 def _find_ones(bits: Bits, starts: Ints, columns: Ints) -> None:
-    """It writes every column and keeps those of the ones, which is faster than to branch."""
-    found = np.uint64(0)  # Numba checks signed indices for being negative
+    """List the ones. Writing every column and keeping only some is faster than a branch."""
+    found = np.uint64(0)  # An unsigned index spares Numba's check for a negative one.
     for row in range(len(bits)):
         for column in range(bits.shape[1]):
             columns[found] = column
@@ -105,7 +119,7 @@ def _find_ones(bits: Bits, starts: Ints, columns: Ints) -> None:
 
 @kernel
 def _gather_rows(starts: Ints, columns: Ints, weight: Floats, bias: Floats, out: Floats) -> None:
-    """`weight` is in strips, and the other matrices are in vectors."""
+    """Sum each sample's rows. `weight` is cut into strips, and the others into vectors."""
     for index, strip in enumerate(weight):
         for sample in range(len(starts) - 1):
             total = load(bias, index)
@@ -118,6 +132,7 @@ def _gather_rows(starts: Ints, columns: Ints, weight: Floats, bias: Floats, out:
 def _scatter_rows(
     starts: Ints, columns: Ints, gradients: Floats, of_weight: Floats, of_bias: Floats
 ) -> None:
+    """Add up the gradients of the weights and the bias of `_gather_rows`."""
     for index, strip in enumerate(of_weight):
         for sample in range(len(starts) - 1):
             gradient = load(gradients, len(of_weight) * sample + index)
@@ -130,6 +145,7 @@ def _scatter_rows(
 def _dot_rows(
     starts: Ints, columns: Ints, hidden: Floats, weight: Floats, bias: Floats, out: Floats
 ) -> None:
+    """Compute only the listed outputs of a linear layer."""
     for sample in range(len(hidden)):
         for row in columns[starts[sample] : starts[sample + 1]]:
             total = bias[row]
@@ -149,6 +165,7 @@ def _undo_dots(
     of_weight: Floats,
     of_bias: Floats,
 ) -> None:
+    """Add up the gradients of the inputs, the weights and the bias of `_dot_rows`."""
     for sample in range(len(hidden)):
         for row in columns[starts[sample] : starts[sample + 1]]:
             gradient = gradients[sample, row]

@@ -1,6 +1,7 @@
-"""Value functions: what a sheet is worth after a round's marks.
+"""Value networks, which estimate what a player's sheet is worth after a round's marks.
 
-An *afterstate* is the position at the start of a round, plus one seat's marks of that round.
+An *afterstate* is the position at the start of a round, plus one seat's marks of that round. Each
+network exists twice: in PyTorch, where it is trained, and as a kernel, which the search plays with.
 """
 
 from typing import Any, Protocol
@@ -15,24 +16,25 @@ from ...game.state import State
 
 
 class ValueFunction(Protocol):
-    """A `NamedTuple` of numbers and arrays, in a module of this folder, with these members.
+    """What the round search needs in order to value afterstates.
 
-    Its method is compiled into the search, so it must be written as a kernel is.
+    An implementation is a `NamedTuple` of numbers and arrays, in a module of this folder. Its
+    method is compiled into the search, so it must follow the rules for kernels.
     """
 
     @property
     def identity(self) -> int:
-        """A random number, which keeps its cached values apart from other value functions'."""
+        """Return a random number that keeps this function's cached values apart from others."""
 
     def value_afterstates(
         self, rules: Rules, state: State, seat: int, afterstates: Ints, out: Floats
     ) -> None:
-        """Write the value to `seat` of each afterstate, given as the board of its new marks."""
+        """Write each afterstate's value to `seat` into `out`. Each is a board of new marks."""
 
 
 @overload_method(types.BaseNamedTuple, "value_afterstates", strict=False, jit_options=OPTIONS)
 def _compile_method(
     self: Any, rules: Any, state: Any, seat: Any, afterstates: Any, out: Any
 ) -> Any:
-    """Lets a kernel call that method. Numba picks the class as it compiles."""
+    """Let kernels call `value_afterstates`. Numba picks the class's method as it compiles."""
     return self.instance_class.value_afterstates

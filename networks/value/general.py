@@ -1,4 +1,4 @@
-"""The value function of `general`, and of `td` on a pool: the network of `graph`."""
+"""The value function that `general` plays with, as does `td` on a pool. `graph` explains it."""
 
 import secrets
 from collections.abc import Mapping
@@ -9,16 +9,17 @@ import numpy as np
 from ...formats.errors import InputError
 from ...game.arrays import Floats, Ints, Numbers, Records
 from ...game.compiled_sheets import Rules
+from ...game.setup import GameSetup
 from ...game.state import State
 from .graph.compiled import SHAPES, Parameters, forward
 
-KIND = "general"  # of its `Weights`
-
 
 class General(NamedTuple):
+    """The weights of a `GeneralNetwork` as a `ValueFunction`."""
+
     identity: int
-    parameters: Records  # one `Parameters`
-    takes_safe_wins: bool  # whether it ends the game when it can do so with a `safe_lead`
+    parameters: Records  # This holds one `Parameters`.
+    takes_safe_wins: bool  # If this is set, the agent ends the game when it has a `safe_lead`.
 
     def value_afterstates(
         self, rules: Rules, state: State, seat: int, afterstates: Ints, out: Floats
@@ -26,12 +27,17 @@ class General(NamedTuple):
         forward(rules, self.parameters[0], self.takes_safe_wins, state, seat, afterstates, out)
 
 
-def general_values(arrays: Mapping[str, Numbers], takes_safe_wins: bool, source: str) -> General:
-    """From the weights of a `GeneralNetwork`. Kernels check no bounds, so this does."""
+def general_values(
+    setup: GameSetup, arrays: Mapping[str, Numbers], takes_safe_wins: bool, source: str
+) -> General:
+    """Check a `GeneralNetwork`'s arrays, which the kernel trusts, and return its value function.
+
+    The network fits every setup, so `setup` is not used.
+    """
     if {name: array.shape for name, array in arrays.items()} != SHAPES:
         raise InputError(f"{source}: its weights do not fit the general value network")
     memory = np.zeros(Parameters.dtype.itemsize + 64, np.uint8)
-    start = -memory.ctypes.data % 64  # vectors load twice as fast from the start of a cache line
+    start = -memory.ctypes.data % 64  # Vectors load twice as fast from the start of a cache line.
     parameters = memory[start : start + Parameters.dtype.itemsize].view(Parameters.dtype)
     for name, array in arrays.items():
         parameters[name] = array

@@ -1,6 +1,6 @@
-"""The afterstate value network in PyTorch, where it is trained. `learnt` plays with it."""
+"""The value network for one sheet, in PyTorch, where it is trained. `learnt` is its kernel."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,13 +11,16 @@ from ...game.compiled import kernel, vectorised
 from ...game.compiled_sheets import Rules
 from ...game.setup import GameSetup
 from ...game.state import States
+from ..compiled_layers import Backward, as_array, compiled_layer
 from ..weights import Weights
-from .learnt import PER_POINT, PER_WIN, POINT_SCALE, sum_rows
-from .patterns import LAST_STAGE, STAGES, Layout, describe, layout_for
+from .learnt import POINT_SCALE, sum_rows
+from .objective import PER_POINT, PER_WIN
+from .patterns import PatternTables, describe, pattern_tables
+from .stages import LAST_STAGE, STAGES
 
 
 class Afterstates(NamedTuple):
-    """A batch: the state at the start of each one's round, its seat, and its board of new marks."""
+    """A batch of afterstates. Each has its round's first state, a seat and a board of marks."""
 
     states: States
     seats: Ints
@@ -28,37 +31,33 @@ class Afterstates(NamedTuple):
 
 
 class ValueNetwork(nn.Module):
-    """One hidden layer over the features of `patterns`, and a last layer for each stage.
+    """A network with one hidden layer over the features of `patterns`, and a head for each stage.
 
-    It predicts the margin still to come and its spread. The two give the chance to win.
+    It predicts how much the margin will still change, and the spread of that change. Together,
+    the two give the chance to win.
     """
-
-    any_sheet = False
 
     def __init__(self, setup: GameSetup, width: int) -> None:
         super().__init__()
-        self.rules, self.layout = setup.rules, layout_for(setup)[0]
+        self.rules, self.tables = setup.rules, pattern_tables(setup)[0]
         self.solo = setup.players == 1
-        self.rows = nn.Parameter(0.01 * torch.randn(int(self.layout["size"]), width))
+        self.rows = nn.Parameter(0.01 * torch.randn(int(self.tables["size"]), width))
         self.lead = nn.Parameter(0.05 * torch.randn(width))
         self.head = nn.Parameter(0.05 * torch.randn(2, width + 1))
-        self.stage_heads = nn.Parameter(torch.zeros(STAGES, 2, width + 1))  # added to `head`
+        self.stage_heads = nn.Parameter(torch.zeros(STAGES, 2, width + 1))  # These add to `head`.
         self.head.data[1, width] = 1.5
 
     def forward(self, afterstates: Afterstates) -> tuple[Tensor, Tensor | float]:
-        """Each afterstate's value, and the size of error in it that counts as 1."""
+        """Return each afterstate's value, and the scale by which the loss divides its error."""
         batch = len(afterstates.states)
         inputs = (
-            np.empty((batch, self.layout["active"]), np.int32),
+            np.empty((batch, self.tables["active"]), np.int32),
             np.empty(batch, np.float32),
             np.empty(batch, np.int64),
         )
-        _describe_all(self.rules, self.layout, afterstates, *inputs)
+        _describe_all(self.rules, self.tables, afterstates, *inputs)
         features, leads, stages = (torch.from_numpy(x).to(self.rows.device) for x in inputs)
-        if features.is_cpu:
-            hidden = _SumOfRows.apply(self.rows, features)
-        else:
-            hidden = nn.functional.embedding_bag(features, self.rows, mode="sum")
+        hidden = sum_of_rows(self.rows, features)
         if not self.solo:
             hidden = torch.addr(hidden, leads / POINT_SCALE, self.lead)
         heads = (self.head + self.stage_heads).flatten(0, 1)
@@ -69,44 +68,51 @@ class ValueNetwork(nn.Module):
         return values_of_margins(leads + to_come, spread), POINT_SCALE
 
     def weights(self) -> Weights:
+        """Return a copy of the current weights, in the form that a checkpoint stores."""
         return Weights.of("values", {"width": len(self.lead)}, self)
 
 
 def outputs_at(outputs: Tensor, stages: Tensor) -> tuple[Tensor, ...]:
-    """(batch, 2 * STAGES) -> the margin to come and its spread, each by its stage's last layer."""
+    """Pick each sample's margin to come and its spread from `outputs` (batch, 2 * STAGES)."""
     return outputs.gather(1, torch.stack([2 * stages, 2 * stages + 1], 1)).unbind(1)
 
 
 def values_of_margins(margins: Tensor, spreads: Tensor) -> Tensor:
-    """`learnt.value_of_margin` for a batch."""
+    """Compute `objective.value_of_margin` for a batch of tensors."""
     chances = 0.5 + 0.5 * margins * torch.rsqrt(margins**2 + spreads**2 + 1)
     return PER_WIN * chances + PER_POINT * margins
 
 
 @kernel
 def _describe_all(
-    rules: Rules, layout: Layout, batch: Afterstates, features: Ints, leads: Floats, stages: Ints
+    rules: Rules,
+    tables: PatternTables,
+    batch: Afterstates,
+    features: Ints,
+    leads: Floats,
+    stages: Ints,
 ) -> None:
     for index in range(len(features)):
         state, seat, fresh = batch.states[index], batch.seats[index], batch.fresh[index]
-        leads[index], stages[index] = describe(rules, layout, state, seat, fresh, features[index])
+        leads[index], stages[index] = describe(rules, tables, state, seat, fresh, features[index])
 
 
-class _SumOfRows(torch.autograd.Function):
-    """`embedding_bag`, without the sort that makes its backward pass slow on a CPU."""
+def sum_of_rows(rows: Tensor, features: Tensor) -> Tensor:
+    """Compute `embedding_bag`'s sums, without the sort that slows its backward pass on a CPU."""
+    if not rows.is_cpu:
+        return nn.functional.embedding_bag(features, rows, mode="sum")
 
-    @staticmethod
-    def forward(ctx: Any, rows: Tensor, features: Tensor) -> Tensor:
-        ctx.features, ctx.shape = features.numpy(), rows.shape
+    def forward(rows: Tensor) -> tuple[Tensor, Backward]:
         hidden = np.empty((len(features), rows.shape[1]), np.float32)
-        _gather(rows.detach().numpy(), ctx.features, hidden)
-        return torch.from_numpy(hidden)
+        _gather(as_array(rows), features.numpy(), hidden)
+        return torch.from_numpy(hidden), backward
 
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        rows = np.zeros(ctx.shape, np.float32)
-        _scatter(gradients[0].contiguous().numpy(), ctx.features, rows)
-        return torch.from_numpy(rows), None
+    def backward(gradient: Tensor) -> tuple[Tensor]:
+        of_rows = np.zeros(rows.shape, np.float32)
+        _scatter(as_array(gradient), features.numpy(), of_rows)
+        return (torch.from_numpy(of_rows),)
+
+    return compiled_layer(forward, rows)
 
 
 @vectorised

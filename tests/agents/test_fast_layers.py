@@ -6,12 +6,12 @@ import torch
 from echt_spitze.networks.policy.batch_last import batch_last, highest
 from echt_spitze.networks.policy.network import MASKED_LOGIT
 from echt_spitze.networks.policy.sparse import masked_logits, sparse_linear
-from echt_spitze.networks.torch_scope import seeded
+from echt_spitze.networks.torch_scope import torch_scope
 
 
 @pytest.fixture(autouse=True)
 def repeatable():
-    with seeded(0):
+    with torch_scope(0):
         yield
 
 
@@ -23,10 +23,12 @@ def assert_same(ours, theirs, *inputs):
 
 
 @pytest.mark.parametrize("width", [7, 32, 96])
-def test_the_sparse_layer(width):
+@pytest.mark.parametrize("transposed", [False, True])
+def test_the_sparse_layer(width, transposed):
     inputs = (torch.rand(9, 130) < 0.2).to(torch.int8)
     inputs[3], inputs[8] = 0, 1
     weight, bias = torch.randn(130, width).requires_grad_(), torch.randn(width).requires_grad_()
+    weight = weight.T.contiguous().T if transposed else weight
     assert_same(sparse_linear(inputs, weight, bias), inputs.float() @ weight + bias, weight, bias)
 
 

@@ -17,8 +17,8 @@ from echt_spitze.game.rules import legal_actions, play, roll
 from echt_spitze.game.setup import GameSetup
 from echt_spitze.game.state import DRAFT, EXTRA, KEEP, PASS, REROLL, ROLL_AGAIN
 from echt_spitze.networks.torch_scope import torch_scope
-from echt_spitze.networks.value.network import Afterstates, ValueNetwork, _SumOfRows
-from echt_spitze.networks.value.patterns import describe, layout_for
+from echt_spitze.networks.value.network import Afterstates, ValueNetwork, sum_of_rows
+from echt_spitze.networks.value.patterns import describe, pattern_tables
 from helpers import EVERY_SETTING, REFERENCE_GAMES, assert_plays_fair, legal, positions, sheet_of
 
 ODD_SHEETS = [(sheet_of(game), game["players"]) for game in REFERENCE_GAMES[16:32]]
@@ -101,7 +101,7 @@ def untrained(setup):
 @pytest.mark.parametrize("sheet, players", [*EVERY_SETTING[4:12], *ODD_SHEETS], ids=range(24))
 def test_compiled_code_computes_what_the_torch_network_does(sheet, players):
     setup = GameSetup(sheet, players)
-    (network, agent), layout = untrained(setup), layout_for(setup)[0]
+    (network, agent), tables = untrained(setup), pattern_tables(setup)[0]
     rules, turns = setup.rules, np.zeros(1, TURNS)[0]
     value = value_agent("untrained", setup, agent.weights, takes_safe_wins=False).value
     for env in itertools.islice(positions(sheet, players), 0, None, 7):
@@ -109,10 +109,10 @@ def test_compiled_code_computes_what_the_torch_network_does(sheet, players):
         seat = int(view["seat"])
         list_turns(rules, view, seat, view["phase"] == EXTRA, turns)
         afterstates = turns["afterstates"][: turns["afterstate_count"]]
-        features = np.zeros((len(afterstates), layout["active"]), np.int32)
+        features = np.zeros((len(afterstates), tables["active"]), np.int32)
         for fresh, row in zip(afterstates, features, strict=True):
-            describe(rules, layout, view, seat, fresh, row)
-        assert 0 <= features.min() <= features.max() < layout["size"]
+            describe(rules, tables, view, seat, fresh, row)
+        assert 0 <= features.min() <= features.max() < tables["size"]
         seats = np.full(len(afterstates), seat)
         expected = network(Afterstates(np.repeat(view, len(seats)), seats, afterstates))[0].detach()
         found = np.empty(len(afterstates))
@@ -125,7 +125,7 @@ def test_the_value_networks_sum_of_rows_is_an_embedding_bag_with_its_gradient():
     rows = torch.randn(9, 5, generator=generator, requires_grad=True)
     features = torch.tensor([[0, 3, 3], [1, 3, 7]], dtype=torch.int32)
     upstream = torch.randn(2, 5, generator=generator)
-    ours = _SumOfRows.apply(rows, features)
+    ours = sum_of_rows(rows, features)
     torchs = torch.nn.functional.embedding_bag(features, rows, mode="sum")
     torch.testing.assert_close(ours, torchs)
     gradients = [torch.autograd.grad(sums, rows, upstream)[0] for sums in (ours, torchs)]

@@ -18,8 +18,9 @@ from echt_spitze.game.records import PERSON, parse_record, record_text
 from echt_spitze.game.setup import GameSetup
 from echt_spitze.game.sheets.loading import load_sheet
 from echt_spitze.game.state import DRAFT, EXTRA, MARK, PASS, REROLL, ROLL_AGAIN
-from echt_spitze.networks.value.learnt import SAFE_WIN_GAP
-from echt_spitze.networks.value.patterns import STAGES, layout_for
+from echt_spitze.networks.value.objective import SAFE_WIN_GAP
+from echt_spitze.networks.value.patterns import pattern_tables
+from echt_spitze.networks.value.stages import STAGES
 from echt_spitze.networks.weights import Weights
 from helpers import DATA
 
@@ -120,7 +121,7 @@ def test_hints_are_bests_values_of_the_legal_moves():
 
 def test_a_users_td_checkpoint_brings_its_sheet_and_gives_the_hints(tmp_path):
     setup, path = GameSetup(CROWDED, 3), tmp_path / "mine.safetensors"
-    features = layout_for(setup)["size"][0]
+    features = pattern_tables(setup)["size"][0]
     shapes = {"rows": (features, 4), "lead": 4, "head": (2, 5), "stage_heads": (STAGES, 2, 5)}
     arrays = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
     write_checkpoint(path, Checkpoint(setup, "td", 0, Weights("values", {"width": 4}, arrays)))

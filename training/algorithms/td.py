@@ -25,8 +25,9 @@ from ...game.setup import GameSetup
 from ...game.state import OVER, STATE, States
 from ...networks.building import build_value_network
 from ...networks.kinds import Kind, kind_for
-from ...networks.value.learnt import MAX_WIDTH, PER_POINT, PER_WIN
+from ...networks.value.learnt import MAX_WIDTH
 from ...networks.value.network import Afterstates
+from ...networks.value.objective import PER_POINT, PER_WIN
 from .common import settings as types
 from .common.exploration import Explorer
 from .common.learner import Learner, Metrics

@@ -1,4 +1,4 @@
-"""The general network as compiled code, which the round search plays with."""
+"""The kernel of the value network for any sheet, which the round search plays with."""
 
 from typing import Any
 
@@ -12,8 +12,8 @@ from ....game.rules import outcome, side_after
 from ....game.scoring import best_other
 from ....game.sheets.geometry import SPACES
 from ....game.state import NOTHING, State
-from ..learnt import NO_SAFE_LEAD, prefer_safe_wins, safe_lead, value_of_margin
-from ..patterns import LAST_STAGE, STAGES, rivals_sets_to_go, stage_of
+from ..objective import NO_SAFE_LEAD, prefer_safe_wins, safe_lead, value_of_margin
+from ..stages import LAST_STAGE, STAGES, rivals_sets_to_go, stage_of
 from .features import (
     CONTEXT,
     CONTEXT_RECORD,
@@ -38,17 +38,21 @@ from .features import (
 )
 from .groups import MAX_GROUPS, group_count, list_missing, side_board, stranded
 
-HALVES = 2  # the head's hidden layer is this many vectors wide
-SUM_SCALE = 0.2  # brings the three sums that the head reads to a size near 1
-OUTPUT_SCALE = 2.0  # the outputs are points, in this many of the reading's units
-FOR_GROUPS, FOR_SPACES, FOR_HEAD = range(3)  # the context's tables; the head has one for each half
+HALVES = 2  # The head's hidden layer is this many vectors wide.
+SUM_SCALE = 0.2  # This brings the three sums that the head reads to a size near 1.
+OUTPUT_SCALE = 2.0  # An output of 1 stands for this many times `Reading.unit` points.
+# The context has a table for the groups, one for the spaces, and one for each half of the head.
+FOR_GROUPS, FOR_SPACES, FOR_HEAD = range(3)
 
-_BEND = 0.1  # how gently `bounded` bends
+_BEND = 0.1  # A larger value makes the corners of `bounded` rounder.
 _MEMO = 256
 
 
 class Parameters(Struct):
-    """The weights. Matrices are indexed by input, and then by output."""
+    """The network's weights. Each matrix is indexed by its input, and then by its output.
+
+    `output` gives the points to come and their spread, and each stage adds its `stage_outputs`.
+    """
 
     context: Floats = field(np.float32, FOR_HEAD + HALVES, CONTEXT.rows, LANES)
     group: Floats = field(np.float32, GROUP.rows, LANES)
@@ -56,8 +60,8 @@ class Parameters(Struct):
     space: Floats = field(np.float32, SPACE.rows, LANES)
     head: Floats = field(np.float32, HALVES, HEAD.rows, LANES)
     sums: Floats = field(np.float32, HALVES, 3 * LANES, LANES)
-    output: Floats = field(np.float32, 2, HALVES, LANES)  # the points to come, and their spread
-    stage_outputs: Floats = field(np.float32, STAGES, 2, HALVES, LANES)  # added to `output`
+    output: Floats = field(np.float32, 2, HALVES, LANES)
+    stage_outputs: Floats = field(np.float32, STAGES, 2, HALVES, LANES)
     stage_biases: Floats = field(np.float32, STAGES, 2)
 
 
@@ -65,15 +69,23 @@ SHAPES = {name: Parameters.dtype[name].shape for name in Parameters.dtype.names 
 
 
 class _Graph(Struct):
-    """The network's activations for the latest afterstate. The next changes only a few groups."""
+    """The network's activations for the latest afterstate. The next one changes only a few groups.
+
+    Attributes:
+        rivals: What the rivals add to the head's hidden layer.
+        inboxes: The sum of each space's own terms and the messages that it received.
+        sums: The sums over the current side's spaces, the other side's spaces, and the messages.
+        hidden: The hidden layer of the group whose message is being computed.
+        memo: Recent messages, which are found by a hash of their entry in `memo_keys`.
+    """
 
     context: Floats = field(np.float32, FOR_HEAD + HALVES, LANES)
-    rivals: Floats = field(np.float32, HALVES, LANES)  # their part of the head's hidden layer
-    inboxes: Floats = field(np.float32, SPACES, LANES)  # each space's terms, plus its messages
+    rivals: Floats = field(np.float32, HALVES, LANES)
+    inboxes: Floats = field(np.float32, SPACES, LANES)
     messages: Floats = field(np.float32, MAX_GROUPS, LANES)
-    sums: Floats = field(np.float32, 3, LANES)  # spaces here, spaces there, and messages
-    hidden: Floats = field(np.float32, 1, LANES)  # of the group being worked out
-    memo: Floats = field(np.float32, _MEMO, LANES)  # recent messages, by a hash of their key
+    sums: Floats = field(np.float32, 3, LANES)
+    hidden: Floats = field(np.float32, 1, LANES)
+    memo: Floats = field(np.float32, _MEMO, LANES)
     memo_keys: Ints = field(np.int64, _MEMO)
     memo_recipients: Ints = field(np.int64, _MEMO)
     missing: Ints = field(np.int64, MAX_GROUPS)
@@ -94,7 +106,7 @@ def forward(
     afterstates: Ints,
     out: Floats,
 ) -> None:
-    """`GeneralNetwork.forward`. It is fastest if each board is much like the one before."""
+    """Compute what `GeneralNetwork` does. This is fastest if each board resembles the last."""
     graph, reading, terms = local(_GRAPH), local(READING), local(TERMS)
     read_round(rules, state, seat, reading, terms)
     for half in range(HALVES):
@@ -132,7 +144,7 @@ def forward(
 
 
 def bounded(value: Any, low: Any, high: Any) -> Any:
-    """A smooth clamp, for numbers or tensors. It keeps the order of values beyond the bounds."""
+    """Clamp a number or a tensor smoothly, so that values beyond the bounds keep their order."""
     above_low, above_high = value - low, value - high
     return (low + high + (above_low**2 + _BEND) ** 0.5 - (above_high**2 + _BEND) ** 0.5) / 2
 
@@ -150,7 +162,7 @@ def _sum_terms(table: Floats, terms: Terms) -> Vector:
 
 @inline
 def _times(inputs: Floats, matrix: Floats) -> Vector:
-    """(vectors, LANES) inputs, as one row, times a matrix. Four sums keep the processor busy."""
+    """Multiply `inputs`, read as one row, by a matrix. Four sums keep the processor busy."""
     a = b = c = d = zeros()
     for vector in range(len(inputs)):
         for lane in range(0, LANES, 4):
@@ -166,7 +178,7 @@ def _times(inputs: Floats, matrix: Floats) -> Vector:
 def _start_graph(
     rules: Rules, net: Parameters, reading: Reading, side: int, context: Terms, graph: _Graph
 ) -> None:
-    """Begin again in a new context, with no group's message sent."""
+    """Reset the activations for a new context, as they are before any group sends a message."""
     for table in range(FOR_HEAD + HALVES):
         store(graph.context, table, _sum_terms(net.context[table], context))
     spaces, terms = reading.free, local(TERMS)
@@ -188,7 +200,7 @@ def _update_groups(
     context: Context,
     graph: _Graph,
 ) -> None:
-    """Each group that has changed takes its old message back, and sends the new one."""
+    """Make each group that has changed take back its old message and send a new one."""
     missing, changed = local(MISSING).boards, 0
     list_missing(rules, free, reading.blocked, goals, context.side, missing)
     for group in range(group_count(rules)):
@@ -216,7 +228,7 @@ def _remember(
     missing: int,
     graph: _Graph,
 ) -> int:
-    """The slot of the memo that holds this group's message, once it has been worked out."""
+    """Return the memo's slot for a group's message, and compute the message if it is not there."""
     key = (group << SPACES) | missing
     slot = ((key * 0x2545F4914F6CDD1D) >> 56) & (_MEMO - 1)
     if graph.memo_keys[slot] != key:

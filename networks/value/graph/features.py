@@ -1,7 +1,8 @@
-"""The inputs of the general network. None of them names a sheet, a space or a goal.
+"""The inputs of the value network for any sheet. No input names a sheet, a space or a goal.
 
-Each step of the network has a table of rows, and its input is a weighted sum of some of them: its
-`Terms`. *Here* is the side that the seat is on after its marks, and *there* is the other.
+Each step of the network has a table of rows, and its input is a weighted sum of some of those rows,
+which `Terms` lists. *Here* is the side that the seat is on after its marks, and *there* is the
+other side. A *flip* turns the sheet over.
 """
 
 from math import prod
@@ -15,7 +16,7 @@ from ....game.rules import active_seat, blocked, claimed, number_on, open_spaces
 from ....game.scoring import best_other
 from ....game.sheets.geometry import LINES, SPACES, WIDTH
 from ....game.state import GOALS, SEATS, WITH_X, State
-from ..patterns import rivals_sets_to_go, sets_to_go
+from ..stages import rivals_sets_to_go, sets_to_go
 from .groups import (
     KINDS,
     LINE,
@@ -32,88 +33,107 @@ from .groups import (
 )
 
 MAX_TERMS = SEATS * MAX_GROUPS
-FEW = 6  # small counts have a row each for 0 to 4, and one for more
-MANY = 24  # and so do larger ones, up to this
+FEW = 6  # A small count has one row each for 0 to 4, and one row for 5 or more.
+MANY = 24  # A large count has this many rows, in the same way.
 
 
 class Table:
-    """Numbers the rows of one table."""
+    """A counter that gives each block of a table its rows."""
 
     def __init__(self) -> None:
         self.rows = 0
 
     def add(self, *shape: int) -> int:
-        """Make room for a block of rows, and return the first."""
+        """Make room for a block of rows with this shape, and return its first row."""
         self.rows += prod(shape)
         return self.rows - prod(shape)
 
 
 CONTEXT, GROUP, SPACE, HEAD = Table(), Table(), Table(), Table()
 
+# Each comment in the four tables below names the axes of a block, other than the kind of group.
 _ROUNDS_LEFT = CONTEXT.add(MANY)
 _LOG_ROUNDS_LEFT = CONTEXT.add()
-_DRAFT_PLACE = CONTEXT.add(SEATS, SEATS)  # by the player count
-_SIZE = CONTEXT.add(WIDTH + 1, 2)  # and whether extra marks chain
+_DRAFT_PLACE = CONTEXT.add(SEATS, SEATS)  # (number of players, place in the draft)
+_SIZE = CONTEXT.add(WIDTH + 1, 2)  # (size of the sheet, whether extra marks chain)
 _XS, _JOKERS = CONTEXT.add(), CONTEXT.add()
 _STAR, _ICON = CONTEXT.add(), CONTEXT.add()
-_SETS_TO_GO = CONTEXT.add(4, 4)  # the seat's, and the nearest rival's
+_SETS_TO_GO = CONTEXT.add(4, 4)  # (the seat's sets to go, the nearest rival's sets to go)
 _RIVALS_TURNS = CONTEXT.add(MANY)
-_OPEN_BUBBLES = CONTEXT.add(FEW, FEW)  # here and there
-_FLIPS_AND_ROUNDS = CONTEXT.add(2 * FEW)  # the rounds left, less the flips that could fill them
+_OPEN_BUBBLES = CONTEXT.add(FEW, FEW)  # (open bubbles here, open bubbles there)
+_FLIPS_AND_ROUNDS = CONTEXT.add(2 * FEW)  # (rounds left minus flips left)
 
-_MISSING = GROUP.add(KINDS, FEW, FEW)  # here and there
+_MISSING = GROUP.add(KINDS, FEW, FEW)  # (spaces missing here, spaces missing there)
 _MISSING_TOTAL = GROUP.add(KINDS)
-_BUBBLES = GROUP.add(KINDS, 2, FEW, FEW)  # any here; bubbles, and spaces behind bubbles
-_TOUCHING = GROUP.add(FEW, FEW)  # plain spaces, and the pairs of them that touch
-_BY_HAND = GROUP.add(FEW, FEW)  # the same, without those behind bubbles
+_BUBBLES = GROUP.add(KINDS, 2, FEW, FEW)  # (any missing here, bubbles, spaces behind bubbles)
+_TOUCHING = GROUP.add(FEW, FEW)  # (missing plain spaces, adjacent pairs of those)
+_BY_HAND = GROUP.add(FEW, FEW)  # (the axes of _TOUCHING, without spaces behind bubbles)
 _SPARE_FLIPS, _SPARE_TURNS = GROUP.add(KINDS, FEW), GROUP.add(KINDS, 2 * FEW)
 _POINTS, _HARDNESS, _HIVES = GROUP.add(KINDS), GROUP.add(KINDS), GROUP.add(KINDS)
-_RACE = GROUP.add(KINDS, FEW, FEW)  # what the seat lacks, and what the nearest rival does
-_AT_STAKE = GROUP.add(FEW, FEW)  # the same, times the large bonus less the small
+_RACE = GROUP.add(KINDS, FEW, FEW)  # (marks that the seat lacks, marks that a rival lacks)
+_AT_STAKE = GROUP.add(FEW, FEW)  # (the axes of _RACE), weighted by the large minus the small bonus
 
-_SPACE_KIND = SPACE.add(2, 2, 2, 2)  # here, a bubble, behind a bubble, a beehive
-_SPACE_HARDNESS, _SPACE_XS = SPACE.add(2, 2), SPACE.add(2, 2)  # here, a bubble
+_SPACE_KIND = SPACE.add(2, 2, 2, 2)  # (is here, is a bubble, is behind a bubble, is a beehive)
+_SPACE_HARDNESS, _SPACE_XS = SPACE.add(2, 2), SPACE.add(2, 2)  # (is here, is a bubble)
 _HIVE_POINTS = SPACE.add(2)
-_NEIGHBOURS = SPACE.add(2, 2, 9)  # here, a bubble; the open spaces that an extra mark could reach
+_NEIGHBOURS = SPACE.add(2, 2, 9)  # (is here, is a bubble, open spaces that an extra mark reaches)
 
 _LEAD = HEAD.add()
 _ICONS_TO_END, _TURNS_TO_END = HEAD.add(MANY), HEAD.add(MANY)
-_RIVAL_GROUP = HEAD.add(SEATS - 1, KINDS, FEW, FEW)  # by the rival's rank; as `_MISSING`
+_RIVAL_GROUP = HEAD.add(SEATS - 1, KINDS, FEW, FEW)  # (the rival's rank, the axes of _MISSING)
 _RIVAL_GAP = HEAD.add(SEATS - 1)
 _RIVAL_BUBBLES = HEAD.add(SEATS - 1, FEW)
 _RIVAL_ICONS_TO_END = HEAD.add(SEATS - 1, MANY)
 
 
 class Terms(Struct):
+    """A weighted sum of `count` rows of one table."""
+
     count: int = field(np.int64)
     rows: Ints = field(np.int32, MAX_TERMS)
     weights: Floats = field(np.float32, MAX_TERMS)
 
 
 class Reading(Struct):
-    """What all of a seat's afterstates of one round have in common."""
+    """The facts that all of a seat's afterstates in one round have in common.
 
-    unit: float = field(np.float64)  # points are counted in this, so that any scale looks alike
-    free: int = field(np.int64)  # the board of open spaces
+    Attributes:
+        unit: Points are divided by this, so that sheets with large and small points look alike.
+        free: The board of the open spaces.
+        blocked: The board of the beehives that rivals have blocked.
+        hidden: The board of the spaces behind bubbles.
+        taken: The bits of the goals whose large bonus has been won.
+        xs: The share of the dice's faces that carry an X.
+        jokers: The share of the dice's faces that are jokers.
+        hardness: How seldom the dice show each space's numbers. A usual space has about 0.
+        xs_at: The number of Xs to expect on the two dice that reach each space.
+        ceiling: The score that the seat would have with every open space marked.
+        rivals_ceiling: The highest such score among the rivals.
+        race: For each goal, the fewest marks that any rival lacks.
+        rivals_turns: The fewest turns in which a rival could end the game.
+    """
+
+    unit: float = field(np.float64)
+    free: int = field(np.int64)
     blocked: int = field(np.int64)
-    hidden: int = field(np.int64)  # the board of the spaces behind bubbles
-    taken: int = field(np.int64)  # the goals that are claimed
-    xs: float = field(np.float64)  # the share of faces with an X
+    hidden: int = field(np.int64)
+    taken: int = field(np.int64)
+    xs: float = field(np.float64)
     jokers: float = field(np.float64)
-    hardness: Floats = field(np.float32, SPACES)  # how seldom the dice name it; 0 is usual
-    xs_at: Floats = field(np.float32, SPACES)  # the Xs to expect on the two dice that name it
-    ceiling: int = field(np.int64)  # the seat's score with every open space marked
-    rivals_ceiling: int = field(np.int64)  # the highest such score of a rival
-    race: Ints = field(np.int64, GOALS)  # the fewest marks that any rival lacks
-    rivals_turns: int = field(np.int64)  # the fewest turns in which a rival could end the game
+    hardness: Floats = field(np.float32, SPACES)
+    xs_at: Floats = field(np.float32, SPACES)
+    ceiling: int = field(np.int64)
+    rivals_ceiling: int = field(np.int64)
+    race: Ints = field(np.int64, GOALS)
+    rivals_turns: int = field(np.int64)
 
 
 class Context(Struct):
-    """What every group and space of an afterstate is told. Few afterstates differ in it."""
+    """The facts that every group and space of an afterstate reads. Most afterstates share them."""
 
     side: int = field(np.int64)
     sets_to_go: int = field(np.int64)
-    bubbles: int = field(np.int64)  # the open ones, as `_by_side` counts them
+    bubbles: int = field(np.int64)  # This counts the open bubbles, as `_by_side` does.
     rounds_left: int = field(np.int64)
 
 
@@ -135,7 +155,7 @@ def _few(board: int) -> int:
 
 @inline
 def _by_side(board: int, side: int) -> int:
-    """The row, in a block of FEW x FEW, for a board's spaces here and there."""
+    """Return the row, in a block of FEW x FEW, for a board's counts of spaces here and there."""
     return FEW * _few(board & side_board(side)) + _few(board & ~side_board(side))
 
 
@@ -165,7 +185,7 @@ def _score_with(rules: Rules, state: State, seat: int, fresh: int) -> int:
 
 @inline
 def ceiling(rules: Rules, state: State, seat: int, reading: Reading, fresh: int, side: int) -> int:
-    """The seat's score after these marks, and all that it could still make."""
+    """Return the score that the seat would have if it marked every space it can still reach."""
     lost = stranded(rules, reading.free & ~fresh, side)
     return _score_with(rules, state, seat, reading.free & ~lost) if lost else reading.ceiling
 
@@ -196,7 +216,7 @@ def _read_dice(rules: Rules, out: Reading) -> None:
 def _read_rival(
     rules: Rules, state: State, seat: int, rival: int, out: Reading, terms: Terms
 ) -> None:
-    rank = 0  # among the seat's rivals, by score
+    rank = 0  # This is the rival's rank by score among the seat's rivals.
     for other in range(rules.players):
         rank += other != seat and (state.scores[other], other) > (state.scores[rival], rival)
     side, goals, missing = state.sides[rival], state.goals[rival], local(MISSING).boards
@@ -222,7 +242,7 @@ def _read_rival(
 
 @inline
 def read_context(rules: Rules, state: State, free: int, goals: int, side: int, out: Context) -> int:
-    """Fill in an afterstate's `Context`, and return a key that tells it from the others."""
+    """Fill in an afterstate's `Context`, and return a number that identifies it."""
     out.side, out.sets_to_go = side, max(sets_to_go(rules, goals), 0)
     out.bubbles = _by_side(free & rules.bubbles, side)
     out.rounds_left = rules.rounds - state.round - 1
@@ -231,13 +251,13 @@ def read_context(rules: Rules, state: State, free: int, goals: int, side: int, o
 
 @inline
 def _flips_left(context: Context) -> int:
-    """Each flip takes a bubble of the side that is up."""
+    """Return how many flips remain possible. Each flip uses a bubble of the current side."""
     return min(2 * (context.bubbles // FEW), 2 * (context.bubbles % FEW) + 1)
 
 
 @inline
 def _surplus(difference: int, rows: int) -> int:
-    """Row 0 stands for any shortage, and row 1 for just enough."""
+    """Return the row for a surplus. Row 0 stands for any shortage, and row 1 for just enough."""
     return min(max(difference + 1, 0), rows - 1)
 
 
@@ -245,13 +265,14 @@ def _surplus(difference: int, rows: int) -> int:
 def list_context(
     rules: Rules, state: State, seat: int, reading: Reading, context: Context, out: Terms
 ) -> None:
+    """List the terms of an afterstate's context."""
     rounds_left, rivals_to_go = context.rounds_left, rivals_sets_to_go(rules, state, seat)
     place = (seat - active_seat(rules, state)) % rules.players
     out.count = 0
     _add(out, _ROUNDS_LEFT + min(rounds_left, MANY - 1), 1.0)
     _add(out, _LOG_ROUNDS_LEFT, np.log(rounds_left + 1.0) - 2)
     _add(out, _DRAFT_PLACE + SEATS * (rules.players - 1) + place, 1.0)
-    _add(out, _SIZE + count(rules.row_starts) + rules.chain, 1.0)  # two rows for each step in size
+    _add(out, _SIZE + count(rules.row_starts) + rules.chain, 1.0)  # Each size has two rows.
     _add(out, _XS, 3 * reading.xs - 1)
     _add(out, _JOKERS, 6 * reading.jokers - 1)
     _add(out, _STAR, rules.star / reading.unit)
@@ -265,7 +286,7 @@ def list_context(
 
 @inline
 def group_weight(rules: Rules, reading: Reading, group: int, missing: int) -> float:
-    """The group's points, in the reading's unit."""
+    """Return the points for finishing a group, divided by `Reading.unit`."""
     return points_for(rules, group, missing, reading.blocked, reading.taken) / reading.unit
 
 
@@ -275,7 +296,7 @@ def list_group(
 ) -> int:
     """List a group's terms, and return the board of the spaces that get its message.
 
-    Those are the spaces that it lacks, and the bubbles that would mark one of them from behind.
+    Those are the spaces that the group lacks, and the bubbles that have such a space behind them.
     """
     kind, goal = kind_and_goal(rules, group)
     plain, spaces, behind, side = missing & ~rules.bubbles, missing, 0, context.side
@@ -323,13 +344,14 @@ def list_space(rules: Rules, reading: Reading, side: int, space: int, out: Terms
 
 @inline
 def neighbours_row(rules: Rules, free: int, side: int, space: int) -> int:
+    """Return the row for the number of open spaces that an extra mark reaches from a space."""
     here, bubble = (side_board(side) >> space) & 1, (rules.bubbles >> space) & 1
     return _NEIGHBOURS + 9 * (2 * here + bubble) + count(rules.neighbours[space] & free)
 
 
 @inline
 def list_head(rules: Rules, free: int, goals: int, side: int, lead: float, out: Terms) -> None:
-    """List the head's terms for the seat itself. `lead` is in the reading's unit."""
+    """List the head's terms for the seat itself. `lead` is divided by `Reading.unit`."""
     icons, turns = distance_to_end(rules, free, goals, side)
     out.count = 0
     _add(out, _ICONS_TO_END + min(icons, MANY - 1), 1.0)

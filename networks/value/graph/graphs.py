@@ -1,4 +1,4 @@
-"""A batch of afterstates as one graph, in the form that `GeneralNetwork` takes."""
+"""This module joins a batch of afterstates into one graph, which `GeneralNetwork` takes."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from ....game.rules import outcome, side_after
 from ....game.scoring import best_other
 from ....game.sheets.geometry import SPACES
 from ....game.state import State, States
-from ..patterns import LAST_STAGE, rivals_sets_to_go, stage_of
+from ..stages import LAST_STAGE, rivals_sets_to_go, stage_of
 from .features import (
     CONTEXT_RECORD,
     GROUP,
@@ -34,17 +34,18 @@ from .features import (
 )
 from .groups import group_count, list_missing, side_board, stranded
 
-# What each list of links adds up. Groups and spaces read from their table, followed by each
-# afterstate's context; for spaces, the groups' messages follow those.
+# A batch has one list of links for each sum that the network computes. The sources of a group or a
+# space are the rows of its table, followed by each afterstate's context. A space's sources end
+# with the groups' messages.
 INTO_CONTEXT, INTO_GROUPS, INTO_SPACES, INTO_HEAD, SUM_OF_GROUPS, SUM_OF_SPACES = range(6)
 LISTS = 6
-MAX_LINKS = 1400  # in one list, of one afterstate: 1,100 messages and 5 terms for each space
+MAX_LINKS = 1400  # One afterstate adds at most 1,100 messages, and 5 terms a space, to a list.
 
 _GROUP_ROWS, _SPACE_ROWS = GROUP.rows, SPACE.rows
 
 
 class Link(Struct):
-    """It adds `weight` times the row `source` of one array to the row `target` of another."""
+    """A link adds `weight` times the row `source` of one array to the row `target` of another."""
 
     target: int = field(np.int32)
     source: int = field(np.int32)
@@ -52,18 +53,30 @@ class Link(Struct):
 
 
 class Graphs(NamedTuple):
-    links: Records  # (LISTS, room) of `Link`
-    lengths: Ints  # (LISTS,). The last two are also the numbers of groups and of spaces
-    leads: Floats  # (afterstates,), like the next two
+    """A batch of afterstates as one graph.
+
+    Attributes:
+        links: The lists of `Link`s, with the shape (LISTS, room).
+        lengths: The length of each list. The last two are also the numbers of groups and spaces.
+        leads: Each afterstate's lead in points.
+        units: Each afterstate's `Reading.unit`.
+        stages: Each afterstate's stage.
+        bounds: The least and the most by which each lead can still change, as (2, afterstates).
+    """
+
+    links: Records
+    lengths: Ints
+    leads: Floats
     units: Floats
     stages: Ints
-    bounds: Floats  # (2, afterstates): the least and the most that the lead could change by
+    bounds: Floats
 
 
 @kernel
 def fill_graphs(
     sheet_rules: SheetRules, states: States, seats: Ints, fresh: Ints, out: Graphs
 ) -> None:
+    """Write the graph of these afterstates into `out`."""
     reading, terms = local(READING), local(TERMS)
     out.lengths[:] = 0
     for sample in range(len(states)):
@@ -115,7 +128,7 @@ def _add_groups(
     sample: int,
     out: Graphs,
 ) -> None:
-    """Call it before the afterstate's spaces are added. They are numbered in their order."""
+    """Add an afterstate's groups. Its spaces must be added next, in the order of their numbers."""
     missing, terms = local(MISSING).boards, local(TERMS)
     first_space, first_message = out.lengths[SUM_OF_SPACES], _SPACE_ROWS + len(out.leads)
     list_missing(rules, free, reading.blocked, goals, context.side, missing)

@@ -1,7 +1,7 @@
-"""The groups of a player's sheet: what each still lacks, and what it would pay.
+"""Functions that find what each group of a player's sheet still lacks, and what it would pay.
 
-Groups 0-19 are the lines of the front and the back. The sets follow, and then two for each shape:
-its nearest place, and its nearest place on the opposite side.
+Groups 0-19 are the lines of the front and the back. The sets follow. Each shape then has two
+groups: its placement that is nearest to completion, and its nearest one on the opposite side.
 """
 
 import numpy as np
@@ -13,23 +13,24 @@ from ....game.scoring import sets_among
 from ....game.sheets.geometry import FRONT, LINES, SIDE, WIDTH, line_board
 from ....game.sheets.model import MAX_ICONS, MAX_SHAPES
 
-LINE, SET, NEAR_SHAPE, FAR_SHAPE = range(4)  # kinds of group
+LINE, SET, NEAR_SHAPE, FAR_SHAPE = range(4)  # These are the kinds of group.
 KINDS = 4
 FIRST_SET = 2 * LINES
 MAX_GROUPS = FIRST_SET + MAX_ICONS + 2 * MAX_SHAPES
 LINE_BOARDS = np.array([line_board(side, line, WIDTH) for side, line in np.ndindex(2, LINES)])
 
-_NO_PLACE = 1 << 62  # costs more than any place for a shape, and has no spaces
+_NO_PLACE = 1 << 62  # This costs more than any placement of a shape, and has no spaces.
 
 
 @inline
 def group_count(rules: Rules) -> int:
+    """Return the number of groups that a sheet has."""
     return FIRST_SET + 2 * rules.goals - rules.sets
 
 
 @inline
 def kind_and_goal(rules: Rules, group: int) -> tuple[int, int]:
-    """A line has no goal, so it gets 0."""
+    """Return a group's kind and its goal. A line belongs to no goal, and gets 0."""
     if group < FIRST_SET + rules.sets:
         return (LINE, 0) if group < FIRST_SET else (SET, group - FIRST_SET)
     index = group - FIRST_SET - rules.sets
@@ -38,12 +39,13 @@ def kind_and_goal(rules: Rules, group: int) -> tuple[int, int]:
 
 @inline
 def side_board(side: int) -> int:
+    """Return the board of all the spaces of one side."""
     return FRONT << (SIDE * side)
 
 
 @inline
 def stranded(rules: Rules, free: int, side: int) -> int:
-    """The free spaces of the other side, once no bubble is left to turn the sheet with."""
+    """Return the other side's free spaces if no bubble is left to turn the sheet, or else 0."""
     return 0 if free & rules.bubbles & side_board(side) else free & ~side_board(side)
 
 
@@ -51,7 +53,7 @@ def stranded(rules: Rules, free: int, side: int) -> int:
 def list_missing(rules: Rules, free: int, blocked: int, goals: int, side: int, out: Ints) -> None:
     """Write the board of the `free` spaces that each group lacks.
 
-    A group gets 0 if it is finished, or lacks a stranded space.
+    A group gets 0 if it is finished, or if it lacks a space that is `stranded`.
     """
     for line in range(FIRST_SET):
         out[line] = LINE_BOARDS[line] & free
@@ -74,7 +76,7 @@ def list_missing(rules: Rules, free: int, blocked: int, goals: int, side: int, o
 
 @inline
 def _nearest_place(rules: Rules, shape: int, free: int, blocked: int, side: int) -> int:
-    """The cost of the cheapest place, above the 25 bits of its free spaces.
+    """Return a shape's cheapest placement, as its cost above 25 bits for its free spaces.
 
     A bubble costs twice as much as a plain space, because it takes a whole turn.
     """
@@ -90,7 +92,7 @@ def _nearest_place(rules: Rules, shape: int, free: int, blocked: int, side: int)
 
 @inline
 def points_for(rules: Rules, group: int, missing: int, blocked: int, taken: int) -> int:
-    """What finishing a group would add to the score. `taken` has the goals that are claimed."""
+    """Return the points for finishing a group. `taken` has the goals that someone completed."""
     kind, goal = kind_and_goal(rules, group)
     if kind == LINE:
         return 0 if LINE_BOARDS[group] & blocked else rules.star
@@ -100,9 +102,9 @@ def points_for(rules: Rules, group: int, missing: int, blocked: int, taken: int)
 
 @inline
 def least_effort(rules: Rules, hidden: int, missing: int, side: int) -> tuple[int, int]:
-    """About the fewest flips, and the fewest turns, that would mark the `missing` spaces.
+    """Estimate the fewest flips of the sheet, and the fewest turns, to mark the `missing` spaces.
 
-    The `hidden` ones, which lie behind a bubble, can be had from either side, so they are left out.
+    A `hidden` space lies behind a bubble and can be marked from either side, so it is left out.
     """
     here, there = missing & ~hidden & side_board(side), missing & ~hidden & ~side_board(side)
     flips = max(2 * count(here & rules.bubbles) - 1, 2 * count(there & rules.bubbles), there != 0)
@@ -112,9 +114,9 @@ def least_effort(rules: Rules, hidden: int, missing: int, side: int) -> tuple[in
 
 @kernel
 def distance_to_end(rules: Rules, free: int, goals: int, side: int) -> tuple[int, int]:
-    """The icons and the turns that a player needs to end the game by the nearest sets.
+    """Return how many icons and turns a player needs to end the game with its nearest sets.
 
-    Each icon takes a turn, and turns the sheet over.
+    Marking an icon takes a whole turn, and flips the sheet.
     """
     needed = 0
     for _ in range(rules.sets_to_end - sets_among(rules, goals)):

@@ -1,6 +1,4 @@
-"""The general network in PyTorch, where it is trained. `compiled` plays with it."""
-
-from typing import Any
+"""The value network for any sheet, in PyTorch, where it is trained. `compiled` is its kernel."""
 
 import numpy as np
 import torch
@@ -10,8 +8,8 @@ from ....game.arrays import Floats, Records
 from ....game.compiled import kernel
 from ....game.compiled.vectors import LANES, load, store
 from ....game.setup import GameSetup
+from ...compiled_layers import as_array, compiled_layer
 from ...weights import Weights
-from ..general import KIND
 from ..network import Afterstates, outputs_at, values_of_margins
 from .compiled import FOR_GROUPS, FOR_HEAD, FOR_SPACES, OUTPUT_SCALE, SHAPES, SUM_SCALE, bounded
 from .graphs import (
@@ -30,9 +28,7 @@ from .graphs import (
 
 
 class GeneralNetwork(nn.Module):
-    """Its parameters are those of `compiled.Parameters`."""
-
-    any_sheet = True
+    """A graph network over spaces and groups. `compiled.Parameters` lists its weights."""
 
     def __init__(self, setup: GameSetup) -> None:
         super().__init__()
@@ -49,7 +45,7 @@ class GeneralNetwork(nn.Module):
         self.stage_biases.data[:, 1] = 1.5
 
     def forward(self, afterstates: Afterstates) -> tuple[Tensor, Tensor]:
-        """Each afterstate's value, and the size of error in it that counts as 1."""
+        """Return each afterstate's value, and the scale by which the loss divides its error."""
         batch = len(afterstates.states)
         graphs = Graphs(
             np.empty((LISTS, MAX_LINKS * batch), Link.dtype),
@@ -69,13 +65,15 @@ class GeneralNetwork(nn.Module):
         to_come, spread = outputs_at(outputs, stages)
         margins = leads + scales * bounded(to_come, *(bounds / scales))
         values = margins if solo else values_of_margins(margins, scales * spread)
-        return values, scales if solo else scales.clamp(min=10)  # the chance to win has one scale
+        # The chance to win does not shrink with a sheet's points, so its scale has a floor.
+        return values, scales if solo else scales.clamp(min=10)
 
     def weights(self) -> Weights:
-        return Weights.of(KIND, {"inputs": "graph"}, self)
+        """Return a copy of the current weights, in the form that a checkpoint stores."""
+        return Weights.of("general", {"inputs": "graph"}, self)
 
     def _hidden(self, graphs: Graphs) -> Tensor:
-        """The head's hidden layer: (afterstates, HALVES * LANES)."""
+        """Return the head's hidden layer, which has the shape (afterstates, HALVES * LANES)."""
         batch, groups, spaces = len(graphs.leads), *graphs.lengths[[SUM_OF_GROUPS, SUM_OF_SPACES]]
 
         def linked(which: int, targets: int, *sources: Tensor) -> Tensor:
@@ -96,30 +94,22 @@ class GeneralNetwork(nn.Module):
 
 
 def _sum_links(rows: Tensor, links: Records, targets: int) -> Tensor:
-    """(sources, LANES) -> (targets, LANES): a sparse matrix, given as `Link`s, times `rows`."""
-    if rows.is_cpu:
-        return _SumOfLinks.apply(rows, links, targets)
-    target, source, weight = (
-        torch.tensor(links[name], device=rows.device) for name in ("target", "source", "weight")
-    )
-    return rows.new_zeros(targets, LANES).index_add(0, target, weight[:, None] * rows[source])
+    """Multiply `rows` (sources, LANES) by a sparse matrix of `Link`s, to give (targets, LANES).
 
+    On a CPU a kernel does this, because `index_add` needs an array with a row for each link.
+    """
+    if not rows.is_cpu:
+        target, source, weight = (
+            torch.tensor(links[name], device=rows.device) for name in ("target", "source", "weight")
+        )
+        return rows.new_zeros(targets, LANES).index_add(0, target, weight[:, None] * rows[source])
 
-class _SumOfLinks(torch.autograd.Function):
-    """It spares a CPU the array with a row for each link that `index_add` needs."""
-
-    @staticmethod
-    def forward(ctx: Any, rows: Tensor, links: Records, targets: int) -> Tensor:
-        ctx.links, ctx.sources = links, len(rows)
-        sums = torch.zeros(targets, LANES)
-        _follow(rows.detach().contiguous().numpy(), links, False, sums.numpy())
+    def follow(starts: Tensor, backward: bool) -> Tensor:
+        sums = torch.zeros(len(rows) if backward else targets, LANES)
+        _follow(as_array(starts), links, backward, sums.numpy())
         return sums
 
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
-        sums = torch.zeros(ctx.sources, LANES)
-        _follow(gradients[0].contiguous().numpy(), ctx.links, True, sums.numpy())
-        return sums, None, None
+    return compiled_layer(lambda rows: (follow(rows, False), lambda g: (follow(g, True),)), rows)
 
 
 @kernel

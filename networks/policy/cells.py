@@ -1,0 +1,137 @@
+"""The network `cells`, which plays any sheet and never computes what a move would do.
+
+All spaces share one small network, and exchange features along lines, sets and neighbours. A
+mark's logit is read from its space, and a draft's logit from the spaces of its line.
+
+Activations have the shape (channels, n, S), for n observations and S spaces. Each layer and each
+pooling is then one large matrix product, which a CPU computes far faster than many small ones.
+"""
+
+from functools import lru_cache
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from ...formats.schema import Model, Whole
+from ...game.observations.encoding import observe
+from ...game.setup import GameSetup
+from ...game.sheets.geometry import WIDTH
+from ...game.state import States
+from ..kinds import MAX_LAYERS
+from ..tensors import join_logits, split_observations
+from .cell_inputs import DIE_INPUTS, SPACE_INPUTS, TABLE_INPUTS, Grid, cell_inputs, grid_of
+from .network import MASKED_LOGIT, PolicyNetwork
+
+_CHANNELS = 8  # A line pools this many channels of its spaces.
+_MESSAGE = 2  # A space sends this many channels to each of its neighbours, its lines and its set.
+_GAIN = 2.0  # Logits are multiplied by this, so that small steps can make a decisive policy.
+
+
+class CellNetwork(PolicyNetwork):
+    """A policy whose weights are shared between the spaces, for any sheet."""
+
+    kind = "cells"
+
+    class Settings(Model):
+        """These are the keys under `settings.network_settings` for the network `cells`."""
+
+        width: Whole = Field(32, ge=4, le=256, description="Each space has this many features.")
+        blocks: Whole = Field(
+            1,
+            ge=0,
+            le=MAX_LAYERS,
+            description="The spaces exchange learnt messages this many times.",
+        )
+
+    def __init__(self, setup: GameSetup, settings: Settings, values: int) -> None:
+        super().__init__(values, network_settings=settings.model_dump())
+        width = self.width = settings.width
+        self.table = nn.Linear(TABLE_INPUTS, 2 * width)
+        self.context_sizes = [width, _CHANNELS, _CHANNELS, 3, values, values * _CHANNELS]
+        self.context = nn.Linear(2 * width, sum(self.context_sizes))
+        self.space = nn.Linear(SPACE_INPUTS, width + 1, bias=False)  # One output skips to the head.
+        self.blocks = nn.ModuleList(_Block(width) for _ in range(settings.blocks))
+        self.head = nn.Linear(width, 1 + _CHANNELS)
+        self.die = nn.Linear(DIE_INPUTS, _CHANNELS, bias=False)
+        with torch.no_grad():  # The first policy is nearly uniform.
+            self.space.weight.mul_(2)[width] = 0
+            self.context.weight[width:] *= 0.1
+            self.context.bias[width:] = 0
+            self.head.weight *= 0.3
+            self.die.weight *= 0.1
+
+    def prepare(self, setup: GameSetup, states: States) -> tuple[Tensor, ...]:
+        observations, masks = self.tensors(*observe(setup, states))
+        return *cell_inputs(split_observations(observations), *_extent(setup)), masks.bool()
+
+    def forward(self, *prepared: Tensor) -> tuple[Tensor, Tensor]:
+        spaces, sets, lines, dice, table, legal = prepared
+        size = lines.shape[2] // 2
+        grid, is_open = grid_of(size, spaces.device), spaces[..., 0].contiguous()
+        context = self.context(self.table(table).relu_()).split(self.context_sizes, 1)
+        for_spaces, for_drafts, for_keeping, others, values, for_values = context
+
+        first = self.space.weight @ spaces.flatten(0, 1).T
+        hidden, direct = first.unflatten(1, is_open.shape).split(self.width)
+        hidden = (hidden + for_spaces.T[..., None]).relu_()
+        for block in self.blocks:
+            hidden = block(hidden, is_open, sets, grid)
+        marks, channels = (_GAIN * _layer(self.head, hidden)).split([1, _CHANNELS])
+        marks = marks.add(direct, alpha=3)
+
+        by_line = _pool_lines(nn.functional.softplus(marks + channels) * is_open, lines, grid)
+        drafts = (self.die(dice) + for_drafts[:, None] + 2 / _CHANNELS) @ by_line
+        own_line = (by_line * lines[:, 3:]).sum(2)
+        keep = (own_line * for_keeping).sum(1, keepdim=True)
+        others = _GAIN * others + nn.functional.pad(keep, (0, 2))
+        logits = join_logits(drafts.unflatten(2, (2, size)), marks.view(-1, size, size), others)
+        by_seat = for_values.unflatten(1, (-1, _CHANNELS)) * own_line.detach()[:, None]
+        return torch.where(legal, logits, MASKED_LOGIT), values + by_seat.sum(2) / 3
+
+
+class _Block(nn.Module):
+    """A residual layer in which each open space hears from its neighbours, lines and set."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.own = nn.Linear(width, width + 3 * _MESSAGE)
+        self.heard = nn.Linear(3 * _MESSAGE, width, bias=False)
+
+    def forward(self, hidden: Tensor, is_open: Tensor, sets: Tensor, grid: Grid) -> Tensor:
+        own, messages = _layer(self.own, hidden).split([len(hidden), 3 * _MESSAGE])
+        to_neighbours, to_lines, to_set = (messages * is_open).chunk(3)
+        heard = (
+            to_neighbours.relu() @ grid.neighbours,
+            to_lines @ grid.same_line,
+            (to_set.transpose(0, 1) @ sets.mT @ sets).transpose(0, 1),
+        )
+        mixed = torch.addmm(own.flatten(1), self.heard.weight / 3, torch.cat(heard).flatten(1))
+        return hidden + mixed.relu_().view_as(hidden)
+
+
+def _layer(layer: nn.Linear, inputs: Tensor) -> Tensor:
+    """Apply a linear layer to the first axis of `inputs`."""
+    outputs = torch.addmm(layer.bias[:, None], layer.weight, inputs.flatten(1))
+    return outputs.unflatten(1, inputs.shape[1:])
+
+
+def _pool_lines(channels: Tensor, lines: Tensor, grid: Grid) -> Tensor:
+    """Pool (channels, n, S) along each line into (n, channels, L), by the root of summed squares.
+
+    Two channels pool all of a line's spaces. The others pool only the spaces whose other line has
+    a number that one die shows, that two dice show, or that a die with an X shows.
+    """
+    once, twice, with_x, _ = lines.unbind(1)
+    always = torch.ones_like(once)
+    gates = torch.stack([once, once, once, twice, with_x, with_x, always, always]) @ grid.across
+    gated = gates.unflatten(2, (2, -1)) * channels.square()[:, :, None]
+    return (gated.flatten(2) @ grid.along + 1e-4).sqrt().transpose(0, 1)
+
+
+@lru_cache(maxsize=32)
+def _extent(setup: GameSetup) -> tuple[int, int, int]:
+    """Return the largest size and number of sets among a setup's sheets, and its number of dice."""
+    sheets = setup.sheet_rules
+    first_row = int(sheets["spaces"].max()) % (1 << WIDTH)
+    return first_row.bit_length(), int(sheets["sets"].max()), setup.players + 2
