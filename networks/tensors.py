@@ -17,12 +17,7 @@ from ..game.sheets.geometry import SIDE, SPACES, WIDTH, behind
 from ..game.sheets.model import MAX_ICONS, MAX_SHAPES
 from ..game.state import DICE, GOALS
 
-__all__ = ["SPACE_FEATURES", "Tensors", "join_logits", "split_observations"]
-
-SPACE_FEATURES = (
-    *("marked", "marked by rival 1", "marked by rival 2", "marked by rival 3"),
-    *("fresh", "blocked", "target", "exists", "bubble", "hive"),
-)
+__all__ = ["Tensors", "join_logits", "split_observations"]
 
 
 class Tensors(NamedTuple):
@@ -87,7 +82,7 @@ def split_observations(observations: Tensor) -> Tensors:
         )
     part = _Parts(observations.float())
     planes = _turned_planes(part)
-    spaces, icons = planes.split([len(SPACE_FEATURES), MAX_ICONS], 1)
+    spaces, icons = planes.split([planes.shape[1] - MAX_ICONS, MAX_ICONS], 1)
     goal_spaces = nn.functional.pad(icons, (0, 0) * 3 + (0, GOALS - MAX_ICONS))
     lines, dice = _lines_and_dice(part)
     return Tensors(spaces.movedim(1, -1), lines, dice, _goals(part), goal_spaces, _table(part))
@@ -152,7 +147,7 @@ class _Parts:
 
 
 def _turned_planes(part: _Parts) -> Tensor:
-    """Return the planes of `SPACE_FEATURES` and of the icons as (n, planes, 2, 5, 5)."""
+    """Return the planes of `Tensors.spaces` and of the icons as (n, planes, 2, 5, 5)."""
     flat = torch.cat([part.between("marks", "targets"), part.between("spaces", "icons")], 1)
     planes = flat.unflatten(1, (-1, SPACES))
     sides, sizes = part["sides"][:, 0, 1].long(), part["spaces"][:, 0, 0].sum(1).long()

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from ..tensors import Tensors
 
-SPACE_INPUTS, LINE_INPUTS, DIE_INPUTS, TABLE_INPUTS = 35, 4, 3, 113
+SPACE_INPUTS, LINE_INPUTS, DIE_INPUTS, TABLE_INPUTS = 35, 4, 3, 129
 
 
 class Grid(NamedTuple):
@@ -107,7 +107,7 @@ def cell_inputs(seen: Tensors, size: int, sets: int, dice: int) -> CellInputs:
         near_icons,
         torch.stack([shown, shown - 1, with_x, own_die], 1).clamp(0, 1),
         by_die,
-        torch.cat([seen.table[:, :41], *sums], 1),
+        torch.cat([seen.table, *sums], 1),
     )
 
 
