@@ -22,11 +22,11 @@ Code = Annotated[
     list[str] | None,
     typer.Option(metavar="MODULE:ATTRIBUTE", help="Allow files to import this code of yours."),
 ]
-Sheet = Annotated[str | None, typer.Option(help=SHEET_HELP)]
 Sheets = Annotated[  # A command passes this option's value through `one_or_pool`.
     list[str] | None,
     typer.Option(
-        help=f"{SHEET_HELP} For a pool, name one such as level1@test, or repeat this option."
+        metavar="SHEET",
+        help=f"{SHEET_HELP} For a pool, name one such as level1@test, or repeat this option.",
     ),
 ]
 Players = Annotated[

@@ -5,10 +5,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..game.threads import available_cores, thread_count
-
-__all__ = ["available_cores", "thread_count", "torch_threads"]
-
 # For each Python thread inside a `torch_threads` block, this has the number that applies outside.
 _outside: dict[int, int] = {}
 _lock = threading.Lock()
