@@ -11,6 +11,7 @@ import pytest
 from echt_spitze.envs import InputError
 from echt_spitze.evaluation import evaluate
 from echt_spitze.training import BenchmarkResult, benchmark
+from echt_spitze.training.benchmarking import report
 from echt_spitze.training.benchmarking.dispatch import Dispatcher
 from echt_spitze.training.benchmarking.latex import latex_text
 from echt_spitze.training.benchmarking.request import load_benchmark
@@ -72,6 +73,7 @@ def test_there_is_a_row_for_each_run_scaled_from_random_to_the_optimum(finished)
     rows = csv_rows(finished.folder / "results.csv")
     assert len(rows) == 3 * 2 * 5
     assert {row["status"] for row in rows} == {"finished"}
+    assert {row["sheet"] for row in rows} == {"mini"}
     assert {row["label"] for row in rows} == {"ppo-plain", *(f"'{LABEL} width={w}" for w in (4, 8))}
     solo = [run for run in finished.runs if run["players"] == 1]
     low, high = (extreme(solo, key=lambda run: run["score"]) for extreme in (min, max))
@@ -142,7 +144,8 @@ def test_a_label_needs_no_latex_package(label, latex):
     assert latex_text(label) == latex
 
 
-def test_a_moved_benchmark_redoes_only_what_is_missing(finished, tmp_path, capsys):
+def test_a_moved_benchmark_redoes_only_what_is_missing(finished, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(report, "draw_figures", lambda results: {})
     moved = shutil.copytree(finished.folder, tmp_path / "déjà vu")
     shutil.rmtree(moved / finished.runs[3]["folder"])
     kept = {path: path.stat().st_mtime_ns for path in moved.rglob("*.safetensors")}
@@ -165,6 +168,7 @@ def test_a_folder_is_never_given_to_another_benchmark(finished):
 
 
 def test_a_stop_leaves_a_report_and_the_same_command_carries_on(tmp_path, monkeypatch):
+    monkeypatch.setattr(report, "draw_figures", lambda results: {})
     store, advice = Dispatcher._store, r"1 of 4 runs.*benchmark\(resume="
 
     def store_and_stop(self, job, outcome):

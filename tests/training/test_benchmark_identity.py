@@ -11,7 +11,6 @@ from echt_spitze.envs import InputError, sheet_dict
 from echt_spitze.training import BenchmarkResult, benchmark
 from echt_spitze.training.benchmarking import report
 from echt_spitze.training.experiments.templates import WorkersCode
-from echt_spitze.training.experiments.workers import Worker
 from helpers import TINY_BENCHMARK, csv_rows, tiny_run
 from recordings import FIXTURES
 
@@ -43,11 +42,6 @@ def without_figures(monkeypatch, tmp_path):
     monkeypatch.setattr(report, "draw_figures", lambda results: {})
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
-
-
-@pytest.fixture
-def in_this_process(monkeypatch):
-    monkeypatch.setattr(Worker, "run", lambda _, job, answer: job(answer))
 
 
 def run(config, **options):
@@ -112,7 +106,7 @@ def test_a_notebooks_class_is_sent_to_the_workers_and_known_by_its_code(monkeypa
     assert marks(run_cell(5678, rerun=True)) == "5678.0"
 
 
-def test_a_changed_setting_init_file_or_sheet_is_named(in_this_process, tmp_path):
+def test_a_changed_setting_init_file_or_sheet_is_named(without_workers, tmp_path):
     def config(rounds=4, **overrides):
         entry = PLAIN | {"overrides": PLAIN["overrides"] | {"init": "start"} | overrides}
         tasks = [{"sheet": sheet_dict("mini") | {"solo_rounds": rounds}, "players": 1}]
@@ -145,7 +139,7 @@ def test_a_changed_setting_init_file_or_sheet_is_named(in_this_process, tmp_path
     assert BenchmarkResult.load("out/replaced/1").runs[0]["score"] == first.runs[0]["score"]
 
 
-def test_an_entry_whose_runs_all_failed_may_be_mended(in_this_process):
+def test_an_entry_whose_runs_all_failed_may_be_mended(without_workers):
     def entry(network):
         return SMALL | {"algorithms": [PLAIN | {"overrides": {"settings.network": network}}]}
 
@@ -157,7 +151,7 @@ def test_an_entry_whose_runs_all_failed_may_be_mended(in_this_process):
 
 
 @pytest.mark.parametrize("name", ["benchmark", "benchmark-pools"])
-def test_an_old_folder_takes_its_original_config_again(name, in_this_process):
+def test_an_old_folder_takes_its_original_config_again(name, without_workers):
     folder = shutil.copytree(STORED / name, "out")
     old = csv_rows(STORED / name / "results.csv")[0]
     assert BenchmarkResult.load(folder).runs[1]["status"] == "pending"
@@ -169,7 +163,7 @@ def test_an_old_folder_takes_its_original_config_again(name, in_this_process):
     assert run(STORED / f"{name}.yaml").runs == result.runs
 
 
-def test_an_old_folder_keeps_its_optimiser_clock_and_scored_sheets(in_this_process, tmp_path):
+def test_an_old_folder_keeps_its_optimiser_clock_and_scored_sheets(without_workers, tmp_path):
     """The fixture's config left the optimiser to its default, which was then `adam`."""
     old = STORED / "benchmark-defaults"
     shutil.copytree(old, tmp_path / "out")

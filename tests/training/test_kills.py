@@ -13,7 +13,6 @@ import numpy as np
 import pytest
 
 from echt_spitze.training import benchmark, train, tune
-from echt_spitze.training.experiments.workers import Worker
 from echt_spitze.training.runs import loop
 from helpers import TINY_BENCHMARK, outcome_of, wait_for, without_times
 
@@ -73,13 +72,6 @@ def test_a_run_killed_twenty_times_ends_like_an_unbroken_one(tmp_path, algorithm
     kill_repeatedly(lambda: train_or_resume(algorithm, tmp_path / "killed"), writes=5)
     killed = train_or_resume(algorithm, tmp_path / "killed")
     np.testing.assert_equal(outcome_of(killed.folder), outcome_of(unbroken.folder))
-
-
-@pytest.fixture
-def without_workers(monkeypatch):
-    """Do every job in this process, so that the jobs' own writes can kill it."""
-    monkeypatch.setattr(Worker, "run", lambda _, job, answer: job(answer))
-    monkeypatch.setattr(loop, "curve_png", lambda *_: b"")
 
 
 def test_a_benchmark_killed_twenty_times_ends_like_an_unbroken_one(without_workers, tmp_path):

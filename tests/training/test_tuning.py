@@ -8,7 +8,6 @@ import pytest
 from echt_spitze.agents import load_agent
 from echt_spitze.envs import InputError
 from echt_spitze.training import PPO, TuneResult, train, tune
-from echt_spitze.training.experiments.workers import Worker
 from echt_spitze.training.tuning import search
 from helpers import csv_rows
 
@@ -61,10 +60,8 @@ def without_times(result):
 
 
 @pytest.fixture
-def in_this_process(monkeypatch):
-    monkeypatch.setattr(Worker, "run", lambda _, job, answer: job(answer))
+def quickly(without_workers, monkeypatch):
     monkeypatch.setattr("echt_spitze.training.tuning.plot.plot_trials", lambda *_: b"")
-    monkeypatch.setattr("echt_spitze.training.runs.loop.curve_png", lambda *_: b"")
 
 
 def test_the_command_writes_a_config_that_trains_to_the_best_trials_score(command, tmp_path):
@@ -91,7 +88,7 @@ def test_the_command_writes_a_config_that_trains_to_the_best_trials_score(comman
     assert "steps was 256 and is now 300" in errors and "--rerun" in errors
 
 
-def test_poor_trials_are_pruned_and_a_stop_changes_nothing(in_this_process, monkeypatch, tmp_path):
+def test_poor_trials_are_pruned_and_a_stop_changes_nothing(quickly, monkeypatch, tmp_path):
     config = dial({"low": 0.2, "high": 1}, 9)
     whole = tune(config, out=tmp_path / "whole", progress=False)
     pruned = [row for row in whole.trials if row["status"] == "pruned"]
@@ -114,7 +111,7 @@ def test_poor_trials_are_pruned_and_a_stop_changes_nothing(in_this_process, monk
     assert without_times(resumed) == without_times(whole)
 
 
-def test_no_values_are_trained_twice_and_a_failure_is_recorded(in_this_process, tmp_path):
+def test_no_values_are_trained_twice_and_a_failure_is_recorded(quickly, tmp_path):
     result = tune(dial([1, -1, 0], 4, seeds=2), out=tmp_path, progress=False)
     by_value = {row["settings.x"]: row for row in result.trials[:3]}
     assert [by_value[x]["steps"] for x in (0, 1)] == [8, 8]
@@ -128,14 +125,14 @@ def test_no_values_are_trained_twice_and_a_failure_is_recorded(in_this_process, 
     ]
 
 
-def test_a_search_whose_trials_all_fail_gives_up_and_can_be_mended(in_this_process, tmp_path):
+def test_a_search_whose_trials_all_fail_gives_up_and_can_be_mended(quickly, tmp_path):
     with pytest.raises(InputError, match=r"no trial has finished.*x is negative"):
         tune(dial({"low": -2.0, "high": -1.0}, 50), out=tmp_path, progress=False)
     assert len(csv_rows(tmp_path / "trials.csv")) == 5
     assert len(tune(dial([1], 1), out=tmp_path, progress=False).trials) == 1
 
 
-def test_a_subclass_is_tuned_on_its_own_settings_by_the_margin(in_this_process, tmp_path):
+def test_a_subclass_is_tuned_on_its_own_settings_by_the_margin(quickly, tmp_path):
     class Weighted(PPO):
         class Settings(PPO.Settings):
             weight: float = 0.0
@@ -148,6 +145,11 @@ def test_a_subclass_is_tuned_on_its_own_settings_by_the_margin(in_this_process, 
     result = tune(config | {"search": {"settings.weight": {"low": 0, "high": 1}}}, out=tmp_path)
     assert 0 < result.values["settings.weight"] < 1
     assert result.score == result.trials[0]["margin"] < 0
+
+
+def test_a_training_config_is_no_tuning_file():
+    with pytest.raises(InputError, match="ppo: no such tuning file"):
+        tune("ppo")
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from echt_spitze.agents import solve
 from echt_spitze.envs import InputError, sheet_dict
 from echt_spitze.game.setup import GameSetup
 from echt_spitze.training import benchmark
-from echt_spitze.training.benchmarking import scoring
+from echt_spitze.training.benchmarking import report, scoring
 from echt_spitze.training.benchmarking.planning import make_plan
 from echt_spitze.training.benchmarking.request import load_benchmark
 from helpers import ROOT, TINY_BENCHMARK, csv_rows, tiny_run
@@ -33,6 +33,11 @@ def finished(tmp_path_factory):
     result = benchmark(CONFIG, out=tmp_path_factory.mktemp("unseen"), progress=False)
     assert not result.failures
     return result
+
+
+@pytest.fixture
+def quickly(without_workers, monkeypatch):
+    monkeypatch.setattr(report, "draw_figures", lambda results: {})
 
 
 def test_each_sheet_is_scaled_by_itself_and_the_gap_is_their_difference(finished):
@@ -76,7 +81,9 @@ def test_the_output_for_a_paper_equals_the_csvs(finished):
     assert settings["cpu"]
 
 
-def test_algorithms_and_seeds_can_be_added_without_running_the_rest_again(finished, tmp_path):
+def test_algorithms_and_seeds_can_be_added_without_running_the_rest_again(
+    finished, quickly, tmp_path
+):
     folder = shutil.copytree(finished.folder, tmp_path / "more")
     kept = {path: path.stat().st_mtime_ns for path in folder.rglob("result.json")}
     more = CONFIG | {"algorithms": [ENTRY | {"label": "new"}, ENTRY]}
@@ -139,7 +146,7 @@ def test_the_scored_training_sheets_are_spread_over_a_lists_parts(sheet, places)
     assert scoring.spread_places(GameSetup(sheet, 1).source) == list(places)
 
 
-def test_solving_is_announced_and_survives_a_stop(finished, tmp_path, monkeypatch, capsys):
+def test_solving_is_announced_and_survives_a_stop(finished, quickly, tmp_path, monkeypatch, capsys):
     solved, optimum = [], scoring.optimum
 
     def stop_at_the_third(setup):

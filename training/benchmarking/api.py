@@ -31,7 +31,7 @@ REPORT = "report.html"
 
 @dataclass(frozen=True, repr=False)
 class BenchmarkResult:
-    """The results of a benchmark. A notebook shows them as a ranking and learning curves.
+    """Holds the results of a benchmark. A notebook shows them as a ranking and learning curves.
 
     Attributes:
         folder: The benchmark's folder.

@@ -26,6 +26,7 @@ def start_or_extend(
 ) -> BenchmarkPlan:
     """Store the benchmark that `request` asks for in `folder`, and keep what is there already."""
     plan = make_plan(request)
+    code = [*code, *plan.code]  # Checking the request has shown that its code is allowed.
     new: Collection[int] = range(len(plan.entries))
     stored = storage.read_plan(folder) if (folder / storage.PLAN).exists() else None
     if stored and (changes := _task_changes(folder, stored, plan, request)):
@@ -105,7 +106,7 @@ def _entry_changes(
         if edited := edited + _edited_files(folder, stored, index):
             return edited
     try:
-        configs = storage.read_configs(folder, stored, index, [*code, *variant.code])
+        configs = storage.read_configs(folder, stored, index, code)
     except InputError as error:
         return [f"its stored config cannot be used now ({error})"]
     found: dict[str, str] = {}

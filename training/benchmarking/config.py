@@ -39,7 +39,7 @@ Workers = Annotated[
 
 
 class TaskConfig(Model):
-    """One item of `tasks`."""
+    """A task is one item of `tasks`. It says what is played, and by how many players."""
 
     sheet: SheetValue = Field(DEFAULT_SHEET, description="The sheet or the pool to train on.")
     players: Annotated[Whole, Field(ge=1, le=4)] = Field(2, description="The number of players.")
@@ -49,7 +49,7 @@ class TaskConfig(Model):
 
 
 class Entry(Model):
-    """One item of `algorithms`."""
+    """An entry is one item of `algorithms`. It names a training config, and may change it."""
 
     config: str = Field(
         description="A training config, by name or path, or your algorithm as `module:attribute`."
@@ -80,7 +80,7 @@ class Entry(Model):
 
 
 class Curve(Model):
-    """The section `checks`, which sets how each run's learning curve is measured."""
+    """The section `checks` sets how each run's learning curve is measured."""
 
     count: Annotated[Whole, Field(ge=1, le=100)] = Field(
         10, description="The number of points on a learning curve, after the one at step 0."

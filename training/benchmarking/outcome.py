@@ -10,10 +10,10 @@ from ..experiments.templates import Failure
 
 
 class Outcome(Model):
-    """The content of a job's `result.json`. A job that has this file has finished or failed."""
+    """This model is the content of `result.json`, which a job gets when it finishes or fails."""
 
     format: Format = 1
-    status: Literal["finished", "failed"] = "finished"
+    status: Literal["finished", "failed"] = Field("finished", description="How the job ended.")
     error: str | None = Field(None, description="Why the job failed, in one line.")
     trace: str | None = Field(None, description="The traceback of the error.")
     steps: Whole | None = Field(None, description="The steps that the run took.")

@@ -15,7 +15,7 @@ _BASELINES = "yardsticks"  # This folder holds the results of the fixed agents.
 
 
 class PlannedTask(Model):
-    """A task: the sheets that its runs train on and are scored on, and the ends of its scale."""
+    """A task says which sheets its runs train on and are scored on, and how they are scaled."""
 
     sheet: str = Field(description="The name of a shipped sheet or a pool, or a file's stem.")
     players: Whole = Field(description="The number of players.")
@@ -39,6 +39,7 @@ class PlannedTask(Model):
 
     @property
     def label(self) -> str:
+        """Return the task's name in the report, such as `mini@0-15 to mini@test, solo`."""
         sheets = f"{self.sheet} to {self.test}" if self.test else self.sheet
         return f"{sheets}, {self.seats}"
 
@@ -61,8 +62,8 @@ class PlannedEntry(Model):
 
     label: str = Field(description="The entry's name in the report.")
     algorithm: str = Field(description="The `algorithm` of the entry's config.")
-    looks_ahead: bool | None = Field(description="What the user stated for this key.")
-    game_network: bool | None = Field(description="What the user stated for this key.")
+    looks_ahead: bool | None = Field(description="Whether the user says that its agent searches.")
+    game_network: bool | None = Field(description="Whether the user says it has built-in rules.")
     code: dict[str, str | None] = Field(
         description="A hash of each piece of the user's code, by name. It is None until taken."
     )
@@ -86,7 +87,7 @@ class Job(NamedTuple):
 
 
 class BenchmarkPlan(Model):
-    """The content of `benchmark.json`."""
+    """This model is the content of `benchmark.json`."""
 
     newest_format = 2
 
@@ -101,8 +102,12 @@ class BenchmarkPlan(Model):
     added_seeds: list[Whole] = Field(
         default_factory=list, description="The seeds added later, which a config need not list."
     )
-    tasks: list[PlannedTask] = Field(min_length=1, max_length=MAX_TASKS)
-    entries: list[PlannedEntry] = Field(min_length=1, max_length=MAX_ENTRIES)
+    tasks: list[PlannedTask] = Field(
+        min_length=1, max_length=MAX_TASKS, description="The tasks, in their order."
+    )
+    entries: list[PlannedEntry] = Field(
+        min_length=1, max_length=MAX_ENTRIES, description="The entries, in their order."
+    )
     workers: Workers = None
 
     @property
@@ -112,6 +117,7 @@ class BenchmarkPlan(Model):
 
     @property
     def seconds_name(self) -> str:
+        """Return what the report calls the seconds of this benchmark's clock."""
         return "CPU seconds" if self.clock == "cpu" else "seconds"
 
     def template(self, task: int, entry: int) -> str:

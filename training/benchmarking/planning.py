@@ -43,8 +43,7 @@ def plan_entry(variant: Variant) -> PlannedEntry:
 def _plan_task(task: CheckedTask) -> PlannedTask:
     setup, sheet = task.setup, task.config.sheet
     is_one_name = isinstance(sheet, str) and not setup.is_pool
-    is_file = is_one_name and setup.sheet.name != without_prefix(sheet)
-    name = Path(sheet).stem if is_file else setup.source.name
+    name = Path(without_prefix(sheet)).stem if is_one_name else setup.source.name
     planned: dict[str, Any] = {"sheet": _printable(name), "players": setup.players}
     opponents = ["greedy-v0"]
     if task.test or setup.is_pool:

@@ -31,7 +31,7 @@ _SHARED = ("seed", "steps", "seconds", "clock", "threads", "checks", "env.sheet"
 
 @dataclass(frozen=True)
 class CheckedTask:
-    """A task with its sheets loaded. `test` is always a pool."""
+    """Holds a task with its sheets loaded. Its `test` is always a pool."""
 
     config: TaskConfig  # Its paths are valid from the current folder.
     setup: GameSetup
@@ -106,6 +106,7 @@ class _Reader:
         self.tasks = self._tasks()
 
     def check_size(self) -> None:
+        """Refuse too many entries or runs, before any grid is spelt out."""
         grids = map(self._axes, range(len(self.config.algorithms)))
         entries = sum(prod(map(len, axes)) for axes in grids)
         runs = entries * len(self.tasks) * len(self.config.seeds)

@@ -29,13 +29,15 @@ PREFIX: dict[Split, str] = {"train": "", "test": "test_"}  # A split's metrics h
 
 
 class Scores(NamedTuple):
-    """An agent's metrics by name. On pools, `by_sheet` has each metric's mean on each sheet."""
+    """Holds an agent's metrics by name. On pools, `by_sheet` has their means on each sheet."""
 
     overall: dict[str, Estimate]
     by_sheet: dict[str, list[float]]
 
 
 class _Optima(Model):
+    """This model is the content of `optima.json`."""
+
     format: Format = 1
     optima: list[float | None] = Field(
         description="The optimum of each scored sheet so far, or None if it is too large to solve."

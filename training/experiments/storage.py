@@ -1,4 +1,4 @@
-"""These functions read and write the JSON files of a benchmark or a search, and move old ones."""
+"""These functions read and write the files of a benchmark or a search, and set old ones aside."""
 
 import itertools
 from collections.abc import Callable, Iterable, Mapping

@@ -28,7 +28,7 @@ from .storage import write_files
 
 @dataclass(frozen=True)
 class WorkersCode:
-    """The user's code that a job needs, in a form that can be sent to a worker."""
+    """Holds the user's code that a job needs, in a form that can be sent to a worker."""
 
     names: tuple[str, ...]
     packed: str  # This carries the classes that a worker cannot import, such as a notebook's.
@@ -50,7 +50,10 @@ class WorkersCode:
 
 @cache
 def _require_same(module: str, expected: str) -> None:
-    """A process keeps a module once it is imported, so a check that passed is not repeated."""
+    """Refuse a module whose source does not have the expected hash.
+
+    A process keeps a module once it has imported it, so a check that passed is not repeated.
+    """
     if module_hash(module) != expected:
         raise InputError(
             f"the module {module} was edited after the work started, or this worker cannot find "
@@ -59,7 +62,7 @@ def _require_same(module: str, expected: str) -> None:
 
 
 class Failure(NamedTuple):
-    """Why a job failed, as one line. The traceback is None if the line says all that is needed."""
+    """Says in one line why a job failed. The traceback is None if that line is enough."""
 
     error: str
     trace: str | None = None

@@ -32,7 +32,7 @@ _NAMES = {
 
 
 class Change(NamedTuple):
-    """A dotted key of a training config, its new value, and the place where that was typed."""
+    """A change gives a dotted key a new value. `place` says where the user typed the change."""
 
     key: str
     value: Any
@@ -45,7 +45,7 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True)
 class BaseConfig:
-    """A training config that has been read, but not checked yet."""
+    """Holds a training config that has been read, but not checked yet."""
 
     document: Document
     folder: Path | None  # Paths in the config may be relative to this folder.

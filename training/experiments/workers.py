@@ -32,7 +32,7 @@ class WorkerDied(Exception):
 
 
 class Worker:
-    """A process that does one job at a time. It is started when needed, and again after a crash."""
+    """Does one job at a time in a process, which it starts when needed and again after a crash."""
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None

@@ -9,7 +9,7 @@ from typing import Any, Self
 from ...formats.advice import how_to_resume
 from ...formats.documents import Document, Origin
 from ...formats.errors import InputError
-from ...formats.paths import user_path
+from ...formats.paths import exists, user_path
 from ...formats.schema import validate
 from ...formats.tables import Table
 from ...formats.users_code import AllowedCode, allowed_names
@@ -28,13 +28,12 @@ from .output import BEST_CONFIG, PLOT, TABLE, describe, trial_rows, value_text
 from .records import PLAN, TRIALS, Trial, TuningPlan, ranked, read_plan, read_trials
 from .space import SearchSpace
 
-_NO_SHIPPED_FILES = Path(__file__).parent  # No tuning files are shipped, and this folder has none.
 _LEADERS = 5  # This many of the best trials are printed.
 
 
 @dataclass(frozen=True, repr=False)
 class TuneResult:
-    """The results of a search. A notebook shows the best trials and the plot.
+    """Holds the results of a search. A notebook shows the best trials and the plot.
 
     Attributes:
         folder: The folder of the search.
@@ -142,7 +141,9 @@ def tune(
     elif config is None:
         raise InputError("name a tuning file, or a search to resume")
     else:
-        document, beside = read_config(config, _NO_SHIPPED_FILES)
+        if isinstance(config, str | os.PathLike) and not exists(config := user_path(config)):
+            raise InputError(f"{config}: no such tuning file; it needs the keys config and search")
+        document, beside = read_config(config)
         override(document, overrides)
     space = SearchSpace(Variations(document, beside, allowed_names(code)))
     plan = space.plan()

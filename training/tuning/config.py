@@ -23,7 +23,7 @@ _Seeds = Annotated[
 
 
 class Range(Model):
-    """A range of numbers under `search`. It gives whole numbers if its key takes only those."""
+    """A range under `search` gives numbers, which are whole if its key takes only whole ones."""
 
     low: Any = Field(description="The lowest value to try.")
     high: Any = Field(description="The highest value to try.")
@@ -33,7 +33,7 @@ class Range(Model):
 class Resumed(Model):
     """These are the keys that may be set when a search is resumed."""
 
-    trials: Trials | None = None
+    trials: Trials | None = Field(None, description="The new total number of trials.")
     workers: Workers = None
 
 

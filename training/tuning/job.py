@@ -21,7 +21,7 @@ class TrialOrder:
     seeds: list[int]
     metric: str
     checks: int  # This is the number of checks in one run.
-    budget: tuple[str, float]  # These are a column of the metrics, and its value at a run's end.
+    budget: tuple[str, float]  # A run ends when this column of its metrics reaches this value.
     code: WorkersCode
 
     def __call__(self, ask: Ask) -> dict[str, Any]:

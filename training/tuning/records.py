@@ -15,7 +15,7 @@ PLAN, TRIALS, RECORD = "tuning.json", "trials", "trial.json"
 
 
 class Dimension(NamedTuple):
-    """The values that one key may take: either its `choices`, or a range from `low` to `high`."""
+    """Says which values one key may take: its `choices`, or a range from `low` to `high`."""
 
     choices: list[Any] | None = None
     low: Any = None
@@ -29,7 +29,7 @@ class Dimension(NamedTuple):
 
 
 class TuningPlan(Model):
-    """The content of `tuning.json`."""
+    """This model is the content of `tuning.json`."""
 
     format: Format = 1
     config: dict[str, JsonValue] = Field(description="The tuning file, as the user gave it.")
@@ -45,14 +45,17 @@ class TuningPlan(Model):
 
 
 class Trial(Model):
-    """The content of a trial's `trial.json`. A trial tries one combination of values."""
+    """A trial tries one combination of values. This model is the content of its `trial.json`."""
 
     format: Format = 1
     number: Whole = Field(description="The trial's place in the search, counted from 0.")
     values: dict[str, JsonValue] = Field(description="The value of each searched key.")
-    status: Literal["running", "finished", "pruned", "failed"] = "running"
+    status: Literal["running", "finished", "pruned", "failed"] = Field(
+        "running", description="Whether the trial has ended, and how."
+    )
     checks: dict[int, float] = Field(
-        default_factory=dict, description="The result of each check, numbered across all seeds."
+        default_factory=dict,
+        description="The result of each check. The numbers run on from seed to seed.",
     )
     figures: dict[str, float] = Field(
         default_factory=dict, description="The metrics of the last check, as means over the seeds."

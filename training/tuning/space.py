@@ -27,7 +27,7 @@ _HOW_TO_SEARCH = "a list of values such as [1, 2, 4], or a range such as {low: 1
 
 
 class SearchSpace:
-    """A checked tuning file, which makes the training config for any values of its keys."""
+    """Checks a tuning file, and makes the training config for any values of the searched keys."""
 
     def __init__(self, variations: Variations) -> None:
         self.variations, self.document = variations, variations.document
