@@ -142,7 +142,7 @@ class Config(TaskOptions):
 
     @property
     def default_reward(self) -> str:
-        """Return `margin` for games with rivals, as it is denser than `win` and safe in self-play."""
+        """Return `margin` if there are rivals, as it is denser than `win` and safe in self-play."""
         return "score" if self.env.players == 1 else "margin"
 
 
