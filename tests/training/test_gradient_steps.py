@@ -6,7 +6,7 @@ import torch
 
 from echt_spitze.game.state import STATE
 from echt_spitze.networks.policy.network import MASKED_LOGIT
-from echt_spitze.networks.torch_scope import seeded
+from echt_spitze.networks.torch_scope import torch_scope
 from echt_spitze.training.algorithms.common.sampling import sample_actions
 from echt_spitze.training.algorithms.common.soap import Soap
 from echt_spitze.training.algorithms.ppo import PPOBatch, PPORollout
@@ -100,7 +100,7 @@ def test_the_gradient_is_clipped_over_all_that_the_optimiser_trains():
 
 def error_after_fitting(optimiser_class):
     """Return the error left in a linear regression with correlated inputs, where Adam is slow."""
-    with seeded(0):
+    with torch_scope(0):
         inputs = torch.randn(256, 1) + 0.1 * torch.randn(256, 12)
         targets, weights = inputs @ torch.randn(2, 12, 5), torch.zeros(2, 12, 5).requires_grad_()
     optimiser = optimiser_class([weights])
