@@ -103,10 +103,9 @@ def test_a_search_that_cannot_be_made_is_refused(run, tmp_path):
             load_agent(name)
 
 
-def test_a_users_file_wins_over_the_new_names(run, tmp_path, monkeypatch):
+def test_a_users_file_with_a_shipped_name_must_be_told_apart(run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "alphazero").write_text("algorithm: ppo")
-    for name in ("mcts", "mcts@8"):
-        (tmp_path / name).write_bytes(run.best.read_bytes())
-        assert load_agent(name).weights.kind == "plain"
-    assert read_checkpoint(tiny_run("alphazero", "run", {"steps": 100}).best).algorithm == "ppo"
+    (tmp_path / "mcts").write_bytes(run.best.read_bytes())
+    with pytest.raises(InputError, match=r"\./mcts"):
+        load_agent("mcts")
+    assert load_agent("./mcts").weights.kind == "plain"

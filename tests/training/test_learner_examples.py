@@ -47,9 +47,12 @@ def test_level_replay_favours_the_sheets_with_the_highest_scores():
 
 def test_both_examples_run_in_a_benchmark_beside_the_unchanged_learner(tmp_path):
     small = {"settings.games": 8, "settings.layers": [8]}
-    changes = [{}, {"algorithm": MAGNET}, {"algorithm": LEVEL_REPLAY}]
+    entries = [
+        {"config": "ppo-plain", "label": name, "overrides": small | {"algorithm": name}}
+        for name in ("ppo", MAGNET, LEVEL_REPLAY)
+    ]
     config = {
-        "algorithms": [{"config": "ppo-plain", "overrides": small | each} for each in changes],
+        "algorithms": entries,
         "tasks": [{"sheet": "mini@0-3", "players": 1, "test": ["mini@test0", "mini@test1"]}],
     }
     config |= {"seeds": 1, "steps": 700, "games": 20, "checks": {"count": 1, "games": 4}}
