@@ -66,7 +66,7 @@ class Memory:
 
     def text(self, sheet: Sheet) -> str:
         """Return a line for each round so far, with the moves named as in the prompts."""
-        lines = []
+        lines: list[str] = []
         parts = (part.tolist() for part in (self.sides, *self.rounds))
         for sides, (first, second), drafts, reroll, marks in zip(*parts, strict=True):
             if first[0] == NOTHING:
