@@ -1,5 +1,7 @@
-"""The icons. Each fits a circle of radius 50 around the origin. Their shapes all differ, so they
-can be told apart without colour.
+"""This module draws the icons that lie in a sheet's bubbles.
+
+Each drawing fits a circle of radius 50 around the origin. The shapes all differ, so players can
+tell the icons apart without seeing their colours.
 """
 
 # ruff: noqa: E501 (a path reads best on one line)
@@ -13,10 +15,12 @@ BLUE, ICE, PURPLE, WHITE = "#4a7fe8", "#dff4ff", "#9a6ad6", "#ffffff"
 
 
 def _shine(path: str) -> Outline:
+    """Return a white stroke that looks like reflected light."""
     return Outline(path, None, WHITE, 5, 0.8)
 
 
 def _facets(path: str) -> Outline:
+    """Return thin lines for the details inside a drawing."""
     return Outline(path, width=2.5)
 
 
@@ -98,23 +102,29 @@ BY_NAME: dict[str, Parts] = {
     ),
 }  # fmt: skip
 
-SPARE: tuple[Parts, ...] = (
-    (Outline("M0 42C-66 -2 -32 -56 0 -22C32 -56 66 -2 0 42Z", RED),),
-    (Outline("M14 -42C-56 -44 -56 52 16 42Q30 38 38 26C-8 34 -22 -20 14 -42Z", YELLOW),),
-    (Outline(polygon(0, -43, 40, 29, -40, 29), GREEN),),
-    (Outline(box(-31, -31, 62, 62, 6), BLUE),),
-    (Outline(polygon(14, -46, -30, 8, -5, 8, -14, 46, 30, -10, 5, -10), ORANGE),),
-    (Outline(circle(0, 0, 38), PURPLE), Outline(circle(0, 0, 17), WHITE)),
-    (
+# These plain drawings also stand in for icons whose names have no drawing.
+SPARE: dict[str, Parts] = {
+    "heart": (Outline("M0 42C-66 -2 -32 -56 0 -22C32 -56 66 -2 0 42Z", RED),),
+    "moon": (Outline("M14 -42C-56 -44 -56 52 16 42Q30 38 38 26C-8 34 -22 -20 14 -42Z", YELLOW),),
+    "triangle": (Outline(polygon(0, -43, 40, 29, -40, 29), GREEN),),
+    "square": (Outline(box(-31, -31, 62, 62, 6), BLUE),),
+    "bolt": (Outline(polygon(14, -46, -30, 8, -5, 8, -14, 46, 30, -10, 5, -10), ORANGE),),
+    "ring": (Outline(circle(0, 0, 38), PURPLE), Outline(circle(0, 0, 17), WHITE)),
+    "leaf": (
         Outline("M-32 32C-44 -16 -10 -38 34 -34C38 10 16 44 -32 32Z", LIME),
         _facets("M-32 32L14 -14"),
     ),
-    (Outline(polygon(-29, -36, 29, -36, 6, 0, 29, 36, -29, 36, -6, 0), TEAL),),
-)
+    "hourglass": (Outline(polygon(-29, -36, 29, -36, 6, 0, 29, 36, -29, 36, -6, 0), TEAL),),
+}
 
 
 def icons_for(sheet: Sheet) -> dict[str, Parts]:
-    """A different drawing for each icon's key: the one of its name, or else a spare one."""
-    named, spare = dict(BY_NAME), iter(SPARE)
-    sets = (goal for goal in sheet.goals if goal.key)
-    return {str(goal.key): named.pop(goal.name.lower(), ()) or next(spare) for goal in sets}
+    """Return a different drawing for each of the sheet's icons, by the icon's key.
+
+    An icon gets the drawing that has its name. The other icons then get the spare drawings that
+    are left.
+    """
+    unused = BY_NAME | SPARE
+    named = {goal.key: unused.pop(goal.name.lower(), ()) for goal in sheet.goals if goal.key}
+    spare = (unused[name] for name in SPARE if name in unused)
+    return {key: drawing or next(spare) for key, drawing in named.items()}

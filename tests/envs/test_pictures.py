@@ -103,7 +103,7 @@ def test_a_notebook_shows_the_sheet_and_then_the_game_with_names_as_text():
 
 
 def test_icons_differ_without_colour():
-    drawings = [*icons.BY_NAME.values(), *icons.SPARE]
+    drawings = [*icons.BY_NAME.values(), *icons.SPARE.values()]
     assert all_differ([grey(artwork.alone(parts, "icon")) for parts in drawings])
 
 
