@@ -1,55 +1,77 @@
-"""Game records: the sheet, the dice and the actions, from which the rules give everything else."""
+"""A game record stores the sheet, the dice and the actions. The rules give everything else."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BeforeValidator, Field
 
+from ..formats.decoding import decode_text
+from ..formats.documents import Document
 from ..formats.errors import InputError, one_of
-from ..formats.files import decode_text
 from ..formats.json_documents import parse_json
+from ..formats.migrations.records import upgrade_record
 from ..formats.schema import Format, Model, Whole, validate
 from .deals import compile_script, rolls_of
 from .games import Games
 from .reset_options import ResetOptions
 from .setup import GameSetup
-from .sheets.loading import load_sheet
 from .sheets.model import MAX_ROUNDS, Name, Sheet
-from .sheets.names import SHIPPED
+from .sheets.names import SHIPPED, shipped_sheet
 from .state import EXTRA, MARK, OVER, SEATS, STATE, State, States
 
 MAX_BYTES = 256 * 1024
-PERSON = "person"
+PERSON = "person"  # This name means that a human has the seat.
 
-Rolls = list[list[list[int]]]  # as `reset` takes them
+Rolls = list[list[list[int]]]  # The indices are round, throw and die, as for `env.reset`.
 
 
 class Replay(NamedTuple):
-    """The position before each action, and the one after the last."""
+    """These arrays hold the position before each action, and the position after the last one."""
 
     states: States
-    views: States  # each as its mover knows it
+    views: States  # A view is a state without the marks that its mover may not see yet.
+
+
+class Replaced(Model):
+    """This agent had a seat until another player took the seat over."""
+
+    seat: Annotated[Whole, Field(ge=0)]
+    name: Name
+    until: Annotated[Whole, Field(ge=0)]  # This many actions had been played at the takeover.
 
 
 @dataclass(frozen=True)
 class Record:
-    """A game, finished or not. `names` says who had each seat; they are labels and nothing more."""
+    """A record describes one game, which may be unfinished.
+
+    Attributes:
+        setup: The sheet and the number of players.
+        names: The name of the player who has each seat now. A name is only a label, so it never
+            makes the reader load a file or a module.
+        rolls: The dice of every round so far.
+        actions: The actions so far, in order.
+        fingerprints: A hash of the checkpoint file for each seat that a user's checkpoint has.
+        replaced: The agents that had a seat before its present player, the earliest first.
+    """
 
     setup: GameSetup
     names: tuple[str, ...]
     rolls: Rolls
     actions: tuple[int, ...] = ()
+    fingerprints: dict[int, str] = field(default_factory=dict)
+    replaced: tuple[Replaced, ...] = ()
 
     def start(self) -> Games:
-        """The game before its first action."""
+        """Return the game as it was before its first action."""
         script = compile_script(self.rolls, self.setup.players)
         return Games(self.setup, np.zeros(1, np.int64), [ResetOptions(script)])
 
     @cached_property
     def replay(self) -> Replay:
+        """Play the game again and return its positions. An illegal action raises `InputError`."""
         game = self.start()
         states, views = np.empty((2, len(self.actions) + 1), STATE)
         for step in range(len(states)):
@@ -62,36 +84,62 @@ class Record:
 
     @property
     def state(self) -> State:
+        """Return the state after the last action."""
         return self.replay.states[-1]
 
     @property
     def scores(self) -> list[int]:
+        """Return each seat's score after the last round that is settled."""
         return self.state["scores"][: self.setup.players].tolist()
 
     def legal(self, step: int) -> list[int]:
-        """The actions that were legal after the first `step` actions."""
+        """Return the actions that were legal after the first `step` actions."""
         game = Games(self.setup, np.zeros(1, np.int64))
         game.states[0] = self.replay.states[step]
         return game.legal(0)
 
+    def names_at(self, step: int) -> tuple[str, ...]:
+        """Return the name of the player who had each seat when action number `step` was played."""
+        earlier = {old.seat: old.name for old in reversed(self.replaced) if step < old.until}
+        return tuple(earlier.get(seat, name) for seat, name in enumerate(self.names))
+
+    def steps_of(self, seat: int) -> list[int]:
+        """Return the numbers of the actions that the seat's present player made."""
+        first = max((old.until for old in self.replaced if old.seat == seat), default=0)
+        return (first + np.flatnonzero(self.replay.states["seat"][first:-1] == seat)).tolist()
+
+    def with_player(self, seat: int, name: str, fingerprint: str | None = None) -> "Record":
+        """Return the same game with a new player in `seat`. The old one keeps its moves' credit."""
+        old = Replaced(seat=seat, name=self.names[seat], until=len(self.actions))
+        fingerprints = {**self.fingerprints, seat: fingerprint}
+        return replace(
+            self,
+            names=(*self.names[:seat], name, *self.names[seat + 1 :]),
+            fingerprints={each: value for each, value in fingerprints.items() if value},
+            replaced=(*self.replaced, old) if self.steps_of(seat) else self.replaced,
+        )
+
     def cut(self, steps: int) -> "Record":
-        """The game after its first `steps` actions, with no trace of the dice that came later."""
+        """Return the game after its first `steps` actions, without the dice that came later."""
         state = self.replay.states[steps]
         rolls = self.rolls[: state["round"] + 1]
         if _may_reroll(state):
             first, second = rolls[-1]
             rolls[-1] = [first, [0] * len(second)]
-        return replace(self, rolls=rolls, actions=self.actions[:steps])
+        replaced = (
+            old.model_copy(update={"until": min(old.until, steps)}) for old in self.replaced
+        )
+        return replace(self, rolls=rolls, actions=self.actions[:steps], replaced=tuple(replaced))
 
     def public(self) -> "Record":
-        """The game as everyone may know it: without the marks of a round that is not settled."""
+        """Return the game without the marks of an unsettled round, which are still secret."""
         states, steps = self.replay.states, len(self.actions)
         while {states[steps]["phase"], states[steps - 1]["phase"]} <= {MARK, EXTRA}:
             steps -= 1
         return self.cut(steps)
 
     def dealt(self, deal: int) -> "Record":
-        """The same game, with the dice of `deal` for every throw that is still to come."""
+        """Return the same game with dice for every throw to come, drawn from the seed `deal`."""
         rolls = rolls_of(deal, int(self.setup.rules["rounds"]), self.setup.players)
         if self.rolls:
             now = int(self.state["round"])
@@ -115,15 +163,21 @@ def _play(game: Games, step: int, action: int) -> None:
 
 
 def _shipped_or_spelt_out(sheet: Any) -> Any:
-    """A record may name a shipped sheet, but never a file."""
-    return load_sheet(one_of("sheet", sheet, SHIPPED)) if isinstance(sheet, str) else sheet
+    """Load the sheet if the record gives a name. The name never refers to a user's file."""
+    return shipped_sheet(one_of("sheet", sheet, SHIPPED)) if isinstance(sheet, str) else sheet
 
 
 class _File(Model):
+    """This model checks the keys of a record file, which docs/play.md describes."""
+
+    newest_format = 2
+
     format: Format
     environment: Literal["EchtSpitze-v0"]
     players: Annotated[Whole, Field(ge=1, le=SEATS)]
     names: tuple[Name, ...] | None = None
+    fingerprints: tuple[Name | None, ...] | None
+    replaced: tuple[Replaced, ...]
     scores: tuple[Whole, ...] | None = None
     sheet: Annotated[Sheet, BeforeValidator(_shipped_or_spelt_out)]
     rolls: Annotated[list[list[list[Whole]]], Field(max_length=MAX_ROUNDS)]
@@ -131,18 +185,20 @@ class _File(Model):
 
 
 def label(name: str) -> str:
-    """An agent's name as a record can hold it. A long path keeps its last 100 characters."""
+    """Return an agent's name as a record can hold it: printable, and its last 100 characters."""
     printable = "".join(letter if letter.isprintable() else "?" for letter in name)
     return printable[-100:].strip() or "agent"
 
 
 def record_text(record: Record) -> str:
-    """The record as JSON, with one key to a line."""
+    """Return the record as JSON, with one key on each line."""
     fields = {
-        "format": 1,
+        "format": _File.newest_format,
         "environment": "EchtSpitze-v0",
         "players": record.setup.players,
         "names": record.names,
+        "fingerprints": [record.fingerprints.get(seat) for seat in range(record.setup.players)],
+        "replaced": [old.model_dump() for old in record.replaced],
         "scores": record.scores,
         "sheet": record.setup.sheet.model_dump(exclude_none=True),
         "rolls": record.rolls,
@@ -154,13 +210,22 @@ def record_text(record: Record) -> str:
 
 
 def parse_record(data: bytes, source: str = "record") -> Record:
-    """Check a record's bytes, by playing the game again. `source` names it in errors."""
-    document = parse_json(decode_text(data, source, MAX_BYTES), source)
+    """Read a record file's bytes, and check them by playing the game again.
+
+    Error messages call the file `source`.
+    """
+    stored = parse_json(decode_text(data, source, MAX_BYTES), source)
+    document = Document(upgrade_record(stored.data), source)
     file = validate(_File, document)
-    names = (PERSON,) * file.players if file.names is None else file.names
-    if len(names) != file.players:
-        raise document.error(("names",), f"needs {file.players}, one a seat, not {len(names)}")
-    record = Record(GameSetup(file.sheet, file.players), names, file.rolls, file.actions)
+    _check_players(file, document)
+    record = Record(
+        GameSetup(file.sheet, file.players),
+        file.names or (PERSON,) * file.players,
+        file.rolls,
+        file.actions,
+        {seat: value for seat, value in enumerate(file.fingerprints or ()) if value},
+        file.replaced,
+    )
     try:
         scores = record.scores
     except InputError as error:
@@ -168,3 +233,15 @@ def parse_record(data: bytes, source: str = "record") -> Record:
     if file.scores is not None and list(file.scores) != scores:
         raise document.error(("scores",), f"its dice and actions give other scores: {scores}")
     return record
+
+
+def _check_players(file: _File, document: Document) -> None:
+    """Check that what the file says about its players fits its seats and its actions."""
+    for key, by_seat in (("names", file.names), ("fingerprints", file.fingerprints)):
+        if by_seat is not None and len(by_seat) != file.players:
+            raise document.error((key,), f"needs {file.players}, one a seat, not {len(by_seat)}")
+    limits = {"seat": file.players - 1, "until": len(file.actions)}
+    for index, old in enumerate(file.replaced):
+        for key, limit in limits.items():
+            if getattr(old, key) > limit:
+                raise document.error(("replaced", index, key), f"must be at most {limit}")

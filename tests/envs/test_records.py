@@ -35,6 +35,14 @@ def test_the_first_releases_record_still_opens():
     assert record.state["phase"] == OVER
 
 
+def test_a_record_of_format_2_keeps_who_played_when():
+    record = read_record(ROOT / "tests/fixtures/format-2/record.json")
+    assert record.fingerprints == {1: "0123456789abcdef"}
+    assert [record.names_at(step)[1] for step in (11, 12)] == ["runs/gone", "runs/mine"]
+    assert parse_record(record_text(record).encode()) == record
+    assert record.cut(5).names_at(5) == record.names
+
+
 def test_reference_games_survive_saving_and_opening():
     for game in REFERENCE_GAMES:
         setup = GameSetup(sheet_of(game), game["players"])
@@ -70,7 +78,10 @@ DAMAGED = {
     "limit of 20,000 values": changed(actions=[1] * 30_000),
     "too many digits": b'{"format": ' + b"1" * 5000 + b"}",
     "'players' is repeated": TEXT.replace("{", '{"players": 2,', 1).encode(),
-    "format: this release reads format 1, not 2": changed(format=2, clocks=[]),
+    "format: this release reads .*, not 3": changed(format=3, clocks=[]),
+    "fingerprints: needs 2": changed(fingerprints=["a1"]),
+    "replaced.seat: must be at most 1": changed(replaced=[{"seat": 2, "name": "a", "until": 1}]),
+    "replaced.until: must be at most": changed(replaced=[{"seat": 0, "name": "a", "until": 999}]),
     "did you mean 'actions'": changed(action=[]),
     "unknown sheet": changed(sheet=str(ROOT / "envs" / "sheets" / "mini.yaml")),
     "sheet.star: must be": changed(sheet=FIELDS["sheet"] | {"star": -1}),
@@ -91,7 +102,7 @@ def test_a_damaged_record_is_refused_with_the_cause(cause):
 
 
 def places(value, place=()):
-    """Every place in a JSON value, but only the first few of each list."""
+    """Yield every place in a JSON value, but only the first few places of each list."""
     inside = value.items() if isinstance(value, dict) else ()
     for key, item in enumerate(value[:2]) if isinstance(value, list) else inside:
         yield (*place, key)
@@ -117,7 +128,7 @@ def test_fuzzed_values(place, value):
         parent = parent[key]
     parent[place[-1]] = value
     if place[0] != "scores":
-        del fields["scores"]  # or they would hide every change that leaves a valid game
+        del fields["scores"]  # Otherwise they would hide every change that leaves a valid game.
     opens_or_is_refused(json.dumps(fields).encode())
 
 
@@ -139,7 +150,7 @@ def match(deals):
 
 
 def test_a_match_is_recorded_game_by_game(tmp_path):
-    agents, seating, deals = match(130)  # more than one shard
+    agents, seating, deals = match(130)  # So many games fill more than one shard.
     watcher = RecordWatcher(tmp_path / "new" / "folder", agents, seating)
     scores = play_games(agents, seating, deals, [watcher])
     records = [read_record(path) for path in sorted(watcher.folder.iterdir())]
