@@ -1,4 +1,4 @@
-"""How long the browser game's server takes to answer, once it has started."""
+"""This script measures how long the browser game's server takes to answer, once it has started."""
 
 import json
 import statistics
@@ -9,11 +9,11 @@ from urllib.request import ProxyHandler, build_opener
 from echt_spitze.app.web.lobby import Lobby
 from echt_spitze.app.web.serving import in_background, warm_up
 
-_open = build_opener(ProxyHandler({})).open  # the server is local, whatever proxy is set
+_open = build_opener(ProxyHandler({})).open  # The server is local, so any proxy is bypassed.
 
 
 def browser_latency(sheet: str = "level3", players: int = 4, games: int = 3) -> dict[str, float]:
-    """The median and worst milliseconds of a move and of a hint, over whole games against `best`.
+    """Return the median and worst milliseconds of a move and of a hint, in games against `best`.
 
     A move's time covers the person's move, every agent's move that follows it, and drawing the
     sheets. The defaults are the slowest shipped setup.
@@ -29,9 +29,8 @@ def browser_latency(sheet: str = "level3", players: int = 4, games: int = 3) -> 
             while screen["moves"]:
                 hints, taken = _ask(f"{game}/hints?version={screen['version']}")
                 times["hint"].append(taken)
-                action = int(max(hints["values"], key=hints["values"].get))
                 screen, taken = _ask(
-                    f"{game}/move", {"version": screen["version"], "action": action}
+                    f"{game}/move", {"version": screen["version"], "action": hints["best"]}
                 )
                 times["move"].append(taken)
     return {
@@ -42,6 +41,7 @@ def browser_latency(sheet: str = "level3", players: int = 4, games: int = 3) -> 
 
 
 def _ask(url: str, body: Any = None) -> tuple[Any, float]:
+    """Return the server's answer to a request, and the milliseconds that it took."""
     start = time.perf_counter()
     with _open(url, body and json.dumps(body).encode()) as response:
         data = response.read()

@@ -1,89 +1,141 @@
-"""Hints for a position and a review of a game, from a search agent's action values."""
+"""An adviser turns a search agent's action values into hints and into a review of a game."""
 
 import copy
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
 from ...agents.search.agent import SearchAgent, value_agent
+from ...agents.solver.agent import OptimalAgent
+from ...agents.solver.induction import optimum
 from ...game.arrays import Floats, Ints
 from ...game.records import Record
 from ...game.state import States
 from ...networks.value.objective import PER_POINT, PER_WIN
+from .matches import solo_mean
 
-Measure = Literal["chance to win", "final score"]
+Measure = Literal["chance to win", "final lead", "final score", "round score"]
 
-# With rivals, an action value is the chance to win plus a little for the expected margin. In games
-# of `best-v0`, that margin is about this many points times the log-odds of winning.
-MARGIN_PER_LOG_ODDS = 5.0
-_LOG_ODDS = np.linspace(-12, 12, 2401)
-_VALUES = PER_WIN * expit(_LOG_ODDS) + PER_POINT * MARGIN_PER_LOG_ODDS * _LOG_ODDS
+# With rivals, an action value is the chance to win plus a little for the expected lead. In games
+# of `best`, that lead is about this many points times the log-odds of winning.
+LEAD_PER_LOG_ODDS = 5.0
+DECIDED = 5.0  # A game counts as decided when the chance to win, or to lose, is below this percent.
+SOLO_GAMES = 100  # An adviser's mean solo score is measured over this many games.
+_LOG_ODDS = np.linspace(-200, 200, 8001)
+_VALUES = PER_WIN * expit(_LOG_ODDS) + PER_POINT * LEAD_PER_LOG_ODDS * _LOG_ODDS
 
 
 class Assessment(NamedTuple):
-    """What the adviser makes of some views. The last two are (views, 88), NaN where illegal."""
+    """This holds the adviser's opinion of a batch of positions."""
 
-    best: Ints  # the action that it would play
-    values: Floats  # in `unit_of(adviser)`, without its penalty for dragging a game out
-    estimates: Floats  # the same in `measure_of(adviser)`, which is what players are shown
+    best: Ints  # This is the action that the adviser recommends in each position.
+    values: Floats  # These action values have the shape (positions, 88), with NaN where illegal.
+
+
+class Hints(NamedTuple):
+    """These are the numbers that a player is shown in one position."""
+
+    best: int
+    measure: Measure
+    estimates: dict[int, float]  # Each legal action has an estimate of the `measure`.
 
 
 class Verdict(NamedTuple):
-    """One move of a game, judged on what its player knew."""
+    """A verdict judges one move of a game by what its player knew."""
 
     step: int
     played: int
-    better: int  # `played` itself if no action is worth more
-    cost: float  # the value given up
-    estimate: float  # of the action played
-    loss: float  # how much higher the better action's estimate is
+    better: int  # This equals `played` if no action is worth more.
+    loss: float  # The move gave up this much of the adviser's own measure.
+    measure: Measure  # The next two fields are estimates of this.
+    as_played: float
+    at_best: float
 
 
-def measure_of(adviser: SearchAgent) -> Measure:
-    return "final score" if adviser.setup.players == 1 else "chance to win"
+class Adviser:
+    """An adviser judges positions with one search agent, which may be any of ours or a user's."""
+
+    def __init__(self, name: str, agent: SearchAgent) -> None:
+        self.name, self.agent = name, agent
+        self.measure: Measure = "final score" if agent.setup.players == 1 else "chance to win"
+        if agent.weights is None and not isinstance(agent, OptimalAgent):
+            self.measure = "round score"  # `greedy` looks no further than the end of the round.
+
+    def assess(self, views: States) -> Assessment:
+        """Search each position once, and return the best actions and all action values.
+
+        Where the mover has as good as won, the agent is also asked for its own choice, which ends
+        the game early. No action is valued above that choice, so ending a won game is no mistake.
+        """
+        values = self._judge.values(views)
+        best = np.nanargmax(values, axis=1)
+        if self.measure == "chance to win":
+            won = _chance(np.nanmax(values, axis=1)) > 100 - 2 * DECIDED
+            if won.any():
+                best[won] = self.agent.choose(views.compress(won))
+        return Assessment(best, np.minimum(values, values[np.arange(len(views)), best, None]))
+
+    def hints(self, record: Record) -> Hints:
+        """Return the hints for the last position of an unfinished game."""
+        (best,), (values,) = self.assess(record.replay.views[-1:])
+        measure, estimates = self._shown(values)
+        legal = np.flatnonzero(np.isfinite(values)).tolist()
+        return Hints(int(best), measure, {action: float(estimates[action]) for action in legal})
+
+    def review(self, record: Record) -> list[Verdict]:
+        """Return a verdict on every move. The dice that followed a move play no part in it."""
+        verdicts = []
+        rows = zip(record.actions, *self.assess(record.replay.views[:-1]), strict=True)
+        for step, (played, best, values) in enumerate(rows):
+            # Rounding drops the tiny differences that only break ties.
+            better = int(best) if round(values[best] - values[played], 2) else played
+            own = _chance(values) if self.measure == "chance to win" else values
+            measure, shown = self._shown(values)
+            loss = round(own[better].round(1) - own[played].round(1), 1)
+            verdicts.append(Verdict(step, played, better, loss, measure, *shown[[played, better]]))
+        return verdicts
+
+    @cached_property
+    def mean_solo_score(self) -> float:
+        """Return the adviser's mean score alone on its sheet. For the solver, this is exact."""
+        if isinstance(self.agent, OptimalAgent):
+            return optimum(self.agent.setup)
+        return solo_mean(self.agent, SOLO_GAMES)
+
+    def _shown(self, values: Floats) -> tuple[Measure, Floats]:
+        """Convert one position's action values to the measure that tells its moves apart.
+
+        In a decided game, every move has nearly the same chance, so the expected lead is shown.
+        """
+        if self.measure != "chance to win":
+            return self.measure, values
+        chances = _chance(values)
+        if np.nanmax(chances) < DECIDED or np.nanmin(chances) > 100 - DECIDED:
+            return "final lead", LEAD_PER_LOG_ODDS * _log_odds(values)
+        return self.measure, chances
+
+    @cached_property
+    def _judge(self) -> SearchAgent:
+        """Return the agent without its penalty for dragging out a won game.
+
+        That penalty makes agents finish their games, but it would distort the chances to win.
+        """
+        agent = self.agent
+        if agent.weights is None:
+            return agent
+        judge = copy.copy(agent)
+        judge.value = value_agent(
+            self.name, agent.setup, agent.weights, takes_safe_wins=False
+        ).value
+        return judge
 
 
-def unit_of(adviser: SearchAgent) -> str:
-    """What the adviser's action values mean."""
-    return {
-        "final score": "expected final score",
-        "chance to win": "chance to win in percent, plus half the expected margin",
-    }[measure_of(adviser)]
+def _log_odds(values: Floats) -> Floats:
+    return np.interp(values, _VALUES, _LOG_ODDS)
 
 
-def assess(adviser: SearchAgent, views: States) -> Assessment:
-    """No action is valued above the adviser's choice, so ending a won game is never a fault."""
-    best, values = adviser.choose(views), _without_penalty(adviser).values(views)
-    values = np.minimum(values, values[np.arange(len(views)), best, None])
-    if measure_of(adviser) != "chance to win":
-        return Assessment(best, values, values)
-    return Assessment(best, values, 100 * expit(np.interp(values, _VALUES, _LOG_ODDS)))
-
-
-def hints(adviser: SearchAgent, record: Record) -> dict[int, float]:
-    """The adviser's own action values in the game's last position."""
-    return by_action(adviser.values(record.replay.views[-1:])[0])
-
-
-def by_action(numbers: Floats) -> dict[int, float]:
-    return {int(action): float(numbers[action]) for action in np.flatnonzero(np.isfinite(numbers))}
-
-
-def review(adviser: SearchAgent, record: Record) -> list[Verdict]:
-    """How far each move falls short of the adviser's. The dice that followed play no part."""
-    verdicts = []
-    rows = zip(record.actions, *assess(adviser, record.replay.views[:-1]), strict=True)
-    for step, (played, best, values, estimates) in enumerate(rows):
-        cost = round(float(values[best] - values[played]), 2)  # rounding drops mere tie-breaks
-        better = int(best) if cost else played
-        estimate, top = (round(float(estimates[action]), 1) for action in (played, better))
-        verdicts.append(Verdict(step, played, better, cost, estimate, round(top - estimate, 1)))
-    return verdicts
-
-
-def _without_penalty(agent: SearchAgent) -> SearchAgent:
-    assert agent.weights is not None  # every adviser is a value network
-    twin = copy.copy(agent)
-    twin.value = value_agent(agent.name, agent.setup, agent.weights, takes_safe_wins=False).value
-    return twin
+def _chance(values: Floats) -> Floats:
+    """Convert action values in a game with rivals to chances to win, in percent."""
+    return 100 * expit(_log_odds(values))

@@ -1,4 +1,4 @@
-"""Refuses requests from other sites, and limits the size of request bodies."""
+"""These guards refuse requests from other sites, and limit the size of request bodies."""
 
 import re
 from collections.abc import Awaitable, Callable
@@ -6,7 +6,8 @@ from collections.abc import Awaitable, Callable
 from fastapi import Request, Response
 from fastapi.responses import JSONResponse
 
-_OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")  # any port, for the sake of SSH tunnels
+# Any port is accepted, because an SSH tunnel may give the server another one.
+_OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -16,12 +17,14 @@ _HEADERS = {
 
 
 def refusal(status: int, message: str) -> Response:
+    """Return an error response with a message for the page to show."""
     return JSONResponse({"error": message.encode(errors="replace").decode()}, status)
 
 
 async def only_own_page(
     request: Request, serve: Callable[[Request], Awaitable[Response]]
 ) -> Response:
+    """Serve a request only if its `Host` and `Origin` headers name this server."""
     host = request.headers.get("host", "").lower()
     if not _OWN_HOST.fullmatch(host):
         return refusal(403, "this server answers only to 127.0.0.1 and localhost")

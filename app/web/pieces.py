@@ -1,6 +1,7 @@
-"""The pieces of a position, as JSON: dice, sheets, and where each legal move is to be clicked.
+"""These functions describe dice, sheets and legal moves as JSON, for the page to draw.
 
-A *box* is the left, top, width and height of an area, in percent of a side's picture.
+A *box* is the left, top, width and height of an area, in percent of the picture of one side of
+the sheet. A *board* is a set of spaces, with one bit for each space.
 """
 
 from functools import lru_cache
@@ -21,25 +22,31 @@ Box = list[float]
 
 
 def die(face: int) -> Json:
+    """Return the text and the SVG picture of a die that shows this face."""
     text = face_text(face)
     return {"text": text, "picture": svg(artwork.alone(artwork.die(face), text))}
 
 
 @lru_cache(maxsize=256)
 def side_picture(sheet: Sheet, side: int, pencil: Pencil = artwork.BLANK) -> str:
+    """Return one side of a sheet as SVG, with a player's marks and die on it."""
     return svg(artwork.side_picture(sheet, side, pencil))
 
 
 @lru_cache(maxsize=16)
-def sources(sheet: Sheet) -> list[Json]:
-    return [
+def sources(sheet: Sheet, solo: bool) -> list[Json]:
+    """Return a row heading for each source of points: every goal, the stars and any beehives."""
+    rows = [
         {"name": name, "picture": svg(artwork.alone(emblem, name)), "worth": worth, "spaces": n}
         for name, emblem, worth, n in artwork.sources(sheet)
     ]
+    for row, goal in zip(rows, sheet.goals if solo else (), strict=False):
+        row["worth"] = str(goal.large)  # A solo player is always the first to complete a goal.
+    return rows
 
 
 def standing(setup: GameSetup, view: State, seat: int, latest: int) -> Json:
-    """A seat's sheet and points. `latest` is the board of the marks to highlight."""
+    """Return a seat's sheet and points. `latest` is the board of the marks to highlight."""
     sheet, pencil = setup.sheet, pencil_of(setup, view, seat)
     by_side = (latest % (1 << geometry.SIDE), latest >> geometry.SIDE)
     return {
@@ -52,7 +59,7 @@ def standing(setup: GameSetup, view: State, seat: int, latest: int) -> Json:
 
 
 def move(setup: GameSetup, view: State, action: int) -> Json:
-    """A legal move. Its `box` is on the mover's side; without one it is a plain button."""
+    """Describe a legal move. The page draws it at its `box`, or as a button if it has no box."""
     sheet, seat = setup.sheet, int(view["seat"])
     fields: Json = {"action": action, "text": move_text(setup, view, action)}
     if view["phase"] == DRAFT:
@@ -70,7 +77,7 @@ def move(setup: GameSetup, view: State, action: int) -> Json:
 
 
 def reach(setup: GameSetup, view: State, seat: int) -> list[Box]:
-    """The spaces that the seat could mark with the dice now on the table."""
+    """Return the spaces that the seat could mark with the dice now on the table."""
     return _boxes(setup.sheet, within_reach(setup, view, seat))
 
 

@@ -1,9 +1,7 @@
-"""The browser game's routes. They all run on one thread, so moves cannot interleave."""
+"""This module has the server's routes. They all run on one thread, so moves cannot interleave."""
 
 import secrets
 from collections import OrderedDict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import resources
 from typing import Any
 
@@ -12,17 +10,17 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from ...formats import documents
+from ...formats.decoding import decode_text
 from ...formats.errors import InputError, whole_number
-from ...formats.files import decode_text
 from ...formats.json_documents import parse_json
 from ...formats.schema import M, Model, Whole, validate
 from ...game import records
-from ...game.sheets.reading import parse_sheet
 from . import screens
 from .guards import limited_body, only_own_page, refusal
 from .live_game import LiveGame
 from .lobby import Lobby
 from .screens import Json
+from .uploads import uploaded_record, uploaded_sheet
 
 MAX_GAMES = 200
 MAX_REQUEST_BYTES = 4096
@@ -35,7 +33,7 @@ class NewGame(Model):
 
 
 class Change(Model):
-    version: Whole  # of the game as the page last saw it
+    version: Whole  # This is the version of the game that the page last saw.
 
 
 class Move(Change):
@@ -43,16 +41,17 @@ class Move(Change):
 
 
 class Seating(Change):
-    seats: tuple[str, ...]  # a player for each vacant seat
+    seats: tuple[str, ...]  # Each vacant seat gets one of these players.
 
 
 class HeldGames:
-    """Games by their ids. Past the limit, the one left alone longest is dropped."""
+    """The server holds games by their ids. Past the limit, it drops the one left alone longest."""
 
     def __init__(self) -> None:
         self._games: OrderedDict[str, LiveGame] = OrderedDict()
 
     def add(self, game: LiveGame) -> Json:
+        """Hold a game under a new id, and return its position with that id."""
         key = secrets.token_urlsafe(9)
         self._games[key] = game
         if len(self._games) > MAX_GAMES:
@@ -60,6 +59,7 @@ class HeldGames:
         return {"id": key} | screens.current(game)
 
     def get(self, key: str, version: int | None = None) -> LiveGame:
+        """Return a game. If a `version` is given, the game must not have changed since then."""
         if key not in self._games:
             cause = f"the server was restarted, or it has {MAX_GAMES} newer games"
             raise HTTPException(404, f"this game is no longer held: {cause}")
@@ -70,7 +70,8 @@ class HeldGames:
 
 
 def create_app(lobby: Lobby) -> FastAPI:
-    app = FastAPI(openapi_url=None)  # its documentation pages would load scripts from the internet
+    """Return the web application that serves the page and the games of this lobby."""
+    app = FastAPI(openapi_url=None)  # Its documentation pages would load scripts from the internet.
     app.middleware("http")(only_own_page)
     for kind in (InputError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _explain)
@@ -87,16 +88,15 @@ def _add_sheets(app: FastAPI, lobby: Lobby) -> None:
     async def menu() -> Json:
         return screens.menu(lobby)
 
-    @app.get("/api/sheets/{key}")
-    async def sheet(key: str) -> Json:
-        return screens.offer(lobby, key)
+    @app.get("/api/offer")
+    async def offer(sheet: str, players: int) -> Json:
+        return screens.offer(lobby, sheet, players)
 
     @app.post("/api/sheets")
     async def open_sheet(request: Request, name: str = "sheet") -> Json:
-        data = await limited_body(request, documents.MAX_BYTES)
-        with _opening(name, "sheet") as source:
-            sheet = parse_sheet(decode_text(data, source, documents.MAX_BYTES), source)
-        return screens.offer(lobby, lobby.add_sheet(sheet))
+        data, file = await limited_body(request, documents.MAX_BYTES), records.label(name)
+        key = lobby.add_sheet(uploaded_sheet(data, file), file)
+        return screens.menu(lobby) | {"opened": key}
 
 
 def _add_games(app: FastAPI, lobby: Lobby, games: HeldGames) -> None:
@@ -108,9 +108,7 @@ def _add_games(app: FastAPI, lobby: Lobby, games: HeldGames) -> None:
     @app.post("/api/records")
     async def resume(request: Request, name: str = "record") -> Json:
         data = await limited_body(request, records.MAX_BYTES)
-        with _opening(name, "game record") as source:
-            record = records.parse_record(data, source)
-        return games.add(lobby.resume(record))
+        return games.add(lobby.resume(uploaded_record(data, records.label(name))))
 
     @app.get("/api/games/{key}")
     async def show(key: str) -> Json:
@@ -151,6 +149,10 @@ def _add_advice(app: FastAPI, games: HeldGames) -> None:
     async def review(key: str, version: int, adviser: str | None = None) -> Json:
         return screens.review(games.get(key, version), adviser)
 
+    @app.get("/api/games/{key}/mean")
+    async def mean(key: str, version: int, adviser: str | None = None) -> Json:
+        return screens.mean_score(games.get(key, version), adviser)
+
     @app.get("/api/games/{key}/positions/{step}")
     async def position(key: str, step: int, version: int) -> Json:
         record = games.get(key, version).record.public()
@@ -159,7 +161,7 @@ def _add_advice(app: FastAPI, games: HeldGames) -> None:
 
 
 def _add_page(app: FastAPI) -> None:
-    """The page's files are read once, so no request ever leads to the disk."""
+    """Serve the page's files. They are read once here, so no request ever leads to the disk."""
     folder = resources.files(__package__) / "page"
     files = {f.name: f.read_bytes() for f in folder.iterdir() if f.name.endswith(tuple(_MEDIA))}
     files["icon.svg"] = screens.icon().encode()
@@ -172,22 +174,14 @@ def _add_page(app: FastAPI) -> None:
         return Response(files[name], media_type=_MEDIA[name.rpartition(".")[2]])
 
 
-@contextmanager
-def _opening(name: str, kind: str) -> Iterator[str]:
-    """Yield an uploaded file's name, for errors, and add to them what the file was taken for."""
-    source = records.label(name)
-    try:
-        yield source
-    except InputError as error:
-        raise InputError(f"this file cannot be opened as a {kind}. {error}") from None
-
-
 async def _read(request: Request, model: type[M]) -> M:
+    """Read a request's JSON body, and check it against `model`."""
     data = await limited_body(request, MAX_REQUEST_BYTES)
     return validate(model, parse_json(decode_text(data, "request", MAX_REQUEST_BYTES), "request"))
 
 
 async def _explain(_: Request, error: Any) -> Response:
+    """Turn an error into an answer whose message the page can show."""
     if isinstance(error, HTTPException):
         return refusal(error.status_code, error.detail)
     if isinstance(error, RequestValidationError):

@@ -1,16 +1,16 @@
-"""Starting the browser game's server."""
+"""These functions open a port, warm the agents up and run the browser game's server."""
 
 import gc
 import os
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import product
 from threading import Thread
 
 import uvicorn
 
 from ...formats.errors import InputError, whole_number
-from ...game.setup import GameSetup
 from . import screens
 from .lobby import Lobby
 from .server import create_app
@@ -24,7 +24,7 @@ def listen(port: int) -> socket.socket:
     # asyncio turns Nagle's algorithm off only if TCP is named here. Left on, it adds 40 ms a reply.
     listener = socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP)
     try:
-        if os.name == "posix":  # on Windows this would share a port that is in use
+        if os.name == "posix":  # On Windows, this option would share a port that is in use.
             listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         listener.bind((HOST, port))
         listener.listen()
@@ -39,23 +39,23 @@ def listen(port: int) -> socket.socket:
 def warm_up(lobby: Lobby) -> None:
     """Let each agent play once, so that no click has to wait for a compiler or an import."""
     warm: set[str] = set()
-    for key, sheet in lobby.sheets.items():
-        players = lobby.usual_players()
-        for name in set(lobby.agent_names(GameSetup(sheet, players))) - warm:
+    for players, key in product((lobby.usual_players(), 1), lobby.sheets):
+        for name in sorted(set(lobby.agents.names(lobby.setup(key, players))) - warm):
             game = lobby.start(key, [name] * players)
             screens.review(game)
             for step in (0, len(game.record.actions)):
                 screens.position(game.record, step)
             warm.add(name)
-    gc.freeze()  # a garbage collection over torch's objects could delay a click by 200 ms
+    gc.freeze()  # A garbage collection over torch's objects could delay a click by 200 ms.
 
 
 def address(listener: socket.socket) -> str:
+    """Return the address at which a browser finds the page."""
     return f"http://{HOST}:{listener.getsockname()[1]}"
 
 
 def web_server(lobby: Lobby) -> uvicorn.Server:
-    """A server to `run` on the socket from `listen`."""
+    """Return a server to `run` on the socket from `listen`."""
     # Uvicorn's own log config would close every log handler in the process.
     config = uvicorn.Config(create_app(lobby), log_config=None, log_level="warning", ws="none")
     return uvicorn.Server(config)

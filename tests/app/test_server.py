@@ -1,3 +1,5 @@
+"""These tests cover the browser game's routes, its refusals and the `play` command."""
+
 import json
 import runpy
 import signal

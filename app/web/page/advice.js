@@ -1,23 +1,38 @@
-// The adviser's numbers, in words that a player can use.
+// This module asks the adviser for its numbers, and puts them into words that a player can use.
 
+import { about } from "./api.js";
 import { $, element } from "./dom.js";
 
+const signed = (number) => (number < 0 ? "−" : "+") + Math.abs(number).toFixed(1);
+const points = (number) => number.toFixed(1);
+
+// The server says which of these measures its numbers are in.
 const MEASURES = {
-  "chance to win": { name: "chance to win", unit: "%" },
-  "final score": { name: "expected final score", unit: "" },
+  "chance to win": { name: "chance to win", text: (number) => `${number.toFixed(1)}%` },
+  "final lead": { name: "expected final lead in points", text: signed },
+  "final score": { name: "expected final score", text: points },
+  "round score": { name: "expected score after the round", text: points },
 };
 
-/** The adviser chosen on the page, as the fields of a request. */
-export const chosenAdviser = () => ({ adviser: $("#adviser").value });
-
+export const adviserName = () => $("#adviser").selectedOptions[0].text;
 export const measureName = ({ measure }) => MEASURES[measure].name;
-export const amount = ({ measure }, number) => number.toFixed(1) + MEASURES[measure].unit;
+export const amount = ({ measure }, number) => MEASURES[measure].text(number);
 
-export function hintLegend(hints) {
-  return `Each number is your ${measureName(hints)} with that move, as ${hints.adviser} estimates it. ★ is the move it would make.`;
+/** Ask the adviser that is chosen on the page about a game. */
+export const askAdviser = (game, route) => about(game, route, { adviser: $("#adviser").value });
+
+/** Return the adviser's mean score if the game is a finished solo game, and otherwise null. */
+export async function soloMean(game) {
+  return game.phase === "over" && game.seats.length === 1 ? (await askAdviser(game, "mean")).mean : null;
 }
 
-/** The estimate for the best of some actions. A chance is only good to a whole percent. */
+export function hintLegend(hints) {
+  const outlook = hints.estimates[hints.best] < 0 ? "You are far behind. " : "You are far ahead. ";
+  const numbers = `Each number is your ${measureName(hints)} with that move, as ${adviserName()} estimates it.`;
+  return `${hints.measure === "final lead" ? outlook : ""}${numbers} ★ is the move it recommends.`;
+}
+
+/** Return a badge with the estimate for the best of some actions. A chance is rounded to a percent. */
 export function hintBadge(hints, actions) {
   const top = Math.max(...actions.map((action) => hints.estimates[action]));
   const chance = top < 1 ? "<1%" : top > 99 ? ">99%" : `${Math.round(top)}%`;
@@ -25,9 +40,10 @@ export function hintBadge(hints, actions) {
   return element("span", { class: actions.includes(hints.best) ? "value best" : "value" }, text);
 }
 
-export function verdict(review, move) {
-  if (!move.cost) return `${review.adviser} sees nothing better.`;
-  if (!move.loss) return `It hardly matters, but ${review.adviser} would ${move.better_text}.`;
-  const [top, got] = [move.estimate + move.loss, move.estimate].map((number) => amount(review, number));
-  return `Better: ${move.better_text}. The ${measureName(review)} is ${top} with that, and ${got} as played.`;
+/** Return the adviser's opinion of one move in a review. */
+export function verdict(move) {
+  if (move.better === move.played) return `${adviserName()} sees nothing better.`;
+  const [top, got] = [move.at_best, move.as_played].map((number) => amount(move, number));
+  if (top === got) return `It hardly matters, but ${adviserName()} would ${move.better_text}.`;
+  return `Better: ${move.better_text}. The ${measureName(move)} is ${top} with that, and ${got} as played.`;
 }

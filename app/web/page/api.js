@@ -1,5 +1,6 @@
-// Talking to the server, which alone knows the rules.
+// This module talks to the server, which alone knows the rules.
 
+/** A refusal is an error whose message is meant for the player. */
 export class Refusal extends Error {
   constructor(message, status) {
     super(message[0].toUpperCase() + message.slice(1));
@@ -7,7 +8,7 @@ export class Refusal extends Error {
   }
 }
 
-/** GET `path`, or POST a file or an object to it. */
+/** Send a GET request to `path`. With a `body`, which is a file or an object, send a POST request. */
 export async function request(path, body) {
   const content = body instanceof Blob ? body : JSON.stringify(body);
   const response = await fetch(`api/${path}`, body && { method: "POST", body: content }).catch(() => {
@@ -22,6 +23,6 @@ export const api = async (path, body) => (await request(path, body)).json();
 
 export const upload = (path, file) => api(`${path}?${new URLSearchParams({ name: file.name })}`, file);
 
-/** GET something about a game as the page last saw it. */
+/** Ask about a game. The server refuses if the game has changed since the page last saw it. */
 export const about = ({ id, version }, route, more = {}) =>
   api(`games/${id}/${route}?${new URLSearchParams({ version, ...more })}`);

@@ -1,13 +1,13 @@
-// The mover's dice and sheet, with a button for each legal move that the server listed.
+// This module draws the mover's dice and sheet, with a button for each legal move that the server listed.
 
 import { $, counted, element, fill, picture, placed, possessive } from "./dom.js";
 
-let lastDice = []; // to tell which dice have just been rolled
-let paperOf = null; // whose sheet is on the board. While that stays, the paper can be seen to turn
+let lastDice = []; // Dice that are not among these have just been rolled.
+let paperOf = null; // This says whose sheet is on the board. Turning over is animated only for the same sheet.
 
 /**
- * `slot` is the die picked up, and `also` lists actions to show whichever die that is.
- * Without `onMove`, the moves are only shown.
+ * Draw a position. `owner` is the game's id, and `slot` is the die that was picked up. The actions in
+ * `also` are shown even if they belong to another die. Without `onMove`, the moves cannot be clicked.
  */
 export function drawBoard(position, { owner, slot, also = [], onDie, onMove }) {
   const button = (move, kind, ...children) => {
@@ -16,7 +16,7 @@ export function drawBoard(position, { owner, slot, also = [], onDie, onMove }) {
       "data-action": move.action,
       "aria-label": move.text,
       disabled: onMove ? null : "",
-      onclick: (event) => onMove(move, event),
+      onclick: () => onMove(move.action),
     };
     return element("button", attributes, ...children);
   };
@@ -78,12 +78,14 @@ function rings(boxes) {
   return boxes.map((box) => placed(element("div", { class: "reach" }), box));
 }
 
+/** While a die's place is pointed at or focused, show its line and the spaces it could reach. */
 function previewLine(spot, move, preview) {
   const show = () => fill(preview, placed(element("div", { class: "line" }), move.line), rings(move.reach));
   spot.onpointerenter = spot.onfocus = show;
   spot.onpointerleave = spot.onblur = () => fill(preview);
 }
 
+/** Draw both sides of a seat's sheet, with the nodes of `overlay` on the side that faces up. */
 function drawPaper(seat, whose, overlay) {
   if (whose !== paperOf) fill($("#board"), element("div", { class: "paper" }));
   paperOf = whose;

@@ -1,47 +1,51 @@
-// Moving between the start page, a game and its review. The game's id is in the address, so a
-// reload keeps the game.
+// This module moves between the start page, a game and its review. The game's id is in the address,
+// so a reload keeps the game.
 
 import { api, request, upload } from "./api.js";
 import { ask, askWhoPlays, showRules } from "./dialogs.js";
 import { $, element, offer, onFile, press } from "./dom.js";
-import { onKey } from "./keys.js";
-import { act, attempt, notify } from "./requests.js";
+import { listenToKeys } from "./keys.js";
+import { recall, remember } from "./memory.js";
+import { ignoreRepeats } from "./repeats.js";
+import { act, interrupt, notify } from "./requests.js";
 import { Review } from "./review.js";
 import { buildSetup, chosenGame, chosenSheet } from "./setup.js";
 import { Table } from "./table.js";
 
 let table = null;
 let review = null;
-let savedVersion = 0; // of the game, when it was last saved, opened or started
 
-/** Lay the page out for a review, or with null for the game or the start page. */
+/** Lay the page out for a review. With null, lay it out for the game or the start page. */
 function setReview(next) {
   review?.close();
   review = next;
   $("#setup").hidden = Boolean(table);
   $("#game").hidden = $("#tools").hidden = $("#where").hidden = !table;
   $("#stepper").hidden = $("#costly").hidden = !review;
-  $("#game").dataset.mode = !review ? "play" : table.game.seats.some(({ person }) => person) ? "review" : "watch";
+  $("#game").dataset.mode = review ? "review" : "play";
+  $(table ? "#say" : "#setup").append($("#notice"));
   press($("#review"), Boolean(review));
 }
 
+/** Take the server's answer as the game on the page. With null, show the start page. */
 function setGame(game) {
-  if (game && game.id === table?.game.id) Object.assign(table, { game, slot: null });
-  else [table, savedVersion] = [game && new Table(game), 0];
-  offer($("#adviser"), (game?.advisers ?? []).map((name) => [name, name]));
+  if (game && game.id === table?.game.id) table.update(game);
+  else table = game && new Table(game);
+  if (game) offer($("#adviser"), game.advisers, recall(game.id).adviser);
   $("#advisers").hidden = $("#adviser").length < 2;
   setReview(null);
 }
 
+/** Let the people play. If a record's agent is missing, first ask who takes its seat. */
 async function play() {
   if (table.game.vacant.length && !table.over) {
-    await startReview({ step: Infinity }); // to be seen behind the question, and after a "no"
+    await startReview({ step: Infinity }); // The review is behind the question, and stays after a "no".
     const seats = await askWhoPlays(await api(`games/${table.game.id}/seats`));
     if (!seats) return;
     await table.change("seats", { seats });
   }
   setReview(null);
-  await table.show();
+  await table.open();
 }
 
 async function startReview(place) {
@@ -53,15 +57,14 @@ async function startReview(place) {
 /** Show the game that the address names, where this tab left it. */
 async function load() {
   const id = encodeURIComponent(location.hash.slice(1));
+  const { place } = recall(id);
   if (id !== table?.game.id) setGame(null);
   if (!id) return;
-  const game = { id, ...(await api(`games/${id}`)) };
-  const place = Review.placeIn(game);
-  setGame(game);
+  setGame({ id, ...(await api(`games/${id}`)) });
   await (place ? startReview(place) : play());
 }
 
-/** Show a new or opened game. One with nothing left to play goes straight to its review. */
+/** Show a new or opened game. A game that is over goes straight to its review. */
 async function enter(game) {
   history.pushState(null, "", `#${game.id}`);
   setGame(game);
@@ -69,9 +72,11 @@ async function enter(game) {
   await (table.over ? startReview({ step: 0 }) : play());
 }
 
+/** Return whether the game may be left. The player is asked unless it is over and saved. */
 async function mayLeave() {
-  const saved = table?.game.version === savedVersion;
-  if (!table || (table.over && saved)) return true;
+  if (!table) return true;
+  const saved = table.game.version === (recall(table.game.id).savedVersion ?? 0);
+  if (table.over && saved) return true;
   const state = element("p", {}, saved ? "It is not over yet." : "Its last moves have not been saved.");
   return ask("Leave this game?", state, "Stay", "Leave");
 }
@@ -81,7 +86,7 @@ async function save() {
   const href = URL.createObjectURL(await (await request(`games/${id}/record`)).blob());
   element("a", { href, download: `echt-spitze-${id}.json` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  savedVersion = version;
+  remember(id, { savedVersion: version });
   if (holdsSecrets) notify(`Saved without the marks of round ${round}, which are still secret. When the file is opened, everyone marks again.`);
 }
 
@@ -101,15 +106,20 @@ $("#new").onclick = () => act(async () => {
   history.pushState(null, "", location.pathname);
   setGame(null);
 });
-$("#hint").onclick = () => act(() => ((table.wantsHints = !table.wantsHints), table.show()));
-$("#adviser").onchange = () => act(() => (review ? startReview(Review.placeIn(table.game)) : table.show()));
+$("#adviser").onchange = () => {
+  remember(table.game.id, { adviser: $("#adviser").value });
+  interrupt(() => table && (review ? startReview(recall(table.game.id).place) : table.show()));
+};
+$("#hint").onclick = () => act(() => table.toggleHints());
 $("#undo").onclick = () => act(() => table.undo());
 $("#review").onclick = () => act(() => (review ? play() : startReview()));
 $("#save").onclick = () => act(save);
-$("#help").onclick = () => (table ? showRules(table.game.sheet, table.game.rules) : showRules(chosenSheet().name, chosenSheet().rules));
+$("#help").onclick = () => act(async () => showRules(table ? { ...table.game, name: table.game.sheet } : await chosenSheet()));
 $("#notice").onclick = () => notify(null);
-addEventListener("keydown", onKey);
-for (const change of ["popstate", "stale"]) addEventListener(change, () => attempt(load));
+addEventListener("click", ignoreRepeats, { capture: true });
+addEventListener("stale", () => interrupt(load));
+addEventListener("popstate", () => interrupt(() => (notify(null), load())));
+listenToKeys();
 
 act(async () => {
   buildSetup(await api("menu"));

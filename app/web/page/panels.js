@@ -1,12 +1,12 @@
-// Everything around the board: the log, the points and the other sheets.
+// This module draws everything around the board: the log, the points and the other sheets.
 
 import { $, counted, element, fill, picture, placed } from "./dom.js";
 
-/** With `everyone`, each seat's sheet has a card, and not only those of the viewer's rivals. */
+/** Draw the panels. With `everyone`, the viewer's sheet gets a card just like the rivals' sheets. */
 export function drawPanels(position, everyone = false) {
   const over = position.phase === "over";
   const { round, rounds, seats, viewer, sheet } = position;
-  const limit = seats.length === 1 ? ` of ${rounds}` : ""; // with rivals, a game seldom gets that far
+  const limit = seats.length === 1 ? ` of ${rounds}` : ""; // With rivals, a game seldom gets that far.
   $("#where").textContent = `Round ${round}${limit} · ${counted(seats[viewer].score, "point")} · ${sheet}`;
   $("#game").dataset.phase = position.phase;
   drawLog(position.log);
@@ -18,10 +18,11 @@ export const smallDice = (dice) => dice.map((die) => element("span", { class: "s
 
 function drawLog(log) {
   const rounds = [...new Set(log.map(({ round }) => round))];
-  const entry = ({ who, text, points, missed, new: isNew }) =>
+  const entry = ({ who, text, points, why, missed, new: isNew }) =>
     element("li", { class: isNew ? "new" : null }, element("b", {}, who), ` ${text}`,
       missed.length > 0 && " with ", smallDice(missed),
-      points !== 0 && element("span", { class: "gain" }, `${points > 0 ? "+" : ""}${points}`));
+      points !== 0 && element("span", { class: "gain" }, `${points > 0 ? "+" : ""}${points}`),
+      why !== "" && element("small", {}, why));
   const lines = rounds.flatMap((number) => [
     element("li", { class: "round" }, `Round ${number}`),
     ...log.filter(({ round }) => round === number).map(entry),
@@ -30,11 +31,12 @@ function drawLog(log) {
   $("#log").scrollTop = $("#log").scrollHeight;
 }
 
-function drawScores({ seats, sources, winners, ending }, over) {
+function drawScores({ seats, sources, winners, ending, takeovers }, over) {
+  const solo = seats.length === 1;
   const cell = (source, { points, number: count, bonus }) => {
     const pips = "●".repeat(count) + "○".repeat(Math.max(source.spaces - count, 0));
     const progress = source.spaces > 5 ? `${count} of ${source.spaces}` : source.spaces ? pips : count ? `× ${count}` : "";
-    const detail = bonus ? { large: "first", small: "later" }[bonus] : progress;
+    const detail = bonus ? { large: solo ? "done" : "first", small: "later" }[bonus] : progress;
     return element("td", { class: bonus ? "done" : points ? null : "none" }, element("small", {}, detail), element("span", {}, String(points)));
   };
   const row = (source, index) => {
@@ -44,7 +46,12 @@ function drawScores({ seats, sources, winners, ending }, over) {
   };
   const total = ({ score }, seat) => element("td", { class: winners.includes(seat) ? "total done" : "total" }, String(score));
   $("#points h2").textContent = over ? "Where the points came from" : "Points";
-  $("#points .note").textContent = `Bonuses read first / later. Icons of unfinished sets score 1 each. ${over ? "" : ending}`;
+  $("#points .note").textContent = [
+    solo ? "" : "Bonuses read first / later.",
+    "Each icon scores 1 until its set is complete, and then the bonus replaces those points.",
+    over ? "" : ending,
+    ...takeovers,
+  ].join(" ");
   $("#scores").dataset.seats = seats.length;
   fill($("#scores"),
     element("thead", {}, element("tr", {}, element("td"), seats.map(({ name }) => element("th", { scope: "col" }, name)))),

@@ -1,30 +1,48 @@
-// Running what the player asks for, and saying so when it is refused.
+// This module runs what the player asks for, one thing at a time, and reports the server's refusals.
 
 import { Refusal } from "./api.js";
 import { $ } from "./dom.js";
 
-let busy = false;
+let running = null; // This is the promise of the work in progress.
 
+/** Show a notice, or hide the notice if the message is null. */
 export function notify(message) {
   $("#notice").textContent = message ?? "";
   $("#notice").hidden = !message;
 }
 
-/** A refusal becomes a notice. If it means that the page is out of date, a "stale" event follows. */
+/** Run `work`, and show a refusal as a notice. If the page is out of date, a "stale" event follows. */
 export async function attempt(work) {
   try {
     await work();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     notify(error.message);
+    $("#notice").scrollIntoView({ block: "nearest" });
     if (error.status === 409) dispatchEvent(new Event("stale"));
   }
 }
 
-/** Do one thing at a time: a click that comes while the server is still answering does nothing. */
-export async function act(work) {
-  if (busy) return;
-  document.body.ariaBusy = busy = true;
+/** Run `work` unless the page is busy. So a click does nothing while the server is still answering. */
+export function act(work) {
+  if (running) return;
   notify(null);
-  await attempt(work).finally(() => (document.body.ariaBusy = busy = false));
+  begin(work);
+}
+
+/** Close any dialog, wait for the work in progress to end, and then run `work`. */
+export async function interrupt(work) {
+  while (running || $("dialog[open]")) {
+    $("dialog[open]")?.close();
+    await running;
+  }
+  begin(work);
+}
+
+function begin(work) {
+  document.body.ariaBusy = true;
+  running = attempt(work).finally(() => {
+    running = null;
+    document.body.ariaBusy = false;
+  });
 }

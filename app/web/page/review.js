@@ -1,9 +1,10 @@
-// Stepping through a game, with each move beside the better one.
+// A review steps through a game, and shows each move beside the one that the adviser prefers.
 
-import { amount, chosenAdviser, measureName, verdict } from "./advice.js";
+import { adviserName, amount, askAdviser, measureName, soloMean, verdict } from "./advice.js";
 import { about } from "./api.js";
 import { annotate, drawBoard } from "./board.js";
 import { $, element, fill, offer, press } from "./dom.js";
+import { recall, remember } from "./memory.js";
 import { drawPanels } from "./panels.js";
 import { result, say } from "./prompts.js";
 import { attempt } from "./requests.js";
@@ -16,34 +17,26 @@ export class Review {
   timer = null;
   closed = false;
 
+  /** Ask the adviser for its review of a game. */
   static async of(game) {
-    return new Review(game, await about(game, "review", chosenAdviser()));
+    return new Review(game, await askAdviser(game, "review"), await soloMean(game));
   }
 
-  /** Where this tab was in its review of a game, if it was in one. It outlasts a reload. */
-  static placeIn(game) {
-    return JSON.parse(sessionStorage.getItem(game.id));
+  constructor(game, { moves, measure }, mean) {
+    Object.assign(this, { game, moves, measure, mean });
   }
 
-  constructor(game, { moves, adviser, measure }) {
-    Object.assign(this, { game, moves, adviser, measure });
-  }
-
-  /** Without a `step`, it starts at the costliest move. `whose` is a seat, "people" or "all". */
+  /** Start at `step`, or without one at the costliest move. `whose` is the choice in the players' menu. */
   async open({ step, whose } = {}) {
-    const { seats } = this.game;
-    const people = [...seats.keys()].filter((seat) => seats[seat].person);
-    const groups = [["all", "all seats"], ...(people.length > 1 && people.length < seats.length ? [["people", "people"]] : [])];
-    const usual = people.length === 1 ? String(people[0]) : "people"; // "all" where that is not on offer
-    offer($("#whose"), [...groups, ...seats.map(({ name }, seat) => [seat, name])], whose ?? usual);
-    $("#whose").hidden = seats.length === 1;
+    this.offerPlayers(whose);
     $("#whose").onchange = () => (this.list(), this.show(this.step));
     $("#step").max = this.moves.length;
     $("#step").oninput = () => this.jump(Number($("#step").value));
     $("#back").onclick = () => this.jump(this.step - 1);
     $("#forward").onclick = () => this.jump(this.step + 1);
     $("#autoplay").onclick = () => this.watch(!this.timer);
-    $("#speed").onchange = () => this.watch(Boolean(this.timer));
+    $("#speed").value = recall("tab").speed ?? 1;
+    $("#speed").onchange = () => (remember("tab", { speed: $("#speed").value }), this.watch(Boolean(this.timer)));
     $("#undo").disabled = $("#hint").disabled = true;
     press($("#hint"), false);
     const [worst] = this.list();
@@ -53,27 +46,44 @@ export class Review {
   close() {
     this.watch(false);
     this.closed = true;
-    sessionStorage.removeItem(this.game.id);
+    remember(this.game.id, { place: null });
   }
 
-  /** List the costliest moves of the chosen seats, and return them. */
+  /** Fill the menu of whose moves to list. It includes any agent that was replaced during the game. */
+  offerPlayers(whose) {
+    const { seats } = this.game;
+    const names = [...new Set([...seats.map(({ name }) => name), ...this.moves.map(({ who }) => who)])];
+    const people = seats.filter(({ person }) => person);
+    const groups = [["all", "all seats"], ...(people.length > 1 && people.length < names.length ? [["people", "people"]] : [])];
+    const usual = people.length === 1 ? `player ${people[0].name}` : "people"; // Without that option, "all" is chosen.
+    offer($("#whose"), [...groups, ...names.map((name) => [`player ${name}`, name])], whose ?? usual);
+    $("#whose").hidden = names.length === 1;
+  }
+
+  /** List the costliest moves of the chosen players, and return them. */
   list() {
     const whose = $("#whose").value;
-    const chosen = (seat) => whose === "all" || whose === String(seat) || (whose === "people" && this.game.seats[seat].person);
-    const faults = this.moves.filter(({ seat, loss }) => loss > 0 && chosen(seat));
+    const chosen = ({ who, person }) => whose === "all" || whose === `player ${who}` || (whose === "people" && person);
+    const faults = this.moves.filter((move) => move.loss > 0 && chosen(move));
     const costliest = faults.sort((a, b) => b.loss - a.loss).slice(0, COSTLIEST);
     fill($("#costly ol"), costliest.map((move) => this.entry(move)));
     $("#costly .note").textContent = costliest.length
-      ? `Each cost is the ${measureName(this)} that the move gave up, as ${this.adviser} estimates it from what the player knew.`
-      : `${this.adviser} finds no move that lowered the ${measureName(this)}.`;
+      ? `Each cost is the ${measureName(this)} that the move gave up, as ${adviserName()} estimates it from what the player knew.`
+      : `${adviserName()} finds no move that lowered the ${measureName(this)}.`;
     return costliest;
   }
 
   entry(move) {
-    const who = `Round ${move.round}, ${this.game.seats[move.seat].name}`;
-    return element("li", {}, element("button", { "data-step": move.step, onclick: () => this.jump(move.step) },
+    const who = `Round ${move.round}, ${move.who}`;
+    return element("li", {}, element("button", { "data-step": move.step, onclick: () => this.reveal(move.step) },
       element("b", {}, who), element("b", { class: "cost" }, `−${amount(this, move.loss)}`),
       element("div", {}, element("span", {}, move.played_text), element("span", {}, `better: ${move.better_text}`))));
+  }
+
+  /** Go to a step, and scroll to the board, which on a small screen may be far from the list. */
+  async reveal(step) {
+    await this.jump(step);
+    for (const part of ["#play", "#board"]) $(part).scrollIntoView({ block: "nearest" });
   }
 
   jump(step) {
@@ -81,17 +91,19 @@ export class Review {
     return this.show(step);
   }
 
+  /** Start or stop playing the moves by themselves. While they play, the points come before the list. */
   watch(on) {
     clearInterval(this.timer);
     if (on && !this.timer && this.step === this.moves.length) this.show(0);
     const next = () => (this.step < this.moves.length ? this.show(this.step + 1) : this.watch(false));
     this.timer = on ? setInterval(next, WATCH_MILLISECONDS / $("#speed").value) : null;
     $("#autoplay").textContent = on ? "Pause" : "Watch";
+    $("#game").dataset.mode = on ? "watch" : "review";
   }
 
   show(wanted) {
     const step = (this.step = Math.min(Math.max(wanted, 0), this.moves.length));
-    sessionStorage.setItem(this.game.id, JSON.stringify({ step, whose: $("#whose").value }));
+    remember(this.game.id, { place: { step, whose: $("#whose").value } });
     return attempt(async () => {
       const position = await about(this.game, `positions/${step}`);
       if (step === this.step && !this.closed) this.draw(position, this.moves[step]);
@@ -107,13 +119,13 @@ export class Review {
     drawPanels(position, true);
     drawBoard(position, { owner: this.game.id, also: move ? [move.played, move.better] : [] });
     if (!move) {
-      return say(position.phase === "over" ? result(position) : ["The game goes on from here", "Press Review again to play on."]);
+      return say(position.phase === "over" ? result(position, this.mean) : ["The game goes on from here", "Press Review again to play on."]);
     }
     const tags = { [move.better]: "better", [move.played]: "played" };
     annotate(position, (actions) => {
       const words = actions.map((action) => tags[action]).filter(Boolean);
       return words.length > 0 && element("span", { class: "tags" }, words.map((word) => element("span", { class: word }, word)));
     });
-    say([`${position.seats[move.seat].name}: ${move.played_text}`, verdict(this, move)]);
+    say([`${move.who}: ${move.played_text}`, verdict(move)]);
   }
 }

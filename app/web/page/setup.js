@@ -1,90 +1,134 @@
-// Choosing a sheet and who sits where.
+// On the start page, the player chooses a sheet and who sits where.
+//
+// Only the player's own input changes which sheet is chosen. The server's answer about that sheet
+// adds its picture and its agents, and an answer about an earlier choice is dropped.
 
-import { api, upload } from "./api.js";
+import { api, Refusal, upload } from "./api.js";
 import { $, element, fill, offer, onFile, picture } from "./dom.js";
-import { act, attempt } from "./requests.js";
+import { act, attempt, notify } from "./requests.js";
+import { seatMenu } from "./seats.js";
 
-const ABOUT = {
-  best: "the strongest",
-  "best-v0": "very strong",
-  general: "plays any sheet well",
-  ppo: "a trained policy",
-  greedy: "thinks one round ahead",
-  random: "the easiest",
-};
-const RANDOM_NUMBERS = 1_000_000; // few enough digits to tell a friend
+const RANDOM_NUMBERS = 1_000_000; // A number below this is short enough to tell a friend.
 
-let sheets = []; // on offer. At most one is generated
-let generating = null; // the latest request for a generated sheet
+let families = []; // Sheets can be generated in the style of each of these shipped sheets.
+let card = null; // This is the id of the card that is chosen while no number is typed.
+let agents = []; // The seats' menus list these agents.
+let answer = null; // This promise gives the server's answer about the present choice.
+const picked = []; // This holds the player that the user has picked for each seat, if any.
+
+const players = () => Number($("[name=players]:checked").value);
+const generated = () => $("#number").value && `${$("#family").value}@${$("#number").value}`;
+const shownSeats = () => new FormData($("#setup")).getAll("seat");
 
 export function buildSetup(menu) {
-  sheets = menu.sheets;
-  fill($("#counts"), [1, 2, 3, 4].map((n) => radio("players", n, n === menu.players, String(n))));
-  offer($("#family"), menu.families.map((family) => [family, family]));
-  offerSheets(sheets[0]);
-  $("#number").max = menu.last_number;
-  $("#counts").onchange = offerSeats;
-  $("#sheets").onchange = () => (($("#number").value = chosenSheet().number ?? ""), offerSeats());
-  $("#family").onchange = () => ($("#number").value ? generate() : generateAtRandom());
-  $("#number").oninput = generate;
-  $("#random").onclick = generateAtRandom;
-  onFile($("#open-sheet"), $("#sheet-file"), (file) => act(async () => {
-    const sheet = await upload("sheets", file);
-    sheets = [...sheets.filter(({ id }) => id !== sheet.id), sheet];
-    $("#number").value = "";
-    offerSheets(sheet);
-  }));
+  families = menu.families;
+  offer($("#family"), families.map((family) => [family, family]));
+  fill($("#counts"), [1, 2, 3, 4].map((n) => radio("players", n, String(n))));
+  $(`[name=players][value="${menu.players}"]`).checked = true;
+  $("#counts").onchange = () => (drawSeats(), refresh());
+  $("#sheets").onchange = ({ target }) => chooseCard(target.value);
+  $("#family").onchange = () => (generated() ? refresh() : chooseAtRandom());
+  $("#number").oninput = readNumber;
+  $("#random").onclick = chooseAtRandom;
+  $("#seats").onchange = ({ target }) => (picked[[...$("#seats").children].indexOf(target.parentNode)] = target.value);
+  onFile($("#open-sheet"), $("#sheet-file"), (file) => act(() => openSheet(file)));
+  drawCards(menu.sheets);
+  chooseCard(menu.sheets[0].id);
 }
 
-export const chosenSheet = () => sheets.find(({ id }) => id === $("[name=sheet]:checked").value);
+/** Return the server's answer about the chosen sheet. After a failed request, it asks again. */
+export async function chosenSheet() {
+  const asked = answer;
+  const sheet = await asked.catch(() => (asked === answer ? askServer() : null));
+  return asked === answer ? sheet : chosenSheet();
+}
 
+/** Return the request that starts the game which the page shows. */
 export async function chosenGame() {
-  await generating;
-  return { sheet: chosenSheet().id, seats: chosenSeats() };
+  const before = shownSeats();
+  const { id } = await chosenSheet();
+  const seats = shownSeats();
+  const lost = before.find((name, seat) => name === picked[seat] && name !== seats[seat]);
+  if (lost) throw new Refusal(`the agent ${lost} does not play this game. Please check who plays, and start again.`);
+  return { sheet: id, seats };
 }
 
-/** A labelled menu of who may take a seat. */
-export function seatMenu(seat, agents, chosen) {
-  const described = (name) => {
-    const kind = Object.hasOwn(ABOUT, name) ? name : name.replace(/-v\d+$/, "");
-    return [name, Object.hasOwn(ABOUT, kind) ? `${name} (${ABOUT[kind]})` : name];
-  };
-  const select = offer(element("select", { name: "seat" }), [["person", "a person"], ...agents.map(described)], chosen);
-  return element("label", {}, `Seat ${seat + 1}`, select);
+async function openSheet(file) {
+  const before = answer;
+  const { sheets, opened } = await upload("sheets", file);
+  drawCards(sheets);
+  if (!sheets.some(({ id }) => id === card)) card = opened; // The file has replaced its earlier version.
+  if (answer === before) chooseCard(opened);
+  else refresh();
 }
 
-const chosenSeats = () => new FormData($("#setup")).getAll("seat");
-
-function radio(name, value, checked, ...label) {
-  return element("label", {}, element("input", { type: "radio", name, value, checked: checked ? "" : null }), ...label);
+function chooseCard(id) {
+  card = id;
+  $("#number").value = "";
+  if (families.includes(id)) $("#family").value = id;
+  refresh();
 }
 
-function offerSheets(chosen) {
-  const card = ({ id, name, picture: front }) =>
-    radio("sheet", id, id === chosen.id, element("span", { "aria-hidden": true }, picture(front)), element("span", {}, name));
-  fill($("#sheets"), sheets.map(card));
-  offerSeats();
-}
-
-function offerSeats() {
-  const players = Number($("[name=players]:checked").value);
-  const [agents, before] = [chosenSheet().agents[players - 1], chosenSeats()];
-  const choice = (seat) => (["person", ...agents].includes(before[seat]) ? before[seat] : seat ? agents[0] : "person");
-  fill($("#seats"), Array.from({ length: players }, (_, seat) => seatMenu(seat, agents, choice(seat))));
-}
-
-function generateAtRandom() {
+function chooseAtRandom() {
   $("#number").value = Math.floor(Math.random() * RANDOM_NUMBERS);
-  generate();
+  refresh();
 }
 
-function generate() {
-  const number = $("#number").valueAsNumber;
-  if (Number.isNaN(number) || !$("#number").checkValidity()) return; // the form then refuses to start
-  const request = (generating = attempt(async () => {
-    const sheet = { number, ...(await api(`sheets/${$("#family").value}@${number}`)) };
-    if (request !== generating) return;
-    sheets = [...sheets.filter((other) => other.number === undefined), sheet];
-    offerSheets(sheet);
-  }));
+/** Read the number field, which also takes a whole name such as `level3@17`. */
+function readNumber() {
+  const typed = $("#number").value.trim().toLowerCase();
+  const family = families.find((name) => typed.startsWith(`${name}@`));
+  const number = family ? typed.slice(family.length + 1) : typed;
+  if (family) $("#family").value = family;
+  if (number !== $("#number").value) $("#number").value = number;
+  refresh();
+}
+
+/** Show the present choice at once, and ask the server about it. */
+function refresh() {
+  const name = generated();
+  $("#generated")?.remove();
+  if (name) $("#sheets").append(Object.assign(sheetCard({ id: name, name }), { id: "generated" }));
+  for (const input of $("#sheets").querySelectorAll("input")) input.checked = input.value === (name || card);
+  notify(null);
+  askServer();
+}
+
+function askServer() {
+  const query = new URLSearchParams({ sheet: generated() || card, players: players() });
+  const asked = (answer = api(`offer?${query}`).then((sheet) => (asked === answer && drawAnswer(sheet), sheet)));
+  $("#setup").ariaBusy = true;
+  attempt(() => asked
+    .catch((error) => {
+      if (asked === answer && $("#number").validity.valid) throw error; // A half-typed name is no error.
+    })
+    .finally(() => asked === answer && ($("#setup").ariaBusy = false)));
+  return asked;
+}
+
+function drawAnswer(sheet) {
+  if (generated()) fill($("#generated .picture"), picture(sheet.picture));
+  if (String(sheet.agents) === String(agents)) return;
+  agents = sheet.agents;
+  drawSeats();
+}
+
+/** Give each seat the player that was picked for it if possible, or else its default. */
+function drawSeats() {
+  const names = ["person", ...agents.map(([name]) => name)];
+  const choice = (seat) => (names.includes(picked[seat]) ? picked[seat] : names[seat ? 1 : 0]);
+  fill($("#seats"), Array.from({ length: players() }, (_, seat) => seatMenu(seat, agents, choice(seat))));
+}
+
+function drawCards(sheets) {
+  fill($("#sheets"), sheets.map(sheetCard));
+}
+
+function sheetCard({ id, name, file, picture: front }) {
+  const frame = element("span", { class: "picture", "aria-hidden": true }, front && picture(front));
+  return radio("sheet", id, frame, element("span", {}, name), file && element("small", {}, file));
+}
+
+function radio(name, value, ...label) {
+  return element("label", {}, element("input", { type: "radio", name, value }), ...label);
 }

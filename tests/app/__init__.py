@@ -1,0 +1,1 @@
+"""These tests cover the command line and the browser game."""
