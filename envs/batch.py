@@ -178,12 +178,12 @@ class GameBatch(Environment):
         self._replaced = None if all_legal else self._core.make_legal(games.rows, moves)
         now, sheet_rules = self._reused or self._arrays(), self._setup.sheet_rules
         stepped = self._stepped_sheets = np.empty(self.games, np.int64)
-        restarts = games.cumulative_weights, games.start_position
+        weights, start = games.cumulative_weights, games.start_position
 
         def step_part(part: slice) -> None:
             own = games.states[part], games.deals[part], moves[part], stepped[part]
             results = now.seat[part], now.rewards[part], now.terminated[part], now.scores[part]
-            _step(sheet_rules, self._reward, *restarts, *own, *results)
+            _step(sheet_rules, self._reward, weights, start, *own, *results)
             self._observe(now, part, is_blank=not self._reused)
 
         in_parts(step_part, self.games, self._threads)

@@ -42,7 +42,7 @@ class EnvCore:
         self.games, self.setup, self.count = games, games.setup, len(games.rows)
         self.size = observation_size(self.setup, version)
         self.replaces = one_of("illegal", illegal, ILLEGAL_MODES) == "replace"
-        self.keys = np.zeros(self.count, np.int64)
+        self.keys: Ints = np.zeros(self.count, np.int64)
         self.is_started = False
         self._states_when_copied: bytes | None = None
 

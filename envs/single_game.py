@@ -30,6 +30,7 @@ class SingleGame(Environment):
         "render_fps": RENDER_FPS,
     }
     version = 0  # This is the version of the observations.
+    agents: list[str]
     _core_class = EnvCore
 
     def __init__(

@@ -70,7 +70,7 @@ def publishing(dataset_id: str) -> Iterator[Path]:
         yield scratch / dataset_id
         unused_folder(dataset_id)  # Another process may have taken the id in the meantime.
         new = next(
-            path for path in [*_namespaces(dataset_id), dataset_id] if not exists(root / path)
+            path for path in [*_namespaces(dataset_id), Path(dataset_id)] if not exists(root / path)
         )
         (scratch / new).rename(root / new)
 

@@ -73,7 +73,8 @@ def write_dataset(
     spec = _env_spec(setup, opponent or DEFAULT_OPPONENT, reward)
 
     def new_games(count: int, **changes: Any) -> SeatedGames:
-        return SeatedGames(count, **spec.kwargs | {"sheet": setup.source, "code": code} | changes)
+        arguments: dict[str, Any] = spec.kwargs | {"sheet": setup.source, "code": code}
+        return SeatedGames(count, **arguments | changes)
 
     def episodes() -> Iterator[EpisodeBuffer]:
         for start in range(0, games, BATCH):
