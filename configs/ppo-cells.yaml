@@ -10,7 +10,9 @@ settings:
   network: cells
   optimiser: soap
   games: 64
-  horizon: 32
+  horizon: 48
   minibatch: 256
   epochs: 2
-  learning_rate: 8e-3
+  learning_rate: 4e-3
+  gae_lambda: 0.93
+  entropy: 0.02

@@ -25,7 +25,9 @@ from .network import MASKED_LOGIT, PolicyNetwork
 
 _CHANNELS = 8  # A line pools this many channels of its spaces.
 _MESSAGE = 2  # A space sends this many channels to each of its neighbours, its lines and its set.
-_GAIN = 2.0  # Logits are multiplied by this, so that small steps can make a decisive policy.
+# The logits are multiplied by these factors, so that a learning rate that is low enough for the
+# hidden layers still makes the policy decisive within a few hundred steps.
+_GAIN, _DIRECT_GAIN = 3.0, 8.0
 
 
 class CellNetwork(PolicyNetwork):
@@ -63,7 +65,9 @@ class CellNetwork(PolicyNetwork):
 
     def prepare(self, setup: GameSetup, states: States) -> tuple[Tensor, ...]:
         observations, masks = self.tensors(*observe(setup, states))
-        return *cell_inputs(split_observations(observations), *_extent(setup)), masks.bool()
+        with torch.inference_mode():  # This makes the many small operations cheaper.
+            inputs = cell_inputs(split_observations(observations), *_extent(setup))
+        return *(each.clone() for each in inputs), masks.bool()  # Autograd accepts only copies.
 
     def forward(self, *prepared: Tensor) -> tuple[Tensor, Tensor]:
         spaces, sets, lines, dice, table, legal = prepared
@@ -78,7 +82,7 @@ class CellNetwork(PolicyNetwork):
         for block in self.blocks:
             hidden = block(hidden, is_open, sets, grid)
         marks, channels = (_GAIN * _layer(self.head, hidden)).split([1, _CHANNELS])
-        marks = marks.add(direct, alpha=3)
+        marks = marks.add(direct, alpha=_DIRECT_GAIN)
 
         by_line = _pool_lines(nn.functional.softplus(marks + channels) * is_open, lines, grid)
         drafts = (self.die(dice) + for_drafts[:, None] + 2 / _CHANNELS) @ by_line

@@ -10,7 +10,7 @@ import pytest
 
 from echt_spitze.envs import InputError
 from echt_spitze.evaluation import evaluate
-from echt_spitze.training import BenchmarkResult, benchmark
+from echt_spitze.training import PPO, BenchmarkResult, benchmark
 from echt_spitze.training.benchmarking import report
 from echt_spitze.training.benchmarking.dispatch import Dispatcher
 from echt_spitze.training.benchmarking.latex import latex_text
@@ -209,6 +209,15 @@ def test_the_shipped_benchmarks_hold_their_learners(name, more):
         "soap",
         "adam",
     ]
+
+
+def test_entries_that_share_a_config_are_labelled_by_their_code():
+    class Mine(PPO):
+        pass
+
+    entries = ["ppo", {"config": "ppo", "overrides": {"algorithm": Mine}}]
+    variants = load_benchmark(TINY_BENCHMARK | {"algorithms": entries}).variants
+    assert [variant.label for variant in variants] == ["ppo", "ppo Mine"]
 
 
 @pytest.mark.parametrize("count", ["10", "1e1", "10.0"])

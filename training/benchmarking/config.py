@@ -41,10 +41,15 @@ Workers = Annotated[
 class TaskConfig(Model):
     """A task is one item of `tasks`. It says what is played, and by how many players."""
 
-    sheet: SheetValue = Field(DEFAULT_SHEET, description="The sheet or the pool to train on.")
-    players: Annotated[Whole, Field(ge=1, le=4)] = Field(2, description="The number of players.")
+    sheet: SheetValue = Field(
+        default=DEFAULT_SHEET, description="The sheet or the pool to train on."
+    )
+    players: Annotated[Whole, Field(ge=1, le=4)] = Field(
+        default=2, description="The number of players."
+    )
     test: SheetValue = Field(
-        None, description="A pool of sheets that the runs are ranked on, and may not train on."
+        default=None,
+        description="A pool of sheets that the runs are ranked on, and may not train on.",
     )
 
 
@@ -55,7 +60,9 @@ class Entry(Model):
         description="A training config, by name or path, or your algorithm as `module:attribute`."
     )
     label: Annotated[str, Field(min_length=1, max_length=60)] | None = Field(
-        None, description="The entry's name in the report. By default it is the config's name."
+        default=None,
+        description="The entry's name in the report. By default it is the config's name, "
+        "followed by the name of your algorithm or network if another entry has the same config.",
     )
     overrides: dict[str, Any] = Field(
         default_factory=dict,
@@ -68,12 +75,12 @@ class Entry(Model):
         "of values becomes an entry of its own.",
     )
     looks_ahead: bool | None = Field(
-        None,
+        default=None,
         description="Whether your algorithm uses the rules to search when it plays. The report "
         "states this, and works it out by itself for our learners and their subclasses.",
     )
     game_network: bool | None = Field(
-        None,
+        default=None,
         description="Whether the game's rules are built into your network. The report states "
         "this, and works it out by itself for our networks.",
     )
@@ -83,10 +90,10 @@ class Curve(Model):
     """The section `checks` sets how each run's learning curve is measured."""
 
     count: Annotated[Whole, Field(ge=1, le=100)] = Field(
-        10, description="The number of points on a learning curve, after the one at step 0."
+        default=10, description="The number of points on a learning curve, after the one at step 0."
     )
     games: Annotated[Whole, Field(ge=1, le=1_000_000)] = Field(
-        500, description="The number of games that are played for each point."
+        default=500, description="The number of games that are played for each point."
     )
 
 
@@ -95,14 +102,17 @@ class Where(Model):
 
     workers: Workers = None
     scheduler: str | None = Field(
-        None, description="The address of a Dask scheduler. Only the caller may set it, not a file."
+        default=None,
+        description="The address of a Dask scheduler. Only the caller may set it, not a file.",
     )
 
 
 class Resumed(Where):
     """These are the keys that may be set when a benchmark is resumed."""
 
-    seeds: Seeds | None = Field(None, description="Seeds to add, as a list or as a new count.")
+    seeds: Seeds | None = Field(
+        default=None, description="Seeds to add, as a list or as a new count."
+    )
 
 
 Listed = Annotated[Entry, BeforeValidator(lambda e: {"config": e} if isinstance(e, str) else e)]
@@ -119,18 +129,18 @@ class BenchmarkConfig(Where):
         description="The tasks that each entry is trained and scored on."
     )
     seeds: Seeds = Field(
-        seed_list(5), description="A list of seeds, or a count of seeds that start at 100."
+        default=seed_list(5), description="A list of seeds, or a count of seeds that start at 100."
     )
     steps: Annotated[Whole, Field(ge=1, le=10**15)] | None = Field(
-        None, description="The budget of each run in steps. Give either this or `seconds`."
+        default=None, description="The budget of each run in steps. Give either this or `seconds`."
     )
     seconds: Annotated[float, Field(gt=0)] | None = Field(
-        None, description="The budget of each run in seconds of CPU time."
+        default=None, description="The budget of each run in seconds of CPU time."
     )
     games: Annotated[Whole, Field(ge=1, le=1_000_000)] = Field(
-        4000, description="The number of games that score each run's final agent."
+        default=4000, description="The number of games that score each run's final agent."
     )
-    checks: Curve = Field(Curve(), description="How each run's learning curve is measured.")
+    checks: Curve = Field(default=Curve(), description="How each run's learning curve is measured.")
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -82,9 +82,9 @@ def latex_text(text: str) -> str:
 def _letter(letter: str) -> str:
     if letter in _ESCAPES or letter.isascii():
         return _ESCAPES.get(letter, letter)
-    base, *accents = unicodedata.normalize("NFD", letter)
-    if base.isascii() and len(accents) == 1 and accents[0] in _ACCENTS:
-        return f"\\{_ACCENTS[accents[0]]}{{{base}}}"
+    parts = unicodedata.normalize("NFD", letter)
+    if parts[0].isascii() and parts[1:] in _ACCENTS:
+        return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
     kind, _, plain = unicodedata.decomposition(letter).partition(" ")
     if kind in ("<sub>", "<super>") and " " not in plain:
         return rf"\text{kind[1:-1]}script{{{_letter(chr(int(plain, 16)))}}}"

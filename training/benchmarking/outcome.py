@@ -13,12 +13,16 @@ class Outcome(Model):
     """This model is the content of `result.json`, which a job gets when it finishes or fails."""
 
     format: Format = 1
-    status: Literal["finished", "failed"] = Field("finished", description="How the job ended.")
-    error: str | None = Field(None, description="Why the job failed, in one line.")
-    trace: str | None = Field(None, description="The traceback of the error.")
-    steps: Whole | None = Field(None, description="The steps that the run took.")
-    seconds: float | None = Field(None, description="The seconds that the run spent learning.")
-    device: str | None = Field(None, description="The device that the run trained on.")
+    status: Literal["finished", "failed"] = Field(
+        default="finished", description="How the job ended."
+    )
+    error: str | None = Field(default=None, description="Why the job failed, in one line.")
+    trace: str | None = Field(default=None, description="The traceback of the error.")
+    steps: Whole | None = Field(default=None, description="The steps that the run took.")
+    seconds: float | None = Field(
+        default=None, description="The seconds that the run spent learning."
+    )
+    device: str | None = Field(default=None, description="The device that the run trained on.")
     figures: dict[str, Estimate] = Field(
         default_factory=dict, description="The metrics of the final agent."
     )
@@ -28,9 +32,11 @@ class Outcome(Model):
     curve: list[tuple[Whole, float, float]] = Field(
         default_factory=list, description="The step, the seconds and the result of each check."
     )
-    looks_ahead: bool | None = Field(None, description="Whether the agent searches with the rules.")
+    looks_ahead: bool | None = Field(
+        default=None, description="Whether the agent searches with the rules."
+    )
     game_network: bool | None = Field(
-        None, description="Whether its network is built for the game."
+        default=None, description="Whether its network is built for the game."
     )
 
     @classmethod

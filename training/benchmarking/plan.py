@@ -25,8 +25,10 @@ class PlannedTask(Model):
     opponents: list[Literal["greedy-v0", "best-v0"]] = Field(
         description="The agents that each run's final agent plays against."
     )
-    test: str | None = Field(None, description="The name of the pool of test sheets.")
-    training_sheets: Whole = Field(1, description="The number of sheets that the runs train on.")
+    test: str | None = Field(default=None, description="The name of the pool of test sheets.")
+    training_sheets: Whole = Field(
+        default=1, description="The number of sheets that the runs train on."
+    )
     scored: dict[Split, list[str]] = Field(
         default_factory=dict, description="The names of the scored sheets, for a task on pools."
     )
@@ -34,7 +36,7 @@ class PlannedTask(Model):
         default_factory=list, description="Where the scored training sheets stand in their pool."
     )
     reference: Literal["general-v0"] | None = Field(
-        None, description="A fixed agent whose result is shown beside those of the runs."
+        default=None, description="A fixed agent whose result is shown beside those of the runs."
     )
 
     @property

@@ -117,13 +117,17 @@ class _Reader:
 
     def variants(self) -> list[Variant]:
         found: dict[str, Variant] = {}
+        names = [entry.label or _config_name(entry.config) for entry in self.config.algorithms]
         for index, entry in enumerate(self.config.algorithms):
-            place, name = ("algorithms", index), without_prefix(entry.config)
-            name = _text(name) if names_code(name) else Path(name).stem
+            place, name = ("algorithms", index), names[index]
             fixed = self._changes(entry.overrides, (*place, "overrides"))
+            if not entry.label and names.count(name) > 1:
+                # Entries that share a config are told apart by the user's code that they add.
+                code = (str(value) for _, value, _ in fixed if names_code(str(value)))
+                name = " ".join([name, *(_text(each).rpartition(":")[2] for each in code)])
             for point in product(*self._axes(index)):
                 varied = (f"{key.removeprefix('settings.')}={_text(v)}" for key, v, _ in point)
-                label = " ".join([entry.label or name, *varied])
+                label = " ".join([name, *varied])
                 if label in found:
                     cause = f"two entries are called {brief(label)}; give each its own `label`"
                     raise self.document.error(place, cause)
@@ -188,6 +192,12 @@ class _Reader:
                 changed.resolve(shared | own | ({"env.version": 1} if task.test else {}))
             )
         return Variant(label, entry, place, configs, changed.users_keys)
+
+
+def _config_name(config: str) -> str:
+    """Return the default label of an entry: its file's stem, or the name of its config or code."""
+    name = without_prefix(config)
+    return _text(name) if names_code(name) else Path(name).stem
 
 
 def _seen(test: GameSetup, is_seen: Bools) -> str:

@@ -155,7 +155,7 @@ def tune(
         return _finish(folder, _store_plan(folder, plan, rerun), space, progress)
 
 
-def _stored_config(folder: Path, overrides: Overrides) -> tuple[Document, Path]:
+def _stored_config(folder: Path, overrides: Overrides) -> tuple[Document, Path | None]:
     """Return the tuning file that a folder was started with, and the folder that it was in."""
     plan, asked = read_plan(folder), Document({}, "overrides")
     override(asked, overrides)

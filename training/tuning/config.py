@@ -27,13 +27,13 @@ class Range(Model):
 
     low: Any = Field(description="The lowest value to try.")
     high: Any = Field(description="The highest value to try.")
-    log: bool = Field(False, description="Whether to search on a logarithmic scale.")
+    log: bool = Field(default=False, description="Whether to search on a logarithmic scale.")
 
 
 class Resumed(Model):
     """These are the keys that may be set when a search is resumed."""
 
-    trials: Trials | None = Field(None, description="The new total number of trials.")
+    trials: Trials | None = Field(default=None, description="The new total number of trials.")
     workers: Workers = None
 
 
@@ -55,11 +55,11 @@ class TuningConfig(Model):
     )
     trials: Trials = 20
     seeds: _Seeds | None = Field(
-        None,
+        default=None,
         description="The seeds that each trial is trained with, as a list or as a count that "
         "starts at 0. They must be below 100. By default a trial uses the config's one seed.",
     )
-    prune: bool = Field(True, description="Whether to stop poor trials early.")
+    prune: bool = Field(default=True, description="Whether to stop poor trials early.")
     workers: Workers = None
 
     @model_validator(mode="before")

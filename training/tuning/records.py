@@ -51,7 +51,7 @@ class Trial(Model):
     number: Whole = Field(description="The trial's place in the search, counted from 0.")
     values: dict[str, JsonValue] = Field(description="The value of each searched key.")
     status: Literal["running", "finished", "pruned", "failed"] = Field(
-        "running", description="Whether the trial has ended, and how."
+        default="running", description="Whether the trial has ended, and how."
     )
     checks: dict[int, float] = Field(
         default_factory=dict,
@@ -60,11 +60,17 @@ class Trial(Model):
     figures: dict[str, float] = Field(
         default_factory=dict, description="The metrics of the last check, as means over the seeds."
     )
-    steps: Whole | None = Field(None, description="The steps that the trial's runs took in all.")
-    seconds: float | None = Field(None, description="The seconds that its runs spent learning.")
-    same_as: Whole | None = Field(None, description="The earlier trial whose runs this one reuses.")
-    error: str | None = Field(None, description="Why the trial failed, in one line.")
-    trace: str | None = Field(None, description="The traceback of the error.")
+    steps: Whole | None = Field(
+        default=None, description="The steps that the trial's runs took in all."
+    )
+    seconds: float | None = Field(
+        default=None, description="The seconds that its runs spent learning."
+    )
+    same_as: Whole | None = Field(
+        default=None, description="The earlier trial whose runs this one reuses."
+    )
+    error: str | None = Field(default=None, description="Why the trial failed, in one line.")
+    trace: str | None = Field(default=None, description="The traceback of the error.")
 
     @property
     def place(self) -> str:

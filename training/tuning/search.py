@@ -78,9 +78,9 @@ class Search:
 
     def _new_trial(self) -> Trial:
         """Choose and store a trial. It has ended already if it is invalid or repeats another."""
+        number = max((trial.number for trial in self.trials), default=-1) + 1
+        trial = Trial(number=number, values=next_values(self.plan, self.trials))
         with self._lock:
-            number = max((trial.number for trial in self.trials), default=-1) + 1
-            trial = Trial(number=number, values=next_values(self.plan, self.trials))
             self.trials.append(trial)
         if twin := next((each for each in self.ended if each.values == trial.values), None):
             return self._update(number, dict(twin) | {"number": number, "same_as": twin.number})

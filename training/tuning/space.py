@@ -57,6 +57,7 @@ class SearchSpace:
         first, probes = self.first, [each for own in self._probes.values() for each in own]
         seeds = self.config.seeds or [first.config.seed]
         identity = {k: v for k, v in fingerprint(first).items() if k not in self.dimensions}
+        identity |= {"seeds": seeds, "prune": self.config.prune}
         for key, dimension in self.dimensions.items():
             pairs = zip(self._probes[key], dimension.extremes, strict=True)
             values = [fingerprint(resolved).get(key, value) for resolved, value in pairs]
@@ -65,7 +66,7 @@ class SearchSpace:
         return TuningPlan(
             config=guess_types(self.document.data),
             config_folder=str((self.variations.folder or Path()).absolute()),
-            identity=identity | {"seeds": seeds, "prune": self.config.prune},
+            identity=identity,
             code=code_hashes(name for resolved in probes for name in resolved.needed_code()),
             dimensions=self.dimensions,
             metric="score" if first.setup.players == 1 else "margin",
