@@ -15,7 +15,7 @@ from pydantic import Field, JsonValue
 
 from ..formats.documents import Document
 from ..formats.errors import InputError
-from ..formats.migrations.checkpoints import (
+from ..formats.migrations import (
     upgrade_checkpoint_header,
     upgrade_checkpoint_state,
     upgrade_checkpoint_weights,

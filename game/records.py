@@ -12,7 +12,7 @@ from ..formats.decoding import decode_text
 from ..formats.documents import Document
 from ..formats.errors import InputError, one_of
 from ..formats.json_documents import parse_json
-from ..formats.migrations.records import upgrade_record
+from ..formats.migrations import upgrade_record
 from ..formats.schema import Format, Model, Whole, validate
 from .deals import compile_script, rolls_of
 from .games import Games

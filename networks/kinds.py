@@ -46,9 +46,7 @@ class Kind(NamedTuple):
     any_sheet: bool | None
     for_this_game: bool | None
     any_players: bool = False
-    value_function: (
-        Callable[[GameSetup, Mapping[str, Numbers], bool, str], ValueFunction] | None
-    ) = None
+    value_function: ValueFunctionMaker | None = None
 
     @property
     def is_users(self) -> bool:

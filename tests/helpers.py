@@ -82,7 +82,9 @@ def tiny_run(config, out, overrides=None, **options):
     small = {"env.sheet": "mini", "steps": 600, "threads": 1, "checks.count": 2, "checks.games": 4}
     small |= {"settings.games": 8, "settings.horizon": 16, "settings.minibatch": 64}
     overrides = overrides or {}
-    if overrides.get("settings.network", "plain") in ("plain", "spaces") and "cells" not in str(config):
+    if overrides.get("settings.network", "plain") in ("plain", "spaces") and "cells" not in str(
+        config
+    ):
         small["settings.layers"] = [8]
     return train(config, small | overrides, out=out, progress=False, **options)
 

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, JsonValue
 from ..agents.contracts import TaskOptions
 from ..formats.documents import Document
 from ..formats.errors import InputError, brief, suggest
-from ..formats.migrations.configs import CONFIG_FORMAT
+from ..formats.migrations import CONFIG_FORMAT
 from ..formats.names import without_prefix
 from ..formats.schema import Format, Model, Whole, guess_types, validate
 from ..formats.users_code import names_code

@@ -10,7 +10,7 @@ from typing import Any
 from ..formats.decoding import read_text
 from ..formats.documents import MAX_BYTES, Document, parse_yaml
 from ..formats.errors import InputError, brief, suggest
-from ..formats.migrations.configs import CONFIG_FORMAT, upgrade_config
+from ..formats.migrations import CONFIG_FORMAT, upgrade_config
 from ..formats.names import ShippedNames, shipped
 from ..formats.paths import exists, user_path
 from ..formats.schema import stated_format

@@ -17,7 +17,7 @@ from ...envs.core import Environment
 from ...envs.resets import read_reset_mask
 from ...envs.spaces import LegalActionBatch, LegalActions
 from ...formats.errors import InputError, one_of
-from ...formats.migrations.datasets import upgrade_env_keywords
+from ...formats.migrations import upgrade_env_keywords
 from ...game.arrays import Bits, Bools, Floats
 from ...game.state import OVER, PASS
 from .seated import Batch, SeatedGames, one_game

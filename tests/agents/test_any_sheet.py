@@ -1,6 +1,5 @@
 """The networks that play any sheet, and perfect play on pools."""
 
-
 import numpy as np
 import pytest
 import torch

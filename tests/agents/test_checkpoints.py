@@ -18,7 +18,7 @@ from echt_spitze.agents.checkpoint import (
 )
 from echt_spitze.agents.loading import shipped_weights
 from echt_spitze.envs import GameBatch, InputError
-from echt_spitze.formats.migrations.checkpoints import upgrade_checkpoint_state
+from echt_spitze.formats.migrations import upgrade_checkpoint_state
 from echt_spitze.game.setup import GameSetup
 from echt_spitze.game.sheets.loading import load_sheet
 from echt_spitze.game.state import STATE

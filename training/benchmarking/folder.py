@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...formats.advice import how_to_resume
 from ...formats.errors import InputError
-from ...formats.migrations.benchmarks import upgrade_benchmark
+from ...formats.migrations import upgrade_benchmark
 from ...formats.names import shipped
 from ...formats.writing import write_atomically
 from ...game.setup import GameSetup

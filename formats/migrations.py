@@ -1,0 +1,172 @@
+"""This module upgrades what older releases stored, so that no other code needs to know the past.
+
+Each function takes old data and returns new data. The file readers call the functions whose names
+begin with `upgrade`, and `tests/fixtures/` has an old file for each.
+
+A training config that states an old `format` keeps the meaning that it had under that format, and
+every run folder's config states its format. To change a default, raise `CONFIG_FORMAT`, and add a
+function to `_CONFIG_UPGRADES` that writes the old default into configs of the format before.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .names import shipped
+from .users_code import names_code
+
+CONFIG_FORMAT = 2
+
+Data = dict[str, Any]
+
+
+# Training configs
+
+
+def _keep_adam_for_ppo(config: Data) -> Data:
+    """Pin `adam`, which was the default optimiser of `ppo` in format 1.
+
+    The earliest run folders have no `optimiser` key, and their checkpoints hold Adam's state.
+    """
+    settings = config.get("settings") or {}
+    if str(config.get("algorithm", "ppo")).strip() != "ppo" or not isinstance(settings, dict):
+        return config
+    return config | {"settings": {"optimiser": "adam"} | settings}
+
+
+# These are the functions that take a config from each format to the next one. The defaults of
+# `device` and `checks.opponent` changed in format 2 as well. They need no function, because run
+# folders always stored both keys, and the old defaults were faults that a new run should not keep.
+_CONFIG_UPGRADES: dict[int, list[Callable[[Data], Data]]] = {1: [_keep_adam_for_ppo]}
+
+
+def upgrade_config(config: Data, stated_format: int) -> Data:
+    """Return a training config in the newest format that means what `config` meant."""
+    for number in range(stated_format, CONFIG_FORMAT):
+        for upgrade in _CONFIG_UPGRADES[number]:
+            config = upgrade(config)
+    return config | {"format": CONFIG_FORMAT}
+
+
+# Checkpoints
+
+
+def upgrade_checkpoint_header(header: Data) -> Data:
+    """Upgrade a checkpoint's JSON header, into which the reader has put the array `sheets`."""
+    return _with_network_version(_with_all_sheets(header)) | {"format": 2}
+
+
+def upgrade_checkpoint_weights(arrays: Data) -> Data:
+    """Remove the prefix that `torch.compile` added to the names of a user's weights."""
+    return {name.replace("_orig_mod.", ""): array for name, array in arrays.items()}
+
+
+def upgrade_checkpoint_state(state: Any, algorithm: str, saved_at: float) -> Any:
+    """Upgrade the state for resuming. `saved_at` is the file's time, in seconds since 1970."""
+    if not isinstance(state, dict):
+        return state
+    if "ledger" in state:
+        state = state | {"ledger": _with_row_times(state["ledger"], saved_at)}
+    if "algorithm" in state and not names_code(algorithm):
+        state = state | {"algorithm": _with_sheet_numbers(state["algorithm"])}
+    return state
+
+
+def _with_all_sheets(header: Data) -> Data:
+    """Move a single `sheet` into `sheets`. The sheets of earlier runs were not recorded."""
+    rest = dict(header)
+    if (sheet := rest.pop("sheet", None)) is not None:
+        rest["sheets"] = {"training": sheet, "checks": None}
+    return rest | {"sheets": rest["sheets"] | {"earlier": []}}
+
+
+def _with_network_version(header: Data) -> Data:
+    """Note in a user's network which observations it reads. Only the environment said so."""
+    network = header["network"]
+    if not (network and names_code(network["kind"])):
+        return header
+    version = int(header["environment"] == "EchtSpitze-v1")
+    return header | {"network": network | {"shape": network["shape"] | {"version": version}}}
+
+
+def _with_row_times(ledger: Data, saved_at: float) -> Data:
+    """Give the rows of metrics the times that they lacked, by counting back from the save."""
+    if ledger.get("times"):
+        return ledger
+    start = saved_at - ledger["seconds"]
+    return ledger | {"times": [start + row["seconds"] for row in ledger["rows"]]}
+
+
+def _with_sheet_numbers(learner: Data) -> Data:
+    """Put stored games on sheet 0. Before there were pools, a game did not record its sheet."""
+    games = {name: learner[name] for name in ("arena", "replay") if name in learner}
+    return learner | {
+        name: {"sheets": np.zeros(stored["states"].shape[:-1], np.int64)} | stored
+        for name, stored in games.items()
+    }
+
+
+# Benchmark folders
+
+
+# Format 1 was written while this key of a training config had another default.
+_DEFAULTS_OF_FORMAT_1 = {"settings.optimiser": "adam"}
+
+
+def upgrade_benchmark(plan: Data) -> Data:
+    """Return the data of `benchmark.json` in the newest format."""
+    return _benchmark_1_to_2(plan) if plan.get("format") == 1 else plan
+
+
+def _benchmark_1_to_2(plan: Data) -> Data:
+    """Format 2 has hashes in place of a digest, and states what format 1 left to the code.
+
+    A benchmark of format 1 counted its seconds on the wall clock, and it was scored on the first
+    sheets of each training pool. Its hashes are not known, so they are taken when it is resumed.
+    """
+    unhashed = {"code": dict.fromkeys(plan["code"]), "files": None}
+    entries = [
+        entry | unhashed | {"earlier_defaults": _DEFAULTS_OF_FORMAT_1} for entry in plan["entries"]
+    ]
+    tasks = [
+        task | {"scored_places": list(range(len(task.get("scored", {}).get("train", []))))}
+        for task in plan["tasks"]
+    ]
+    kept = {key: value for key, value in plan.items() if key not in ("digest", "code")}
+    return kept | {"format": 2, "clock": "wall", "entries": entries, "tasks": tasks}
+
+
+# Minari datasets
+
+
+_AGENTS = "random optimal greedy greedy-v0 ppo ppo-v0 best best-v0 best-v1 general general-v0 mcts"
+_SHIPPED_NAMES = {"opponent": _AGENTS.split(), "sheet": ["mini", "level1", "level2", "level3"]}
+
+
+def upgrade_env_keywords(keywords: Data) -> Data:
+    """Return the stored keywords of the Gymnasium environment, with their meaning unchanged.
+
+    Minari passes these keywords straight to the environment. Since format 2 they always include
+    `dtype` and `illegal`. Format 1 relied on the defaults of its time for those, and wrote the
+    names of shipped agents and sheets without a prefix.
+    """
+    if "dtype" in keywords and "illegal" in keywords:
+        return keywords
+    upgraded = {"dtype": "int8", "illegal": "replace"} | keywords
+    for key, names in _SHIPPED_NAMES.items():
+        if isinstance(name := keywords.get(key), str) and name.partition("@")[0] in names:
+            upgraded[key] = shipped(name)
+    return upgraded
+
+
+# Game records
+
+
+def upgrade_record(fields: Data) -> Data:
+    """Return the fields of a record with the keys that format 2 added.
+
+    Format 1 stored neither the fingerprints of checkpoints nor the agents that were replaced.
+    """
+    is_format_1 = fields.get("format") in (1, "1")
+    return {"fingerprints": None, "replaced": []} | fields if is_format_1 else fields
