@@ -78,7 +78,7 @@ def refuse_keys_as_options(words: Sequence[str | None], in_env: Sequence[str] = 
             key = option[2:].replace("-", "_")
             example = f"{'env.' * (key in in_env)}{key}={value or following or 'VALUE'}"
             raise InputError(
-                f"there is no option {option}, only --out, --resume and --code. "
+                f"there is no option {option}; --help lists the options. "
                 f"Set a key of the config without dashes, as in {example}"
             )
 

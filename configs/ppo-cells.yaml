@@ -9,10 +9,10 @@ init: null
 settings:
   network: cells
   optimiser: soap
-  games: 64
-  horizon: 48
+  games: 96
+  horizon: 32
   minibatch: 256
   epochs: 2
-  learning_rate: 4e-3
+  learning_rate: 6e-3
   gae_lambda: 0.93
   entropy: 0.02

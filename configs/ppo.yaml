@@ -9,3 +9,6 @@ init: null
 opponent: self
 settings:
   optimiser: soap
+  games: 512
+  minibatch: 1024  # A minibatch of this size is worth sharing between two cores.
+  learning_rate: 4e-3

@@ -1,7 +1,7 @@
-# This is a first run, in which PPO learns to beat `greedy` within three minutes on two cores.
+# This is a first run, in which PPO learns to beat `greedy` within about a minute.
 algorithm: ppo
 seed: 0
-steps: 1.1e6
+steps: 8e5
 env:
   sheet: level1
   players: 2
@@ -11,3 +11,9 @@ checks:
   count: 6
 settings:
   optimiser: soap
+  games: 1024  # Batches of this size are worth sharing between two cores.
+  horizon: 16
+  minibatch: 1024
+  learning_rate: 5e-3
+  gae_lambda: 0.75
+  entropy: 0.005

@@ -26,9 +26,12 @@ def thread_count(threads: int | None = None, most_cores: int = MAX_THREADS) -> i
 
 
 @cache
-def thread_pool(threads: int) -> ThreadPoolExecutor:
-    """Return a shared executor. Its threads stay alive, so later work starts without delay."""
-    return ThreadPoolExecutor(threads, thread_name_prefix="echt-spitze")
+def thread_pool(threads: int, set_up: Callable[[], None] | None = None) -> ThreadPoolExecutor:
+    """Return a shared executor. Its threads stay alive, so later work starts without delay.
+
+    Each of its threads calls `set_up` before it does any work.
+    """
+    return ThreadPoolExecutor(threads, "echt-spitze", set_up)
 
 
 if hasattr(os, "register_at_fork"):

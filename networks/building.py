@@ -47,7 +47,7 @@ def build_value_network(inputs: str, setup: GameSetup, width: int, seed: int = 0
     """Return a new value network for the config's `settings.inputs`: `patterns` or `graph`."""
     kind = kind_for(inputs)
     with torch_scope(seed):
-        return _torch_class(kind)(setup, *[width] * (kind.sized_by == "width"))
+        return torch_class(kind)(setup, *[width] * (kind.sized_by == "width"))
 
 
 def restore_network(
@@ -82,7 +82,7 @@ def _build_policy(kind: Kind, setup: GameSetup, shape: Mapping[str, Any], seed: 
     )
     if not isinstance(settings, Mapping):
         raise InputError("network_settings must be lines of `key: value`")
-    network_class = _torch_class(kind)
+    network_class = torch_class(kind)
     if kind.is_users:
         arguments: tuple[Any, ...] = kind.name, settings, int(shape.get("version") == 1)
     elif kind.sized_by == "network_settings":
@@ -102,6 +102,7 @@ def _checked_layers(layers: Any) -> tuple[int, ...]:
     return widths
 
 
-def _torch_class(kind: Kind) -> Any:
+def torch_class(kind: Kind) -> Any:
+    """Import and return the PyTorch class of a kind of network."""
     module, name = kind.torch_class.split(":")
     return getattr(importlib.import_module(f".{module}", __package__), name)

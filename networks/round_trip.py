@@ -28,6 +28,7 @@ def check_round_trip(network: Any) -> None:
     """
     if not isinstance(network, UserNetwork):
         return
+    network.weights()  # This names any entry of the state_dict that a checkpoint cannot hold.
     with torch_scope(0), torch.no_grad():
         trained = copy.deepcopy(network).cpu()
         inputs = trained.prepare(network.setup, Games(network.setup, np.arange(_GAMES)).states)

@@ -1,6 +1,7 @@
 """The commands and snippets of the README and the docs run, on small budgets."""
 
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -12,13 +13,19 @@ import uvicorn
 
 from helpers import ROOT
 
-PAGES = ["README.md", *(f"docs/{path.name}" for path in sorted(ROOT.glob("docs/*.md")))]
+PAGES = ["README.md", "CHANGELOG.md", *(f"docs/{p.name}" for p in sorted(ROOT.glob("docs/*.md")))]
+SOURCES = sorted(
+    path.relative_to(ROOT).as_posix()
+    for package in ROOT.glob("*/py.typed")
+    for path in package.parent.rglob("*.py")
+)
 BLOCK = re.compile(r"^( *)```(\w+)\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
 SMALL = {
     "train": "steps=2000 seconds=null checks.count=1 checks.games=8 threads=1",
     "eval": "--games 8",
     "tournament": "--games 8",
     "benchmark": "steps=500 seeds=1 games=8 checks.games=4 checks.count=1 tasks=[{sheet:\\ mini}]",
+    "tune": "trials=1 overrides.steps=500 overrides.checks.games=4 overrides.env.sheet=mini@0-3",
     "dataset": "--games 8",
     "play": "--port 0",
 }
@@ -33,9 +40,9 @@ def run_command(command, line):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if "```" in (ROOT / page).read_text()])
-def test_a_page_runs_from_top_to_bottom(page, command, monkeypatch):
+def test_a_page_runs_from_top_to_bottom(page, command, monkeypatch, without_workers):
     monkeypatch.setattr(uvicorn.Server, "run", lambda *_: None)
-    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(sys, "path", [str(Path.cwd()), *sys.path])
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(Path("datasets").resolve()))
     for _, language, block in BLOCK.findall((ROOT / page).read_text()):
         text = textwrap.dedent(block)
@@ -46,6 +53,21 @@ def test_a_page_runs_from_top_to_bottom(page, command, monkeypatch):
         elif language == "sh":
             for line in text.splitlines():
                 run_command(command, line)
+
+
+@pytest.mark.parametrize("path", [path for path in SOURCES if "```" in (ROOT / path).read_text()])
+def test_the_examples_in_docstrings_run(path, monkeypatch, tmp_path, without_workers):
+    monkeypatch.chdir(tmp_path)
+    examples = BLOCK.findall((ROOT / path).read_text())
+    assert examples
+    for _, language, block in examples:
+        assert language == "python"
+        exec(textwrap.dedent(block), {})
+
+
+def test_the_tables_of_settings_are_those_of_the_source():
+    script = runpy.run_path(str(ROOT / "docs/site/settings.py"))
+    assert script["PAGE"].read_text() == script["page"](), "run `make docs`"
 
 
 def test_make_train_trains_and_then_evaluates(command):

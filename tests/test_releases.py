@@ -20,12 +20,14 @@ STORED = FIXTURES / "format-1"
 GAMES = json.loads((FIXTURES / "games-of-agents.json").read_text())
 PUBLIC = {
     "envs": "GameBatch InputError OBSERVATION_PARTS Simulator echt_spitze_v0 echt_spitze_v1 "
-    "sheet_dict",
+    "sheet_dict text",
     "envs.openspiel": "AgentBot",
-    "agents": "Agent Algorithm Task load_agent solve",
+    "envs.text": "describe find_move legal_moves read_move",
+    "networks.tensors": "Tensors join_logits split_observations",
+    "agents": "Agent Algorithm Task TextAgent load_agent solve",
     "agents.sb3": "make_vec_env",
     "evaluation": "Estimate Evaluation Tournament evaluate tournament",
-    "training": "BenchmarkResult TrainResult benchmark train",
+    "training": "BenchmarkResult DQN PPO TrainResult TuneResult benchmark train tune",
 }
 
 
@@ -34,6 +36,8 @@ def test_the_public_names_are_those_that_the_docs_list(name):
     module, page = importlib.import_module(f"echt_spitze.{name}"), ROOT / "docs/stability.md"
     assert sorted(module.__all__) == PUBLIC[name].split()
     assert all(hasattr(module, each) and f"`{each}`" in page.read_text() for each in module.__all__)
+    reference = (ROOT / "docs/reference.md").read_text()
+    assert all(f"echt_spitze.{name}.{each}" in reference for each in module.__all__)
 
 
 def test_the_recorded_game_gives_every_seat_the_same_observations():

@@ -121,8 +121,8 @@ class Config(TaskOptions):
     )
     threads: Annotated[Whole, Field(ge=1, le=256)] | None = Field(
         default=None,
-        description="The number of threads for playing and for PyTorch. The default is "
-        "`OMP_NUM_THREADS`, or else up to 4 cores for playing and one thread for PyTorch.",
+        description="The number of threads that share the playing and the gradient steps. The "
+        "default is `OMP_NUM_THREADS`, or else the number of cores, up to 4.",
     )
     checks: Checks = Field(
         default=Checks(), description="How the agent is evaluated during the run."

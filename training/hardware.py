@@ -21,14 +21,13 @@ def chosen_device(name: str) -> str:
 
 
 def threads_for_playing(asked: int | None) -> int:
-    """Return the number of threads that play games. `asked` is the config's `threads`."""
+    """Return the number of threads that share games and shards. `asked` is the config's `threads`."""
     return thread_count(asked, MOST_CORES)
 
 
 def threads_for_torch(asked: int | None, is_our_network: bool) -> int:
-    """Return the number of PyTorch's threads. By default, our own networks get one.
+    """Return the number of PyTorch's threads.
 
-    Our networks are too small to gain much from more. PyTorch's threads also spin while they wait
-    for each other, which wastes most of a run's time on a busy machine.
+    Our own networks get one, because our learners share out whole shards of a batch instead.
     """
-    return thread_count(asked, 1 if is_our_network else MOST_CORES)
+    return 1 if is_our_network else thread_count(asked, MOST_CORES)

@@ -2,7 +2,9 @@
 # docs/unseen.md has the protocol.
 format: 1
 algorithms:
-  - {config: ppo, overrides: {settings.optimiser: adam}}  # The other two entries use Adam too.
+  - config: ppo  # The published results use these settings. The other two entries use Adam too.
+    overrides:
+      settings: {optimiser: adam, games: 256, minibatch: 512, learning_rate: 2e-3}
   - ppo-plain
   - dqn
 tasks:

@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
+from echt_spitze.networks.building import torch_class
 from echt_spitze.networks.kinds import KINDS
 from echt_spitze.training.benchmarking.config import BenchmarkConfig, Entry, TaskConfig
 from echt_spitze.training.config import Config
@@ -30,8 +31,9 @@ def sections() -> Iterator[tuple[str, type[BaseModel], str]]:
     for name in ALGORITHMS:
         yield f"The algorithm `{name}`", learner_class(name).Settings, "settings."
     for kind in KINDS.values():
-        if kind.settings:
-            yield f"The network `{kind.config_name}`", kind.settings, "settings.network_settings."
+        if kind.sized_by == "network_settings":
+            model = torch_class(kind).Settings
+            yield f"The network `{kind.config_name}`", model, "settings.network_settings."
     yield "Benchmarks", BenchmarkConfig, ""
     yield "An item of a benchmark's `algorithms`", Entry, ""
     yield "An item of a benchmark's `tasks`", TaskConfig, ""

@@ -1,42 +1,57 @@
-"""This module compares algorithms over several tasks and seeds.
+"""This module compares algorithms over several tasks, seeds and sheets.
 
-The methods follow Agarwal et al. (2021), "Deep reinforcement learning at the edge of the
+The statistics follow Agarwal et al. (2021), "Deep reinforcement learning at the edge of the
 statistical precipice". The *scores* of an algorithm on one task are an array with one entry for
 each seed. On a pool the array is (seeds, sheets), and intervals then treat the sheets as a random
 sample too. Functions that aggregate over tasks take a list of such arrays.
+
+Tasks are not independent, because they use the same seeds and often the same test sheets. Tasks
+that have equally many seeds are therefore taken to share them, and the same goes for sheets. If
+they do not in fact share them, the intervals are still valid.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
+from scipy.special import stdtrit
 
 from ...game.arrays import Floats
-from .intervals import Estimate, critical_t, wilson
+from .intervals import Estimate, wilson
 
 MIN_SEEDS = 5  # With fewer seeds than this, no interval is given.
-RESAMPLES = 10_000
+RESAMPLES = 500  # The bootstrap estimates only a variance, for which this many are enough.
 
 
 def mean_over_seeds(scores: Floats) -> Estimate:
-    """Return one task's mean, with Student's interval, or Welch's over both seeds and sheets."""
-    return _welch(_by_seed(scores), [_by_sheet(scores)])
+    """Return one task's mean, with an interval over the seeds and the sheets."""
+    return _sum_of_means([scores])
 
 
 def mean_gap(scores: Floats, others: Floats) -> Estimate:
     """Return how much higher the same runs score on one set of sheets than on another."""
-    return _welch(_by_seed(scores) - _by_seed(others), [_by_sheet(scores), _by_sheet(others)])
+    return _sum_of_means([scores, -others])
+
+
+def mean_difference(scores: Sequence[Floats], others: Sequence[Floats]) -> Estimate:
+    """Return how much higher one algorithm scores than another, on average over the tasks.
+
+    The difference is paired, so all arrays must hold the same seeds, and both lists the same
+    sheets. Whatever a seed or a sheet does to both algorithms cancels, which narrows the interval.
+    """
+    by_sheet_count: dict[int, Floats] = defaultdict(lambda: np.zeros(()))
+    for own, other in zip(map(_table, scores), map(_table, others), strict=True):
+        by_sheet_count[own.shape[1]] = by_sheet_count[own.shape[1]] + (own - other) / len(scores)
+    return _sum_of_means([*by_sheet_count.values()])
 
 
 def interquartile_mean(scores: Sequence[Floats]) -> Estimate:
-    """Return the mean of the middle half of all runs, with a stratified bootstrap interval."""
+    """Return the mean of the middle half of all runs, with a bootstrap interval."""
     from scipy.stats import trim_mean  # This module is slow to import.
 
-    mean = float(trim_mean(np.concatenate([*map(_by_seed, scores)]), 0.25))
-    if min(map(len, scores)) < MIN_SEEDS:
-        return Estimate(mean, None, None)
-    low, high = _bounds(trim_mean(np.hstack(_resampled(scores)), 0.25, axis=1), scores)
-    return Estimate(mean, min(float(low), mean), max(float(high), mean))
+    mean, *variances = _bootstrap(lambda runs: trim_mean(np.hstack(runs), 0.25, axis=1), scores)
+    return _student(float(mean), variances, _sample_sizes(scores))
 
 
 def performance_profile(scores: Sequence[Floats], thresholds: Floats) -> Floats:
@@ -46,78 +61,116 @@ def performance_profile(scores: Sequence[Floats], thresholds: Floats) -> Floats:
     which hold the ends of the 95% interval.
     """
 
-    def shares(tasks: Sequence[Floats]) -> Floats:
-        return np.mean([(task[..., None] > thresholds).mean(axis=-2) for task in tasks], axis=0)
+    def shares(runs: Sequence[Floats]) -> Floats:
+        return np.mean([(task[..., None] > thresholds).mean(axis=1) for task in runs], axis=0)
 
-    found = shares([*map(_by_seed, scores)])
+    found, *variances = _bootstrap(shares, scores)
     if min(map(len, scores)) < MIN_SEEDS:
         return found[None]
-    return np.vstack([found, _bounds(shares(_resampled(scores, RESAMPLES // 5)), scores)])
+    points = zip(found, np.transpose(variances), strict=True)
+    return np.array([_share(share, own, scores) for share, own in points]).T
 
 
 def chance_to_beat(scores: Sequence[Floats], others: Sequence[Floats]) -> Estimate:
     """Return the chance that a run beats a run of the other algorithm, on a task drawn at random.
 
-    A tie counts as half a win. A bootstrap would claim certainty after five wins in five, so the
-    interval is Wilson's. It is valid because a task's share of wins varies no more than the share
-    of heads in as many coin tosses as there are seeds (Birnbaum and Klose).
+    A tie counts as half a win.
     """
-    tasks = [(_by_seed(a), _by_seed(b)) for a, b in zip(scores, others, strict=True)]
-    mean = float(np.mean([np.sign(np.subtract.outer(a, b)).mean() / 2 + 0.5 for a, b in tasks]))
-    seeds = np.array([min(len(a), len(b)) for a, b in tasks])
-    if seeds.min() < MIN_SEEDS:
-        return Estimate(mean, None, None)
-    return wilson(mean, float(len(tasks) ** 2 / np.sum(1 / seeds)))
+
+    def chance(runs: Sequence[Floats]) -> Floats:
+        tasks = zip(runs[: len(scores)], runs[len(scores) :], strict=True)
+        signs = [np.sign(own[:, :, None] - other[:, None]).mean((1, 2)) for own, other in tasks]
+        return np.mean(signs, axis=0) / 2 + 0.5
+
+    mean, *variances = _bootstrap(chance, both := [*scores, *others])
+    if min(map(len, both)) < MIN_SEEDS:
+        return Estimate(float(mean), None, None)
+    return _share(float(mean), variances, both)
 
 
-def _by_seed(scores: Floats) -> Floats:
-    return np.reshape(scores, (len(scores), -1)).mean(axis=1)
+def _table(scores: Floats) -> Floats:
+    """Return scores in the shape (seeds, sheets), also if they are from one sheet."""
+    return np.reshape(scores, (len(scores), -1))
 
 
-def _by_sheet(scores: Floats) -> Floats:
-    return np.reshape(scores, (len(scores), -1)).mean(axis=0)
+def _sample_sizes(scores: Sequence[Floats]) -> list[int]:
+    """Return the smallest number of seeds among the tasks, and the largest number of sheets."""
+    return [min(map(len, scores)), max(_table(task).shape[1] for task in scores)]
 
 
-def _welch(seeds: Floats, sheets: Sequence[Floats]) -> Estimate:
-    """Return the mean of `seeds`, with Welch's interval over the seeds and the samples of sheets.
+def _sheet_effects(table: Floats) -> Floats:
+    """Return how far each sheet's mean lies from the overall mean, without the noise of its games.
 
-    The variance of the mean is the sum of the variances from `seeds` and from each array in
-    `sheets`. Noise that belongs to one seed on one sheet is counted in both, so the interval errs
-    on the wide side.
+    The differences between seeds already contain that noise, and it must not be counted twice. So
+    the deviations are shrunk until they have the variance that the analysis of variance assigns to
+    the sheets themselves.
     """
-    mean = float(np.mean(seeds))
-    if len(seeds) < MIN_SEEDS:
+    centred = table - table.mean(axis=1, keepdims=True)
+    effects = centred.mean(axis=0)
+    if len(table) < 2 or not effects.any():
+        return effects
+    noise = centred.var(axis=0, ddof=1).mean() / len(table)
+    return effects * max(1 - noise / effects.var(), 0) ** 0.5
+
+
+def _sum_of_means(scores: Sequence[Floats]) -> Estimate:
+    """Return the sum of the means of tables that share their seeds, but not their sheets."""
+    tables = [*map(_table, scores)]
+    by_seed = np.sum([table.mean(axis=1) for table in tables], axis=0)
+    samples = [by_seed, *map(_sheet_effects, tables)]
+    variances = [each.var() / max(len(each) - 1, 1) for each in samples]
+    return _student(float(by_seed.mean()), variances, [*map(len, samples)])
+
+
+def _student(mean: float, variances: Sequence[Any], sizes: Sequence[int]) -> Estimate:
+    """Return Student's interval for a mean whose variance is a sum.
+
+    Each of the `variances` comes from a sample of the given size. The first sample is the seeds.
+    """
+    if sizes[0] < MIN_SEEDS:
         return Estimate(mean, None, None)
-    samples = [sample for sample in (seeds, *sheets) if len(sample) > 1]
-    parts = np.array([np.var(sample, ddof=1) / len(sample) for sample in samples])
-    if parts.sum() == 0:
+    if (variance := float(np.sum(variances))) == 0:
         return Estimate(mean, mean, mean)
-    freedom = 1 / np.sum((parts / parts.sum()) ** 2 / [len(sample) - 1 for sample in samples])
-    half = float(stdtrit(freedom, 0.975) * parts.sum() ** 0.5)
+    half = _critical_t(variances, sizes) * variance**0.5
     return Estimate(mean, mean - half, mean + half)
 
 
-def _resampled(scores: Sequence[Floats], times: int = RESAMPLES) -> list[Floats]:
-    """Return, for each task, its runs' means after drawing seeds and sheets with replacement.
+def _critical_t(variances: Sequence[Any], sizes: Sequence[int]) -> float:
+    """Return how many standard errors a 95% interval spans, by Satterthwaite's approximation."""
+    shares, freedoms = np.divide(variances, sum(variances)), np.maximum(np.subtract(sizes, 1), 1)
+    return float(stdtrit(1 / np.sum(shares**2 / freedoms), 0.975))
 
-    Each array has the shape (times, seeds). Tasks with equally many sheets get the same draw of
-    sheets, because such tasks often share their test sheets.
+
+def _bootstrap(
+    statistic: Callable[[Sequence[Floats]], Floats], scores: Sequence[Floats]
+) -> tuple[Floats, Floats, Floats]:
+    """Return a statistic of the runs' means, its variance over seeds, and its variance over sheets.
+
+    `statistic` takes an array (resamples, seeds) for each task, and returns one result for each
+    resample. A bootstrap of n seeds finds only (n - 1) / n of their variance, which is corrected.
     """
-    rng, drawn = np.random.default_rng(0), list[Floats]()
-    for task in (np.reshape(task, (len(task), -1)) for task in scores):
-        seeds, sheets = task.shape
-        counts = np.random.default_rng(sheets).multinomial(sheets, [1 / sheets] * sheets, times)
-        means = counts @ task.T / sheets
-        drawn.append(np.take_along_axis(means, rng.choice(seeds, (times, seeds)), axis=1))
-    return drawn
+    runs, other_seeds, other_sheets = [], [], []
+    for table in map(_table, scores):
+        (seeds, sheets), means = table.shape, table.mean(axis=1)
+        drawn_seeds = np.random.default_rng([0, seeds]).choice(seeds, (RESAMPLES, seeds))
+        drawn_sheets = np.random.default_rng([1, sheets]).choice(sheets, (RESAMPLES, sheets))
+        runs.append(means[None])
+        other_seeds.append(means[drawn_seeds])
+        other_sheets.append(means + _sheet_effects(table)[drawn_sheets].mean(axis=1, keepdims=True))
+    seeds = max(min(map(len, scores)), 2)
+    by_seed = statistic(other_seeds).var(axis=0) * seeds / (seeds - 1)
+    return statistic(runs)[0], by_seed, statistic(other_sheets).var(axis=0)
 
 
-def _bounds(resampled: Floats, scores: Sequence[Floats]) -> Floats:
-    """Return the ends of Hesterberg's expanded percentile interval of a bootstrap.
+def _share(mean: float, variances: Sequence[Any], scores: Sequence[Floats]) -> Estimate:
+    """Return Wilson's interval for a share of runs, given its variances over seeds and sheets.
 
-    With only a few seeds, the plain 2.5% and 97.5% points would lie too close together, so this
-    interval moves them outward.
+    The share counts as the number of coin tosses that would have that variance. A bootstrap sees no
+    variance in a task whose few runs all agree, so the variance is at least that of one run's
+    weight. If all runs of all tasks agree, each seed counts as one toss.
     """
-    seeds = min(map(len, scores))
-    tail = ndtr(-critical_t(seeds) * (seeds / (seeds - 1)) ** 0.5)
-    return np.quantile(resampled, [tail, 1 - tail], axis=0)
+    sizes = _sample_sizes(scores)
+    if mean in (0, 1):
+        return wilson(mean, sizes[0])
+    variances = [max(variances[0], sum(map(len, scores)) ** -2.0), variances[1]]
+    return wilson(mean, mean * (1 - mean) / sum(variances), _critical_t(variances, sizes))

@@ -19,11 +19,15 @@ class PolicyNetwork(nn.Module):
 
     Attributes:
         kind: The network's name in checkpoints and in the table of kinds.
+        fewest_rows_for_a_thread: A learner may split a batch between threads, if each gets at least
+            this many rows. With fewer, waiting for Python's lock costs more than the threads save.
+            None means that batches are never split.
         values: How many seats it gives a value for, starting with the mover. This is 1 or all.
         shape: The arguments that a checkpoint must store in order to build the network again.
     """
 
     kind: str
+    fewest_rows_for_a_thread: int | None = None
 
     def __init__(self, values: int, **shape: Any) -> None:
         super().__init__()

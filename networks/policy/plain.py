@@ -20,6 +20,7 @@ class PlainNetwork(PolicyNetwork):
     """A stack of ReLU layers for one sheet, with one head for the logits and one for the values."""
 
     kind = "plain"
+    fewest_rows_for_a_thread = 800
     observation_size = SIZES[0]
     inputs: Tensor
 

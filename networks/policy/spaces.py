@@ -42,6 +42,7 @@ class SpaceNetwork(PolicyNetwork):
     """A policy for one sheet. Its hidden layers give the terms of the spaces' scores."""
 
     kind = "spaces"
+    fewest_rows_for_a_thread = 400
     neighbours: Tensor  # This (50, 25) matrix says where extra marks may follow each space.
     advances: Tensor  # This (50, groups) matrix says how much each space does for each group.
 

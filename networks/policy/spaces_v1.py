@@ -24,6 +24,7 @@ class SpaceNetworkV1(PolicyNetwork):
     """A policy that is built for this game, and that plays any sheet."""
 
     kind = "spaces-v1"
+    fewest_rows_for_a_thread = 200
     scales: Tensor  # These factors bring each feature of a space to a size near 1.
     neighbours: Tensor  # This (25, 25) matrix says which spaces are adjacent.
     on_line: Tensor  # This (25, 10) matrix says which lines each space lies on.

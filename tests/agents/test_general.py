@@ -127,8 +127,8 @@ def test_a_network_of_one_sheet_is_refused_on_a_pool(tmp_path):
         train("td-general", QUICK | {"settings.inputs": "patterns"}, out=tmp_path)
 
 
-def test_a_users_folder_wins_over_the_name(tmp_path, monkeypatch):
+def test_a_users_folder_of_the_same_name_is_loaded_by_its_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     train("td", QUICK | {"env.sheet": "mini"}, out="general", progress=False)
-    agent = load_agent("general")
-    assert (agent.name, agent.weights.kind) == ("general", "values")
+    assert load_agent("./general").weights.kind == "values"
+    assert load_agent("echt-spitze:general").weights.kind == "general"

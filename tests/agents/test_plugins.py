@@ -148,7 +148,8 @@ def test_an_agent_is_evaluated_repeatably(command):
 @pytest.mark.parametrize("as_object", [False, True])
 def test_an_agent_as_the_opponent_follows_the_seed_of_each_reset(as_object):
     opponent = load_agent("mine:Reseeded").inner if as_object else "mine:Chance"
-    env = gymnasium.make("echt_spitze.envs:EchtSpitze-v0", players=4, seat=3, opponent=opponent)
+    options = {"players": 4, "seat": 3, "opponent": opponent, "illegal": "replace"}
+    env = gymnasium.make("echt_spitze.envs:EchtSpitze-v0", **options)
     check_env(env.unwrapped, skip_render_check=True)
     assert len({env.reset(seed=0)[0].tobytes() for _ in range(5)}) == 1
 

@@ -13,7 +13,10 @@ from echt_spitze.evaluation.match import margins, win_shares
 from echt_spitze.evaluation.stats.aggregates import (
     chance_to_beat,
     interquartile_mean,
+    mean_difference,
+    mean_gap,
     mean_over_seeds,
+    performance_profile,
 )
 from echt_spitze.evaluation.stats.intervals import mean_interval, share_interval, wilson
 from echt_spitze.evaluation.stats.ratings import fit_ratings, rate
@@ -94,10 +97,53 @@ def test_its_bootstrap_draws_within_each_task():
 
 def test_its_interval_is_that_of_every_possible_resample():
     seeds = [0.1, 0.2, 0.4, 0.7, 1.1]
-    every = sorted(sum(sorted(draw)[1:4]) / 3 for draw in itertools.product(seeds, repeat=5))
-    tail = round(len(every) * stats.norm.cdf(-2.776445 * math.sqrt(5 / 4)))
-    found = interquartile_mean([np.array(seeds)])
-    assert found == pytest.approx((1.3 / 3, every[tail], every[-1 - tail]))
+    every = [sum(sorted(draw)[1:4]) / 3 for draw in itertools.product(seeds, repeat=5)]
+    mean, low, high = interquartile_mean([np.array(seeds)])
+    assert mean == pytest.approx(1.3 / 3) == (low + high) / 2
+    assert high - mean == pytest.approx(2.776445 * np.std(every) * math.sqrt(5 / 4), rel=0.1)
+
+
+def test_a_paired_difference_cancels_what_both_algorithms_share():
+    shared, ahead = np.random.default_rng(0).normal(size=(5, 30)), np.arange(5.0)
+    found = mean_difference([shared + ahead[:, None], 2 * ahead], [shared, ahead])
+    assert found == pytest.approx(mean_interval(ahead))
+
+
+@pytest.mark.parametrize(
+    "seed_spread, sheet_spread", [(0.01, 0.08), (0.03, 0.02), (0.003, 0.15)], ids=str
+)
+def test_each_interval_holds_the_truth_as_often_as_it_claims(seed_spread, sheet_spread):
+    """Two algorithms play three tasks, which share their five seeds and their 20 sheets."""
+    rng, (tasks, seeds, sheets) = np.random.default_rng(0), (3, 5, 20)
+    levels, lead, noise = np.array([0.55, 0.6, 0.62])[:, None, None], 0.01, 0.05
+    run_spread = math.sqrt(3 * seed_spread**2 + noise**2 / sheets)
+    runs = levels[:, 0] + lead + run_spread * stats.norm.ppf((np.arange(9999) + 0.5) / 9999)
+    chance = stats.norm.cdf(lead / run_spread / math.sqrt(2))
+    truths = [0.56, 0, lead, lead, stats.trim_mean(runs.ravel(), 0.25), chance, (runs > 0.6).mean()]
+
+    def by_seed(count=1):
+        return rng.normal(0, seed_spread, (count, seeds, 1))
+
+    def by_sheet(share=1.0):
+        noises = rng.normal(0, noise, (tasks, seeds, sheets)) * (share < 1)
+        return rng.normal(0, share * sheet_spread, sheets) + noises
+
+    hits = np.zeros(len(truths))
+    for _ in range(1000):
+        shared_seeds, shared_sheets = levels + by_seed(), by_sheet()
+        own_seeds = [shared_seeds + by_seed() + by_seed(tasks) + ahead for ahead in (lead, 0)]
+        ours, theirs = (list(own + shared_sheets + by_sheet(0.4)) for own in own_seeds)
+        found = [
+            mean_over_seeds(ours[0]),
+            mean_gap(ours[0], (own_seeds[0] + by_sheet() + by_sheet(0.4))[0]),
+            mean_difference(ours[:1], theirs[:1]),
+            mean_difference(ours, theirs),
+            interquartile_mean(ours),
+            chance_to_beat(ours, theirs),
+            performance_profile(ours, np.array([0.6]))[:, 0],
+        ]
+        hits += [low <= truth <= high for (_, low, high), truth in zip(found, truths, strict=True)]
+    assert hits.min() >= 920 and hits.max() <= 990, hits
 
 
 def test_the_chance_to_beat_counts_pairs_and_halves_ties():
@@ -109,4 +155,4 @@ def test_the_chance_to_beat_counts_pairs_and_halves_ties():
 
 def test_fewer_than_five_seeds_get_no_interval():
     assert mean_over_seeds(np.arange(4)) == (1.5, None, None)
-    assert mean_over_seeds(np.arange(5)) == mean_interval(np.arange(5))
+    assert mean_over_seeds(np.arange(5)) == pytest.approx(mean_interval(np.arange(5)))

@@ -105,9 +105,9 @@ def test_q_values_ignore_illegal_actions():
     setup = GameSetup("mini", 2)
     network = build_network("plain", setup, [8])
     prepared = network.prepare(setup, Games(setup, np.arange(1)).states)
-    before = q_values(network, prepared)
+    before = q_values(network, network(*prepared))
     network.logits.bias.data[~prepared[1][0]] = 1000
-    assert (q_values(network, prepared) == before).all()
+    assert (q_values(network, network(*prepared)) == before).all()
     assert ((before == MASKED_LOGIT) == ~prepared[1]).all()
 
 

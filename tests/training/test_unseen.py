@@ -10,7 +10,7 @@ import pytest
 from echt_spitze.agents import solve
 from echt_spitze.envs import InputError, sheet_dict
 from echt_spitze.game.setup import GameSetup
-from echt_spitze.training import benchmark
+from echt_spitze.training import BenchmarkResult, benchmark
 from echt_spitze.training.benchmarking import report, scoring
 from echt_spitze.training.benchmarking.planning import make_plan
 from echt_spitze.training.benchmarking.request import load_benchmark
@@ -71,9 +71,11 @@ def test_with_rivals_the_scale_ends_at_greedy(finished):
 def test_the_output_for_a_paper_equals_the_csvs(finished):
     table = (finished.folder / "tables" / "unseen.tex").read_text()
     rows = csv_rows(finished.folder / "tasks.csv")
-    wanted = [float(row[key]) for row in rows for key in ("scaled", "test_scaled", "gap")]
+    wanted = [float(row[key]) for row in rows for key in ("test_scaled", "scaled", "gap")]
     assert [float(n) for n in re.findall(r"\$(.*?)\$", table)] == pytest.approx(wanted, abs=5e-4)
     assert table.count(r"a\_b \& 50\%") == 2
+    by_task = re.findall(r"\$(.*?)\$", (finished.folder / "tables" / "tasks.tex").read_text())
+    assert float(by_task[0]) == pytest.approx(float(rows[0]["test_score"]), abs=5e-4)
     for name in ("unseen", "profiles"):
         assert (finished.folder / "figures" / f"{name}.pdf").read_bytes().startswith(b"%PDF")
     settings = csv_rows(finished.folder / "settings.csv")[0]
@@ -96,6 +98,39 @@ def test_algorithms_and_seeds_can_be_added_without_running_the_rest_again(
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
     with pytest.raises(InputError, match="steps was 500 and is now 600"):
         benchmark(more | {"steps": 600}, out=folder)
+
+
+def test_differences_are_paired_by_seed_and_use_the_test_sheets(
+    finished, quickly, tmp_path, capsys
+):
+    folder = shutil.copytree(finished.folder, tmp_path / "two")
+    runs = benchmark(
+        CONFIG | {"algorithms": [ENTRY, TINY_BENCHMARK["algorithms"][0] | {"config": "dqn"}]},
+        out=folder,
+    ).runs
+    printed = capsys.readouterr().err
+    assert all(f"{run['test_score']:.2f}" not in printed for run in runs)
+    scaled = np.reshape([run["test_scaled"] for run in runs], (2, 2, 2))  # Task, entry and seed.
+    behind = scaled[:, 1] - scaled[:, 0]
+    rows = csv_rows(folder / "pairs.csv") + csv_rows(folder / "differences.csv")
+    found = [float(row["difference"]) for row in rows if row["label"] == "dqn"]
+    assert found == pytest.approx([behind.mean(), *behind.mean(axis=1)])
+
+    (folder / runs[0]["folder"] / "result.json").unlink()
+    assert BenchmarkResult.load(folder)._results.difference(1, 0).mean == pytest.approx(
+        behind[:, 1].mean()
+    )
+
+
+def test_sheets_without_a_scale_are_counted(finished, quickly, tmp_path):
+    folder = shutil.copytree(finished.folder, tmp_path / "flat")
+    path = next(folder.glob("yardsticks/1-*/optimal/result.json"))
+    outcome = json.loads(path.read_text())
+    outcome["by_sheet"]["test_score"][0] = 0
+    path.write_text(json.dumps(outcome))
+    assert "leave out 1 test sheet," in benchmark(resume=folder, progress=False).report.read_text()
+    row = csv_rows(folder / "tasks.csv")[0]
+    assert (row["sheets_left_out"], row["test_sheets_left_out"]) == ("0", "1")
 
 
 def test_a_stored_plan_cannot_name_code_as_its_reference(finished, tmp_path):

@@ -4,6 +4,7 @@ Each batch plays `horizon` searched moves in every game. The network is then fit
 that the search found, and to each seat's returns.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -136,11 +137,13 @@ class AlphaZero(SteppingLearner):
         """Give the search the network's logits and values, once for each simulation."""
         self.abandon_if_stopped()
         temperature = 1 + (self.settings.temperature - 1) * (1 - self.progress)
-        return self.searching.evaluator(self.network, temperature)(setup, views)
+        evaluate = partial(self.searching.evaluator(self.network, temperature), setup)
+        logits, values = zip(*self.shards.map(self.network, evaluate, views), strict=True)
+        return np.concatenate(logits), np.concatenate(values)
 
     def _improve(self, inputs: list[Tensor], policies: Tensor, returns: Tensor) -> dict[str, float]:
         """Take one gradient step, and return its metrics."""
-        logits, values = self.network(*inputs)
+        logits, values = self.shards.forward(self.network, inputs)
         log_probs = logits.log_softmax(1)
         policy_loss = -(policies * log_probs).sum(1).mean()
         value_loss = (values - returns).square().mean()

@@ -4,8 +4,9 @@ This file holds the whole algorithm but for its replay buffer. `DQN.learn_batch`
 and takes gradient steps on `DQN.loss`. docs/extending.md shows how to change that in a subclass.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from torch import Tensor
 
 from ...agents.contracts import Task
 from ...formats.schema import FieldError, Whole
+from ...game.state import States
 from ...networks.kinds import kind_named
 from ...networks.policy.network import MASKED_LOGIT, PolicyNetwork
 from .common import settings as types
@@ -49,7 +51,7 @@ class DQNBatch:
     discounts: Tensor
     next_q_values: Tensor
     next_target_q_values: Tensor
-    _inputs: tuple[Tensor, ...]
+    _inputs: Sequence[Tensor]
 
     @cached_property
     def action_mask(self) -> Tensor:
@@ -63,7 +65,7 @@ class DQNBatch:
 
     def run(self, network: Any) -> Tensor:
         """Return the Q-values (n, 88) of a copy of the network, at the first decision."""
-        return q_values(network, self._inputs)
+        return q_values(network, network(*self._inputs))
 
 
 class DQN(Extensible, OneSeatLearner):
@@ -198,13 +200,11 @@ class DQN(Extensible, OneSeatLearner):
         self.replay.load_state_dict(state["replay"], self.setup)
         self._updates = state["updates"]
 
-    @torch.no_grad()
     def _play(self, epsilon: float) -> Rollout:
         """Make `horizon` moves in every game. Each is the best, or with chance `epsilon` random."""
         steps = []
         for _ in range(self.settings.horizon):
-            inputs = self.network.prepare(self.setup, self.arena.games.states)
-            logits = self.network(*inputs)[0].cpu().numpy()  # They rank actions as Q-values do.
+            _, logits, _ = self.predict()  # The logits rank the actions as the Q-values do.
             actions = logits.argmax(1)
             exploring = self.rng.random(len(actions)) < epsilon
             legal = logits[exploring] != MASKED_LOGIT
@@ -216,12 +216,17 @@ class DQN(Extensible, OneSeatLearner):
         """Draw transitions from the buffer, and run both networks on them."""
         settings = self.settings
         drawn = self.replay.sample(self.rng, settings.minibatch, settings.n_step, settings.gamma)
+        prepare = partial(self.network.prepare, self.setup)
+
+        def look_ahead(states: States) -> list[Tensor]:
+            later = prepare(states)
+            return [q_values(network, network(*later)) for network in (self.network, self.target)]
+
         with torch.no_grad():
-            later = self.network.prepare(self.setup, drawn.later)
-            next_q_values, next_targets = (q_values(n, later) for n in (self.network, self.target))
-        inputs = self.network.prepare(self.setup, drawn.states)
+            next_q_values, next_targets = self.shards.join(self.network, look_ahead, drawn.later)
+        inputs = self.shards.join(self.network, prepare, drawn.states)
         return DQNBatch(
-            q_values=q_values(self.network, inputs),
+            q_values=q_values(self.network, self.shards.forward(self.network, inputs)),
             actions=self.tensor(drawn.actions),
             rewards=self.tensor(drawn.rewards),
             discounts=self.tensor(drawn.discounts),
@@ -231,13 +236,13 @@ class DQN(Extensible, OneSeatLearner):
         )
 
 
-def q_values(network: PolicyNetwork, inputs: tuple[Tensor, ...]) -> Tensor:
-    """Return the Q-values (n, 88) of all actions, where an illegal action has `MASKED_LOGIT`.
+def q_values(network: PolicyNetwork, outputs: tuple[Tensor, Tensor]) -> Tensor:
+    """Turn a network's outputs into Q-values (n, 88), where an illegal action has `MASKED_LOGIT`.
 
     The two heads of our networks are a duelling pair: Q is the position's value, plus the action's
     logit less the mean logit of the legal actions. A user's network gives Q as its logits.
     """
-    logits, values = network(*inputs)
+    logits, values = outputs
     if kind_named(network.kind).is_users:
         return logits
     legal = (logits != MASKED_LOGIT).float()

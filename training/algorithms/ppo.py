@@ -208,13 +208,12 @@ class PPO(Extensible):
             is_known[mover] = True
         rollout.returns = rollout.advantages + rollout.values
 
-    @torch.no_grad()
     def _play(self) -> tuple[PPORollout, list[Tensor]]:
         """Sample `horizon` moves in every game. Return them, and the network's inputs for them."""
         inputs, steps = [], []
         for _ in range(self.settings.horizon):
-            inputs.append(self.network.prepare(self.setup, self.arena.games.states))
-            logits, values = (output.cpu().numpy() for output in self.network(*inputs[-1]))
+            new_inputs, logits, values = self.predict()
+            inputs += new_inputs
             if not np.isfinite(logits).all():
                 raise Diverged("a logit")
             actions, log_probs = sample_actions(logits, self.rng.random(len(logits)))
@@ -227,7 +226,7 @@ class PPO(Extensible):
     def _minibatch(self, rollout: PPORollout, inputs: list[Tensor], rows: Ints) -> PPOBatch:
         """Run the network on some steps of the rollout, and gather what the loss needs."""
         inputs = self.select(inputs, rows)
-        logits, values = self.network(*inputs)
+        logits, values = self.shards.forward(self.network, inputs)
         advantages = rollout.advantages.ravel()[rows].astype(np.float32)
         return PPOBatch(
             logits=logits,

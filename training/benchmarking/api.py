@@ -71,11 +71,13 @@ class BenchmarkResult:
         """Return the table that is printed, which has a row for each entry, best first."""
         results, rows = self._results, []
         for entry in results.ranking:
-            iqm = results.iqm[entry].text(".3f") if entry in results.iqm else "-"
-            rows.append([results.plan.entries[entry].label, str(len(results.runs_of(entry))), iqm])
+            found = results.iqm.get(entry), results.behind_first(entry)
+            numbers = [estimate.text(".3f") if estimate else "-" for estimate in found]
+            runs = len(results.runs_of(entry))
+            rows.append([results.plan.entries[entry].label, str(runs), *numbers])
         finished = sum(run["status"] == "finished" for run in self.runs)
         title = f"{finished} of {len(self.runs)} runs have finished. The report is {self.report}"
-        return Table(title, ["algorithm", "runs", "interquartile mean"], rows)
+        return Table(title, ["algorithm", "runs", "interquartile mean", "minus the first"], rows)
 
     def __repr__(self) -> str:
         return self.ranking().text()

@@ -107,8 +107,10 @@ class Dispatcher:
         else:
             form = "score {:.2f}" if task.players == 1 else "wins {:.1%} against greedy"
             found = form.format(outcome.figures[task.metric].mean)
-            if task.test:
-                found += f"; unseen, {form.format(outcome.figures[f'test_{task.metric}'].mean)}"
+            if (
+                task.test
+            ):  # Test results wait for the report, so that nobody tunes by watching them.
+                found += " on training sheets"
         self._say(f"[{self.tally()}] {self.plan.title(job)}: {found}")
 
     def _say(self, line: str) -> None:

@@ -1,7 +1,8 @@
 """This module draws a benchmark's figures, at the width of a printed page."""
 
 import textwrap
-from itertools import product
+from collections.abc import Callable
+from itertools import permutations, product
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from ...evaluation.stats.aggregates import performance_profile
+from ...evaluation.stats.intervals import Estimate
 from .panels import COLOURS, GREY, MARKERS, MAX_SHOWN, bar, curve, level, panels, png, saved, styled
 from .results import Results
 from .scoring import Split
@@ -36,7 +38,7 @@ def draw_figures(results: Results) -> dict[str, bytes]:
         if any(results.plan.tasks[task].test for task in results.scaled_tasks):
             figures["unseen"] = painter.unseen()
         if len(painter.ranked) > 1:
-            figures["pairs"] = painter.pairs()
+            figures |= {"pairs": painter.pairs(), "differences": painter.differences()}
         return {k: v for named in figures.items() for k, v in saved(*named).items()}
 
 
@@ -68,13 +70,13 @@ class _Painter:
                 curves = [np.array(run.curve) for run in self.results.finished[task, entry]]
                 if curves:
                     seeds = [(each[:, against], each[:, 2]) for each in curves]
-                    curve(axes, seeds, planned.metric, self.styles[entry])
+                    curve(axes, seeds, planned.metric, self._line(entry, 100))
             # On a pool, the curves and the top of the scale are measured on different sheets.
             if task in self.results.scaled_tasks and not planned.scored:
                 level(axes, self.results.ends(task)[1, 0], planned.top)
             axes.margins(y=0.09)
             axes.set(
-                title=textwrap.fill(planned.label, 28),
+                title=self._curve_title(task),
                 xlabel=("steps", f"{self.plan.seconds_name} of learning")[against],
             )
             axes.set_ylabel("score" if planned.players == 1 else "win rate against greedy")
@@ -101,7 +103,8 @@ class _Painter:
                 means, lows, highs = np.array([*found.values()], float).reshape(-1, 3).T
                 sizes = np.array([*map(self._training_sheets, found)])
                 style = self.styles[entry] | _SPLITS[split] | {"markersize": 4, "elinewidth": 0.7}
-                beside = 1.0 if split == "test" else 1.2  # This keeps two error bars apart.
+                place = self.shown.index(entry) + 0.5 * (split == "train")
+                beside = 2.5 ** (place / len(self.shown) - 0.5)  # No marker may hide another.
                 axes.errorbar(sizes * beside, means, [means - lows, highs - means], **style)
             planned = self.plan.tasks[tasks[0]]
             sizes = np.array([*map(self._training_sheets, tasks)])
@@ -126,7 +129,7 @@ class _Painter:
         for entry in reversed(self.ranked):
             shares, *band = performance_profile(scores[entry], thresholds)
             colour = self.styles[entry]["color"]
-            axes.plot(thresholds, shares, markevery=25, markersize=4, **self.styles[entry])
+            axes.plot(thresholds, shares, markersize=4, **self._line(entry, 200))
             if band:
                 axes.fill_between(thresholds, band[0], band[1], color=colour, alpha=0.2, lw=0)
         axes.set(xlabel="scaled score", ylabel="share of runs above it")
@@ -166,19 +169,40 @@ class _Painter:
 
     def pairs(self) -> Figure:
         """Draw a matrix of the chances that one entry's run beats another's."""
+        chances = self.results.beats
+        return self._matrix(lambda *pair: chances[pair], ".2f", 0.5, "a run of", "beats a run of")
+
+    def differences(self) -> Figure:
+        """Draw a matrix of the paired differences between the entries' scaled scores."""
+        return self._matrix(self.results.difference, ".3f", 0, "the score of", "minus that of")
+
+    def _matrix(
+        self,
+        compare: Callable[[int, int], Estimate | None],
+        form: str,
+        even: float,
+        rows: str,
+        columns: str,
+    ) -> Figure:
+        """Draw `compare` for each pair of entries. A cell is white where the result is `even`."""
         count = len(self.ranked)
         figure, (axes,) = panels(1, 0.9 + 0.38 * count)
-        chances = np.full((count, count), np.nan)
-        for row, column in np.ndindex(chances.shape):
-            if estimate := self.results.beats.get((self.ranked[row], self.ranked[column])):
-                chances[row, column], low, high = estimate
-                text = f"{estimate.mean:.2f}" + ("" if low is None else f"\n{low:.2f}-{high:.2f}")
-                axes.text(column, row, text, ha="center", va="center", fontsize=8 - count // 4)
+        means = np.full((count, count), np.nan)
+        for row, column in permutations(range(count), 2):
+            if estimate := compare(self.ranked[row], self.ranked[column]):
+                means[row, column] = estimate.mean
+                text = estimate.text(form).replace(" (", "\n").removesuffix(")")
+                axes.text(column, row, text, ha="center", va="center", fontsize=min(46 / count, 8))
         edges = np.arange(count + 1) - 0.5
-        axes.pcolormesh(edges, edges, chances, cmap="RdBu", vmin=-0.5, vmax=1.5, edgecolor="white")
+        scale: Any = {
+            "cmap": "RdBu",
+            "vmin": even - 1.5,
+            "vmax": even + 1.5,
+        }  # This keeps cells pale.
+        axes.pcolormesh(edges, edges, means, edgecolor="white", **scale)
         axes.set_yticks(range(count), [self._label(entry) for entry in self.ranked])
         axes.set_xticks(range(count), [self._label(entry, 70 // count) for entry in self.ranked])
-        axes.set(ylabel="a run of", xlabel="beats a run of", ylim=(count - 0.5, -0.5))
+        axes.set(ylabel=rows, xlabel=columns, ylim=(count - 0.5, -0.5))
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
         return figure
@@ -197,6 +221,24 @@ class _Painter:
         figure, made = panels(count, 2.3, 0.2 * -(-len(labels) // columns))
         figure.legend(keys, labels, loc="outside lower center", ncols=columns, frameon=False)
         return figure, made
+
+    def _line(self, entry: int, points: int) -> Any:
+        """Return the style of a line through `points` points, with markers at places of its own.
+
+        The markers tell the lines apart in greyscale, and no entry's markers hide another's.
+        """
+        every = points // 3
+        first = every - every * self.shown.index(entry) // len(self.shown)
+        return self.styles[entry] | {"markevery": (first, every)}
+
+    def _curve_title(self, task: int) -> str:
+        """Return a title that says which sheets the curves of a task were measured on."""
+        planned = self.plan.tasks[task]
+        runs = [run for entry in self.shown for run in self.results.finished[task, entry]]
+        names = sorted({run.curve_sheets for run in runs if run.curve_sheets})
+        title = textwrap.fill(f"{planned.sheet}, {planned.seats}", 28)
+        measured = textwrap.fill(f"measured on {', '.join(names)}", 28)
+        return f"{title}\n{measured}" if planned.scored and names else title
 
     def _training_sheets(self, task: int) -> int:
         return self.plan.tasks[task].training_sheets

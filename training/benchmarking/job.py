@@ -56,6 +56,7 @@ class Order:
             figures=overall,
             by_sheet=by_sheet,
             curve=[(int(r["step"]), r["seconds"], r[metric]) for r in run.metrics if metric in r],
+            curve_sheets=agent.setup.source.name,  # By default it plays the sheets of its checks.
             looks_ahead=isinstance(agent, SearchAgent) if agent.weights else None,
             game_network=agent.weights.facts.for_this_game if agent.weights else None,
         )

@@ -6,6 +6,7 @@ from itertools import permutations, product
 
 from ...evaluation.stats.intervals import Estimate
 from .results import Results
+from .scoring import PREFIX
 
 _Row = tuple[Sequence[object], Sequence[Estimate | None]]  # A row has texts and then numbers.
 
@@ -48,25 +49,26 @@ def latex_tables(results: Results) -> dict[str, str]:
     labels = [entry.label for entry in results.plan.entries]
     summary = [([labels[e], len(results.runs_of(e))], [results.iqm.get(e)]) for e in ranking]
     pairs = [
-        ([labels[one], labels[other]], [results.beats.get((one, other))])
-        for one, other in permutations(ranking, 2)
+        ([labels[a], labels[b]], [results.difference(a, b), results.beats.get((a, b))])
+        for a, b in permutations(ranking, 2)
     ]
     by_task: list[_Row] = []
     unseen: list[_Row] = []
     for task, entry in product(results.tasks, ranking):
-        names = [tasks[task].sheet, tasks[task].players, labels[entry]]
-        means = [results.mean(task, entry, metric) for metric in ("score", "win_rate_greedy")]
-        on_training = results.scaled_mean(task, entry, "train")
-        by_task.append((names, [*means, on_training]))
-        if test := tasks[task].test:
-            on_test, gap = results.scaled_mean(task, entry, "test"), results.gap(task, entry)
-            unseen.append(([*names, test], [on_training, on_test, gap]))
-    about = ["sheet", "players", "algorithm"]
+        planned, scaled = tasks[task], results.scaled_mean(task, entry)
+        names = [planned.sheet, planned.test or "training sheets", planned.players, labels[entry]]
+        prefix = PREFIX[planned.splits[-1]]
+        means = [results.mean(task, entry, prefix + name) for name in ("score", "win_rate_greedy")]
+        by_task.append((names, [*means, scaled]))
+        if planned.test:
+            on_training = results.scaled_mean(task, entry, "train")
+            unseen.append((names, [scaled, on_training, results.gap(task, entry)]))
+    about = ["trained on", "scored on", "players", "algorithm"]
     tables: dict[str, tuple[list[str], Sequence[_Row]]] = {
         "summary": (["algorithm", "runs", "interquartile mean"], summary),
-        "pairs": (["a run of", "beats one of", "chance"], pairs),
+        "pairs": (["algorithm", "against", "paired difference", "chance to beat"], pairs),
         "tasks": ([*about, "score", "wins against greedy", "scaled"], by_task),
-        "unseen": ([*about, "test", "training sheets", "test sheets", "gap"], unseen),
+        "unseen": ([*about, "test sheets", "training sheets", "gap"], unseen),
     }
     return {name: _tabular(headings, rows) for name, (headings, rows) in tables.items() if rows}
 

@@ -32,6 +32,9 @@ class Outcome(Model):
     curve: list[tuple[Whole, float, float]] = Field(
         default_factory=list, description="The step, the seconds and the result of each check."
     )
+    curve_sheets: str | None = Field(
+        default=None, description="The name of the sheets that the curve was measured on."
+    )
     looks_ahead: bool | None = Field(
         default=None, description="Whether the agent searches with the rules."
     )

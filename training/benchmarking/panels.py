@@ -72,7 +72,7 @@ def curve(axes: Axes, seeds: list[tuple[Floats, Floats]], metric: str, style: An
     means, lows, highs = zip(*(bounded_mean(values, metric) for values in across), strict=True)
     if len(seeds) >= MIN_SEEDS:
         axes.fill_between(grid, lows, highs, color=style["color"], alpha=0.2, linewidth=0)
-    axes.plot(grid, means, linewidth=1.3, markevery=[-1], markersize=4, **style)
+    axes.plot(grid, means, linewidth=1.3, markersize=4, **style)
 
 
 def bar(axes: Axes, row: int, estimate: Estimate, colour: str) -> None:

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 
 from ...evaluation.stats.aggregates import (
     chance_to_beat,
     interquartile_mean,
+    mean_difference,
     mean_gap,
     mean_over_seeds,
 )
@@ -33,6 +34,7 @@ class Results:
         self.finished: dict[tuple[int, int], list[Outcome]] = defaultdict(list)
         self.baselines: dict[tuple[int, str], Outcome] = {}
         self.failures: list[str] = []
+        self._by_seed: dict[tuple[int, int, int], Outcome] = {}
         for job, outcome in ((job, outcomes[job]) for job in plan.jobs() if job in outcomes):
             if outcome.status == "failed":
                 self.failures.append(f"{plan.title(job)}: {outcome.error}")
@@ -40,6 +42,7 @@ class Results:
                 self.baselines[job.task, str(job.name)] = outcome
             else:
                 self.finished[job.task, job.entry].append(outcome)
+                self._by_seed[job.task, job.entry, int(job.name)] = outcome
 
         self.scaled_tasks = [task for task in self.tasks if self._has_scale(task)]
         self.scores = {
@@ -93,6 +96,32 @@ class Results:
         if not (runs and self.plan.tasks[task].test and task in self.scaled_tasks):
             return None
         return mean_gap(self.scaled(task, runs, "train"), self.scaled(task, runs, "test"))
+
+    def difference(self, one: int, other: int, task: int | None = None) -> Estimate | None:
+        """Return one entry's scaled result minus another's, on a task or on average over all tasks.
+
+        The runs are paired by their seeds, so only seeds count that both entries have finished.
+        """
+        tasks = [each for each in self.scaled_tasks if task in (None, each)]
+        needed = list(product(tasks, (one, other)))
+        seeds = [s for s in self.plan.seeds if all((*pair, s) in self._by_seed for pair in needed)]
+        if not (tasks and seeds):
+            return None
+        scores, others = (
+            [self.scaled(each, [self._by_seed[each, entry, s] for s in seeds]) for each in tasks]
+            for entry in (one, other)
+        )
+        return mean_difference(scores, others)
+
+    def behind_first(self, entry: int, task: int | None = None) -> Estimate | None:
+        """Return an entry's `difference` from the first in the ranking, or None for that one."""
+        return None if entry == self.ranking[0] else self.difference(entry, self.ranking[0], task)
+
+    def sheets_left_out(self, task: int, split: Split | None = None) -> int | None:
+        """Return how many sheets `scaled` leaves out, or None if the task has no scale."""
+        if task not in self.scaled_tasks:
+            return None
+        return int(np.greater_equal(*self.ends(task, split)).sum())
 
     def reference(self, task: int) -> float | None:
         """Return the scaled result of the task's reference agent, if that has been scored."""

@@ -39,6 +39,10 @@ def all_tables(results: Results, folder: Path) -> dict[str, list[Row]]:
         "tasks": [_by_task(results, *pair) for pair in product(results.tasks, results.ranking)],
         "summary": [_summary(results, entry) for entry in results.ranking],
         "pairs": [_pair(results, *pair) for pair in permutations(results.ranking, 2)],
+        "differences": [
+            _pair_on_task(results, task, *pair)
+            for task, pair in product(results.tasks, permutations(results.ranking, 2))
+        ],
         "settings": [_about(results, job) | _settings(folder / job.place) for job in started],
     }
     if any(task.scored for task in results.plan.tasks):
@@ -84,12 +88,13 @@ def _by_task(results: Results, task: int, entry: int) -> Row:
     for name in METRICS:
         row |= _columns(name, results.mean(task, entry, name))
     row |= _columns("scaled", results.scaled_mean(task, entry, "train"))
-    row["scaled_to"] = planned.top
+    row |= {"scaled_to": planned.top, "sheets_left_out": results.sheets_left_out(task, "train")}
     if _has_tests(results):
         row |= {"training_sheets": planned.training_sheets, "test": planned.test}
         for name in TEST_METRICS:
             row |= _columns(name, results.mean(task, entry, name))
         row |= _columns("test_scaled", results.scaled_mean(task, entry) if planned.test else None)
+        row["test_sheets_left_out"] = results.sheets_left_out(task) if planned.test else None
         row |= _columns("gap", results.gap(task, entry))
     return row
 
@@ -117,7 +122,15 @@ def _summary(results: Results, entry: int) -> Row:
 def _pair(results: Results, one: int, other: int) -> Row:
     entries = results.plan.entries
     row = {"format": 1, "label": entries[one].label, "other": entries[other].label}
-    return row | _columns("probability", results.beats.get((one, other)))
+    row |= _columns("probability", results.beats.get((one, other)))
+    return row | _columns("difference", results.difference(one, other))
+
+
+def _pair_on_task(results: Results, task: int, one: int, other: int) -> Row:
+    entries, planned = results.plan.entries, results.plan.tasks[task]
+    row: Row = {"format": 1, "label": entries[one].label, "other": entries[other].label}
+    row |= {"sheet": planned.sheet, "players": planned.players, "test": planned.test}
+    return row | _columns("difference", results.difference(one, other, task))
 
 
 def _settings(run: Path) -> Row:

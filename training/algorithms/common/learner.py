@@ -25,6 +25,7 @@ from ....networks.kinds import Kind, kind_for
 from ....networks.torch_scope import torch_scope
 from .opponents import Opponents
 from .regret import RegretMeter
+from .shards import Shards
 from .soap import Soap
 
 Metrics = dict[str, Any]  # Each name has a number, or a tensor that holds one number.
@@ -73,12 +74,14 @@ class Learner:
     rng: np.random.Generator
     opponents: Opponents
     regret_meter: RegretMeter | None
+    shards: Shards
     progress: float
 
     def __init__(self, task: Task) -> None:
         self.task, self.settings, self.progress = task, task.settings, 0.0
         self.setup = GameSetup(task.sheet, task.players)
         self.network = self.new_network().to(task.device).eval()
+        self.shards = Shards(self.network, task.threads if is_built_in(self.new_network) else 1)
         optimiser = getattr(self.settings, "optimiser", "adam")
         self.optimiser = _OPTIMISERS[optimiser](self.network.parameters())
         self.rng = np.random.default_rng(draw_keys(task.seed, Stream.CHOICES, 1))

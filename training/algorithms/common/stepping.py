@@ -3,6 +3,8 @@
 from typing import Any
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from ....agents.base import Agent
 from ....agents.contracts import Task
@@ -32,7 +34,7 @@ class SteppingLearner(Learner):
         self.arena = _MeteredArena(
             self.setup, games, reward, self._rivals(), task.seed, shared=shared
         )
-        self.arena.meter = self.regret_meter
+        self.arena.meter, self.arena.threads = self.regret_meter, task.threads
 
     @property
     def sheet_count(self) -> int:
@@ -74,6 +76,21 @@ class SteppingLearner(Learner):
     def update_opponents(self) -> None:
         super().update_opponents()
         self.arena.opponents = self._rivals()
+
+    @torch.no_grad()
+    def predict(self) -> tuple[list[tuple[Tensor, ...]], Floats, Floats]:
+        """Run the network on every game's position, and return its inputs, logits and values.
+
+        The inputs come as a list, with an item for each shard of the games.
+        """
+
+        def run(states: States) -> tuple[Any, ...]:
+            inputs = self.network.prepare(self.setup, states)
+            return inputs, *(output.cpu().numpy() for output in self.network(*inputs))
+
+        shards = self.shards.map(self.network, run, self.arena.games.states)
+        inputs, logits, values = zip(*shards, strict=True)
+        return list(inputs), np.concatenate(logits), np.concatenate(values)
 
     def move(self, actions: Ints) -> tuple[States, Ints, Floats, Bools]:
         """Make one move in every game, let the opponents answer, and restart the games that end.

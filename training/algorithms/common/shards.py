@@ -1,0 +1,111 @@
+"""This module shares a network's work on one batch out over several cores.
+
+The batch is split into shards, and each shard gets a forward and a backward pass of its own on a
+Python thread. PyTorch's own threads would split every single operation instead. That gains less on
+small networks, and those threads spin while they wait, which wastes the time of a busy machine.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ....game.state import States
+from ....game.threads import thread_pool
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_HOOKS = ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks")
+
+
+class Shards:
+    """This class decides into how many shards a batch is split, and runs a network on them.
+
+    Only one of our own networks on a CPU is ever split. If a subclass of a learner changes that
+    network's layers or adds hooks to it, the network gets whole batches, so the subclass notices
+    nothing.
+    """
+
+    def __init__(self, network: Any, threads: int) -> None:
+        self._threads, self._layers = threads, list(network.modules())
+
+    def forward(self, network: Any, inputs: Sequence[Tensor]) -> Any:
+        """Return `network(*inputs)`, with the usual gradients."""
+        if (count := self._count(network, len(inputs[0]))) == 1:
+            return network(*inputs)
+        shards = list(zip(*(each.tensor_split(count) for each in inputs), strict=True))
+        outputs = _side_by_side(lambda shard: network(*shard), shards)
+        return _Joined.apply(outputs, *(p for p in network.parameters() if p.requires_grad))
+
+    def map(self, network: Any, work: Callable[[States], Result], states: States) -> list[Result]:
+        """Return `work(shard)` for each shard of `states`. `work` may run the network."""
+        count = self._count(network, len(states))
+        return _side_by_side(work, np.array_split(states, count)) if count > 1 else [work(states)]
+
+    def join(
+        self, network: Any, work: Callable[[States], Sequence[Tensor]], states: States
+    ) -> Sequence[Tensor]:
+        """Return `work(states)`, for a function that returns tensors with a row for each state."""
+        first, *others = self.map(network, work, states)
+        return [torch.cat(parts) for parts in zip(first, *others, strict=True)] if others else first
+
+    def _count(self, network: Any, rows: int) -> int:
+        fewest = getattr(network, "fewest_rows_for_a_thread", None)
+        count = min(self._threads, rows // fewest) if fewest else 1
+        return count if count > 1 and self._is_unchanged(network) else 1
+
+    def _is_unchanged(self, network: Any) -> bool:
+        # PyTorch has no public way to ask whether there are hooks.
+        return (
+            list(network.modules()) == self._layers
+            and not any(getattr(layer, name) for layer in self._layers for name in _HOOKS)
+            and all(each.is_cpu and not each._backward_hooks for each in network.parameters())
+        )
+
+
+def _side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Call `work` on each item in a thread of its own, and return the results in order.
+
+    The calling thread takes the first item. The others record gradients only if it does.
+    """
+    pool = thread_pool(len(items) - 1, _use_one_torch_thread)
+    in_callers_mode = torch.set_grad_enabled(torch.is_grad_enabled())(work)
+    others = [pool.submit(in_callers_mode, item) for item in items[1:]]
+    return [work(items[0]), *(other.result() for other in others)]
+
+
+class _Joined(torch.autograd.Function):
+    """This function joins the shards' outputs, and runs their backward passes side by side."""
+
+    @staticmethod
+    def forward(context: Any, outputs: list[Sequence[Tensor]], *parameters: Tensor) -> Any:
+        context.outputs, context.parameters = outputs, parameters
+        return tuple(torch.cat(shards) for shards in zip(*outputs, strict=True))
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        count, is_second_order = len(context.outputs), torch.is_grad_enabled()
+        shares = zip(*(gradient.tensor_split(count) for gradient in gradients), strict=True)
+
+        def differentiate(shard: tuple[Sequence[Tensor], Sequence[Tensor]]) -> Sequence[Tensor]:
+            outputs, of_outputs = shard
+            return torch.autograd.grad(
+                outputs,
+                context.parameters,
+                of_outputs,
+                retain_graph=True,  # A subclass's loss may take gradients of its own first.
+                create_graph=is_second_order,
+                materialize_grads=True,
+            )
+
+        first, *others = _side_by_side(differentiate, [*zip(context.outputs, shares, strict=True)])
+        return None, *(sum(parts, own) for own, *parts in zip(first, *others, strict=True))
+
+
+def _use_one_torch_thread() -> None:
+    """Keep PyTorch from starting threads of its own inside a shard."""
+    torch.get_num_threads()  # A thread's first call resets its number, so it must come before ours.
+    torch.set_num_threads(1)
