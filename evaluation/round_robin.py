@@ -17,7 +17,7 @@ from .illegal_moves import illegal_moves
 from .lineup import load_agents, seen_sheets
 from .results import Pair, Tournament
 from .stats.ratings import rate
-from .threads import torch_threads
+from .threads import torch_threads_for
 
 MAX_AGENTS = 32
 MAX_GAMES = 100_000_000  # This limits the games of all matches together.
@@ -77,8 +77,8 @@ def tournament(
     names = _distinct([agent.name for agent in loaded])
 
     def play(*indices: int) -> Metrics:
-        with torch_threads(threads):
-            return play_deals([loaded[index] for index in indices], deals, threads=workers)
+        with torch_threads_for(seated := [loaded[index] for index in indices], threads):
+            return play_deals(seated, deals, threads=workers)
 
     solo = [play(index) for index in range(len(agents))] if setup.players == 1 else []
     shares, pairs = [], {}

@@ -26,7 +26,7 @@ from .illegal_moves import illegal_moves
 from .lineup import load_agents, seen_sheets
 from .match import Watcher, in_every_seat
 from .results import Evaluation
-from .threads import torch_threads
+from .threads import torch_threads_for
 from .watchers.luck import LuckWatcher
 from .watchers.recording import RecordWatcher
 from .watchers.regret import RegretWatcher
@@ -103,7 +103,7 @@ def evaluate(
     perfect = RegretWatcher(setup, len(deals), workers) if comparing else None
     watchers: list[Watcher] = [watcher for watcher in (perfect, luck, recorder) if watcher]
 
-    with torch_threads(threads):
+    with torch_threads_for(agents, threads):
         metrics = play_deals(agents, deals, watchers, workers)
         replaced = dict(
             zip(("illegal", "opponent_illegal"), map(illegal_moves, agents), strict=False)

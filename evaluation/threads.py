@@ -2,12 +2,28 @@
 
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+
+from ..agents.adapters import UserAgent
+from ..agents.base import Agent
 
 # For each Python thread inside a `torch_threads` block, this has the number that applies outside.
 _outside: dict[int, int] = {}
 _lock = threading.Lock()
+
+
+def torch_threads_for(agents: Sequence[Agent], threads: int | None) -> AbstractContextManager[None]:
+    """Return the `torch_threads` of a match. It has one thread unless a user's code plays.
+
+    Our networks gain little from more threads. PyTorch's threads also spin while they wait for each
+    other, which makes a match many times slower if another program is busy.
+    """
+    has_users_code = any(
+        isinstance(agent, UserAgent) or (agent.weights and agent.weights.facts.is_users)
+        for agent in agents
+    )
+    return torch_threads(threads if has_users_code else 1)
 
 
 @contextmanager

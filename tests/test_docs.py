@@ -55,12 +55,12 @@ def test_a_page_runs_from_top_to_bottom(page, command, monkeypatch, without_work
                 run_command(command, line)
 
 
-@pytest.mark.parametrize("path", [path for path in SOURCES if "```" in (ROOT / path).read_text()])
+@pytest.mark.parametrize(
+    "path", [path for path in SOURCES if BLOCK.search((ROOT / path).read_text())]
+)
 def test_the_examples_in_docstrings_run(path, monkeypatch, tmp_path, without_workers):
     monkeypatch.chdir(tmp_path)
-    examples = BLOCK.findall((ROOT / path).read_text())
-    assert examples
-    for _, language, block in examples:
+    for _, language, block in BLOCK.findall((ROOT / path).read_text()):
         assert language == "python"
         exec(textwrap.dedent(block), {})
 

@@ -21,7 +21,7 @@ def chosen_device(name: str) -> str:
 
 
 def threads_for_playing(asked: int | None) -> int:
-    """Return the number of threads that share games and shards. `asked` is the config's `threads`."""
+    """Return how many threads share a run's work. `asked` is the config's `threads`."""
     return thread_count(asked, MOST_CORES)
 
 

@@ -31,9 +31,11 @@ def command(
 ) -> None:
     """Train an agent."""
     refuse_keys_as_options([config, *(overrides or ())], in_env=("sheet", "players", "reward"))
-    from ...training import train
+    from ..first_start import compiling_ahead
 
     config, overrides = sorted_for_resume(config, overrides, resume)
-    with reporting_a_stop():
+    with compiling_ahead(), reporting_a_stop():
+        from ...training import train  # The other core compiles while PyTorch is being imported.
+
         result = train(config, overrides, out=out, resume=resume, code=code or ())
     print(f"Trained for {result.steps:,} steps in {result.seconds:.0f} s; see {result.folder}")

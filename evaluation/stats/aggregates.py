@@ -18,7 +18,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from ...game.arrays import Floats
-from .intervals import Estimate, wilson
+from .intervals import Estimate, critical_t, wilson
 
 MIN_SEEDS = 5  # With fewer seeds than this, no interval is given.
 RESAMPLES = 500  # The bootstrap estimates only a variance, for which this many are enough.
@@ -50,8 +50,9 @@ def interquartile_mean(scores: Sequence[Floats]) -> Estimate:
     """Return the mean of the middle half of all runs, with a bootstrap interval."""
     from scipy.stats import trim_mean  # This module is slow to import.
 
-    mean, *variances = _bootstrap(lambda runs: trim_mean(np.hstack(runs), 0.25, axis=1), scores)
-    return _student(float(mean), variances, _sample_sizes(scores))
+    mean, by_seed, resampled = _bootstrap(lambda runs: trim_mean(np.hstack(runs), 0.25, 1), scores)
+    sizes = min(map(len, scores)), max(_table(task).shape[1] for task in scores)
+    return _student(float(mean), [by_seed, resampled.var()], sizes)
 
 
 def performance_profile(scores: Sequence[Floats], thresholds: Floats) -> Floats:
@@ -64,11 +65,11 @@ def performance_profile(scores: Sequence[Floats], thresholds: Floats) -> Floats:
     def shares(runs: Sequence[Floats]) -> Floats:
         return np.mean([(task[..., None] > thresholds).mean(axis=1) for task in runs], axis=0)
 
-    found, *variances = _bootstrap(shares, scores)
+    found, by_seed, resampled = _bootstrap(shares, scores)
     if min(map(len, scores)) < MIN_SEEDS:
         return found[None]
-    points = zip(found, np.transpose(variances), strict=True)
-    return np.array([_share(share, own, scores) for share, own in points]).T
+    points = zip(found, by_seed, resampled.T, strict=True)
+    return np.array([_share(*point, scores=scores) for point in points]).T
 
 
 def chance_to_beat(scores: Sequence[Floats], others: Sequence[Floats]) -> Estimate:
@@ -82,20 +83,15 @@ def chance_to_beat(scores: Sequence[Floats], others: Sequence[Floats]) -> Estima
         signs = [np.sign(own[:, :, None] - other[:, None]).mean((1, 2)) for own, other in tasks]
         return np.mean(signs, axis=0) / 2 + 0.5
 
-    mean, *variances = _bootstrap(chance, both := [*scores, *others])
+    mean, by_seed, resampled = _bootstrap(chance, both := [*scores, *others])
     if min(map(len, both)) < MIN_SEEDS:
         return Estimate(float(mean), None, None)
-    return _share(float(mean), variances, both)
+    return _share(float(mean), float(by_seed), resampled, both)
 
 
 def _table(scores: Floats) -> Floats:
     """Return scores in the shape (seeds, sheets), also if they are from one sheet."""
     return np.reshape(scores, (len(scores), -1))
-
-
-def _sample_sizes(scores: Sequence[Floats]) -> list[int]:
-    """Return the smallest number of seeds among the tasks, and the largest number of sheets."""
-    return [min(map(len, scores)), max(_table(task).shape[1] for task in scores)]
 
 
 def _sheet_effects(table: Floats) -> Floats:
@@ -125,26 +121,22 @@ def _sum_of_means(scores: Sequence[Floats]) -> Estimate:
 def _student(mean: float, variances: Sequence[Any], sizes: Sequence[int]) -> Estimate:
     """Return Student's interval for a mean whose variance is a sum.
 
-    Each of the `variances` comes from a sample of the given size. The first sample is the seeds.
+    Each of the `variances` comes from a sample of the given size. The first sample is the seeds. The
+    degrees of freedom are Satterthwaite's.
     """
     if sizes[0] < MIN_SEEDS:
         return Estimate(mean, None, None)
     if (variance := float(np.sum(variances))) == 0:
         return Estimate(mean, mean, mean)
-    half = _critical_t(variances, sizes) * variance**0.5
+    shares, freedoms = np.divide(variances, variance), np.maximum(np.subtract(sizes, 1), 1)
+    half = float(stdtrit(1 / np.sum(shares**2 / freedoms), 0.975)) * variance**0.5
     return Estimate(mean, mean - half, mean + half)
-
-
-def _critical_t(variances: Sequence[Any], sizes: Sequence[int]) -> float:
-    """Return how many standard errors a 95% interval spans, by Satterthwaite's approximation."""
-    shares, freedoms = np.divide(variances, sum(variances)), np.maximum(np.subtract(sizes, 1), 1)
-    return float(stdtrit(1 / np.sum(shares**2 / freedoms), 0.975))
 
 
 def _bootstrap(
     statistic: Callable[[Sequence[Floats]], Floats], scores: Sequence[Floats]
 ) -> tuple[Floats, Floats, Floats]:
-    """Return a statistic of the runs' means, its variance over seeds, and its variance over sheets.
+    """Return a statistic of the runs' means, its variance over seeds, and its resamples of sheets.
 
     `statistic` takes an array (resamples, seeds) for each task, and returns one result for each
     resample. A bootstrap of n seeds finds only (n - 1) / n of their variance, which is corrected.
@@ -159,18 +151,22 @@ def _bootstrap(
         other_sheets.append(means + _sheet_effects(table)[drawn_sheets].mean(axis=1, keepdims=True))
     seeds = max(min(map(len, scores)), 2)
     by_seed = statistic(other_seeds).var(axis=0) * seeds / (seeds - 1)
-    return statistic(runs)[0], by_seed, statistic(other_sheets).var(axis=0)
+    return statistic(runs)[0], by_seed, statistic(other_sheets)
 
 
-def _share(mean: float, variances: Sequence[Any], scores: Sequence[Floats]) -> Estimate:
-    """Return Wilson's interval for a share of runs, given its variances over seeds and sheets.
+def _share(mean: float, variance: float, resampled: Floats, scores: Sequence[Floats]) -> Estimate:
+    """Return the interval of a share of runs, given what `_bootstrap` found for it.
 
-    The share counts as the number of coin tosses that would have that variance. A bootstrap sees no
-    variance in a task whose few runs all agree, so the variance is at least that of one run's
-    weight. If all runs of all tasks agree, each seed counts as one toss.
+    The seeds give Wilson's interval for as many coin tosses as would have their `variance`. A
+    bootstrap sees no variance in a task whose few runs all agree, so the variance is at least that
+    of one run's weight. If all runs of all tasks agree, each seed counts as one toss. The sheets
+    give a percentile interval, and on each side the two half-widths are added in squares.
     """
-    sizes = _sample_sizes(scores)
+    seeds, least = min(map(len, scores)), sum(map(len, scores)) ** -2.0
     if mean in (0, 1):
-        return wilson(mean, sizes[0])
-    variances = [max(variances[0], sum(map(len, scores)) ** -2.0), variances[1]]
-    return wilson(mean, mean * (1 - mean) / sum(variances), _critical_t(variances, sizes))
+        over_seeds = wilson(mean, seeds)
+    else:
+        over_seeds = wilson(mean, mean * (1 - mean) / max(variance, least), critical_t(seeds))
+    over_sheets = np.quantile(resampled, [0.025, 0.975])
+    below, above = np.hypot(np.array(over_seeds[1:]) - mean, over_sheets - mean).tolist()
+    return Estimate(mean, max(mean - below, 0.0), min(mean + above, 1.0))

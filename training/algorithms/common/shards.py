@@ -6,6 +6,7 @@ small networks, and those threads spin while they wait, which wastes the time of
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -38,7 +39,8 @@ class Shards:
             return network(*inputs)
         shards = list(zip(*(each.tensor_split(count) for each in inputs), strict=True))
         outputs = _side_by_side(lambda shard: network(*shard), shards)
-        return _Joined.apply(outputs, *(p for p in network.parameters() if p.requires_grad))
+        weights = (each for each in network.parameters() if each.requires_grad)
+        return _Joined.apply(outputs, partial(network, *inputs), *weights)
 
     def map(self, network: Any, work: Callable[[States], Result], states: States) -> list[Result]:
         """Return `work(shard)` for each shard of `states`. `work` may run the network."""
@@ -81,28 +83,22 @@ class _Joined(torch.autograd.Function):
     """This function joins the shards' outputs, and runs their backward passes side by side."""
 
     @staticmethod
-    def forward(context: Any, outputs: list[Sequence[Tensor]], *parameters: Tensor) -> Any:
-        context.outputs, context.parameters = outputs, parameters
+    def forward(
+        context: Any, outputs: list[Sequence[Tensor]], whole: Callable[[], Any], *weights: Tensor
+    ) -> Any:
+        context.outputs, context.whole, context.weights = outputs, whole, weights
         return tuple(torch.cat(shards) for shards in zip(*outputs, strict=True))
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        count, is_second_order = len(context.outputs), torch.is_grad_enabled()
-        shares = zip(*(gradient.tensor_split(count) for gradient in gradients), strict=True)
-
-        def differentiate(shard: tuple[Sequence[Tensor], Sequence[Tensor]]) -> Sequence[Tensor]:
-            outputs, of_outputs = shard
-            return torch.autograd.grad(
-                outputs,
-                context.parameters,
-                of_outputs,
-                retain_graph=True,  # A subclass's loss may take gradients of its own first.
-                create_graph=is_second_order,
-                materialize_grads=True,
-            )
-
-        first, *others = _side_by_side(differentiate, [*zip(context.outputs, shares, strict=True)])
-        return None, *(sum(parts, own) for own, *parts in zip(first, *others, strict=True))
+        # The graphs are retained, because a subclass's loss may take gradients of its own first.
+        grad = partial(torch.autograd.grad, retain_graph=True, materialize_grads=True)
+        if torch.is_grad_enabled():  # A second derivative needs one graph for the whole batch.
+            return None, None, *grad(context.whole(), context.weights, gradients, create_graph=True)
+        shares = zip(*(each.tensor_split(len(context.outputs)) for each in gradients), strict=True)
+        shards = list(zip(context.outputs, shares, strict=True))
+        found = _side_by_side(lambda shard: grad(shard[0], context.weights, shard[1]), shards)
+        return None, None, *(sum(others, first) for first, *others in zip(*found, strict=True))
 
 
 def _use_one_torch_thread() -> None:
