@@ -1,6 +1,7 @@
 """These functions time `echt-spitze train`, which they start in a process of its own."""
 
 import csv
+import math
 import os
 import subprocess
 import sys
@@ -11,25 +12,16 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-_MAIN = """
-from numba.core import event
-from echt_spitze.app.cli import main
-
-with event.install_timer("numba:compiler_lock", lambda seconds: print("\\n", seconds)):
-    try:
-        main()
-    except SystemExit as stop:
-        status = stop.code
-raise SystemExit(status)
-"""
+COMMAND = [sys.executable, "-m", "echt_spitze.app.cli"]
 
 
 class Run(NamedTuple):
     process: subprocess.Popen[str]
-    metrics: Path
+    folder: Path
 
     def rows(self) -> list[dict[str, str]]:
-        lines = self.metrics.read_text().splitlines() if self.metrics.exists() else []
+        metrics = self.folder / "metrics.csv"
+        lines = metrics.read_text().splitlines() if metrics.exists() else []
         return list(csv.DictReader(lines))
 
     def finish(self) -> str:
@@ -39,25 +31,29 @@ class Run(NamedTuple):
         return output
 
 
+def _environment(cache: Path) -> dict[str, str]:
+    """Return the variables that give a command its default threads, and `cache` as its cache."""
+    env = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
+    return env | {"NUMBA_CACHE_DIR": str(cache)}
+
+
 @contextmanager
 def training(cache: Path, *arguments: str) -> Iterator[Run]:
     """Start a run that uses the default threads, and keeps its compiled code in `cache`."""
-    env = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
-    env |= {"NUMBA_CACHE_DIR": str(cache)}
-    command = [sys.executable, "-c", _MAIN, "train", *arguments, "--out", "run"]
+    command = [*COMMAND, "train", *arguments, "--out", "run"]
     with (
         tempfile.TemporaryDirectory() as folder,
         subprocess.Popen(
             command,
             cwd=folder,
-            env=env,
+            env=_environment(cache),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
         ) as process,
     ):
         try:
-            yield Run(process, Path(folder, "run", "metrics.csv"))
+            yield Run(process, Path(folder, "run"))
         finally:
             process.kill()
 
@@ -75,16 +71,24 @@ def busy(processes: int) -> Iterator[None]:
             other.wait()
 
 
-def compiling_seconds(cache: Path) -> float:
-    """Return how long `train quick` spends compiling. The folder `cache` must be empty."""
-    with training(cache, "quick", "steps=1e4", "checks.games=20") as run:
-        return float(run.finish().split()[-1])
+def first_start(cache: Path) -> tuple[float, float]:
+    """Run `train quick` and `eval`, and return the seconds of learning and of everything else.
+
+    The folder `cache` must be empty, so that the commands have to compile the game.
+    """
+    started = time.perf_counter()
+    with training(cache, "quick") as run:
+        run.finish()
+        evaluation = [*COMMAND, "eval", str(run.folder), "greedy", "--games", "4000"]
+        subprocess.run(evaluation, env=_environment(cache), check=True, stdout=sys.stderr)
+        learning = float(run.rows()[-1]["seconds"])
+    return learning, time.perf_counter() - started - learning
 
 
-def steps_a_second(cache: Path, runs: int = 1) -> float:
-    """Start `runs` runs of `train quick` together, and return the rate of the slowest."""
+def steps_a_second(cache: Path, *arguments: str, runs: int = 1) -> float:
+    """Start `runs` short runs of one config together, and return the rate of the slowest."""
     with ExitStack() as stack:
-        arguments = "quick", "seconds=15", "checks.count=1", "checks.games=20"
+        arguments = *arguments, "seconds=8", "checks.count=1", "checks.games=20"
         started = [stack.enter_context(training(cache, *arguments)) for _ in range(runs)]
         for run in started:
             run.finish()
@@ -93,11 +97,17 @@ def steps_a_second(cache: Path, runs: int = 1) -> float:
 
 
 def seconds_to_win(cache: Path, share: float, seed: int) -> float:
-    """Return how long `ppo` learns until it first wins `share` of its games against `greedy`."""
-    with training(cache, "ppo", f"seed={seed}", "checks.count=100", "checks.games=2000") as run:
-        while run.process.poll() is None:
-            time.sleep(1)
+    """Return how long `quick` learns until it first wins `share` of its games against `greedy`.
+
+    The result is infinite if the run ends before that.
+    """
+    with training(cache, "quick", f"seed={seed}", "checks.count=12", "checks.games=1000") as run:
+        while True:
+            has_ended = run.process.poll() is not None
             for row in run.rows():
                 if float(row.get("win_rate") or 0) >= share:
                     return float(row["seconds"])
-        raise RuntimeError(f"it never won {share:.0%}:\n{run.finish()}")
+            if has_ended:
+                run.finish()
+                return math.inf
+            time.sleep(0.2)

@@ -5,7 +5,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from commands import busy, compiling_seconds, seconds_to_win, steps_a_second
+from commands import busy, first_start, seconds_to_win, steps_a_second
 from environments import our_batch
 from tables import header, row
 from timing import rates
@@ -22,27 +22,35 @@ def compare(name: str, ours: float, other: float) -> None:
     row(name, f"{ours:,.0f}", f"{other:,.0f}", f"{ours / other:.2f}")
 
 
-def quick_rates(cache: Path) -> list[float]:
-    """Return the rate of `train quick` alone, beside a second run, and beside busy processes."""
-    found = [steps_a_second(cache), steps_a_second(cache, runs=2)]
+def training_rates(cache: Path) -> list[float]:
+    """Time `quick` and `ppo-cells` on two threads and on one, and `quick` on a busy machine."""
+    found = [
+        steps_a_second(cache, config, f"threads={threads}")
+        for config in ("quick", "ppo-cells")
+        for threads in (2, 1)
+    ]
     with busy(processes=2):
-        return [*found, steps_a_second(cache)]
+        return [*found, steps_a_second(cache, "quick")]
 
 
 def main(cache: Path) -> None:
+    learning, the_rest = first_start(cache)
+    times = [seconds_to_win(cache, 0.8, seed) for seed in SEEDS]
     header("", "seconds")
-    row("compiling at the first start of `train quick`", f"{compiling_seconds(cache):.0f}")
-    mean = statistics.mean(seconds_to_win(cache, 0.8, seed) for seed in SEEDS)
-    row("learning until `ppo` wins 80% against `greedy`, mean of five seeds", f"{mean:.0f}")
+    row("a first `train quick` and `eval`: learning", f"{learning:.0f}")
+    row("the same: compiling, importing and evaluating", f"{the_rest:.0f}")
+    median = statistics.median(times)
+    row("learning until `quick` wins 80% against `greedy`, median of five seeds", f"{median:.0f}")
     print()
 
     header("steps a second", "measured", "baseline", "ratio")
-    rounds = [quick_rates(cache) for _ in range(3)]
-    alone, paired, loaded = map(statistics.median, zip(*rounds, strict=True))
-    compare("`train quick` beside two busy processes", loaded, alone)
-    compare("`train quick` beside another", paired, alone)
+    rounds = [training_rates(cache) for _ in range(3)]
+    quick, quick_1, cells, cells_1, loaded = map(statistics.median, zip(*rounds, strict=True))
+    compare("`quick` on two threads, against one", quick, quick_1)
+    compare("`ppo-cells` on two threads, against one", cells, cells_1)
+    compare("`quick` beside two busy processes, against a quiet machine", loaded, quick)
     batches = {str(n): our_batch("level1", 2, 8192, threads=n) for n in (2, 1)}
-    compare("`GameBatch` of 8,192 games on two threads", *rates(batches).values())
+    compare("`GameBatch` of 8,192 games on two threads, against one", *rates(batches).values())
 
 
 with tempfile.TemporaryDirectory() as name:

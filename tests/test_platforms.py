@@ -6,11 +6,18 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import psutil
 import pytest
 import torch
 
+from echt_spitze.agents import load_agent
+from echt_spitze.agents.search.round_search import search
+from echt_spitze.app import first_start
+from echt_spitze.evaluation import evaluate
+from echt_spitze.evaluation.threads import torch_threads_for
 from echt_spitze.formats import advice
 from echt_spitze.game import threads
+from echt_spitze.game.games import _step_all
 from echt_spitze.networks.torch_scope import torch_scope
 from echt_spitze.training import train
 from echt_spitze.training.resolving import load_config
@@ -110,3 +117,31 @@ def test_a_command_is_quoted_for_the_users_shell(monkeypatch, platform, expected
 def test_an_install_that_would_fail_is_refused_first(machine, said):
     fault = runpy.run_path(str(ROOT / ".ci/check_platform.py"))["fault"](*machine)
     assert fault.startswith(said) if said else fault is None
+
+
+def test_a_match_gives_torch_more_threads_only_for_a_users_agent():
+    class Users:
+        def act(self, observation):
+            return observation["action_mask"].argmax()
+
+    ours, users = load_agent("ppo"), load_agent(Users(), "level1", 2)
+    for agents, count in (([ours], 1), ([ours, users], 3)):
+        with torch_threads_for(agents, 3):
+            assert torch.get_num_threads() == count
+
+
+def test_the_helper_of_a_first_start_compiles_what_a_run_needs(monkeypatch, capsys):
+    """The helper's calls must have the types of a real match, or its work would not be found."""
+    kernels = search, _step_all
+    evaluate("greedy", "greedy", sheet="level1", games=2)
+    before = [list(kernel.signatures) for kernel in kernels]
+    first_start._compile()
+    assert [kernel.signatures for kernel in kernels] == before
+    with first_start.compiling_ahead():
+        assert not capsys.readouterr().err
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    monkeypatch.setattr(first_start, "_is_first_start", lambda: True)
+    with first_start.compiling_ahead():
+        (helper,) = [p for p in psutil.Process().children() if first_start.__name__ in p.cmdline()]
+    assert not helper.is_running()
+    assert "Compiling" in capsys.readouterr().err

@@ -142,7 +142,11 @@ class Config(TaskOptions):
 
     @property
     def default_reward(self) -> str:
-        """Return `margin` if there are rivals, as it is denser than `win` and safe in self-play."""
+        """Return `score` for a solo game, and `margin` if there are rivals.
+
+        `margin` is paid more often than `win`. Unlike `score`, it gives the seats of a self-play
+        game no reason to make the game last longer together.
+        """
         return "score" if self.env.players == 1 else "margin"
 
 

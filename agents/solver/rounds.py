@@ -27,7 +27,10 @@ class Table(NamedTuple):
 
 
 def empty_table(numbering: Numbering, round_: int) -> Table:
-    """Return a table of zeros. It has some to spare, because vectors read past a strip's end."""
+    """Return a table of zeros with a place for each position of a round.
+
+    The table is padded at its end, because a vector instruction may read past the last position.
+    """
     starts = strip_starts(numbering, round_)
     return Table(starts, np.zeros(starts[-1] + LANES))
 

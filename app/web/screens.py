@@ -183,7 +183,10 @@ def _undo(game: LiveGame) -> Json | None:
 
 
 def _entry(record: Record, event: Event, news_from: int) -> Json:
-    """Return a line of the log. It names the player who had the seat at the seat's last move."""
+    """Return the log's line for an event. Lines from the move `news_from` on are marked as new.
+
+    A seat can pass to another agent during a game, so the line names whoever held the seat then.
+    """
     states = record.replay.states
     moves = (states["seat"][: event.step + 1] == event.seat).nonzero()[0]
     before, after = states[event.step : event.step + 2]

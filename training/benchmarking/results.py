@@ -78,7 +78,10 @@ class Results:
         return (values - zero)[:, zero < one] / (one - zero)[zero < one]
 
     def scaled_mean(self, task: int, entry: int, split: Split | None = None) -> Estimate | None:
-        """Return an entry's mean scaled result, by default on the test sheets if there are any."""
+        """Return an entry's mean result on the task's scale, on which `random` gets 0.
+
+        By default this is the result on the test sheets, if the task has any.
+        """
         if not (task in self.scaled_tasks and (runs := self.finished[task, entry])):
             return None
         mean, low, high = mean_over_seeds(self.scaled(task, runs, split))
