@@ -144,7 +144,7 @@ def blank_games(setup: GameSetup, count: int) -> Games:
 
 
 class Environment:
-    """The base class of every environment. A subclass sets `_core`."""
+    """Every environment inherits from this class, and keeps its `EnvCore` in `_core`."""
 
     _core: EnvCore
 

@@ -101,7 +101,7 @@ def fit_coefficient(metric: Numbers, luck: Floats) -> float:
     """Return the slope of a metric on the luck, over deals. Both arrays are (deals, seats).
 
     The slope is shrunk by its own uncertainty, and is zero if it lies within two standard errors
-    of zero. So values that say nothing about these agents add no noise.
+    of zero. So a measure of luck that does not predict these agents' results adds no noise.
     """
     y, x = (part.mean(axis=1) - part.mean() for part in (metric, luck))
     if x @ x < 1e-12 or x @ y == 0:

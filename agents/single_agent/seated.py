@@ -198,7 +198,7 @@ class SeatedGames(EnvCore):
         self._steps[rows] = 0
 
     def _use_seeds(self, seedings: list[Seeding]) -> None:
-        """Also give the games of each seed an opponent that is seeded from it.
+        """Seed the games as the parent class does, and make a seeded opponent for each seed.
 
         An opponent that makes no random choices is shared by all games.
         """

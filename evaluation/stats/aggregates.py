@@ -121,8 +121,8 @@ def _sum_of_means(scores: Sequence[Floats]) -> Estimate:
 def _student(mean: float, variances: Sequence[Any], sizes: Sequence[int]) -> Estimate:
     """Return Student's interval for a mean whose variance is a sum.
 
-    Each of the `variances` comes from a sample of the given size. The first sample is the seeds. The
-    degrees of freedom are Satterthwaite's.
+    Each of the `variances` comes from a sample of the given size. The first sample is the seeds.
+    The degrees of freedom are Satterthwaite's.
     """
     if sizes[0] < MIN_SEEDS:
         return Estimate(mean, None, None)

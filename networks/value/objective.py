@@ -21,7 +21,10 @@ NO_SAFE_LEAD = 1 << 30  # No lead is this large, so an agent with it never takes
 
 @inline
 def value_of_margin(margin: float, spread: float) -> float:
-    """Return the value against rivals, from the expected final margin and its uncertainty."""
+    """Return the chance to win in percent, plus half of the expected final `margin`.
+
+    `spread` says in points how uncertain that margin is. The larger it is, the less a lead counts.
+    """
     chance = 0.5 + 0.5 * margin / np.sqrt(margin**2 + spread**2 + 1.0)
     return PER_WIN * chance + PER_POINT * margin
 

@@ -84,7 +84,10 @@ class SB3(OneSeatLearner):
         self.network.body.register_forward_pre_hook(lambda *_: self.abandon_if_stopped())
 
     def learn_batch(self) -> Metrics:
-        """Let SB3 play and train on one rollout. It keeps no state of its own between rollouts."""
+        """Let SB3 play and train on one rollout.
+
+        SB3 uses this learner's network, optimiser and games, so saving those saves all its state.
+        """
         steps = self.settings.games * self.settings.horizon
         with _global_generators(int(self.rng.integers(2**32)), self.task.device):
             try:

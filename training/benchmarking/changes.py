@@ -24,7 +24,11 @@ from .request import Request, Variant
 def start_or_extend(
     folder: Path, request: Request, code: Collection[str], rerun: bool
 ) -> BenchmarkPlan:
-    """Store the benchmark that `request` asks for in `folder`, and keep what is there already."""
+    """Write the plan of the benchmark that `request` asks for into `folder`, and return the plan.
+
+    Results that are there already are kept. If an entry has changed since its results were made,
+    this raises an error, or with `rerun` moves those results aside.
+    """
     plan = make_plan(request)
     code = [*code, *plan.code]  # Checking the request has shown that its code is allowed.
     new: Collection[int] = range(len(plan.entries))

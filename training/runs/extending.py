@@ -28,7 +28,11 @@ def read_budget(overrides: Overrides) -> dict[str, Any]:
 
 
 def store_budget(path: Path, new: Config, spent: LoopState) -> None:
-    """Write the budget of `new` into the run's config at `path`. A smaller budget is refused."""
+    """Write the budget of `new` into the run's config at `path`.
+
+    It may not be below the stored budget. If it changes from steps to seconds or back, it may not
+    be below what the run has `spent`.
+    """
     stored = read_config(StoredConfig(path))[0]
     stored.data = {key: stored.data[key] for key in ("steps", "seconds") if key in stored.data}
     old, unit = validate(Config, stored), "seconds" if new.seconds else "steps"

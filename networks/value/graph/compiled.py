@@ -51,7 +51,8 @@ _MEMO = 256
 class Parameters(Struct):
     """The network's weights. Each matrix is indexed by its input, and then by its output.
 
-    `output` gives the points to come and their spread, and each stage adds its `stage_outputs`.
+    The last layer predicts the points to come and their spread. It is the sum of `output` and of
+    the part of `stage_outputs` for the game's stage, which says how near the end of the game is.
     """
 
     context: Floats = field(np.float32, FOR_HEAD + HALVES, CONTEXT.rows, LANES)
