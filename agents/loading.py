@@ -240,8 +240,8 @@ def _from_users_algorithm(
     state = checkpoint.state
     if not (names_code(checkpoint.algorithm) and isinstance(state, dict) and "task" in state):
         raise InputError(f"{checkpoint.source}: it holds no agent")
-    stored = (state["task"][key] for key in ("reward", "seed", "settings"))
-    task = Task(checkpoint.setup.source, setup.players, *stored, version=checkpoint.version)
+    stored = {key: state["task"][key] for key in ("reward", "seed", "settings")}
+    task = Task(checkpoint.setup.source, setup.players, **stored, version=checkpoint.version)
     with torch_scope():
         algorithm = UserAlgorithm(checkpoint.algorithm, task)
         algorithm.load_state_dict(state["algorithm"])

@@ -38,6 +38,7 @@ def check_round_trip(network: Any) -> None:
         trained.train()(*inputs)
         trained.eval()
     loaded = restore_network(trained.weights(), network.setup, "a saved copy", network.seed ^ 1)
+    assert isinstance(loaded, UserNetwork)
     before, after = _outputs(trained, inputs), _outputs(loaded, inputs)
     if torch.allclose(before, after, rtol=1e-4, atol=1e-6, equal_nan=True):
         return

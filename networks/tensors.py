@@ -170,7 +170,8 @@ def _space_orders() -> Tensor:
 def _lines_and_dice(part: _Parts) -> tuple[Tensor, Tensor]:
     on_table, xs, numbers = part["on_table"][..., None], part["xs"][..., None], part["numbers"]
     shown = numbers.mT @ torch.cat([on_table, on_table * xs], 2)  # This counts dice by number.
-    printed = torch.lerp(*part["line_numbers"].unbind(1), part["sides"][:, 0, 1, None, None, None])
+    front, back = part["line_numbers"].unbind(1)
+    printed = torch.lerp(front, back, part["sides"][:, 0, 1, None, None, None])
     matches = (printed.flatten(1, 2) @ shown[:, 1:]).unflatten(1, (2, WIDTH))
     twins = numbers @ shown[..., :1] - on_table
     return (

@@ -49,9 +49,8 @@ class ResolvedConfig:
         require_allowed(config.algorithm, document.origin(("algorithm",)), self.code)
         self.learner = learner_class(config.algorithm)
         self.setup = training_setup(config, document)
-        self.settings: Any = (
-            self._check_settings(document) if self.learner else dict(config.settings)
-        )
+        self.settings: Any
+        self.settings = self._check_settings(document) if self.learner else dict(config.settings)
         self.version = self._choose_version(document)
         self.checks_setup = checks_setup(self.config, self.setup, document)
         if self.learner:

@@ -71,8 +71,9 @@ class UserNetwork(PolicyNetwork):
 
         The copy of a TorchScript module, for example, stays attached to the original's gradients.
         """
+        shape: dict[str, Any] = self.shape
         with torch_scope(self.seed):
-            twin = type(self)(self.setup, self.kind, *self.shape.values())
+            twin = type(self)(self.setup, self.kind, shape["network_settings"], shape["version"])
         twin.to(next(self.parameters()).device).load_state_dict(self.state_dict())
         for theirs, ours in zip(twin.parameters(), self.parameters(), strict=True):
             theirs.requires_grad_(ours.requires_grad)

@@ -218,9 +218,10 @@ class PPO(Extensible):
                 raise Diverged("a logit")
             actions, log_probs = sample_actions(logits, self.rng.random(len(logits)))
             steps.append((*self.move(actions), log_probs, values[:, 0]))
-        *played, values = stack_steps(steps)
+        states, actions, rewards, ended, log_probs, values = stack_steps(steps)
+        played = states, actions, rewards, ended, log_probs, values
         estimates = np.zeros_like(values), np.zeros_like(values), np.zeros(values.shape, bool)
-        rollout = PPORollout(self.setup, self.task.version, *played, values, *estimates)
+        rollout = PPORollout(self.setup, self.task.version, *played, *estimates)
         return rollout, [torch.cat(parts) for parts in zip(*inputs, strict=True)]
 
     def _minibatch(self, rollout: PPORollout, inputs: list[Tensor], rows: Ints) -> PPOBatch:

@@ -24,7 +24,7 @@ class Extensible(SteppingLearner):
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         for parent in filter(is_built_in, cls.__mro__):
-            if "Settings" in vars(parent) and not issubclass(cls.Settings, parent.Settings):
+            if not issubclass(cls.Settings, vars(parent).get("Settings", object)):
                 raise InputError(
                     f"{cls.__name__}.Settings must extend the settings of {parent.__name__}: "
                     f"write `class Settings({parent.__name__}.Settings):`"
