@@ -93,9 +93,9 @@ def test_the_report_stands_alone_and_keeps_labels_as_text(finished):
     page = finished.report.read_text()
     assert "&lt;script&gt;td" in page
     assert "<script" not in page
-    assert re.findall(r'(?:src|href)="(\w+)', page) == ["data"] * 6
+    assert re.findall(r'(?:src|href)="(\w+)', page) == ["data"] * 7
     figures = [path.read_text() for path in finished.folder.glob("figures/*.svg")]
-    assert len(figures) == 6
+    assert len(figures) == 7
     assert all("$x$" in figure and "<script" not in figure for figure in figures)
 
 

@@ -5,13 +5,14 @@ import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from types import ModuleType
 
 import pytest
 
 from echt_spitze.agents import load_agent
 from echt_spitze.agents.checkpoint import LATEST, read_checkpoint
 from echt_spitze.envs import InputError
-from echt_spitze.training import PPO, benchmark
+from echt_spitze.training import benchmark
 from echt_spitze.training.benchmarking.cluster import _unpack
 from echt_spitze.training.runs import loop
 from echt_spitze.training.runs.metrics import EVENTS
@@ -74,14 +75,13 @@ def cluster(tmp_path):
             process.wait()
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_local_results(cluster, tmp_path):
+def test_a_cluster_that_loses_a_worker_gives_the_local_results(cluster, tmp_path, monkeypatch):
     address, kill_a_busy_worker = cluster
-
-    class Unimportable(PPO):
-        """No worker can import this class, so it must be sent to them."""
-
+    # No worker can import a notebook's class, so it must be sent to them.
+    monkeypatch.setitem(sys.modules, "__main__", notebook := ModuleType("__main__"))
+    exec("from echt_spitze.training import PPO\nclass Mine(PPO): pass", vars(notebook))
     plain, td = TINY_BENCHMARK["algorithms"]
-    own = plain | {"overrides": plain["overrides"] | {"algorithm": Unimportable}}
+    own = plain | {"overrides": plain["overrides"] | {"algorithm": notebook.Mine}}
     config = TINY_BENCHMARK | {"algorithms": [own, td], "seeds": 3}
     with ThreadPoolExecutor(1) as thread:
         running = thread.submit(benchmark, config, [f"scheduler={address}"], out=tmp_path / "far")
