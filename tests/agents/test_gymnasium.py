@@ -290,18 +290,21 @@ def test_the_batch_plays_the_deals_of_eval():
     assert info["scores"][0, 0] == evaluate("greedy", players=1, games=1, seed=7).score.mean
 
 
-def test_videos_are_recorded(tmp_path):
+@pytest.mark.parametrize("vector", [False, True])
+def test_videos_are_recorded(tmp_path, vector):
     options = {"sheet": "mini", "players": 1, "render_mode": "rgb_array"}
-    single = RecordVideo(gymnasium.make(ID, **options), str(tmp_path / "one"), video_length=3)
-    several = vector_wrappers.RecordVideo(
-        gymnasium.make_vec(ID, 2, **options), str(tmp_path / "two"), video_length=3
-    )
-    for env in (single, several):
-        info = env.reset(seed=0)[1]
-        for _ in range(3):
-            info = env.step(first_legal(info))[4]
-        env.close()
-    assert [video.stat().st_size > 1000 for video in tmp_path.glob("*/*.mp4")] == [True, True]
+    if not vector:
+        env = RecordVideo(gymnasium.make(ID, **options), str(tmp_path / "videos"), video_length=3)
+    elif hasattr(vector_wrappers, "RecordVideo"):
+        env = gymnasium.make_vec(ID, 2, **options)
+        env = vector_wrappers.RecordVideo(env, str(tmp_path / "videos"), video_length=3)
+    else:
+        pytest.skip("this version of Gymnasium cannot record vector environments")
+    info = env.reset(seed=0)[1]
+    for _ in range(3):
+        info = env.step(first_legal(info))[4]
+    env.close()
+    assert [video.stat().st_size > 1000 for video in tmp_path.glob("videos/*.mp4")] == [True]
 
 
 def test_a_notebook_shows_the_sheet_and_then_the_game():

@@ -160,7 +160,8 @@ def test_ctrl_c_leaves_no_files(command, root, monkeypatch):
         return play(*arguments)
 
     monkeypatch.setattr(writing, "_play_episodes", interrupted)
-    assert command("dataset random --sheet mini --games 12 --id a-v0") == (130, "", "")
+    status, output, errors = command("dataset random --sheet mini --games 12 --id a-v0")
+    assert (status, output, errors.strip()) == (130, "", "")  # Some Typer versions end the line.
     assert not list(root.iterdir())
 
 
