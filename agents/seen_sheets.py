@@ -1,7 +1,8 @@
 """Finding the sheets that a checkpoint has trained on, by their rules and not by their names."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -23,9 +24,10 @@ def seen_among(trained_on: Iterable[Sheets], sheets: Sheets) -> Bools:
         seen[place] = _is_named_in(*asked.origin(place), ranges)
         if not seen[place]:
             places[_rules(asked[place])].append(place)
-    layouts = {rules[0] for rules in places}
+    layouts = frozenset(rules[0] for rules in places)
     for part in parts:
-        for sheet in _with_layouts(part, layouts):
+        alike = [part] if isinstance(part, Sheet) else map(part.sheet, _with_layouts(part, layouts))
+        for sheet in alike:
             seen[places.get(_rules(sheet), [])] = True
     return seen
 
@@ -39,16 +41,12 @@ def _is_named_in(part: Sheet | Generated, offset: int, ranges: list[Generated]) 
     )
 
 
-def _with_layouts(part: Sheet | Generated, layouts: set[tuple[int, int]]) -> Iterator[Sheet]:
-    """Yield the sheets of `part` that may have one of these layouts, and generate no others."""
-    if isinstance(part, Sheet):
-        yield part
-        return
+@lru_cache(maxsize=16)  # Every evaluation asks again, and a range can have thousands of sheets.
+def _with_layouts(part: Generated, layouts: frozenset[tuple[int, int]]) -> list[int]:
+    """Return the offsets of the sheets in `part` with one of these layouts, and generate none."""
     size = shipped_sheet(part.family).size
-    if any(size == layout[0] for layout in layouts):
-        for offset in range(len(part.numbers)):
-            if (size, part.bubble_board(offset)) in layouts:
-                yield part.sheet(offset)
+    offsets = range(len(part.numbers) if any(size == layout[0] for layout in layouts) else 0)
+    return [offset for offset in offsets if (size, part.bubble_board(offset)) in layouts]
 
 
 def _rules(sheet: Sheet) -> tuple[Any, ...]:

@@ -142,7 +142,9 @@ class _Describer:
         members = {
             name: member
             for name, member in vars(cls).items()
-            if inspect.isfunction(member) or not name.startswith("__")
+            if (inspect.isfunction(member) or not name.startswith("__"))
+            # From Python 3.14, a function holds the annotations, and it refers to line numbers.
+            and not name.startswith("__annotate")
         }
         if issubclass(cls, BaseModel):
             fields = cls.model_fields.items()
