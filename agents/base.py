@@ -54,6 +54,11 @@ class Agent(ABC):
         self.name = name
         self.setup = setup
 
+    @property
+    def wants_large_batches(self) -> bool:
+        """Whether the agent is faster on large batches, and chooses the same moves on them."""
+        return False
+
     @abstractmethod
     def choose(self, views: States) -> Ints:
         """Return one legal action (int64) for the mover of each view."""

@@ -22,7 +22,7 @@ class PolicyAgent(Agent):
     noise that a user's network takes from PyTorch's global generator.
     """
 
-    stateless = False  # PyTorch has its own threads, so ours do not share this agent.
+    stateless = False  # A network calls PyTorch so often that threads would wait for each other.
 
     def __init__(
         self,
@@ -37,6 +37,10 @@ class PolicyAgent(Agent):
         self.weights, self.any_sheet = weights, weights.any_sheet
         self._may_be_noisy = weights.facts.is_users
         self.reseed(seed)
+
+    @property
+    def wants_large_batches(self) -> bool:
+        return not (self.sample or self._may_be_noisy)
 
     def reseed(self, seed: int | None) -> None:
         self._rng = choice_generator(seed)

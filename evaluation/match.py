@@ -16,6 +16,7 @@ from ..game.state import States
 from ..game.threads import thread_pool
 
 SHARD = 256  # This many games move together. It is fixed so that threads change no result.
+LARGE_SHARD = 1024  # Each call of a network has a fixed cost, which this many games share.
 
 
 class Moves(NamedTuple):
@@ -53,10 +54,10 @@ def play_games(
     is called with every move, and gets the moves of one game in order. With threads, it may be
     called for different games at the same time.
     """
-    scores = np.empty(seating.shape, np.int64)
+    scores, size = np.empty(seating.shape, np.int64), _shard_size(agents)
 
     def play_shard(first: int) -> None:
-        shard = slice(first, first + SHARD)
+        shard = slice(first, first + size)
         options = [] if sheets is None else [ResetOptions(sheet=place) for place in sheets[shard]]
         games = Games(agents[0].setup, deals[shard], options)
         while len(rows := games.running()):
@@ -68,7 +69,7 @@ def play_games(
                 watch(Moves(first + rows, games.deals[rows], before, actions, after))
         scores[shard] = games.states["scores"][:, : seating.shape[1]]
 
-    firsts = range(0, len(deals), SHARD)
+    firsts = range(0, len(deals), size)
     if threads > 1 and all(agent.stateless for agent in agents):
         list(thread_pool(threads).map(play_shard, firsts))
     else:
@@ -95,6 +96,13 @@ def margins(scores: Ints) -> Ints:
     """Return each seat's score less the best other score, as (games, players)."""
     others = (np.delete(scores, seat, axis=1) for seat in range(scores.shape[1]))
     return scores - np.stack([other.max(axis=1, initial=0) for other in others], axis=1)
+
+
+def _shard_size(agents: Sequence[Agent]) -> int:
+    """Return how many games move together. An agent's random choices depend on this number."""
+    with_state = [agent for agent in agents if not agent.stateless]
+    is_large = with_state and all(agent.wants_large_batches for agent in with_state)
+    return LARGE_SHARD if is_large else SHARD
 
 
 def _choose(agents: Sequence[Agent], games: Games, rows: Ints, movers: Ints) -> Ints:

@@ -23,6 +23,13 @@ def test_sample_without_a_policy_is_reported():
         evaluate("greedy", sheet="mini", games=2, sample=True)
 
 
+@pytest.mark.parametrize("opponent", ["greedy", "random"])
+def test_a_networks_large_batches_change_no_result(opponent, monkeypatch):
+    large = evaluate("ppo-v0", opponent, games=300)
+    monkeypatch.setattr("echt_spitze.evaluation.match.LARGE_SHARD", 256)
+    assert evaluate("ppo-v0", opponent, games=300) == large
+
+
 def test_threads_change_no_result():
     one, two = (evaluate("greedy", sheet="mini", games=600, threads=n) for n in (1, 2))
     assert one == two
