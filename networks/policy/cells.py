@@ -34,7 +34,7 @@ class CellNetwork(PolicyNetwork):
     """A policy whose weights are shared between the spaces, for any sheet."""
 
     kind = "cells"
-    fewest_rows_for_a_thread = 100
+    fewest_rows_for_a_thread = 200
 
     class Settings(Model):
         """These are the keys under `settings.network_settings` for the network `cells`."""
