@@ -1,7 +1,7 @@
 # This is a first run, in which PPO learns to beat `greedy` within about a minute.
 algorithm: ppo
 seed: 0
-steps: 8e5
+steps: 1.1e6
 env:
   sheet: level1
   players: 2
@@ -14,6 +14,5 @@ settings:
   games: 1024  # Batches of this size are worth sharing between two cores.
   horizon: 16
   minibatch: 1024
-  learning_rate: 5e-3
-  gae_lambda: 0.75
-  entropy: 0.005
+  learning_rate: 4e-3
+  gae_lambda: 0.85
