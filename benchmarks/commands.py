@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -85,15 +85,12 @@ def first_start(cache: Path) -> tuple[float, float]:
     return learning, time.perf_counter() - started - learning
 
 
-def steps_a_second(cache: Path, *arguments: str, runs: int = 1) -> float:
-    """Start `runs` short runs of one config together, and return the rate of the slowest."""
-    with ExitStack() as stack:
-        arguments = *arguments, "seconds=8", "checks.count=1", "checks.games=20"
-        started = [stack.enter_context(training(cache, *arguments)) for _ in range(runs)]
-        for run in started:
-            run.finish()
-        last_rows = [run.rows()[-1] for run in started]
-    return min(float(row["step"]) / float(row["seconds"]) for row in last_rows)
+def steps_a_second(cache: Path, *arguments: str) -> float:
+    """Return how many steps a second a short run of one config makes."""
+    with training(cache, *arguments, "seconds=8", "checks.count=1", "checks.games=20") as run:
+        run.finish()
+        last = run.rows()[-1]
+    return float(last["step"]) / float(last["seconds"])
 
 
 def seconds_to_win(cache: Path, share: float, seed: int) -> float:
