@@ -38,9 +38,9 @@ validation:
 nav:
   - Home: index.md
   - tutorial.md
-  - The game: [rules.md, sheets.md, unseen.md, play.md]
+  - The game: [rules.md, sheets.md, families.md, play.md]
   - Environments: [environment.md, integrations.md, search.md, text.md]
   - Learning: [training.md, learners.md, networks.md, extending.md, tuning.md]
-  - Measuring: [agents.md, solver.md, evaluation.md, benchmark.md, speed.md]
+  - Measuring: [agents.md, solver.md, evaluation.md, benchmark.md, unseen.md, speed.md]
   - Reference: [reference.md, settings.md, stability.md, changelog.md]
   - Contributing: [architecture.md, kernels.md]

@@ -144,7 +144,7 @@ def setup_for(
         if isinstance(agent, Agent):
             own = own or agent.setup
         elif is_path(agent):
-            own = own or read_checkpoint(_existing(split_simulations(agent)[0])).default_setup
+            own = own or read_checkpoint(existing_path(split_simulations(agent)[0])).default_setup
     if players is None:
         solo = any(AGENT_NAMES.find(agent) == "optimal" for agent in agents)
         players = own.players if own else 1 if solo else DEFAULT_PLAYERS
@@ -179,7 +179,7 @@ def is_path(name: AgentLike) -> bool:
 def checkpoint_path(name: AgentLike, setup: GameSetup) -> Path | None:
     """Return the file or folder that holds an agent, or None if the agent needs no weights."""
     if is_path(name):
-        return _existing(name)
+        return existing_path(name)
     if (full := full_name(name)) not in TRAINED:
         return None
     if (path := shipped_weights(full, setup)) is None:
@@ -212,7 +212,8 @@ def from_weights(
     return PolicyAgent(name, setup, weights, sample, seed)
 
 
-def _existing(name: AgentLike) -> Path:
+def existing_path(name: AgentLike) -> Path:
+    """Return the path of a user's checkpoint or run folder, or raise if nothing is there."""
     if not exists(path := user_path(name)):
         hint = suggest(name, NAMES)
         raise InputError(f"{name}: no such agent, checkpoint or run folder; {hint}")

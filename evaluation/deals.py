@@ -3,7 +3,7 @@
 A *deal* is the random key that fixes a game's sheet and all of its dice, whatever is played.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -32,17 +32,19 @@ def play_deals(
     watchers: Sequence[Watcher] = (),
     threads: int = 1,
     sheets: Ints | None = None,
+    margin: Callable[[Ints], Numbers] = margins,
 ) -> Metrics:
     """Return how the first agent does on each deal in each seat, with the second in all others.
 
-    If `sheets` is given, it fixes each deal's place in the pool.
+    If `sheets` is given, it fixes each deal's place in the pool. `margin` turns the final scores
+    into each seat's margin.
     """
     players = agents[0].setup.players
     sheets = None if sheets is None else sheets.repeat(players)
     scores = play_games(agents, *in_every_seat(deals, players), watchers, threads, sheets)
     by_seat: Metrics = {"score": scores}
     if players > 1:
-        by_seat |= {"margin": margins(scores), "win_rate": win_shares(scores)}
+        by_seat |= {"margin": margin(scores), "win_rate": win_shares(scores)}
     shape = len(deals), players, players
     return {name: np.diagonal(x.reshape(shape), axis1=1, axis2=2) for name, x in by_seat.items()}
 

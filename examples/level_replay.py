@@ -2,7 +2,7 @@
 
 PPO plays more often on the sheets where it has most to learn. From this folder, run:
 
-    echt-spitze train ppo algorithm=level_replay:LevelReplay env.sheet=mini@0-255 env.players=1
+    echt-spitze train level_replay.yaml env.sheet=mini@0-255 --code level_replay:LevelReplay
 """
 
 from typing import Literal

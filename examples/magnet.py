@@ -2,9 +2,10 @@
 
 The term is the KL divergence from the policy to a "magnet", which is a copy of the policy that
 follows it slowly. In self-play, that pull damps the cycles in which a policy chases itself.
-From this folder, run:
+From this folder, these commands train it, and compare it with the published baselines:
 
-    echt-spitze train ppo algorithm=magnet:Magnet settings.attraction=0.1 --out runs/magnet
+    echt-spitze train magnet.yaml settings.attraction=0.1 --code magnet:Magnet
+    echt-spitze benchmark unseen-100k 'algorithms=[magnet.yaml]' --code magnet:Magnet
 """
 
 import torch

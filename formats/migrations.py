@@ -116,7 +116,9 @@ _DEFAULTS_OF_FORMAT_1 = {"settings.optimiser": "adam"}
 
 def upgrade_benchmark(plan: Data) -> Data:
     """Return the data of `benchmark.json` in the newest format."""
-    return _benchmark_1_to_2(plan) if plan.get("format") == 1 else plan
+    for number, upgrade in enumerate((_benchmark_1_to_2, _benchmark_2_to_3), 1):
+        plan = upgrade(plan) if plan.get("format") == number else plan
+    return plan
 
 
 def _benchmark_1_to_2(plan: Data) -> Data:
@@ -135,6 +137,17 @@ def _benchmark_1_to_2(plan: Data) -> Data:
     ]
     kept = {key: value for key, value in plan.items() if key not in ("digest", "code")}
     return kept | {"format": 2, "clock": "wall", "entries": entries, "tasks": tasks}
+
+
+def _benchmark_2_to_3(plan: Data) -> Data:
+    """Format 3 states each task's scale. Before, a result with rivals was the wins over greedy."""
+    tasks = [
+        task
+        | {"metric": "score" if task["players"] == 1 else "win_rate_greedy"}
+        | {"tops": dict.fromkeys(["train", "test"] if task.get("test") else ["train"], task["top"])}
+        for task in plan["tasks"]
+    ]
+    return plan | {"format": 3, "tasks": tasks}
 
 
 # Minari datasets

@@ -1,6 +1,7 @@
 """This module reads a config from a shipped name, a file or a mapping. It checks no keys."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
@@ -8,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from ..formats.decoding import read_text
-from ..formats.documents import MAX_BYTES, Document, parse_yaml
+from ..formats.documents import MAX_BYTES, Document, Place, parse_yaml
 from ..formats.errors import InputError, brief, suggest
 from ..formats.migrations import CONFIG_FORMAT, upgrade_config
-from ..formats.names import ShippedNames, shipped
+from ..formats.names import ShippedNames, shipped, without_prefix
 from ..formats.paths import exists, user_path
 from ..formats.schema import stated_format
 from ..formats.users_code import code_name
@@ -19,6 +20,7 @@ from ..game.sheets.model import Sheet
 from ..game.sheets.pool import Pool
 
 SHIPPED = Path(__file__).parent.parent / "configs"
+_VERSIONED = re.compile(r"(.+)-v(\d+)")
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,15 @@ ConfigLike = str | os.PathLike[str] | Mapping[str, Any] | StoredConfig
 
 
 def shipped_configs(folder: Path = SHIPPED) -> dict[str, Path]:
-    """Return the files of the shipped configs in `folder`, by their names."""
-    paths = [*sorted(folder.glob("*.yaml")), *sorted(folder.glob("weights/*.yaml"))]
-    return {path.stem: path for path in paths}
+    """Return the files of the shipped configs in `folder`, by their names.
+
+    A name that ends in a version, such as `-v1`, may be given without it to mean the newest one.
+    """
+    patterns = "*.yaml", "baselines/*.yaml", "weights/*.yaml"
+    files = {path.stem: path for pattern in patterns for path in sorted(folder.glob(pattern))}
+    versioned = filter(None, map(_VERSIONED.fullmatch, files))
+    oldest_first = sorted(versioned, key=lambda name: int(name[2]))
+    return {name[1]: files[name[0]] for name in oldest_first} | files
 
 
 def config_names(folder: Path = SHIPPED) -> ShippedNames:
@@ -46,16 +54,27 @@ def config_names(folder: Path = SHIPPED) -> ShippedNames:
 
 
 def read_training_config(config: ConfigLike) -> tuple[Document, Path | None]:
-    """Read a training config as `read_config` does, and upgrade it if it states an old format."""
+    """Read a training config as `read_config` does, and upgrade it if it states an old format.
+
+    If it `extends` a shipped config, the keys that it leaves out are filled in from that one.
+    """
     document, folder = read_config(config)
+    if (name := document.data.pop("extends", None)) is not None:
+        if not config_names().has(name := without_prefix(str(name).strip())):
+            hint = suggest(name, shipped_configs())
+            raise document.error(("extends",), f"no shipped config is called {brief(name)}; {hint}")
+        _fill_in(document, read_config(shipped(name))[0])
     document.data = upgrade_config(document.data, stated_format(document, CONFIG_FORMAT))
     return document, folder
 
 
-def read_config(config: ConfigLike, shipped_in: Path = SHIPPED) -> tuple[Document, Path | None]:
+def read_config(
+    config: ConfigLike, shipped_in: Path = SHIPPED, kind: str = "config file or shipped config"
+) -> tuple[Document, Path | None]:
     """Read a mapping, a file, or a config that is shipped in the folder `shipped_in`.
 
-    Return the document, and the folder of its file if it has one.
+    Return the document, and the folder of its file if it has one. If nothing has that name, the
+    error says that there is no such `kind`.
     """
     if isinstance(config, Mapping):
         return Document(plain_copy(config), "config"), None
@@ -70,8 +89,20 @@ def read_config(config: ConfigLike, shipped_in: Path = SHIPPED) -> tuple[Documen
         return _read_file(shipped_configs(shipped_in)[name], name, is_supplied=True)
     if not exists(path := user_path(config)):
         hint = suggest(config, shipped_configs(shipped_in))
-        raise InputError(f"{config}: no such config file or shipped config; {hint}")
+        raise InputError(f"{config}: no such {kind}; {hint}")
     return _read_file(path, str(config), is_supplied=False)
+
+
+def _fill_in(document: Document, base: Document, place: Place = ()) -> None:
+    """Give the section of `document` at `place` the keys that only `base` has there."""
+    section = document.get(place)
+    for key, value in base.get(place).items():
+        inner, is_section = (*place, key), isinstance(value, dict)
+        if key not in section or (is_section and section[key] is None):
+            section[key] = value
+            document.origins |= {p: o for p, o in base.origins.items() if p[: len(inner)] == inner}
+        elif is_section and isinstance(section[key], dict):
+            _fill_in(document, base, inner)
 
 
 def _read_file(path: Path, source: str, is_supplied: bool) -> tuple[Document, Path]:

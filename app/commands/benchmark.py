@@ -13,7 +13,8 @@ CONTEXT = {"ignore_unknown_options": True}  # `refuse_keys_as_options` explains 
 
 def command(
     config: Annotated[
-        str | None, typer.Argument(help="smoke, standard, unseen-smoke, unseen, or a YAML file.")
+        str | None,
+        typer.Argument(help="smoke, standard, unseen-smoke, unseen-100k, unseen, or a YAML file."),
     ] = None,
     overrides: Annotated[
         list[str] | None,

@@ -14,7 +14,7 @@ CONTEXT = {"ignore_unknown_options": True}  # `refuse_keys_as_options` explains 
 
 def command(
     file: Annotated[
-        str | None, typer.Argument(help="A YAML file with config, overrides, search and trials.")
+        str | None, typer.Argument(help="A tuning file, or a shipped search such as ppo-v1.")
     ] = None,
     overrides: Annotated[
         list[str] | None,

@@ -1,9 +1,6 @@
 # This benchmark shows in a few minutes that `unseen` works. It is too short to compare learners.
 format: 1
-algorithms:
-  - {config: ppo, overrides: {settings.optimiser: adam}}  # The other two entries use Adam too.
-  - ppo-plain
-  - dqn
+algorithms: [ppo, ppo-plain, dqn]
 tasks:
   - {sheet: mini@0-0, players: 1, test: mini@test}
   - {sheet: mini@0-15, players: 1, test: mini@test}

@@ -21,7 +21,8 @@ INTRODUCTION = """\
 
 These tables list every key of the files that `train`, `benchmark` and `tune` read. A dot stands for
 a nested key, as it does on the command line. The defaults are those of a file that does not set the
-key; a shipped config such as `quick` sets some keys to other values.
+key; a shipped config such as `quick` sets some keys to other values. A training config may also
+name a shipped one under [`extends`](training.md#keys).
 """
 
 

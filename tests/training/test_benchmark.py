@@ -93,9 +93,9 @@ def test_the_report_stands_alone_and_keeps_labels_as_text(finished):
     page = finished.report.read_text()
     assert "&lt;script&gt;td" in page
     assert "<script" not in page
-    assert re.findall(r'(?:src|href)="(\w+)', page) == ["data"] * 7
+    assert re.findall(r'(?:src|href)="(\w+)', page) == ["data"] * 8
     figures = [path.read_text() for path in finished.folder.glob("figures/*.svg")]
-    assert len(figures) == 7
+    assert len(figures) == 8
     assert all("$x$" in figure and "<script" not in figure for figure in figures)
 
 
@@ -223,6 +223,15 @@ def test_entries_that_share_a_config_are_labelled_by_their_code():
 @pytest.mark.parametrize("count", ["10", "1e1", "10.0"])
 def test_a_count_of_seeds_is_read_like_any_other(count):
     assert load_benchmark("smoke", [f"seeds={count}"]).config.seeds == list(range(100, 110))
+
+
+@pytest.mark.parametrize("players, reward", [(1, "score"), (2, "margin")])
+def test_a_stored_config_takes_the_reward_of_each_task(players, reward, tmp_path):
+    (tmp_path / "best.yaml").write_text(f"env: {{players: {players}, reward: {reward}}}")
+    tasks = [{"sheet": "mini", "players": count} for count in (1, 2)]
+    config = TINY_BENCHMARK | {"algorithms": [tmp_path / "best.yaml"], "tasks": tasks}
+    (variant,) = load_benchmark(config).variants
+    assert [each.config.reward for each in variant.configs] == ["score", "margin"]
 
 
 def test_the_callers_budget_replaces_the_files():

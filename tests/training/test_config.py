@@ -272,3 +272,23 @@ def test_supplied_and_stored_names_never_look_at_the_disk(tmp_path, monkeypatch)
     assert train(resume="ppo", overrides={"steps": 200}, progress=False).steps == 256
     small = {"steps": 1, "checks.games": 2, "settings.games": 8}
     assert train("ppo", small, out="other", progress=False).steps == 256
+
+
+def test_a_config_can_extend_a_shipped_one(file):
+    base = load_config("ppo-100k-v1")
+    mine = load_config(file("extends: ppo-100k\nseed: 3\nenv:\nsettings:\n  epochs: 2\n"))
+    assert mine == base.model_copy(update={"seed": 3, "settings": base.settings | {"epochs": 2}})
+    assert load_config({"extends": "td", "env": {"players": 3}}).steps == load_config("td").steps
+
+
+@pytest.mark.parametrize(
+    "text, cause",
+    [
+        ("seed: 1\nextends: ppo-100", "line 2: extends: .*did you mean 'ppo-100k'"),
+        ("extends: ppo\nsettings:\n  epochs: 0", "line 3: settings.epochs: must be greater"),
+        ("extends: ppo\nalgorithm: os:getcwd", "line 2 needs the code os:getcwd"),
+    ],
+)
+def test_a_fault_in_a_config_that_extends_another_names_its_own_line(file, text, cause):
+    with pytest.raises(InputError, match=f"mine.yaml, {cause}"):
+        load_config(file(text))

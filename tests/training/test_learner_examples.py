@@ -29,6 +29,15 @@ def test_an_example_resumes_exactly(name, more, tmp_path):
     np.testing.assert_equal(outcome_of(cut.folder), outcome_of(whole.folder))
 
 
+@pytest.mark.parametrize(
+    ("name", "baseline"), [(MAGNET, "ppo-100k-v1"), (LEVEL_REPLAY, "ppo-cells-100k-v1")]
+)
+def test_an_examples_config_starts_from_a_tuned_baseline(name, baseline):
+    config = load_config(ROOT / "examples" / f"{name.partition(':')[0]}.yaml", (), [name]).config
+    assert config.algorithm == name
+    assert load_config(baseline).config.settings.items() <= config.settings.items()
+
+
 def test_a_stronger_magnet_keeps_the_policy_nearer(tmp_path):
     def distance(attraction):
         overrides = {"algorithm": MAGNET, "settings.attraction": attraction, "steps": 2000}

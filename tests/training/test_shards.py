@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 
+from echt_spitze.evaluation.threads import torch_threads
 from echt_spitze.game.games import Games
 from echt_spitze.game.setup import GameSetup
 from echt_spitze.networks.building import build_network
@@ -69,6 +70,15 @@ def test_a_run_on_threads_resumes_bit_for_bit(config, threads_used, tmp_path):
     parts = train(resume=tmp_path / "parts", progress=False)
     assert len(threads_used) > 1
     np.testing.assert_equal(outcome_of(parts.folder), outcome_of(whole.folder))
+
+
+def test_the_first_weights_do_not_depend_on_the_callers_threads(tmp_path):
+    def outcome(threads):
+        with torch_threads(threads):
+            wide = {"settings.layers": [128, 128], "steps": 1}
+            return outcome_of(tiny_run("dqn", tmp_path / str(threads), wide).folder)
+
+    np.testing.assert_equal(outcome(1), outcome(2))
 
 
 def test_a_loss_gets_the_whole_minibatch_in_the_calling_thread(threads_used, tmp_path):

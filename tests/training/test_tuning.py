@@ -147,9 +147,15 @@ def test_a_subclass_is_tuned_on_its_own_settings_by_the_margin(quickly, tmp_path
     assert result.score == result.trials[0]["margin"] < 0
 
 
+def test_a_shipped_search_runs_by_its_name(tmp_path, without_workers):
+    small = {"steps": 100, "env.sheet": "mini@0-1", "checks.games": 4}
+    result = tune("ppo-plain", {"trials": 1, "overrides": small}, out=tmp_path, progress=False)
+    assert len(result.values) == 7
+
+
 def test_a_training_config_is_no_tuning_file():
-    with pytest.raises(InputError, match="ppo: no such tuning file"):
-        tune("ppo")
+    with pytest.raises(InputError, match="quick: no such tuning file"):
+        tune("quick")
 
 
 @pytest.mark.parametrize(

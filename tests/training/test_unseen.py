@@ -60,12 +60,24 @@ def test_each_sheet_is_scaled_by_itself_and_the_gap_is_their_difference(finished
     assert float(task["gap"]) == pytest.approx(gap)
 
 
-def test_with_rivals_the_scale_ends_at_greedy(finished):
+def test_with_rivals_the_scale_ends_at_a_margin_of_zero_against_general(finished):
     run = finished.runs[-1]
-    assert (run["test"], run["scaled_to"]) == ("mini@1-2", "greedy-v0")
+    assert (run["test"], run["scaled_to"]) == ("mini@1-2", "general-v0")
     assert 0 <= run["test_win_rate_greedy"] < 0.5
-    rows = csv_rows(finished.folder / "sheets.csv")
-    assert {row["top"] for row in rows if row["players"] == "2"} == {"0.5"}
+    rows = [row for row in csv_rows(finished.folder / "sheets.csv") if row["players"] == "2"]
+    assert {row["top"] for row in rows} == {"0.0"}
+    for row in rows:
+        lost = float(row["margin_best"]) / float(row["random"])
+        assert float(row["scaled"]) == pytest.approx(1 - lost)
+
+
+def test_tasks_that_differ_only_in_their_test_sheets_share_their_runs(quickly, tmp_path):
+    tasks = [{"sheet": SHORT[:2], "players": 1, "test": [sheet]} for sheet in SHORT[2:4]]
+    apart = [tasks[0], CONFIG["tasks"][1], tasks[1]]  # The first run ends before its twin starts.
+    first, _, second = benchmark(CONFIG | {"tasks": apart, "seeds": 1}, out=tmp_path / "both").runs
+    (alone,) = benchmark(CONFIG | {"tasks": tasks[1:], "seeds": 1}, out=tmp_path / "alone").runs
+    assert second["seconds"] == first["seconds"] != alone["seconds"]
+    assert second["test_score"] == alone["test_score"] != first["test_score"]
 
 
 def test_the_output_for_a_paper_equals_the_csvs(finished):
@@ -76,7 +88,7 @@ def test_the_output_for_a_paper_equals_the_csvs(finished):
     assert table.count(r"a\_b \& 50\%") == 2
     by_task = re.findall(r"\$(.*?)\$", (finished.folder / "tables" / "tasks.tex").read_text())
     assert float(by_task[0]) == pytest.approx(float(rows[0]["test_score"]), abs=5e-4)
-    for name in ("unseen", "profiles"):
+    for name in ("unseen", "profiles", "regret"):
         assert (finished.folder / "figures" / f"{name}.pdf").read_bytes().startswith(b"%PDF")
     settings = csv_rows(finished.folder / "settings.csv")[0]
     assert (settings["config.settings.layers"], settings["numpy"]) == ("[8]", np.__version__)
@@ -196,22 +208,20 @@ def test_solving_is_announced_and_survives_a_stop(finished, quickly, tmp_path, m
     splits = {"train": GameSetup(SHORT[:2], 1), "test": GameSetup(SHORT[2:], 1)}
     monkeypatch.setattr(scoring, "optimum", stop_at_the_third)
     with pytest.raises(KeyboardInterrupt):
-        scoring.optima_by_sheet(splits, 10, job)
-    scoring.optima_by_sheet(splits, 10, shutil.copytree(job, tmp_path / "job"))
+        scoring.optima_by_sheet("optimal", splits, 10, job)
+    scoring.optima_by_sheet("optimal", splits, 10, shutil.copytree(job, tmp_path / "job"))
     assert solved == ["mini@0", "mini@1", "mini@2", "mini@2", "mini@3", "mini@4"]
     assert benchmark(resume=folder).runs == finished.runs
     assert re.search("solving the sheets of .*: 2 of 5 done", capsys.readouterr().err)
 
 
-def test_a_sheet_past_the_solvers_default_limit_is_scaled_to_greedy():
+def test_a_sheet_past_the_solvers_default_limit_is_scaled_to_general():
     large = ROOT / "examples" / "four.yaml"
     tasks = [{"sheet": sheet, "players": 1} for sheet in (large, [large, "mini"])]
     plan = make_plan(load_benchmark(CONFIG | {"tasks": tasks}))
-    assert [task.top for task in plan.tasks] == ["greedy-v0", "optimal-or-greedy"]
+    assert [task.top for task in plan.tasks] == ["general-v0", "strongest"]
 
 
 def test_the_shipped_smoke_test_is_scaled_to_the_optimum():
-    plan = make_plan(request := load_benchmark("unseen-smoke"))
-    ppo, plain, _ = (variant.configs[0].config.settings for variant in request.variants)
-    assert ppo["optimiser"] == plain["optimiser"] == "adam"
+    plan = make_plan(load_benchmark("unseen-smoke"))
     assert {(task.top, len(task.scored["test"])) for task in plan.tasks} == {("optimal", 100)}

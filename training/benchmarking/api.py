@@ -1,6 +1,7 @@
 """`benchmark` goes from a config to a report, and does only the jobs that are not done yet."""
 
 import os
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -22,6 +23,7 @@ from .config import Resumed
 from .dispatch import Dispatcher
 from .folder import PLAN, read_outcomes, read_plan, require_room, store_plan
 from .plan import BenchmarkPlan
+from .published import merged_results, publication_note, resembles_a_protocol, store_published
 from .request import load_benchmark
 from .results import Results
 from .tables import all_tables
@@ -59,7 +61,7 @@ class BenchmarkResult:
             The results so far. Runs that are not done have the status `pending`.
         """
         plan = read_plan(path := user_path(folder))
-        results = Results(plan, read_outcomes(path, plan))
+        results = merged_results(path, plan, read_outcomes(path, plan))
         return cls._of(path, results, all_tables(results, path))
 
     @classmethod
@@ -74,10 +76,12 @@ class BenchmarkResult:
             found = results.iqm.get(entry), results.behind_first(entry)
             numbers = [estimate.text(".3f") if estimate else "-" for estimate in found]
             runs = len(results.runs_of(entry))
-            rows.append([results.plan.entries[entry].label, str(runs), *numbers])
-        finished = sum(run["status"] == "finished" for run in self.runs)
-        title = f"{finished} of {len(self.runs)} runs have finished. The report is {self.report}"
-        return Table(title, ["algorithm", "runs", "interquartile mean", "minus the first"], rows)
+            seconds = "-" if (mean := results.seconds(entry)) is None else f"{mean:,.1f}"
+            rows.append([results.name(entry), str(runs), *numbers, seconds])
+        own = [run["status"] for run in self.runs if not run["published"]]
+        tally = f"{own.count('finished')} of {len(own)} runs have finished. " * bool(own)
+        headings = ["algorithm", "runs", "interquartile mean", "minus the first", "seconds a run"]
+        return Table(f"{tally}The report is {self.report}", headings, rows)
 
     def __repr__(self) -> str:
         return self.ranking().text()
@@ -100,6 +104,9 @@ def benchmark(
     rerun: bool = False,
 ) -> BenchmarkResult:
     """Train and score each algorithm on each task with each seed, and write a report.
+
+    If the benchmark follows a published protocol, such as that of `unseen-100k`, the published
+    entries are included in the results without being trained.
 
     A run that fails does not stop the others, and is tried again when the benchmark is resumed.
     Ctrl-C saves the runs in progress, and then raises a `KeyboardInterrupt`.
@@ -172,11 +179,15 @@ def _finish(
 ) -> BenchmarkResult:
     from .report import write_report  # Matplotlib is slow to import.
 
+    store_published(folder, plan)
+    note = publication_note(folder, plan)
+    if progress and resembles_a_protocol(plan):
+        print(note, file=sys.stderr, flush=True)
     dispatcher = Dispatcher(folder, plan, progress)
     with held_signals() as signals:
         dispatcher.work(scheduler, signals)
-        results = Results(plan, dispatcher.outcomes)
-        write_report(folder / REPORT, results, tables := all_tables(results, folder))
+        results = merged_results(folder, plan, dispatcher.outcomes)
+        write_report(folder / REPORT, results, tables := all_tables(results, folder), note)
     if dispatcher.jobs_left:
         command = how_to_resume("benchmark", folder, plan.code)
         raise Stopped(f"stopped with {dispatcher.tally()}; carry on with: {command}", signals[0])

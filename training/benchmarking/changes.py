@@ -11,6 +11,7 @@ from ...formats.errors import InputError, brief, warn
 from ..experiments.identity import (
     code_differences,
     code_hashes,
+    content_hash,
     differences,
     fingerprint,
     require_rerun,
@@ -18,7 +19,9 @@ from ..experiments.identity import (
 from . import folder as storage
 from .plan import BenchmarkPlan
 from .planning import make_plan, plan_entry
-from .request import Request, Variant
+from .protocols import published_labels
+from .request import Request
+from .variants import FixedVariant, Variant
 
 
 def start_or_extend(
@@ -31,14 +34,18 @@ def start_or_extend(
     """
     plan = make_plan(request)
     code = [*code, *plan.code]  # Checking the request has shown that its code is allowed.
-    new: Collection[int] = range(len(plan.entries))
     stored = storage.read_plan(folder) if (folder / storage.PLAN).exists() else None
     if stored and (changes := _task_changes(folder, stored, plan, request)):
         require_rerun(folder, "benchmark", changes, "every entry", rerun)
         request.require_unseen_tests(request.variants)
         storage.set_aside_everything(folder, stored)
-    elif stored:
+        stored = None
+    if stored:
         plan, new = _extend(folder, stored, request, code, rerun)
+    else:
+        request = request.without(published_labels(plan))
+        plan = plan.model_copy(update={"entries": [*map(plan_entry, request.variants)]})
+        new = list(range(len(plan.entries)))
     storage.store_templates(folder, plan, request, new)
     return storage.store_plan(folder, plan, code)
 
@@ -64,7 +71,13 @@ def _extend(
 ) -> tuple[BenchmarkPlan, list[int]]:
     """Return the stored plan with the request's entries and seeds, and which entries are new."""
     _require_nothing_dropped(folder, stored, request)
-    config, variants = request.config, {variant.label: variant for variant in request.variants}
+    config = request.config
+    update = config.model_dump(include={"steps", "seconds", "published"})
+    plan = stored.model_copy(update=update | {"workers": config.workers or stored.workers})
+    request = request.without(
+        published_labels(plan.with_seeds(config.seeds)) - {e.label for e in stored.entries}
+    )
+    variants = {variant.label: variant for variant in request.variants}
     kept = [variants.pop(entry.label) for entry in stored.entries]
     found = {i: _entry_changes(folder, stored, i, variant, code) for i, variant in enumerate(kept)}
     changed = _changed_entries(folder, stored, found, rerun)
@@ -75,9 +88,7 @@ def _extend(
     for index in set(range(len(kept))) - set(changed):
         stated = entries[index].model_dump(include={"looks_ahead", "game_network"})
         entries[index] = stored.entries[index].model_copy(update=stated)
-    update = {"entries": entries, "workers": config.workers or stored.workers}
-    plan = stored.model_copy(update=update | config.model_dump(include={"steps", "seconds"}))
-    plan = plan.with_seeds(config.seeds)
+    plan = plan.model_copy(update={"entries": entries}).with_seeds(config.seeds)
     storage.set_aside_runs(folder, stored, changed)
     return plan, new
 
@@ -85,7 +96,7 @@ def _extend(
 def _task_changes(
     folder: Path, stored: BenchmarkPlan, plan: BenchmarkPlan, request: Request
 ) -> list[str]:
-    """Return the differences that would change the results of the baselines as well."""
+    """Return the differences that would change the results of the yardsticks as well."""
     before, now = (
         {"games": each.games, "tasks": "; ".join(task.label for task in each.tasks)}
         for each in (stored, plan)
@@ -95,7 +106,8 @@ def _task_changes(
     return [
         f"the sheets of the task {brief(planned.label)} have changed"
         for index, (planned, task) in enumerate(zip(stored.tasks, request.tasks, strict=True))
-        if storage.read_sheets(folder / stored.template(index, 0), planned.players)
+        if stored.entries
+        and storage.read_sheets(folder / stored.template(index, 0), planned.players)
         != (task.setup, task.test)
     ]
 
@@ -109,6 +121,10 @@ def _entry_changes(
         edited = code_differences(entry.code, code_hashes(variant.code))
         if edited := edited + _edited_files(folder, stored, index):
             return edited
+    if entry.is_fixed != isinstance(variant, FixedVariant):
+        return [f"it is {'no longer' if entry.is_fixed else 'now'} a fixed agent"]
+    if isinstance(variant, FixedVariant):
+        return _agent_changes(stored, index, variant)
     try:
         configs = storage.read_configs(folder, stored, index, code)
     except InputError as error:
@@ -127,6 +143,15 @@ def _entry_changes(
     for key, value in () if found else earlier.items():
         warn(f"{brief(entry.label)} keeps {key}: {value}, which was the default when it started")
     return list(found.values())
+
+
+def _agent_changes(stored: BenchmarkPlan, index: int, variant: FixedVariant) -> list[str]:
+    for task in range(len(stored.tasks)):
+        before = dict(storage.stored_hashes(stored, task, index))
+        files = variant.files(task)
+        if any(before.get(name) != content_hash(content) for name, content in files.items()):
+            return ["its agent has changed"]
+    return []
 
 
 def _edited_files(folder: Path, plan: BenchmarkPlan, entry: int) -> list[str]:

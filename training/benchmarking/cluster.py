@@ -105,7 +105,7 @@ def run_remotely(order: Order, topic: str, template: Files, so_far: Files) -> Re
     task = host.state.tasks[host.get_current_task()]
     worker = _worker_for(topic)
     with tempfile.TemporaryDirectory(dir=host.local_directory) as root:
-        there = replace(order, template=f"{root}/template", folder=f"{root}/run")
+        there = replace(order, template=f"{root}/template", folder=f"{root}/run", twin=None)
         _unpack(template, Path(there.template))
         _unpack(client.get_metadata(key, {}) or so_far, Path(there.folder))
         sent = _saved_at(there.folder)

@@ -32,6 +32,11 @@ Seeds = Annotated[
     Field(min_length=1, max_length=MAX_SEEDS),
     BeforeValidator(seed_list),
 ]
+Agents = Annotated[
+    list[Annotated[str, Field(min_length=1)]],
+    Field(min_length=1, max_length=MAX_TASKS),
+    BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
+]
 Workers = Annotated[
     Annotated[Whole, Field(ge=1, le=256)] | None,
     Field(description="The number of local processes. By default there is one for each core."),
@@ -54,10 +59,16 @@ class TaskConfig(Model):
 
 
 class Entry(Model):
-    """An entry is one item of `algorithms`. It names a training config, and may change it."""
+    """An entry is one item of `algorithms`. It names a training config or a fixed agent."""
 
-    config: str = Field(
-        description="A training config, by name or path, or your algorithm as `module:attribute`."
+    config: str | None = Field(
+        default=None,
+        description="A training config, by name or path, or your algorithm as `module:attribute`.",
+    )
+    agent: Agents | None = Field(
+        default=None,
+        description="In place of `config`, a checkpoint or any other agent to score without "
+        "training. In a list of agents, each task takes the first one that can play it.",
     )
     label: Annotated[str, Field(min_length=1, max_length=60)] | None = Field(
         default=None,
@@ -84,6 +95,15 @@ class Entry(Model):
         description="Whether the game's rules are built into your network. The report states "
         "this, and works it out by itself for our networks.",
     )
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if (self.config is None) == (self.agent is None):
+            raise FieldError("give either a `config` to train or an `agent` to score", "config")
+        if self.agent and (self.overrides or self.grid):
+            key = "overrides" if self.overrides else "grid"
+            raise FieldError("an `agent` is not trained, so it has no keys to change", key)
+        return self
 
 
 class Curve(Model):
@@ -123,7 +143,8 @@ class BenchmarkConfig(Where):
 
     format: Format = 1
     algorithms: Annotated[list[Listed], Field(min_length=1, max_length=MAX_ENTRIES)] = Field(
-        description="The entries to compare. An entry that has only `config` can be that name."
+        description="The entries to compare. An entry can also be just the name of a config, a "
+        "checkpoint or a shipped agent."
     )
     tasks: Annotated[list[TaskConfig], Field(min_length=1, max_length=MAX_TASKS)] = Field(
         description="The tasks that each entry is trained and scored on."
@@ -141,6 +162,11 @@ class BenchmarkConfig(Where):
         default=4000, description="The number of games that score each run's final agent."
     )
     checks: Curve = Field(default=Curve(), description="How each run's learning curve is measured.")
+    published: bool = Field(
+        default=True,
+        description="Whether to include the published results if the benchmark follows their "
+        "protocol. With `false`, the baselines that `algorithms` lists are trained again.",
+    )
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -14,11 +14,11 @@ from ..experiments.storage import write_json
 from ..experiments.templates import Failure, WorkersCode
 from ..experiments.workers import LocalWorkers, WorkerDied
 from .cluster import ClusterWorkers
-from .folder import OUTCOME, read_outcomes
+from .folder import OUTCOME, read_outcomes, twin_of
 from .job import Order
 from .outcome import Outcome
 from .plan import BenchmarkPlan, Job
-from .scoring import saved_optima
+from .scoring import number_format, saved_optima
 
 _SOLVING_REPORT_EVERY = 5.0  # The progress of solving is printed once in this many seconds.
 
@@ -64,8 +64,8 @@ class Dispatcher:
                         self._store(job, outcome)
 
     def tally(self) -> str:
-        plan, done = self.plan, sum(job.entry is not None for job in self.outcomes)
-        return f"{done} of {len(plan.entries) * len(plan.tasks) * len(plan.seeds)} runs done"
+        runs = [job for job in self.plan.jobs() if job.entry is not None]
+        return f"{sum(job in self.outcomes for job in runs)} of {len(runs)} runs done"
 
     def _orders(self) -> dict[Job, Order]:
         plan, jobs = self.plan, self.jobs_left
@@ -75,13 +75,15 @@ class Dispatcher:
         }
         return {
             job: Order(
-                template=str(self.folder / job.template),
+                template=str(self.folder / plan.template(job.task, job.entry or 0)),
                 folder=str(self.folder / job.place),
                 name=job.name,
                 task=plan.tasks[job.task],
                 games=plan.games,
                 clock=plan.clock,
                 code=code[job.entry],
+                is_fixed=job.entry is not None and plan.entries[job.entry].is_fixed,
+                twin=str(self.folder / twin.place) if (twin := twin_of(plan, job)) else None,
             )
             for job in jobs
         }
@@ -105,12 +107,10 @@ class Dispatcher:
         if outcome.status == "failed":
             found = f"failed: {outcome.error}" + (f"\n{outcome.trace}" if outcome.trace else "")
         else:
-            form = "score {:.2f}" if task.players == 1 else "wins {:.1%} against greedy"
-            found = form.format(outcome.figures[task.metric].mean)
-            if (
-                task.test
-            ):  # Test results wait for the report, so that nobody tunes by watching them.
-                found += " on training sheets"
+            # Test results wait for the report, so that nobody tunes by watching them.
+            mean = format(outcome.figures[task.metric].mean, number_format(task.metric))
+            found = f"{task.headings('train')[task.metric]} {mean}"
+            found += " on training sheets" * bool(task.test)
         self._say(f"[{self.tally()}] {self.plan.title(job)}: {found}")
 
     def _say(self, line: str) -> None:

@@ -15,7 +15,7 @@ from ...evaluation.stats.aggregates import performance_profile
 from ...evaluation.stats.intervals import Estimate
 from .panels import COLOURS, GREY, MARKERS, MAX_SHOWN, bar, curve, level, panels, png, saved, styled
 from .results import Results
-from .scoring import Split
+from .scoring import PREFIX, Split
 
 _SPLITS: dict[Split, Any] = {
     "test": {"linewidth": 1.3},
@@ -30,7 +30,11 @@ def draw_figures(results: Results) -> dict[str, bytes]:
     if not painter.shown:
         return {}
     with styled():
-        figures = {"curves-steps": painter.curves(0), "curves-seconds": painter.curves(1)}
+        figures = {}
+        if painter.trained:
+            figures = {"curves-steps": painter.curves(0), "curves-seconds": painter.curves(1)}
+        if painter.solved_tasks:
+            figures["regret"] = painter.regret()
         if results.scaled_tasks:
             figures["scores"] = painter.scores()
         if painter.ranked:
@@ -46,7 +50,7 @@ def curves_png(results: Results) -> bytes | None:
     """Return the learning curves as a picture for a notebook, or None if no run has finished."""
     painter = _Painter(results)
     with styled():
-        return png(painter.curves(0)) if painter.shown else None
+        return png(painter.curves(0)) if painter.trained else None
 
 
 class _Painter:
@@ -54,26 +58,35 @@ class _Painter:
 
     def __init__(self, results: Results) -> None:
         self.results, self.plan = results, results.plan
-        self.shown = [entry for entry in results.ranking if results.runs_of(entry)][:MAX_SHOWN]
+        with_runs = [entry for entry in results.ranking if results.runs_of(entry)]
+        own_first = sorted(with_runs, key=lambda e: bool(self.plan.entries[e].published_with))
+        self.shown = [entry for entry in with_runs if entry in own_first[:MAX_SHOWN]]
+        self.trained = [entry for entry in self.shown if not self.plan.entries[entry].is_fixed]
         self.ranked = [entry for entry in self.shown if entry in results.iqm]
         self.styles: dict[int, Any] = {
             entry: {"color": COLOURS[index], "marker": MARKERS[index]}
             for index, entry in enumerate(sorted(self.shown))
         }
+        self.solved_tasks = [
+            task
+            for task in results.tasks
+            if any(results.mean(task, entry, self._regret(task)) for entry in self.shown)
+        ]
 
     def curves(self, against: int) -> Figure:
         """Draw each task's learning curves, against steps if `against` is 0 and else seconds."""
-        figure, made = self._with_legend(len(self.plan.tasks), self.shown)
+        figure, made = self._with_legend(len(self.plan.tasks), self.trained)
         for task, axes in enumerate(made):
             planned = self.plan.tasks[task]
-            for entry in reversed(self.shown):
+            metric = "score" if planned.players == 1 else "win_rate_greedy"
+            for entry in reversed(self.trained):
                 curves = [np.array(run.curve) for run in self.results.finished[task, entry]]
                 if curves:
                     seeds = [(each[:, against], each[:, 2]) for each in curves]
-                    curve(axes, seeds, planned.metric, self._line(entry, 100))
+                    curve(axes, seeds, metric, self._line(entry, 100))
             # On a pool, the curves and the top of the scale are measured on different sheets.
-            if task in self.results.scaled_tasks and not planned.scored:
-                level(axes, self.results.ends(task)[1, 0], planned.top)
+            if (top := self.results.yardsticks.get((task, planned.top))) and not planned.scored:
+                level(axes, top.figures[metric].mean, planned.top)
             axes.margins(y=0.09)
             axes.set(
                 title=self._curve_title(task),
@@ -108,7 +121,7 @@ class _Painter:
                 axes.errorbar(sizes * beside, means, [means - lows, highs - means], **style)
             planned = self.plan.tasks[tasks[0]]
             sizes = np.array([*map(self._training_sheets, tasks)])
-            level(axes, 1, planned.top)
+            level(axes, 1, planned.tops["test"])
             if (reference := self.results.reference(tasks[0])) is not None:
                 axes.axhline(reference, **_REFERENCE)
             axes.set(title=title, xscale="log", xlabel="training sheets", ylabel="scaled score")
@@ -150,9 +163,26 @@ class _Painter:
                     bar(axes, row, mean, colour)
             self._scaled_rows(axes, self.shown)
             planned = self.plan.tasks[task]
-            axes.set(
-                title=textwrap.fill(planned.label, 28), xlabel=f"random (0) to {planned.top} (1)"
-            )
+            top = planned.tops[planned.ranked_split]
+            axes.set(title=textwrap.fill(planned.label, 28), xlabel=f"random (0) to {top} (1)")
+        return figure
+
+    def regret(self) -> Figure:
+        """Draw each entry's exact regret on a log axis, with a panel for each solved task."""
+        figure, made = panels(len(self.solved_tasks), self._height(self.shown), sharey=True)
+        for task, axes in zip(self.solved_tasks, made, strict=True):
+            for row, entry in enumerate(self.shown):
+                if mean := self.results.mean(task, entry, self._regret(task)):
+                    bar(axes, row, mean, self.styles[entry]["color"])
+                    beside = axes.get_yaxis_transform()
+                    axes.text(1.01, row, f"{mean.mean:.2f}", transform=beside, va="center")
+            self._rows(axes, self.shown)
+            # The axis is linear below 0.01, so that perfect play has a place on it too.
+            axes.set_xscale("symlog", linthresh=0.01, linscale=0.3, subs=range(2, 10))
+            axes.set_xlim(0, max(axes.get_xlim()[1], 10) * 1.5)
+            axes.xaxis.set_major_formatter("{x:g}")
+            title = textwrap.fill(self.plan.tasks[task].label, 28)
+            axes.set(title=title, xlabel="points lost in a game")
         return figure
 
     def iqm(self) -> Figure:
@@ -240,18 +270,22 @@ class _Painter:
         measured = textwrap.fill(f"measured on {', '.join(names)}", 28)
         return f"{title}\n{measured}" if planned.scored and names else title
 
+    def _regret(self, task: int) -> str:
+        return PREFIX[self.plan.tasks[task].ranked_split] + "regret"
+
     def _training_sheets(self, task: int) -> int:
         return self.plan.tasks[task].training_sheets
 
     def _label(self, entry: int, width: int = 28) -> str:
         """Return an entry's label, wrapped to `width` characters.
 
-        A dagger marks an entry that looks ahead with the rules, and a star one whose network was
-        built for this game.
+        A dagger marks an entry that looks ahead with the rules, a star one whose network was
+        built for this game, and a section sign one whose results are published.
         """
         marks = {"looks_ahead": "\u2020", "game_network": "*"}
         own = "".join(mark for name, mark in marks.items() if self.results.trait(entry, name))
-        return textwrap.fill(self.plan.entries[entry].label + own, width)
+        planned = self.plan.entries[entry]
+        return textwrap.fill(planned.label + own + "\u00a7" * bool(planned.published_with), width)
 
     def _height(self, entries: list[int]) -> float:
         lines = max(self._label(entry).count("\n") for entry in entries)
@@ -260,6 +294,9 @@ class _Painter:
     def _scaled_rows(self, axes: Axes, entries: list[int]) -> None:
         for end in (0, 1):
             axes.axvline(end, color=GREY, linewidth=0.7, linestyle="--")
+        self._rows(axes, entries)
+
+    def _rows(self, axes: Axes, entries: list[int]) -> None:
         axes.set_yticks(range(len(entries)), [self._label(entry) for entry in entries])
         axes.set_ylim(len(entries) - 0.5, -0.5)
         axes.tick_params(axis="y", length=0)

@@ -19,12 +19,13 @@ from ..experiments.identity import code_hashes, content_hash
 from ..experiments.storage import read_json, set_aside, write_files, write_json
 from ..resolving import ResolvedConfig, load_config
 from ..runs import folder as folders
-from ..runs.first_files import config_and_copies
+from .fixed_agents import AGENT, StoredAgent
 from .outcome import Outcome
 from .plan import BenchmarkPlan, Job
 from .request import Request
 
 PLAN, OUTCOME = "benchmark.json", "result.json"
+PUBLISHED = "published"  # This folder has a copy of the published results.
 _TEST_SHEETS = f"test{POOL_SUFFIX}"  # This file lies beside the config in a task's templates.
 _PLANNING = ".planning"  # This file marks a folder whose plan is not written yet.
 
@@ -47,9 +48,36 @@ def read_outcomes(folder: Path, plan: BenchmarkPlan) -> dict[Job, Outcome]:
     return {job: read_json(path, Outcome) for job, path in paths.items() if path.exists()}
 
 
+def has_finished(job_folder: Path) -> bool:
+    """Return whether the job with this folder has ended without a failure."""
+    path = job_folder / OUTCOME
+    return path.exists() and read_json(path, Outcome).status == "finished"
+
+
+def twin_of(plan: BenchmarkPlan, job: Job) -> Job | None:
+    """Return an earlier job that trains the very same run, and differs only in its test sheets."""
+    if (entry := job.entry) is None:
+        return None
+    *earlier, own = (
+        {name: each for name, each in stored_hashes(plan, task, entry) if name != _TEST_SHEETS}
+        for task in range(job.task + 1)
+    )
+    return plan.run(earlier.index(own), entry, int(job.name)) if own in earlier else None
+
+
+def stored_hashes(plan: BenchmarkPlan, task: int, entry: int) -> list[tuple[str, str]]:
+    """Return the name and the hash that the plan has for each file of one template."""
+    start, files = f"{plan.template(task, entry)}/", plan.entries[entry].files or {}
+    return [(path.removeprefix(start), files[path]) for path in files if path.startswith(start)]
+
+
 def read_sheets(template: Path, players: int) -> tuple[GameSetup, GameSetup | None]:
     """Return the training sheets and any test sheets of a template, without loading its code."""
-    name, test = read_config(template / CONFIG)[0].data["env"]["sheet"], template / _TEST_SHEETS
+    if (template / AGENT).exists():
+        name = read_json(template / AGENT, StoredAgent).sheet
+    else:
+        name = read_config(template / CONFIG)[0].data["env"]["sheet"]
+    test = template / _TEST_SHEETS
     training = GameSetup(template / name if (template / name).is_file() else shipped(name), players)
     return training, GameSetup(test, players) if test.exists() else None
 
@@ -76,14 +104,12 @@ def store_templates(
     write_atomically(folder / _PLANNING, "")
     variants = {variant.label: variant for variant in request.variants}
     for entry in entries:
-        configs = variants[plan.entries[entry].label].configs
-        for template, resolved, task in zip(
-            _templates(folder, plan, entry), configs, request.tasks, strict=True
-        ):
-            files = config_and_copies(resolved)
-            if task.test:
-                files = {_TEST_SHEETS: pool_json(Pool.of(task.test.source))} | files
+        for task, template in enumerate(_templates(folder, plan, entry)):
+            files = variants[plan.entries[entry].label].files(task)
+            if test := request.tasks[task].test:
+                files = {_TEST_SHEETS: pool_json(Pool.of(test.source))} | files
             write_files(template, files)
+            (template / (CONFIG if AGENT in files else AGENT)).unlink(missing_ok=True)
 
 
 def store_plan(folder: Path, plan: BenchmarkPlan, code: Collection[str]) -> BenchmarkPlan:
@@ -91,8 +117,10 @@ def store_plan(folder: Path, plan: BenchmarkPlan, code: Collection[str]) -> Benc
     entries = list(plan.entries)
     for index, entry in enumerate(entries):
         if entry.files is None:
-            configs = read_configs(folder, plan, index, code) if entry.code else []
-            names = (name for resolved in configs for name in resolved.needed_code())
+            names = list(entry.code)
+            if names and not entry.is_fixed:
+                configs = read_configs(folder, plan, index, code)
+                names = [name for resolved in configs for name in resolved.needed_code()]
             hashes = {"code": code_hashes(names), "files": file_hashes(folder, plan, index)}
             entries[index] = entry.model_copy(update=hashes)
     write_json(folder / PLAN, plan := plan.model_copy(update={"entries": entries}))
@@ -113,7 +141,7 @@ def set_aside_everything(folder: Path, plan: BenchmarkPlan) -> None:
     write_atomically(folder / _PLANNING, "")
     results = [folder / job.place for job in plan.jobs()]
     files = [path for path in folder.glob("[!.]*") if path.is_file()]
-    set_aside(folder, [*results, *files, folder / "figures", folder / "tables"])
+    set_aside(folder, [*results, *files, *(folder / n for n in ("figures", "tables", PUBLISHED))])
     for name in {job.place.partition("/")[0] for job in plan.jobs()}:
         shutil.rmtree(folder / name, ignore_errors=True)  # Each run has its own copy of a template.
 

@@ -10,6 +10,8 @@ from .scoring import PREFIX
 
 _Row = tuple[Sequence[object], Sequence[Estimate | None]]  # A row has texts and then numbers.
 
+_METRICS = {"score": "score", "margin_best": "margin", "win_rate_greedy": "wins against greedy"}
+
 _GREEK = (
     "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi o pi rho varsigma "
     "sigma tau upsilon varphi chi psi omega "
@@ -46,8 +48,11 @@ _ACCENTS = dict(
 def latex_tables(results: Results) -> dict[str, str]:
     """Return the text of each table that has any rows, by the stem of its file."""
     tasks, ranking = results.plan.tasks, results.ranking
-    labels = [entry.label for entry in results.plan.entries]
-    summary = [([labels[e], len(results.runs_of(e))], [results.iqm.get(e)]) for e in ranking]
+    labels = [results.name(entry) for entry in results.entries]
+    summary = [
+        ([labels[e], len(results.runs_of(e)), _seconds(results, e)], [results.iqm.get(e)])
+        for e in ranking
+    ]
     pairs = [
         ([labels[a], labels[b]], [results.difference(a, b), results.beats.get((a, b))])
         for a, b in permutations(ranking, 2)
@@ -57,17 +62,16 @@ def latex_tables(results: Results) -> dict[str, str]:
     for task, entry in product(results.tasks, ranking):
         planned, scaled = tasks[task], results.scaled_mean(task, entry)
         names = [planned.sheet, planned.test or "training sheets", planned.players, labels[entry]]
-        prefix = PREFIX[planned.splits[-1]]
-        means = [results.mean(task, entry, prefix + name) for name in ("score", "win_rate_greedy")]
+        means = [results.mean(task, entry, PREFIX[planned.ranked_split] + n) for n in _METRICS]
         by_task.append((names, [*means, scaled]))
         if planned.test:
             on_training = results.scaled_mean(task, entry, "train")
             unseen.append((names, [scaled, on_training, results.gap(task, entry)]))
     about = ["trained on", "scored on", "players", "algorithm"]
     tables: dict[str, tuple[list[str], Sequence[_Row]]] = {
-        "summary": (["algorithm", "runs", "interquartile mean"], summary),
+        "summary": (["algorithm", "runs", "seconds a run", "interquartile mean"], summary),
         "pairs": (["algorithm", "against", "paired difference", "chance to beat"], pairs),
-        "tasks": ([*about, "score", "wins against greedy", "scaled"], by_task),
+        "tasks": ([*about, *_METRICS.values(), "scaled"], by_task),
         "unseen": ([*about, "test sheets", "training sheets", "gap"], unseen),
     }
     return {name: _tabular(headings, rows) for name, (headings, rows) in tables.items() if rows}
@@ -105,6 +109,10 @@ def _tabular(headings: list[str], rows: Sequence[_Row]) -> str:
     lines = ["% format 1. The numbers in brackets are 95% intervals."]
     lines += [rf"\begin{{tabular}}{{{'l' * texts}{'r' * len(shown)}}}", r"\hline", head, r"\hline"]
     return "\n".join([*lines, *body, r"\hline", r"\end{tabular}", ""])
+
+
+def _seconds(results: Results, entry: int) -> str:
+    return "" if (seconds := results.seconds(entry)) is None else f"{seconds:.1f}"
 
 
 def _number(estimate: Estimate | None) -> str:

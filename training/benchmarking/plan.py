@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import product
 from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, JsonValue
@@ -9,9 +10,10 @@ from pydantic import Field, JsonValue
 from ...formats.errors import InputError
 from ...formats.schema import Format, Model, Whole
 from .config import MAX_ENTRIES, MAX_RUNS, MAX_SEEDS, MAX_TASKS, Seeds, Workers
+from .scale import Top
 from .scoring import Split
 
-_BASELINES = "yardsticks"  # This folder holds the results of the fixed agents.
+_YARDSTICKS = "yardsticks"  # This folder holds the results that set the ends of the scale.
 
 
 class PlannedTask(Model):
@@ -19,10 +21,12 @@ class PlannedTask(Model):
 
     sheet: str = Field(description="The name of a shipped sheet or a pool, or a file's stem.")
     players: Whole = Field(description="The number of players.")
-    top: Literal["optimal", "best-v0", "greedy-v0", "optimal-or-greedy"] = Field(
-        description="The agent whose result is scaled to 1."
+    metric: Literal["score", "margin_best", "win_rate_greedy"] = Field(
+        description="The result that is scaled and ranked."
     )
-    opponents: list[Literal["greedy-v0", "best-v0"]] = Field(
+    top: Top = Field(description="The agent whose result is scaled to 1.")
+    tops: dict[Split, Top] = Field(description="The same for the training and the test sheets.")
+    opponents: list[Literal["greedy-v0", "best-v0", "strongest"]] = Field(
         description="The agents that each run's final agent plays against."
     )
     test: str | None = Field(default=None, description="The name of the pool of test sheets.")
@@ -54,13 +58,29 @@ class PlannedTask(Model):
         return "solo" if self.players == 1 else f"{self.players} players"
 
     @property
-    def metric(self) -> str:
-        """Return the name of the result that is scaled and ranked."""
-        return "score" if self.players == 1 else "win_rate_greedy"
+    def ranked_split(self) -> Split:
+        """Return the sheets that the task is ranked on, which are its test sheets if it has any."""
+        return self.splits[-1]
+
+    @property
+    def solved_splits(self) -> list[Split]:
+        """Return the splits whose sheets are all solved, so that regret is measured on them."""
+        return [split for split in self.splits if self.tops[split] == "optimal"]
+
+    def headings(self, split: Split) -> dict[str, str]:
+        """Return what the report calls each metric that the task measures on a split."""
+        headings = {"score": "score"}
+        if split in self.solved_splits:
+            headings["regret"] = "exact regret"
+        if self.metric == "margin_best":
+            headings["margin_best"] = f"margin against {self.tops[split]}"
+        if len(self.opponents) > 1:
+            headings["win_rate_best"] = f"wins against {self.tops[split]}"
+        return headings | ({"win_rate_greedy": "wins against greedy-v0"} if self.opponents else {})
 
 
 class PlannedEntry(Model):
-    """An entry is one training config, which is run on every task with every seed."""
+    """An entry is a training config or a fixed agent, which has a run for each task and seed."""
 
     label: str = Field(description="The entry's name in the report.")
     algorithm: str = Field(description="The `algorithm` of the entry's config.")
@@ -76,22 +96,35 @@ class PlannedEntry(Model):
         default_factory=dict,
         description="The defaults that held when the entry was planned, and have changed since.",
     )
+    is_fixed: bool = Field(default=False, description="Whether it is scored without training.")
+    only_tasks: list[Whole] | None = Field(
+        default=None, description="The tasks that it has runs on. None stands for all of them."
+    )
+    only_seeds: list[Whole] | None = Field(
+        default=None, description="The seeds that it has runs with. None stands for all of them."
+    )
+    published_with: str | None = Field(
+        default=None, description="For a published entry, the package's version that made its runs."
+    )
+
+    def has_run(self, task: int, seed: int) -> bool:
+        """Return whether the entry is to have a run on this task with this seed."""
+        return task in (self.only_tasks or [task]) and seed in (self.only_seeds or [seed])
 
 
 class Job(NamedTuple):
-    """A job trains and scores one run, or it scores one of the fixed agents, called baselines."""
+    """A job makes and scores one run, or scores a yardstick, which is an agent on the scale."""
 
     task: int
-    entry: int | None  # A baseline has no entry.
-    name: int | str  # This is the run's seed, or the baseline's name.
-    template: str  # This folder has the training config. It is relative to the benchmark's folder.
-    place: str  # This folder gets the job's files. It is relative to the benchmark's folder too.
+    entry: int | None  # A yardstick has no entry.
+    name: int | str  # This is the run's seed, or the yardstick's name.
+    place: str  # This folder gets the job's files. It is relative to the benchmark's folder.
 
 
 class BenchmarkPlan(Model):
     """This model is the content of `benchmark.json`."""
 
-    newest_format = 2
+    newest_format = 3
 
     format: Format
     steps: Whole | None = Field(description="The budget of a run, if it is given in steps.")
@@ -108,8 +141,9 @@ class BenchmarkPlan(Model):
         min_length=1, max_length=MAX_TASKS, description="The tasks, in their order."
     )
     entries: list[PlannedEntry] = Field(
-        min_length=1, max_length=MAX_ENTRIES, description="The entries, in their order."
+        max_length=MAX_ENTRIES, description="The entries in their order, without published ones."
     )
+    published: bool = Field(default=True, description="Whether published results are wanted.")
     workers: Workers = None
 
     @property
@@ -128,19 +162,22 @@ class BenchmarkPlan(Model):
         return f"runs/{_slug(task, task_label)}/{_slug(entry, entry_label)}"
 
     def jobs(self) -> Iterator[Job]:
-        """Yield the baselines, and then the runs seed by seed.
+        """Yield the yardsticks, and then the runs seed by seed.
 
         In this order, a benchmark that is stopped early has some result for every entry.
         """
         for task, planned in enumerate(self.tasks):
             for agent in filter(None, ("random", planned.top, planned.reference)):
-                place = f"{_BASELINES}/{_slug(task, planned.label)}/{agent}"
-                yield Job(task, None, agent, self.template(task, 0), place)
-        for seed in self.seeds:
-            for task in range(len(self.tasks)):
-                for entry in range(len(self.entries)):
-                    template = self.template(task, entry)
-                    yield Job(task, entry, seed, template, f"{template}/seed-{seed}")
+                place = f"{_YARDSTICKS}/{_slug(task, planned.label)}/{agent}"
+                yield Job(task, None, agent, place)
+        for seed, task in product(self.seeds, range(len(self.tasks))):
+            for entry, planned_entry in enumerate(self.entries):
+                if planned_entry.has_run(task, seed):
+                    yield self.run(task, entry, seed)
+
+    def run(self, task: int, entry: int, seed: int) -> Job:
+        """Return the job of an entry's run on a task with a seed."""
+        return Job(task, entry, seed, f"{self.template(task, entry)}/seed-{seed}")
 
     def with_seeds(self, seeds: list[int]) -> Self:
         """Return this plan with those of `seeds` added that it does not have yet."""

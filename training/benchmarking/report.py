@@ -12,11 +12,15 @@ from .figures import draw_figures
 from .latex import latex_tables
 from .panels import MAX_SHOWN
 from .results import Results
+from .scoring import number_format
 from .tables import Row
 
 
-def write_report(path: Path, results: Results, tables: dict[str, list[Row]]) -> None:
-    """Write the tables and figures beside `path`, and then the page, which needs no other file."""
+def write_report(path: Path, results: Results, tables: dict[str, list[Row]], note: str) -> None:
+    """Write the tables and figures beside `path`, and then the page, which needs no other file.
+
+    The `note` says which published results are included.
+    """
     folder, figures = path.parent, draw_figures(results)
     files: dict[str, bytes | str] = {f"figures/{name}": data for name, data in figures.items()}
     files |= {f"tables/{name}.tex": text for name, text in latex_tables(results).items()}
@@ -36,6 +40,8 @@ def write_report(path: Path, results: Results, tables: dict[str, list[Row]]) -> 
         plan=results.plan,
         runs=tables["results"],
         figures={n: b64encode(data).decode() for n, data in figures.items() if n.endswith(".svg")},
+        note=note,
+        number_format=number_format,
         min_seeds=MIN_SEEDS,
         max_shown=MAX_SHOWN,
     )

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import permutations, product
 
 import numpy as np
+from pydantic import JsonValue
 
 from ...evaluation.stats.aggregates import (
     chance_to_beat,
@@ -25,21 +26,27 @@ class Results:
 
     Tasks and entries are given by their positions in the plan. An array of results has the shape
     (runs, sheets), so a task on one sheet has one column. A task that has test sheets is ranked
-    by its results on the test sheets.
+    by its results on the test sheets. A published run has no folder, so its row of
+    `settings.csv` is given in `settings`.
     """
 
-    def __init__(self, plan: BenchmarkPlan, outcomes: Mapping[Job, Outcome]) -> None:
-        self.plan, self.outcomes = plan, outcomes
+    def __init__(
+        self,
+        plan: BenchmarkPlan,
+        outcomes: Mapping[Job, Outcome],
+        settings: Mapping[Job, dict[str, JsonValue]] | None = None,
+    ) -> None:
+        self.plan, self.outcomes, self.settings = plan, outcomes, settings or {}
         self.tasks, self.entries = range(len(plan.tasks)), range(len(plan.entries))
         self.finished: dict[tuple[int, int], list[Outcome]] = defaultdict(list)
-        self.baselines: dict[tuple[int, str], Outcome] = {}
+        self.yardsticks: dict[tuple[int, str], Outcome] = {}
         self.failures: list[str] = []
         self._by_seed: dict[tuple[int, int, int], Outcome] = {}
         for job, outcome in ((job, outcomes[job]) for job in plan.jobs() if job in outcomes):
             if outcome.status == "failed":
                 self.failures.append(f"{plan.title(job)}: {outcome.error}")
             elif job.entry is None:
-                self.baselines[job.task, str(job.name)] = outcome
+                self.yardsticks[job.task, str(job.name)] = outcome
             else:
                 self.finished[job.task, job.entry].append(outcome)
                 self._by_seed[job.task, job.entry, int(job.name)] = outcome
@@ -65,7 +72,7 @@ class Results:
 
     def ends(self, task: int, split: Split | None = None) -> Floats:
         """Return the results that are scaled to 0 and to 1 on each sheet, in shape (2, sheets)."""
-        ends = [self.baselines[task, name] for name in ("random", self.plan.tasks[task].top)]
+        ends = [self.yardsticks[task, name] for name in ("random", self.plan.tasks[task].top)]
         return values_of(ends, self._metric(task, split))
 
     def scaled(self, task: int, runs: Sequence[Outcome], split: Split | None = None) -> Floats:
@@ -128,16 +135,27 @@ class Results:
 
     def reference(self, task: int) -> float | None:
         """Return the scaled result of the task's reference agent, if that has been scored."""
-        found = self.baselines.get((task, self.plan.tasks[task].reference or ""))
+        found = self.yardsticks.get((task, self.plan.tasks[task].reference or ""))
         known = found and task in self.scaled_tasks
         return float(self.scaled(task, [found]).mean()) if found and known else None
 
     def spent(self, entry: int, budget: str) -> str:
         """Return the range of `steps` or `seconds` that an entry's runs really took, as text."""
-        taken = [getattr(run, budget) for run in self.runs_of(entry)]
+        taken = [each for run in self.runs_of(entry) if (each := getattr(run, budget)) is not None]
         form = "{:,}" if budget == "steps" else "{:,.1f}"
         ends = [form.format(min(taken)), form.format(max(taken))] if taken else []
         return " to ".join(dict.fromkeys(ends))
+
+    def seconds(self, entry: int, task: int | None = None) -> float | None:
+        """Return the mean seconds that an entry's runs spent learning, on one task or on all."""
+        runs = self.runs_of(entry) if task is None else self.finished[task, entry]
+        taken = [run.seconds for run in runs if run.seconds is not None]
+        return float(np.mean(taken)) if taken else None
+
+    def name(self, entry: int) -> str:
+        """Return an entry's label for people to read, which says if its results are published."""
+        planned = self.plan.entries[entry]
+        return planned.label + " (published)" * bool(planned.published_with)
 
     def runs_of(self, entry: int) -> list[Outcome]:
         """Return an entry's finished runs on all tasks."""
@@ -153,11 +171,11 @@ class Results:
 
     def _metric(self, task: int, split: Split | None) -> str:
         planned = self.plan.tasks[task]
-        return PREFIX[split or planned.splits[-1]] + planned.metric
+        return PREFIX[split or planned.ranked_split] + planned.metric
 
     def _has_scale(self, task: int) -> bool:
         planned = self.plan.tasks[task]
-        known = all((task, name) in self.baselines for name in ("random", planned.top))
+        known = all((task, name) in self.yardsticks for name in ("random", planned.top))
         return known and all(np.less(*self.ends(task, split)).any() for split in planned.splits)
 
 
@@ -167,7 +185,7 @@ def values_of(runs: Sequence[Outcome], metric: str) -> Floats:
 
 
 def bounded_mean(values: Floats, metric: str) -> Estimate:
-    """Return the mean over seeds, with its interval cut off at 0 and, for a win rate, at 1."""
+    """Return the mean over seeds, with its interval cut off where the metric's range ends."""
     (mean, low, high), (least, most) = mean_over_seeds(values), _range(metric)
     if low is None or high is None:
         return Estimate(mean, low, high)
@@ -175,4 +193,6 @@ def bounded_mean(values: Floats, metric: str) -> Estimate:
 
 
 def _range(metric: str) -> tuple[float, float]:
-    return 0.0, np.inf if metric.endswith("score") else 1.0
+    if "margin" in metric:
+        return -np.inf, np.inf
+    return 0.0, 1.0 if "win_rate" in metric else np.inf

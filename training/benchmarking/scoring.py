@@ -1,6 +1,6 @@
-"""This module scores a run's final agent or a baseline, on dice rolls that all of them share."""
+"""This module scores a run's final agent or a yardstick, on dice rolls that all of them share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import accumulate, chain, islice, zip_longest
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -8,28 +8,30 @@ from typing import Literal, NamedTuple
 from pydantic import Field
 
 from ...agents.base import Agent
-from ...agents.loading import load_agent
 from ...agents.solver.induction import optimum
 from ...agents.solver.limits import is_solved_by_default
 from ...evaluation.by_sheet import play_by_sheet
-from ...evaluation.deals import deals_for, estimates, play_deals
 from ...evaluation.stats.intervals import Estimate
-from ...formats.names import shipped
 from ...formats.schema import Format, Model
 from ...game.deals import Stream
 from ...game.setup import GameSetup
 from ...game.sheets.pool import Pool
 from ..experiments.storage import read_json, write_json
+from .scale import load_yardstick, single_sheets
 
 SCORED_TRAINING_SHEETS = 100
 OPTIMA = "optima.json"  # The job that solves a task's sheets saves its work in this file.
 
 Split = Literal["train", "test"]
 PREFIX: dict[Split, str] = {"train": "", "test": "test_"}  # A split's metrics have this prefix.
+# These give the name under which each metric of a match is stored.
+_SOLO = {"score": "score", "regret": "regret"}
+_AGAINST_GREEDY = {"score": "score", "win_rate": "win_rate_greedy"}
+_AGAINST_BEST = {"margin": "margin_best", "win_rate": "win_rate_best"}
 
 
 class Scores(NamedTuple):
-    """Holds an agent's metrics by name. On pools, `by_sheet` has their means on each sheet."""
+    """Holds an agent's metrics by name. `by_sheet` has their means on each sheet."""
 
     overall: dict[str, Estimate]
     by_sheet: dict[str, list[float]]
@@ -62,65 +64,69 @@ def spread_places(pool: Pool, count: int = SCORED_TRAINING_SHEETS) -> list[int]:
 def scored_splits(
     training: GameSetup, places: Sequence[int], test: GameSetup | None
 ) -> dict[Split, GameSetup]:
-    """Return the pools that a task is scored on: the training sheets at `places`, and the test."""
+    """Return what a task is scored on: the training sheets at `places`, and the test sheets.
+
+    A task that has neither a pool nor test sheets has no `places`, and is scored on its one sheet.
+    """
+    if not places:
+        return {"train": training}
     scored = GameSetup([training.sheets[place] for place in places], training.players)
     return {"train": scored, "test": test} if test else {"train": scored}
 
 
-def score_on_one_sheet(agent: Agent, opponents: Sequence[str], games: int) -> Scores:
-    """Return the win rate against each opponent, and the score solo or against the first one."""
-    setup = agent.setup
-    deals = deals_for(games, setup.players, 0, Stream.BENCHMARK)
-    if not opponents:
-        return Scores(estimates(play_deals([agent], deals)), {})
-    metrics: dict[str, Estimate] = {}
-    for name in opponents:
-        opponent = load_agent(shipped(name), setup.source, setup.players)
-        found = estimates(play_deals([agent, opponent], deals))
-        metrics.setdefault("score", found["score"])
-        metrics[f"win_rate_{name.partition('-')[0]}"] = found["win_rate"]
-    return Scores(metrics, {})
-
-
 def score_by_sheet(
-    agent_for: Callable[[GameSetup], Agent], splits: dict[Split, GameSetup], games: int
+    agent_for: Callable[[GameSetup], Agent],
+    splits: dict[Split, GameSetup],
+    games: int,
+    opponents: Sequence[str] = (),
+    solved: Collection[Split] = (),
 ) -> Scores:
-    """Return the score, and with rivals the win rate against `greedy`, for each split."""
+    """Return an agent's metrics on each split, solo or from a match against each opponent.
+
+    On the `solved` splits, they include the exact regret of its moves.
+    """
     scores = Scores({}, {})
     for split, setup in splits.items():
-        agents = [agent_for(setup), _greedy(setup)]
-        means, overall = play_by_sheet(agents[: setup.players], games, Stream.BENCHMARK)
-        for metric, name in {"score": "score", "win_rate": "win_rate_greedy"}.items():
-            if metric in means:
-                scores.overall[PREFIX[split] + name] = overall[metric]
-                scores.by_sheet[PREFIX[split] + name] = means[metric].tolist()
+        agent = agent_for(setup)
+        matches = [
+            ([agent, load_yardstick(name, setup)], _AGAINST_BEST if place else _AGAINST_GREEDY)
+            for place, name in enumerate(opponents)
+        ]
+        for agents, names in matches or [([agent], _SOLO)]:
+            means, overall = play_by_sheet(agents, games, Stream.BENCHMARK, split in solved)
+            for metric in filter(means.__contains__, names):
+                scores.overall[PREFIX[split] + names[metric]] = overall[metric]
+                scores.by_sheet[PREFIX[split] + names[metric]] = means[metric].tolist()
     return scores
 
 
-def optima_by_sheet(splits: dict[Split, GameSetup], games: int, folder: Path) -> Scores:
-    """Return each sheet's exact optimum, or the score of `greedy` if it is too large to solve.
+def optima_by_sheet(top: str, splits: dict[Split, GameSetup], games: int, folder: Path) -> Scores:
+    """Return each sheet's exact optimum, or the score of the agent `top` if it is not solved.
 
     Each optimum is saved in `folder` at once, so a job that was stopped loses one sheet at most.
     """
-    sheets = [
-        setup.single(place) for setup in splits.values() for place in range(len(setup.sheets))
-    ]
+    sheets = [sheet for setup in splits.values() for sheet in single_sheets(setup)]
     optima = saved_optima(folder)
     for sheet in sheets[len(optima) :]:
         optima.append(optimum(sheet) if is_solved_by_default(sheet) else None)
         write_json(folder / OPTIMA, _Optima(optima=optima))
-    scores, in_order = score_by_sheet(_greedy, splits, games), iter(optima)
-    for name, means in scores.by_sheet.items():
-        pairs = zip(means, in_order, strict=False)
-        means[:] = [greedy if exact is None else exact for greedy, exact in pairs]
-        scores.overall[name] = Estimate(sum(means) / len(means), None, None)
+    scores, in_order = Scores({}, {}), iter(optima)
+    for split, setup in splits.items():
+        exact, played = list(islice(in_order, len(setup.sheets))), []
+        if None in exact:
+            agents = [load_yardstick(top, setup)]
+            played = play_by_sheet(agents, games, Stream.BENCHMARK)[0]["score"].tolist()
+        means = [played[place] if best is None else best for place, best in enumerate(exact)]
+        scores.by_sheet[PREFIX[split] + "score"] = means
+        scores.overall[PREFIX[split] + "score"] = Estimate(sum(means) / len(means), None, None)
     return scores
+
+
+def number_format(metric: str) -> str:
+    """Return the format in which a metric is shown, which is in points or in per cent."""
+    return ".1%" if "win_rate" in metric else ".2f"
 
 
 def saved_optima(folder: Path) -> list[float | None]:
     """Return what `optima_by_sheet` has saved in a job's folder so far."""
     return read_json(folder / OPTIMA, _Optima).optima if (folder / OPTIMA).exists() else []
-
-
-def _greedy(setup: GameSetup) -> Agent:
-    return load_agent(shipped("greedy-v0"), setup.source, setup.players)

@@ -17,8 +17,8 @@ from .plan import Job
 from .results import Results
 from .scoring import PREFIX
 
-METRICS = ("score", "win_rate_greedy", "win_rate_best")
-TEST_METRICS = ("test_score", "test_win_rate_greedy")
+METRICS = ("score", "win_rate_greedy", "win_rate_best", "margin_best", "regret")
+TEST_METRICS = tuple(PREFIX["test"] + name for name in METRICS)
 TRAITS = ("looks_ahead", "game_network")
 _MAX_BYTES = 1 << 20
 
@@ -43,7 +43,10 @@ def all_tables(results: Results, folder: Path) -> dict[str, list[Row]]:
             _pair_on_task(results, task, *pair)
             for task, pair in product(results.tasks, permutations(results.ranking, 2))
         ],
-        "settings": [_about(results, job) | _settings(folder / job.place) for job in started],
+        "settings": [
+            _about(results, job) | (results.settings.get(job) or run_settings(folder / job.place))
+            for job in started
+        ],
     }
     if any(task.scored for task in results.plan.tasks):
         tables["sheets"] = [row for job in started for row in _by_sheet(results, job)]
@@ -52,6 +55,10 @@ def all_tables(results: Results, folder: Path) -> dict[str, list[Row]]:
 
 def _has_tests(results: Results) -> bool:
     return any(task.test for task in results.plan.tasks)
+
+
+def _is_published(results: Results, entry: int) -> bool:
+    return results.plan.entries[entry].published_with is not None
 
 
 def _names(results: Results, task: int, entry: int) -> Row:
@@ -74,7 +81,9 @@ def _found(results: Results, job: Job) -> Row:
     splits = task.splits if outcome.figures and job.task in results.scaled_tasks else ()
     scaled = {split: float(results.scaled(job.task, [outcome], split).mean()) for split in splits}
     row |= {"scaled": scaled.get("train"), "scaled_to": task.top}
-    row |= {"folder": job.place, "error": outcome.error, "device": outcome.device}
+    is_published = _is_published(results, job.entry or 0)
+    row |= {"folder": None if is_published else job.place}
+    row |= {"error": outcome.error, "device": outcome.device, "published": is_published}
     if _has_tests(results):
         for name in TEST_METRICS:
             row |= _columns(name, outcome.figures.get(name))
@@ -89,6 +98,7 @@ def _by_task(results: Results, task: int, entry: int) -> Row:
         row |= _columns(name, results.mean(task, entry, name))
     row |= _columns("scaled", results.scaled_mean(task, entry, "train"))
     row |= {"scaled_to": planned.top, "sheets_left_out": results.sheets_left_out(task, "train")}
+    row |= {"seconds": results.seconds(entry, task), "published": _is_published(results, entry)}
     if _has_tests(results):
         row |= {"training_sheets": planned.training_sheets, "test": planned.test}
         for name in TEST_METRICS:
@@ -102,21 +112,25 @@ def _by_task(results: Results, task: int, entry: int) -> Row:
 def _by_sheet(results: Results, job: Job) -> list[Row]:
     outcome, task, rows = results.outcomes[job], results.plan.tasks[job.task], []
     for split, names in task.scored.items() if outcome.by_sheet else ():
-        own = {name: outcome.by_sheet.get(PREFIX[split] + name) for name in METRICS[:2]}
+        own = {name: outcome.by_sheet.get(PREFIX[split] + name) for name in METRICS}
         ends = results.ends(job.task, split).T if job.task in results.scaled_tasks else None
         for place, name in enumerate(names):
             row: Row = _about(results, job) | {"split": split, "played": name}
             row |= {metric: means and means[place] for metric, means in own.items()}
-            zero, one = (None, None) if ends is None else ends[place].tolist()
-            scaled = (row[task.metric] - zero) / (one - zero) if one and one > zero else None
-            rows.append(row | {"random": zero, "top": one, "scaled": scaled})
+            row |= {"random": None, "top": None, "scaled": None}
+            if ends is not None:
+                zero, one = ends[place].tolist()
+                scaled = (row[task.metric] - zero) / (one - zero) if one > zero else None
+                row |= {"random": zero, "top": one, "scaled": scaled}
+            rows.append(row)
     return rows
 
 
 def _summary(results: Results, entry: int) -> Row:
     row = {"format": 1, "label": results.plan.entries[entry].label}
     row |= {"runs": len(results.runs_of(entry))} | _columns("iqm", results.iqm.get(entry))
-    return row | {name: results.trait(entry, name) for name in TRAITS}
+    row |= {name: results.trait(entry, name) for name in TRAITS}
+    return row | {"seconds": results.seconds(entry), "published": _is_published(results, entry)}
 
 
 def _pair(results: Results, one: int, other: int) -> Row:
@@ -133,7 +147,7 @@ def _pair_on_task(results: Results, task: int, one: int, other: int) -> Row:
     return row | _columns("difference", results.difference(one, other, task))
 
 
-def _settings(run: Path) -> Row:
+def run_settings(run: Path) -> Row:
     """Return the versions and hardware that a run started on, and its whole config."""
     row: Row = {}
     if (run / CONFIG).exists() and (run / VERSIONS).exists():

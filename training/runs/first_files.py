@@ -37,21 +37,21 @@ def config_and_copies(resolved: ResolvedConfig) -> Files:
     if config.env.sheet in map(shipped, SHIPPED):
         env["sheet"] = without_prefix(config.env.sheet)
     else:
-        env["sheet"] = _store_sheets(files, resolved.setup.source, "sheet")
+        env["sheet"] = store_sheets(files, resolved.setup.source, "sheet")
     if config.checks.sheet is not None:
-        checks["sheet"] = _store_sheets(files, resolved.checks_setup.source, "check-sheet")
+        checks["sheet"] = store_sheets(files, resolved.checks_setup.source, "check-sheet")
     if config.init:
-        data["init"] = _store_agent(files, config.init, resolved.init, "init")
+        data["init"] = store_agent(files, config.init, resolved.init, "init")
     for section, stem in ((checks, "check-opponent"), (data, "opponent")):
         name = section["opponent"]
         own_stem = "opponent" if name == config.opponent else stem  # One copy can serve both.
-        section["opponent"] = _store_agent(files, name, resolved.opponent_files.get(name), own_stem)
+        section["opponent"] = store_agent(files, name, resolved.opponent_files.get(name), own_stem)
     order = sorted(data, key=lambda key: (key == "settings", key in TaskOptions.model_fields))
     YAML().dump({key: data[key] for key in order}, text := io.StringIO())
     return files | {CONFIG: text.getvalue()}
 
 
-def _store_agent(files: Files, name: str, checkpoint: Checkpoint | None, stem: str) -> str:
+def store_agent(files: Files, name: str, checkpoint: Checkpoint | None, stem: str) -> str:
     """Add a copy of a user's checkpoint to `files`, and return the agent's name in the folder."""
     if checkpoint is None or not is_path(name):
         return full_name(name)
@@ -60,7 +60,7 @@ def _store_agent(files: Files, name: str, checkpoint: Checkpoint | None, stem: s
     return f"{stem}.safetensors" + (f"@{simulations}" if simulations else "")
 
 
-def _store_sheets(files: Files, sheets: Sheets, stem: str) -> str:
+def store_sheets(files: Files, sheets: Sheets, stem: str) -> str:
     """Add a file for `sheets` to `files` if they need one, and return their name in the folder."""
     if not isinstance(sheets, Pool):
         files[f"{stem}.yaml"] = json.dumps(sheets.as_data(), ensure_ascii=False, indent=1)

@@ -52,8 +52,8 @@ class Run:
         # Layers that a subclass of our learners makes are seeded here. Any other algorithm seeds
         # itself, and its generators must keep that state afterwards.
         seed = self.task.seed if resolved.learner else None
-        # The first weights depend on the thread count, which a run in another thread may have set.
-        with torch_threads(), torch_scope(seed, self.task.device):
+        # The rounding of the first weights depends on the thread count, so it must be the run's.
+        with torch_threads(self.torch_threads), torch_scope(seed, self.task.device):
             self.algorithm = build_algorithm(resolved, self.task)
 
     @property

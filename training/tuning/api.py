@@ -9,12 +9,12 @@ from typing import Any, Self
 from ...formats.advice import how_to_resume
 from ...formats.documents import Document, Origin
 from ...formats.errors import InputError
-from ...formats.paths import exists, user_path
+from ...formats.paths import user_path
 from ...formats.schema import validate
 from ...formats.tables import Table
 from ...formats.users_code import AllowedCode, allowed_names
 from ...formats.writing import write_atomically
-from ..config_files import ConfigLike, read_config
+from ..config_files import SHIPPED, ConfigLike, read_config
 from ..experiments.identity import code_differences, differences, require_rerun
 from ..experiments.storage import set_aside, write_json
 from ..experiments.variations import Variations
@@ -28,6 +28,7 @@ from .output import BEST_CONFIG, PLOT, TABLE, describe, trial_rows, value_text
 from .records import PLAN, TRIALS, Trial, TuningPlan, ranked, read_plan, read_trials
 from .space import SearchSpace
 
+_SHIPPED = SHIPPED / "searches"
 _LEADERS = 5  # This many of the best trials are printed.
 
 
@@ -106,8 +107,8 @@ def tune(
     saves the trials in progress, and then raises a `KeyboardInterrupt`.
 
     Args:
-        config: The path of a tuning file, or a dict with the same keys. In a dict, an algorithm or
-            a network may be the class itself.
+        config: The name of a shipped search, the path of a tuning file, or a dict with the same
+            keys. In a dict, an algorithm or a network may be the class itself.
         overrides: Changes to the tuning file, as `"key=value"` strings or as a dict with dotted
             keys. With `resume`, they may only set `trials` and `workers`.
         out: The folder to write. By default it is a new one in `runs/`. If it holds this same
@@ -141,9 +142,7 @@ def tune(
     elif config is None:
         raise InputError("name a tuning file, or a search to resume")
     else:
-        if isinstance(config, str | os.PathLike) and not exists(config := user_path(config)):
-            raise InputError(f"{config}: no such tuning file; it needs the keys config and search")
-        document, beside = read_config(config)
+        document, beside = read_config(config, _SHIPPED, "tuning file or shipped search")
         override(document, overrides)
     space = SearchSpace(Variations(document, beside, allowed_names(code)))
     plan = space.plan()

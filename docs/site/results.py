@@ -1,0 +1,139 @@
+"""Write the published results into the README and the docs, and draw their figure.
+
+A page asks for a table with a line `<!-- results: NAME -->`, and ends it with `<!-- end -->`.
+"""
+
+import re
+import tempfile
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+from pathlib import Path
+
+from echt_spitze.evaluation import Estimate
+from echt_spitze.training.benchmarking import protocols
+from echt_spitze.training.benchmarking.figures import draw_figures
+from echt_spitze.training.benchmarking.folder import read_outcomes
+from echt_spitze.training.benchmarking.plan import BenchmarkPlan, PlannedTask
+from echt_spitze.training.benchmarking.published import merged_results, store_published
+from echt_spitze.training.benchmarking.results import Results
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", ROOT / "docs/unseen.md"]
+SHORT, LONG = "unseen-100k-v1", "unseen-v1"
+BLOCK = re.compile(r"(<!-- results: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+@cache
+def published(name: str) -> Results:
+    """Return the published results of a benchmark, as a user's report would include them."""
+    protocol = protocols.shipped_protocols()[protocols.SHIPPED / name]
+    keys = protocol.model_dump(include={"steps", "games", "seeds", "tasks"})
+    plan = BenchmarkPlan(format=3, seconds=None, clock="cpu", entries=[], **keys)
+    with tempfile.TemporaryDirectory() as text:
+        store_published(folder := Path(text), plan)
+        return merged_results(folder, plan, read_outcomes(folder, plan))
+
+
+def scaled(name: str) -> str:
+    """Return the table of each entry's scaled results, overall and on each task."""
+    results = published(name)
+    rows = [
+        [entry_name(results, entry), with_interval(results.iqm[entry], ".3f")]
+        + [with_interval(results.scaled_mean(task, entry), ".3f") for task in results.tasks]
+        + [f"{results.seconds(entry):.0f}"]
+        for entry in results.ranking
+    ]
+    tasks = map(task_name, results.plan.tasks)
+    return table(["baseline", "interquartile mean", *tasks, "CPU seconds of a run"], rows)
+
+
+def points() -> str:
+    """Return the table of what both benchmarks' results mean in points and in wins."""
+    columns = {
+        "regret on `mini`": (1, "test_regret", ".2f"),
+        "score on `level1`": (2, "test_score", ".1f"),
+        "score on `level3`": (3, "test_score", ".1f"),
+        "margin against `general`": (4, "test_margin_best", ".1f"),
+        "wins against `general`": (4, "test_win_rate_best", ".1%"),
+    }
+    rows = [
+        [entry_name(results, entry)]
+        + [with_interval(results.mean(t, entry, name), form) for t, name, form in columns.values()]
+        for results in map(published, (LONG, SHORT))
+        for entry in results.ranking
+    ]
+    yardsticks = published(SHORT).yardsticks
+    general, random = (
+        [f"`{agent}`"]
+        + [format(yardsticks[t, agent].figures[n].mean, form) for t, n, form in columns.values()]
+        for agent in ("general-v0", "random")
+    )
+    return table(["agent", *columns], [general, *rows, random])
+
+
+def headline() -> str:
+    """Return the table of each learner's interquartile mean at both budgets."""
+    rows: dict[str, list[str]] = {}
+    for column, results in enumerate(map(published, (SHORT, LONG))):
+        for entry in results.ranking:
+            learner = re.sub(r"-(100k|1m)-v\d+", "", entry_name(results, entry))
+            cells = rows.setdefault(learner, ["not run", "not run"])
+            cells[column] = with_interval(results.iqm[entry], ".3f")
+    headings = ["tuned learner", "100,000 steps", "a million steps"]
+    return table(headings, [[learner, *cells] for learner, cells in rows.items()])
+
+
+def origin() -> str:
+    """Return the sentence that says which software and processors made the results."""
+    rows = [row for name in (SHORT, LONG) for row in published(name).settings.values()]
+    version, torch, cpu = (
+        " and ".join(sorted({str(row[key]) for row in rows}))
+        for key in ("echt-spitze", "torch", "cpu")
+    )
+    return (
+        f"These {len(rows)} runs were made with echt-spitze {version} and PyTorch {torch},\n"
+        f"each on one vCPU of the type that LLVM calls `{cpu}`.\n"
+    )
+
+
+def entry_name(results: Results, entry: int) -> str:
+    marks = {"looks_ahead": " †", "game_network": r" \*"}
+    own = "".join(mark for trait, mark in marks.items() if results.trait(entry, trait))
+    return f"`{results.plan.entries[entry].label}`{own}"
+
+
+def task_name(task: PlannedTask) -> str:
+    trained, tested = (str(sheets).partition("@")[0] for sheets in (task.sheet, task.test))
+    if trained != tested:
+        return f"`{trained}` to `{tested}`"
+    if task.players > 1:
+        return f"`{trained}`, {task.seats}"
+    return f"`{trained}`" + f", {task.training_sheets} sheets" * (task.training_sheets < 100)
+
+
+def with_interval(estimate: Estimate | None, form: str) -> str:
+    """Return a mean, and the distance to the farther end of its interval."""
+    assert estimate and estimate.low is not None and estimate.high is not None
+    mean, low, high = estimate
+    return f"{mean:{form}} ± {max(high - mean, mean - low):{form}}".removesuffix("%")
+
+
+def table(headings: list[str], rows: Iterable[list[str]]) -> str:
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+
+
+BLOCKS: dict[str, Callable[[], str]] = {"points": points, "headline": headline, "origin": origin}
+BLOCKS |= {name: partial(scaled, name) for name in (SHORT, LONG)}
+
+
+def filled(page: Path) -> str:
+    """Return a page's text with each of its tables made anew."""
+    text = page.read_text(encoding="utf-8")
+    return BLOCK.sub(lambda found: f"{found[1]}\n{BLOCKS[found[2]]()}\n{found[3]}", text)
+
+
+if __name__ == "__main__":
+    for each in PAGES:
+        each.write_text(filled(each), encoding="utf-8")
+    (ROOT / "docs/images/unseen.svg").write_bytes(draw_figures(published(SHORT))["scores.svg"])
