@@ -108,7 +108,10 @@ class _Painter:
         groups: dict[str, list[int]] = {}
         for task in sorted(self.results.scaled_tasks, key=self._training_sheets):
             if (planned := self.plan.tasks[task]).test:
-                groups.setdefault(f"{planned.test}, {planned.seats}", []).append(task)
+                title = f"{planned.test}, {planned.seats}"
+                if planned.training_sheets in map(self._training_sheets, groups.get(title, [])):
+                    title = textwrap.fill(planned.label, 28)  # Its place in that panel is taken.
+                groups.setdefault(title, []).append(task)
         figure, made = self._with_legend(len(groups), self.shown, splits=True)
         for (title, tasks), axes in zip(groups.items(), made, strict=True):
             for entry, split in product(reversed(self.shown), _SPLITS):
