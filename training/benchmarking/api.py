@@ -80,7 +80,8 @@ class BenchmarkResult:
             rows.append([results.name(entry), str(runs), *numbers, seconds])
         own = [run["status"] for run in self.runs if not run["published"]]
         tally = f"{own.count('finished')} of {len(own)} runs have finished. " * bool(own)
-        headings = ["algorithm", "runs", "interquartile mean", "minus the first", "seconds a run"]
+        paired = "mean minus the first's mean"
+        headings = ["algorithm", "runs", "interquartile mean", paired, "seconds a run"]
         return Table(f"{tally}The report is {self.report}", headings, rows)
 
     def __repr__(self) -> str:

@@ -44,7 +44,8 @@ class Dispatcher:
         count = min(self.plan.workers or available_cores(), len(orders))
         workers: Any = ClusterWorkers(scheduler) if scheduler else LocalWorkers(count)
         place = scheduler or f"{count} process{'es' * (count > 1)}"
-        self._say(f"{'resuming' if self.outcomes else 'starting'} on {place}, with {self.tally()}")
+        has_runs = any(job.entry is not None for job in self.outcomes)
+        self._say(f"{'resuming' if has_runs else 'starting'} on {place}, with {self.tally()}")
         done: SimpleQueue[Future[Any]] = SimpleQueue()
         with closing(workers):
             pending = {workers.submit(order): job for job, order in orders.items()}

@@ -114,22 +114,24 @@ class _Painter:
                 groups.setdefault(title, []).append(task)
         figure, made = self._with_legend(len(groups), self.shown, splits=True)
         for (title, tasks), axes in zip(groups.items(), made, strict=True):
+            ticks = np.array([*map(self._training_sheets, tasks)])
+            # The markers of one task are spread over this factor, so that none hides another.
+            spread = min(ticks[1:] / ticks[:-1], default=9) ** 0.45
             for entry, split in product(reversed(self.shown), _SPLITS):
                 found = {t: e for t in tasks if (e := self.results.scaled_mean(t, entry, split))}
                 means, lows, highs = np.array([*found.values()], float).reshape(-1, 3).T
                 sizes = np.array([*map(self._training_sheets, found)])
                 style = self.styles[entry] | _SPLITS[split] | {"markersize": 4, "elinewidth": 0.7}
                 place = self.shown.index(entry) + 0.5 * (split == "train")
-                beside = 2.5 ** (place / len(self.shown) - 0.5)  # No marker may hide another.
+                beside = spread ** (place / len(self.shown) - 0.5)
                 axes.errorbar(sizes * beside, means, [means - lows, highs - means], **style)
             planned = self.plan.tasks[tasks[0]]
-            sizes = np.array([*map(self._training_sheets, tasks)])
             level(axes, 1, planned.tops["test"])
             if (reference := self.results.reference(tasks[0])) is not None:
                 axes.axhline(reference, **_REFERENCE)
             axes.set(title=title, xscale="log", xlabel="training sheets", ylabel="scaled score")
-            axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
-            axes.set_xlim(sizes[0] / 3, sizes[-1] * 3)
+            axes.set_xticks(ticks, [f"{size:,}" for size in ticks])
+            axes.set_xlim(ticks[0] / spread**0.7, ticks[-1] * spread**0.7)
             axes.margins(y=0.08)
             axes.set_ylim(bottom=min(axes.get_ylim()[0], 0))
             axes.minorticks_off()
@@ -147,7 +149,9 @@ class _Painter:
             colour = self.styles[entry]["color"]
             axes.plot(thresholds, shares, markersize=4, **self._line(entry, 200))
             if band:
-                axes.fill_between(thresholds, band[0], band[1], color=colour, alpha=0.2, lw=0)
+                # Where all runs agree, the entries' bands are the same and would hide the curves.
+                low, high = (np.where((shares > 0) & (shares < 1), end, shares) for end in band)
+                axes.fill_between(thresholds, low, high, color=colour, alpha=0.15, lw=0)
         axes.set(xlabel="scaled score", ylabel="share of runs above it")
         axes.grid()
         return figure

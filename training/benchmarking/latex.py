@@ -10,6 +10,7 @@ from .scoring import PREFIX
 
 _Row = tuple[Sequence[object], Sequence[Estimate | None]]  # A row has texts and then numbers.
 
+_FACTS = ("looks ahead", "game network", "runs", "seconds a run")
 _METRICS = {"score": "score", "margin_best": "margin", "win_rate_greedy": "wins against greedy"}
 
 _GREEK = (
@@ -49,10 +50,7 @@ def latex_tables(results: Results) -> dict[str, str]:
     """Return the text of each table that has any rows, by the stem of its file."""
     tasks, ranking = results.plan.tasks, results.ranking
     labels = [results.name(entry) for entry in results.entries]
-    summary = [
-        ([labels[e], len(results.runs_of(e)), _seconds(results, e)], [results.iqm.get(e)])
-        for e in ranking
-    ]
+    summary = [([labels[e], *_facts(results, e)], [results.iqm.get(e)]) for e in ranking]
     pairs = [
         ([labels[a], labels[b]], [results.difference(a, b), results.beats.get((a, b))])
         for a, b in permutations(ranking, 2)
@@ -69,7 +67,7 @@ def latex_tables(results: Results) -> dict[str, str]:
             unseen.append((names, [scaled, on_training, results.gap(task, entry)]))
     about = ["trained on", "scored on", "players", "algorithm"]
     tables: dict[str, tuple[list[str], Sequence[_Row]]] = {
-        "summary": (["algorithm", "runs", "seconds a run", "interquartile mean"], summary),
+        "summary": (["algorithm", *_FACTS, "interquartile mean"], summary),
         "pairs": (["algorithm", "against", "paired difference", "chance to beat"], pairs),
         "tasks": ([*about, *_METRICS.values(), "scaled"], by_task),
         "unseen": ([*about, "test sheets", "training sheets", "gap"], unseen),
@@ -111,8 +109,11 @@ def _tabular(headings: list[str], rows: Sequence[_Row]) -> str:
     return "\n".join([*lines, *body, r"\hline", r"\end{tabular}", ""])
 
 
-def _seconds(results: Results, entry: int) -> str:
-    return "" if (seconds := results.seconds(entry)) is None else f"{seconds:.1f}"
+def _facts(results: Results, entry: int) -> list[str]:
+    """Return an entry's cells under the headings `_FACTS`. What is not known stays empty."""
+    answers, seconds = {True: "yes", False: "no", None: ""}, results.seconds(entry)
+    traits = [answers[results.trait(entry, name)] for name in ("looks_ahead", "game_network")]
+    return [*traits, str(len(results.runs_of(entry))), "" if seconds is None else f"{seconds:.1f}"]
 
 
 def _number(estimate: Estimate | None) -> str:
