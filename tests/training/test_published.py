@@ -76,6 +76,7 @@ def test_only_the_users_entry_is_run_and_it_is_compared_with_the_published(origi
     (pair,) = (row for row in csv_rows(result.folder / "pairs.csv") if row["label"] == "mine")
     paired = scaled(result.runs, "mine") - scaled(result.runs, BASELINE)
     assert float(pair["difference"]) == pytest.approx(paired.mean())
+    assert "mean minus that of mine" in str(result)
     for name in ("report.html", "tables/summary.tex"):
         assert f"{BASELINE} (published)" in (result.folder / name).read_text()
     assert f"{BASELINE} (published) & no & no & 4 &" in (result.folder / name).read_text()
