@@ -223,22 +223,20 @@ class _Painter:
     ) -> Figure:
         """Draw `compare` for each pair of entries. A cell is white where the result is `even`."""
         count = len(self.ranked)
-        figure, (axes,) = panels(1, 0.9 + 0.38 * count)
+        figure, (axes,) = panels(1, 1.1 + 0.38 * count)
         means = np.full((count, count), np.nan)
         for row, column in permutations(range(count), 2):
             if estimate := compare(self.ranked[row], self.ranked[column]):
                 means[row, column] = estimate.mean
                 text = estimate.text(form).replace(" (", "\n").removesuffix(")")
-                axes.text(column, row, text, ha="center", va="center", fontsize=min(46 / count, 8))
+                axes.text(column, row, text, ha="center", va="center", fontsize=min(42 / count, 8))
         edges = np.arange(count + 1) - 0.5
-        scale: Any = {
-            "cmap": "RdBu",
-            "vmin": even - 1.5,
-            "vmax": even + 1.5,
-        }  # This keeps cells pale.
+        # The range of the colours is wider than that of the results, which keeps the cells pale.
+        scale: Any = {"cmap": "RdBu", "vmin": even - 1.5, "vmax": even + 1.5}
         axes.pcolormesh(edges, edges, means, edgecolor="white", **scale)
-        axes.set_yticks(range(count), [self._label(entry) for entry in self.ranked])
-        axes.set_xticks(range(count), [self._label(entry, 70 // count) for entry in self.ranked])
+        labels = [self._label(entry) for entry in self.ranked]
+        axes.set_yticks(range(count), labels)
+        axes.set_xticks(range(count), labels, rotation=25, ha="right", rotation_mode="anchor")
         axes.set(ylabel=rows, xlabel=columns, ylim=(count - 0.5, -0.5))
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
