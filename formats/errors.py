@@ -54,8 +54,11 @@ def brief(value: object) -> str:
 
 def suggest(word: object, choices: Iterable[str]) -> str:
     """Return a hint with the choice that is closest to `word`, or with all if none is close."""
-    names = list(choices)
-    nearest = difflib.get_close_matches(str(word)[:100].lower(), names, n=1)
+    names, typed = list(choices), str(word)[:100].lower()
+    nearest = sorted(  # Of two choices that are equally close, the shorter one is the likelier.
+        difflib.get_close_matches(typed, names),
+        key=lambda name: (-difflib.SequenceMatcher(None, name, typed).ratio(), len(name)),
+    )
     return f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(names)}"
 
 

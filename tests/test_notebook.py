@@ -19,6 +19,6 @@ def test_the_quickstart_draws_trains_changes_the_loss_and_compares(tmp_path):
     assert float(csv_rows(tmp_path / "runs/cautious-1/metrics.csv")[-1]["drift"]) > 0
     runs = csv_rows(tmp_path / "runs/benchmark-1/results.csv")
     assert [(run["label"], run["status"]) for run in runs] == [
-        ("ppo", "finished"),
+        ("ppo-100k-v1", "finished"),
         ("cautious", "finished"),
     ]
