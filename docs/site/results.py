@@ -3,6 +3,7 @@
 A page asks for a table with a line `<!-- results: NAME -->`, and ends it with `<!-- end -->`.
 """
 
+import math
 import re
 import tempfile
 from collections.abc import Callable, Iterable
@@ -115,6 +116,8 @@ def with_interval(estimate: Estimate | None, form: str) -> str:
     """Return a mean, and the distance to the farther end of its interval."""
     assert estimate and estimate.low is not None and estimate.high is not None
     mean, low, high = estimate
+    if format(mean, form) == "0.0%":  # For a rate this small, only the upper end says anything.
+        return f"under {math.ceil(high * 1000) / 1000:{form}}"
     return f"{mean:{form}} ± {max(high - mean, mean - low):{form}}".removesuffix("%")
 
 
