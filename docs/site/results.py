@@ -3,7 +3,6 @@
 A page asks for a table with a line `<!-- results: NAME -->`, and ends it with `<!-- end -->`.
 """
 
-import math
 import re
 import tempfile
 from collections.abc import Callable, Iterable
@@ -117,7 +116,7 @@ def with_interval(estimate: Estimate | None, form: str) -> str:
     assert estimate and estimate.low is not None and estimate.high is not None
     mean, low, high = estimate
     if format(mean, form) == "0.0%":  # For a rate this small, only the upper end says anything.
-        return f"under {math.ceil(high * 1000) / 1000:{form}}"
+        return f"under {int(high * 1000 + 1) / 1000:{form}}"
     return f"{mean:{form}} ± {max(high - mean, mean - low):{form}}".removesuffix("%")
 
 
