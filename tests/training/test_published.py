@@ -79,7 +79,8 @@ def test_only_the_users_entry_is_run_and_it_is_compared_with_the_published(origi
     assert "mean minus that of mine" in str(result)
     for name in ("report.html", "tables/summary.tex"):
         assert f"{BASELINE} (published)" in (result.folder / name).read_text()
-    assert f"{BASELINE} (published) & no & no & 4 &" in (result.folder / name).read_text()
+    summary = (result.folder / "tables/summary.tex").read_text()
+    assert f"{BASELINE} (published) & no & no & 4 &" in summary
     for name in ("curves", "sheets", "settings"):
         rows = [r for r in csv_rows(result.folder / f"{name}.csv") if r["label"] == BASELINE]
         assert len(rows) == len(csv_rows(original.folder / f"{name}.csv"))

@@ -73,14 +73,14 @@ class BenchmarkResult:
         """Return the table that is printed, which has a row for each entry, best first."""
         results, rows = self._results, []
         for entry in results.ranking:
-            found = results.iqm.get(entry), results.minus_anchor(entry)
+            found = results.iqm.get(entry), results.minus_best_own(entry)
             numbers = [estimate.text(".3f") if estimate else "-" for estimate in found]
             runs = len(results.runs_of(entry))
             seconds = "-" if (mean := results.seconds(entry)) is None else f"{mean:,.1f}"
             rows.append([results.name(entry), str(runs), *numbers, seconds])
         own = [run["status"] for run in self.runs if not run["published"]]
         tally = f"{own.count('finished')} of {len(own)} runs have finished. " * bool(own)
-        paired = f"mean minus that of {results.plan.entries[results.anchor].label}"
+        paired = f"mean minus that of {results.plan.entries[results.best_own].label}"
         headings = ["algorithm", "runs", "interquartile mean", paired, "seconds a run"]
         return Table(f"{tally}The report is {self.report}", headings, rows)
 

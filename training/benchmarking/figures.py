@@ -115,7 +115,8 @@ class _Painter:
         figure, made = self._with_legend(len(groups), self.shown, splits=True)
         for (title, tasks), axes in zip(groups.items(), made, strict=True):
             ticks = np.array([*map(self._training_sheets, tasks)])
-            # The markers of one task are spread over this factor, so that none hides another.
+            # A task's markers stand side by side, and take up a little under half of the smallest
+            # gap between two ticks. The axis is logarithmic, so both of these widths are ratios.
             spread = min(ticks[1:] / ticks[:-1], default=9) ** 0.45
             for entry, split in product(reversed(self.shown), _SPLITS):
                 found = {t: e for t in tasks if (e := self.results.scaled_mean(t, entry, split))}

@@ -64,8 +64,9 @@ class Results:
         }
         ranked = sorted(self.iqm, key=lambda entry: -self.iqm[entry].mean)
         self.ranking = ranked + [entry for entry in self.entries if entry not in self.iqm]
-        # The tables compare every entry with this one, which is the best of the user's own.
-        self.anchor = min(self.ranking, key=lambda entry: bool(plan.entries[entry].published_with))
+        # The tables compare every entry with the best of the user's own entries. If all entries
+        # are published ones, the best of those takes its place.
+        self.best_own = min(self.ranking, key=lambda e: bool(plan.entries[e].published_with))
 
     def mean(self, task: int, entry: int, metric: str) -> Estimate | None:
         """Return the mean of a metric over an entry's runs, or None if no run measured it."""
@@ -125,9 +126,9 @@ class Results:
         )
         return mean_difference(scores, others)
 
-    def minus_anchor(self, entry: int, task: int | None = None) -> Estimate | None:
-        """Return an entry's `difference` from the anchor, or None for the anchor itself."""
-        return None if entry == self.anchor else self.difference(entry, self.anchor, task)
+    def minus_best_own(self, entry: int, task: int | None = None) -> Estimate | None:
+        """Return an entry's `difference` from `best_own`, or None for that entry itself."""
+        return None if entry == self.best_own else self.difference(entry, self.best_own, task)
 
     def sheets_left_out(self, task: int, split: Split | None = None) -> int | None:
         """Return how many sheets `scaled` leaves out, or None if the task has no scale."""
