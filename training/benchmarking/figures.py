@@ -13,7 +13,20 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from ...evaluation.stats.aggregates import performance_profile
 from ...evaluation.stats.intervals import Estimate
-from .panels import COLOURS, GREY, MARKERS, MAX_SHOWN, bar, curve, level, panels, png, saved, styled
+from .panels import (
+    COLOURS,
+    GREY,
+    MARKERS,
+    MAX_SHOWN,
+    MarkerAxis,
+    bar,
+    curve,
+    level,
+    panels,
+    png,
+    saved,
+    styled,
+)
 from .results import Results
 from .scoring import PREFIX, Split
 
@@ -112,30 +125,30 @@ class _Painter:
                 if planned.training_sheets in map(self._training_sheets, groups.get(title, [])):
                     title = textwrap.fill(planned.label, 28)  # Its place in that panel is taken.
                 groups.setdefault(title, []).append(task)
-        figure, made = self._with_legend(len(groups), self.shown, splits=True)
-        for (title, tasks), axes in zip(groups.items(), made, strict=True):
-            ticks = np.array([*map(self._training_sheets, tasks)])
-            # A task's markers stand side by side, and take up a little under half of the smallest
-            # gap between two ticks. The axis is logarithmic, so both of these widths are ratios.
-            spread = min(ticks[1:] / ticks[:-1], default=9) ** 0.45
+        x_axes = [
+            MarkerAxis([*map(self._training_sheets, tasks)], len(_SPLITS) * len(self.shown))
+            for tasks in groups.values()
+        ]
+        width = max(x_axis.panel_width for x_axis in x_axes)
+        figure, made = self._with_legend(len(groups), self.shown, splits=True, min_width=width)
+        for (title, tasks), x_axis, axes in zip(groups.items(), x_axes, made, strict=True):
             for entry, split in product(reversed(self.shown), _SPLITS):
                 found = {t: e for t in tasks if (e := self.results.scaled_mean(t, entry, split))}
                 means, lows, highs = np.array([*found.values()], float).reshape(-1, 3).T
                 sizes = np.array([*map(self._training_sheets, found)])
                 style = self.styles[entry] | _SPLITS[split] | {"markersize": 4, "elinewidth": 0.7}
-                place = self.shown.index(entry) + 0.5 * (split == "train")
-                beside = spread ** (place / len(self.shown) - 0.5)
-                axes.errorbar(sizes * beside, means, [means - lows, highs - means], **style)
+                place = len(_SPLITS) * self.shown.index(entry) + (split == "train")
+                axes.errorbar(
+                    x_axis.beside(sizes, place), means, [means - lows, highs - means], **style
+                )
             planned = self.plan.tasks[tasks[0]]
             level(axes, 1, planned.tops["test"])
             if (reference := self.results.reference(tasks[0])) is not None:
                 axes.axhline(reference, **_REFERENCE)
-            axes.set(title=title, xscale="log", xlabel="training sheets", ylabel="scaled score")
-            axes.set_xticks(ticks, [f"{size:,}" for size in ticks])
-            axes.set_xlim(ticks[0] / spread**0.7, ticks[-1] * spread**0.7)
+            axes.set(title=title, xlabel="training sheets", ylabel="scaled score")
+            x_axis.apply(axes)
             axes.margins(y=0.08)
             axes.set_ylim(bottom=min(axes.get_ylim()[0], 0))
-            axes.minorticks_off()
             axes.grid()
         return figure
 
@@ -244,7 +257,7 @@ class _Painter:
         return figure
 
     def _with_legend(
-        self, count: int, entries: list[int], splits: bool = False
+        self, count: int, entries: list[int], splits: bool = False, min_width: float = 0
     ) -> tuple[Figure, list[Axes]]:
         labels = [self._label(entry, 60) for entry in entries]
         keys = [Line2D([], [], markersize=4, **self.styles[entry]) for entry in entries]
@@ -254,7 +267,7 @@ class _Painter:
             for reference in {task.reference for task in self.plan.tasks if task.reference}:
                 labels, keys = [*labels, reference], [*keys, Line2D([], [], **_REFERENCE)]
         columns = min(max(115 // (max(map(len, labels)) + 8), 1), len(labels))
-        figure, made = panels(count, 2.3, 0.2 * -(-len(labels) // columns))
+        figure, made = panels(count, 2.3, 0.2 * -(-len(labels) // columns), min_width)
         figure.legend(keys, labels, loc="outside lower center", ncols=columns, frameon=False)
         return figure, made
 

@@ -23,6 +23,8 @@ COLOURS = "#0072B2 #D55E00 #009E73 #CC79A7 #E69F00 #56B4E9 #000000 #882255 #9999
 MARKERS = "osD^vP<X>h"
 MAX_SHOWN = len(COLOURS)
 GREY = "#666666"
+_MARKER_WIDTH = 0.07  # A marker with its edge is this many inches wide.
+_LABELS_WIDTH = 0.6  # The labels of a panel's vertical axis take up this many inches.
 _STYLE: Any = {
     "font.size": 8,
     "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
@@ -49,15 +51,49 @@ def styled() -> Iterator[None]:
         yield
 
 
-def panels(n: int, height: float, extra: float = 0, **shared: Any) -> tuple[Figure, list[Axes]]:
-    """Return a figure and its `n` panels, each `height` inches high, with `extra` inches below."""
+def panels(
+    n: int, height: float, extra: float = 0, min_width: float = 0, **shared: Any
+) -> tuple[Figure, list[Axes]]:
+    """Return a figure and its `n` panels, each `height` inches high, with `extra` inches below.
+
+    Each panel is at least `min_width` inches wide, unless the page is narrower than that.
+    """
     columns = 2 if n == 4 else min(n, COLUMNS)
+    while columns > 1 and columns * min_width > WIDTH:
+        columns -= 1
     rows = -(-n // columns)
     figure = Figure(figsize=(WIDTH, rows * height + extra), layout="constrained")
     made = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
     for unused in made[n:]:
         unused.remove()
     return figure, made[:n]
+
+
+class MarkerAxis:
+    """A logarithmic axis on which a row of `markers` markers stands at each of the `ticks`."""
+
+    def __init__(self, ticks: list[int], markers: int) -> None:
+        self.ticks, self.markers = ticks, markers
+        logs = np.log(ticks)
+        # A row takes up most of the smallest gap between two ticks. These lengths are logarithms.
+        self.row = 0.65 * min(np.diff(logs), default=1)
+        self.ends = np.array([logs[0] - 0.55 * self.row, logs[-1] + 0.55 * self.row])
+
+    @property
+    def panel_width(self) -> float:
+        """The width in inches that a panel needs if no marker is to hide its neighbour."""
+        rows = (self.ends[1] - self.ends[0]) / self.row
+        return float(_LABELS_WIDTH + rows * self.markers * _MARKER_WIDTH)
+
+    def beside(self, ticks: Floats, place: int) -> Floats:
+        """Return where the marker with the index `place` stands in the row of each tick."""
+        return np.exp(np.log(ticks) + self.row * ((place + 0.5) / self.markers - 0.5))
+
+    def apply(self, axes: Axes) -> None:
+        """Make this the horizontal axis of a panel."""
+        axes.set(xscale="log", xlim=np.exp(self.ends))
+        axes.set_xticks(self.ticks, [f"{tick:,}" for tick in self.ticks])
+        axes.minorticks_off()
 
 
 def curve(axes: Axes, seeds: list[tuple[Floats, Floats]], metric: str, style: Any) -> None:
