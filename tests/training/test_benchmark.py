@@ -201,7 +201,9 @@ def test_a_failed_run_is_shown_and_the_rest_go_on(tmp_path, monkeypatch):
         benchmark(resume=result.folder)
 
 
-@pytest.mark.parametrize(("name", "more"), [("smoke", []), ("standard", ["alphazero", "ppo-cells"])])
+@pytest.mark.parametrize(
+    ("name", "more"), [("smoke", []), ("standard", ["alphazero", "ppo-cells"])]
+)
 def test_the_shipped_benchmarks_hold_their_learners(name, more):
     variants = load_benchmark(name).variants
     assert [each.label for each in variants] == ["ppo", "ppo-plain", "dqn", "sb3", "td", *more]
