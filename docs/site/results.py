@@ -115,7 +115,8 @@ def with_interval(estimate: Estimate | None, form: str) -> str:
     """Return a mean, and the distance to the farther end of its interval."""
     assert estimate and estimate.low is not None and estimate.high is not None
     mean, low, high = estimate
-    if format(mean, form) == "0.0%":  # For a rate this small, only the upper end says anything.
+    # A rate that would be printed as zero is given as the upper end of its interval, rounded up.
+    if format(mean, form) == "0.0%":
         return f"under {int(high * 1000 + 1) / 1000:{form}}"
     return f"{mean:{form}} ± {max(high - mean, mean - low):{form}}".removesuffix("%")
 

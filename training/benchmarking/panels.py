@@ -70,28 +70,34 @@ def panels(
 
 
 class MarkerAxis:
-    """A logarithmic axis on which a row of `markers` markers stands at each of the `ticks`."""
+    """Lays out a logarithmic axis so that the markers at each tick stand side by side.
+
+    Each of the `ticks`, which are in ascending order, has a group of as many markers as `markers`
+    says. The group is centred on its tick.
+    """
 
     def __init__(self, ticks: list[int], markers: int) -> None:
         self.ticks, self.markers = ticks, markers
         logs = np.log(ticks)
-        # A row takes up most of the smallest gap between two ticks. These lengths are logarithms.
-        self.row = 0.65 * min(np.diff(logs), default=1)
-        self.ends = np.array([logs[0] - 0.55 * self.row, logs[-1] + 0.55 * self.row])
+        # A group takes up about two thirds of the smallest gap between two ticks, and the axis
+        # ends just beyond the outer groups. The width and the limits are both stored as logarithms.
+        self.group_width = 0.65 * min(np.diff(logs), default=1)
+        margin = 0.55 * self.group_width
+        self.limits = np.array([logs[0] - margin, logs[-1] + margin])
 
     @property
     def panel_width(self) -> float:
-        """The width in inches that a panel needs if no marker is to hide its neighbour."""
-        rows = (self.ends[1] - self.ends[0]) / self.row
-        return float(_LABELS_WIDTH + rows * self.markers * _MARKER_WIDTH)
+        """Return how many inches wide a panel must be, so that no marker hides its neighbour."""
+        length_in_groups = (self.limits[1] - self.limits[0]) / self.group_width
+        return float(_LABELS_WIDTH + length_in_groups * self.markers * _MARKER_WIDTH)
 
     def beside(self, ticks: Floats, place: int) -> Floats:
-        """Return where the marker with the index `place` stands in the row of each tick."""
-        return np.exp(np.log(ticks) + self.row * ((place + 0.5) / self.markers - 0.5))
+        """Return the x coordinate of the marker with the index `place` in each tick's group."""
+        return np.exp(np.log(ticks) + self.group_width * ((place + 0.5) / self.markers - 0.5))
 
     def apply(self, axes: Axes) -> None:
         """Make this the horizontal axis of a panel."""
-        axes.set(xscale="log", xlim=np.exp(self.ends))
+        axes.set(xscale="log", xlim=np.exp(self.limits))
         axes.set_xticks(self.ticks, [f"{tick:,}" for tick in self.ticks])
         axes.minorticks_off()
 
