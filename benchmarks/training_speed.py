@@ -10,7 +10,7 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.env_util import make_vec_env
 
-from echt_spitze.training.resolving import ResolvedConfig, load_config
+from echt_spitze.training.config.resolving import ResolvedConfig, load_config
 from echt_spitze.training.runs.loop import Run
 
 COPIES = 8

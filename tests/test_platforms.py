@@ -20,7 +20,7 @@ from echt_spitze.game import threads
 from echt_spitze.game.games import _step_all
 from echt_spitze.networks.torch_scope import torch_scope
 from echt_spitze.training import train
-from echt_spitze.training.resolving import load_config
+from echt_spitze.training.config.resolving import load_config
 from helpers import ROOT, csv_rows
 
 TINY = {"env.sheet": "mini", "steps": 1000, "checks.games": 4, "settings.games": 8}

@@ -1,9 +1,9 @@
 """This package trains agents, tunes their settings, and compares learning algorithms."""
 
-from .algorithms.dqn import DQN
-from .algorithms.ppo import PPO
 from .api import train
 from .benchmarking.api import BenchmarkResult, benchmark
+from .learners.dqn import DQN
+from .learners.ppo import PPO
 from .results import TrainResult
 from .tuning.api import TuneResult, tune
 

@@ -9,11 +9,11 @@ from ..formats.errors import InputError, brief
 from ..formats.paths import user_path
 from ..formats.users_code import AllowedCode
 from ..networks.round_trip import check_round_trip
-from .algorithms.common.learner import Diverged
-from .config import CONFIG
-from .config_files import ConfigLike, StoredConfig
-from .overrides import Overrides
-from .resolving import ResolvedConfig, load_config
+from .config.files import ConfigLike, StoredConfig
+from .config.model import CONFIG
+from .config.overrides import Overrides
+from .config.resolving import ResolvedConfig, load_config
+from .learners.learner import Diverged
 from .results import TrainResult
 from .runs import folder as folders
 from .runs.extending import KEEPS_ITS_CONFIG, read_budget, store_budget

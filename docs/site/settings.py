@@ -10,8 +10,8 @@ from pydantic.fields import FieldInfo
 from echt_spitze.networks.building import torch_class
 from echt_spitze.networks.kinds import KINDS
 from echt_spitze.training.benchmarking.config import BenchmarkConfig, Entry, TaskConfig
-from echt_spitze.training.config import Config
-from echt_spitze.training.learner_classes import ALGORITHMS, learner_class
+from echt_spitze.training.config.model import Config
+from echt_spitze.training.learners.registry import ALGORITHMS, learner_class
 from echt_spitze.training.tuning.config import Range, TuningConfig
 
 PAGE = Path(__file__).parents[1] / "settings.md"

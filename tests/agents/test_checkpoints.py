@@ -22,7 +22,7 @@ from echt_spitze.formats.migrations import upgrade_checkpoint_state
 from echt_spitze.game.setup import GameSetup
 from echt_spitze.game.sheets.loading import load_sheet
 from echt_spitze.game.state import STATE
-from echt_spitze.training.resolving import load_config
+from echt_spitze.training.config.resolving import load_config
 from echt_spitze.training.runs.loop import Run
 from helpers import ROOT, edited
 

@@ -16,7 +16,7 @@ from echt_spitze.networks.value.graph.graphs import Link
 from echt_spitze.networks.value.graph.network import GeneralNetwork, _sum_links
 from echt_spitze.networks.value.network import Afterstates
 from echt_spitze.training import train
-from echt_spitze.training.algorithms.td_sheets import random_sheets
+from echt_spitze.training.learners.td_sheets import random_sheets
 from helpers import REFERENCE_GAMES, assert_plays_fair, sheet_of
 
 ODD_SHEETS = [sheet_of(game) for game in REFERENCE_GAMES[16:32]]

@@ -5,7 +5,7 @@ from echt_spitze.agents import load_agent
 from echt_spitze.evaluation import evaluate
 from echt_spitze.evaluation.match import play_games
 from echt_spitze.game.state import EXTRA, MARK
-from echt_spitze.training.resolving import load_config
+from echt_spitze.training.config.resolving import load_config
 from echt_spitze.training.runs.first_files import config_and_copies
 from echt_spitze.training.runs.loop import Run
 from helpers import assert_plays_fair

@@ -12,7 +12,7 @@ from echt_spitze.envs import InputError
 from echt_spitze.evaluation import evaluate
 from echt_spitze.game.state import STATE
 from echt_spitze.training import train
-from echt_spitze.training.algorithms.alphazero import SearchedMoves, seat_returns
+from echt_spitze.training.learners.alphazero import SearchedMoves, seat_returns
 from helpers import assert_plays_fair, outcome_of, tiny_run
 
 PLAIN = {"settings.network": "plain", "settings.simulations": 3}

@@ -9,8 +9,8 @@ from ruamel.yaml import YAML
 from echt_spitze.envs import InputError, sheet_dict
 from echt_spitze.training import resolving, train
 from echt_spitze.training.benchmarking.request import load_benchmark
-from echt_spitze.training.config import Checks, Config, Env
-from echt_spitze.training.config_files import StoredConfig
+from echt_spitze.training.config.files import StoredConfig
+from echt_spitze.training.config.model import Checks, Config, Env
 from helpers import ROOT, edited, tiny_run
 
 CONFIGS = ROOT / "configs"

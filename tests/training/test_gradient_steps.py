@@ -7,10 +7,10 @@ import torch
 from echt_spitze.game.state import STATE
 from echt_spitze.networks.policy.network import MASKED_LOGIT
 from echt_spitze.networks.torch_scope import torch_scope
-from echt_spitze.training.algorithms.common.sampling import sample_actions
-from echt_spitze.training.algorithms.common.soap import Soap
-from echt_spitze.training.algorithms.ppo import PPOBatch, PPORollout
-from echt_spitze.training.resolving import load_config
+from echt_spitze.training.config.resolving import load_config
+from echt_spitze.training.learners.ppo import PPOBatch, PPORollout
+from echt_spitze.training.learners.sampling import sample_actions
+from echt_spitze.training.learners.soap import Soap
 from echt_spitze.training.runs.loop import Run
 
 

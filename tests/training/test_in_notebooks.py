@@ -14,7 +14,7 @@ from echt_spitze.envs import InputError
 from echt_spitze.evaluation import evaluate
 from echt_spitze.formats.users_code import given_objects
 from echt_spitze.training import PPO, TrainResult, train
-from echt_spitze.training.resolving import load_config
+from echt_spitze.training.config.resolving import load_config
 from helpers import ROOT, outcome_of, tiny_run
 
 CELL = """

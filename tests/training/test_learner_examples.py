@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from echt_spitze.training import benchmark, train
-from echt_spitze.training.resolving import load_config
+from echt_spitze.training.config.resolving import load_config
 from echt_spitze.training.runs.loop import Run
 from helpers import ROOT, outcome_of, tiny_run
 

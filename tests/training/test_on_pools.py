@@ -11,7 +11,7 @@ from echt_spitze.envs import GameBatch, InputError, sheet_dict
 from echt_spitze.evaluation import evaluate
 from echt_spitze.game.sheets.loading import load_sheets
 from echt_spitze.training import train
-from echt_spitze.training.resolving import load_config
+from echt_spitze.training.config.resolving import load_config
 from helpers import DATA, outcome_of, tiny_run
 
 OWN = """

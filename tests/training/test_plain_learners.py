@@ -14,9 +14,9 @@ from echt_spitze.networks.building import build_network
 from echt_spitze.networks.policy.network import MASKED_LOGIT
 from echt_spitze.networks.policy.plain import live_inputs
 from echt_spitze.training import train
-from echt_spitze.training.algorithms.common.replay import Replay
-from echt_spitze.training.algorithms.dqn import q_values
-from echt_spitze.training.resolving import load_config
+from echt_spitze.training.config.resolving import load_config
+from echt_spitze.training.learners.dqn import q_values
+from echt_spitze.training.learners.replay import Replay
 from echt_spitze.training.runs.loop import Run
 from helpers import EVERY_SETTING
 

@@ -15,9 +15,9 @@ from echt_spitze.training import BenchmarkResult, benchmark
 from echt_spitze.training.benchmarking import protocols, report
 from echt_spitze.training.benchmarking.planning import make_plan
 from echt_spitze.training.benchmarking.request import load_benchmark
-from echt_spitze.training.config_files import shipped_configs
+from echt_spitze.training.config.files import shipped_configs
+from echt_spitze.training.config.resolving import load_config
 from echt_spitze.training.experiments.identity import dotted
-from echt_spitze.training.resolving import load_config
 from helpers import ROOT, TINY_BENCHMARK, csv_rows
 
 BASELINE = "dqn-100k-v1"

@@ -10,8 +10,8 @@ from echt_spitze.agents.solver.induction import optimum
 from echt_spitze.envs import InputError
 from echt_spitze.game.setup import GameSetup
 from echt_spitze.training import train
-from echt_spitze.training.algorithms.common import learner as learner_module
-from echt_spitze.training.resolving import load_config
+from echt_spitze.training.config.resolving import load_config
+from echt_spitze.training.learners import learner as learner_module
 from echt_spitze.training.runs.loop import Run
 from helpers import outcome_of
 

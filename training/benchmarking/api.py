@@ -13,9 +13,9 @@ from ...formats.paths import user_path
 from ...formats.schema import validate
 from ...formats.tables import Table
 from ...formats.users_code import AllowedCode, allowed_names, require_named
-from ..config_files import ConfigLike
+from ..config.files import ConfigLike
+from ..config.overrides import Overrides, override
 from ..notebook import html_image
-from ..overrides import Overrides, override
 from ..runs.folder import chosen, locked
 from ..runs.signals import Stopped, held_signals
 from .changes import check_before_resuming, start_or_extend

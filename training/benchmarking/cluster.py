@@ -18,7 +18,7 @@ from queue import SimpleQueue
 from ...agents.checkpoint import LATEST
 from ...formats.errors import InputError, brief
 from ...formats.writing import write_atomically
-from ..config import CONFIG
+from ..config.model import CONFIG
 from ..experiments.templates import Failure
 from ..experiments.workers import Worker, WorkerDied
 from ..runs.loop import KEPT

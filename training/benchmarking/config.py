@@ -8,7 +8,7 @@ from ...formats.errors import brief
 from ...formats.schema import FieldError, Format, Model, Whole
 from ...game.deals import MAX_SEED
 from ...game.sheets.names import DEFAULT_SHEET
-from ..config import SheetValue
+from ..config.model import SheetValue
 
 FIRST_SEED = 100  # `seeds: N` counts up from here. The lower seeds are kept for tuning.
 MAX_ENTRIES, MAX_TASKS, MAX_SEEDS, MAX_RUNS = 100, 16, 100, 10_000

@@ -12,8 +12,8 @@ from ...formats.errors import InputError, brief, warn
 from ...formats.names import shipped, without_prefix
 from ...formats.paths import exists, user_path
 from ...formats.users_code import find_code, is_given_as_object, names_code
-from ..config import Config
-from ..config_files import config_names, shipped_configs
+from ..config.files import config_names, shipped_configs
+from ..config.model import Config
 from ..experiments.variations import BaseConfig, Change, Variations
 from .config import MAX_ENTRIES, MAX_RUNS, BenchmarkConfig, Entry
 from .protocols import published_labels

@@ -13,11 +13,11 @@ from ...game.setup import GameSetup
 from ...game.sheets.loading import POOL_SUFFIX
 from ...game.sheets.pool import Pool
 from ...game.sheets.writing import pool_json
-from ..config import CONFIG
-from ..config_files import StoredConfig, read_config
+from ..config.files import StoredConfig, read_config
+from ..config.model import CONFIG
+from ..config.resolving import ResolvedConfig, load_config
 from ..experiments.identity import code_hashes, content_hash
 from ..experiments.storage import read_json, set_aside, write_files, write_json
-from ..resolving import ResolvedConfig, load_config
 from ..runs import folder as folders
 from .fixed_agents import AGENT, StoredAgent
 from .outcome import Outcome

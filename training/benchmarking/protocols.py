@@ -6,14 +6,14 @@ from pathlib import Path
 from pydantic import Field, JsonValue
 
 from ...formats.schema import Format, Model, Whole
-from .. import config_files
+from ..config import files
 from ..experiments.storage import read_json
 from .outcome import Outcome
 from .plan import BenchmarkPlan, PlannedTask
 
 # Each benchmark with published results has a folder here. It holds the protocol, and a file for
 # each entry that is named after the entry's label.
-SHIPPED = config_files.SHIPPED / "published"
+SHIPPED = files.SHIPPED / "published"
 PROTOCOL, ENTRIES = "protocol.json", "entries"
 
 

@@ -11,15 +11,15 @@ from ...formats.schema import validate, warn_of_doubtful_numbers
 from ...game.arrays import Bools
 from ...game.setup import GameSetup
 from ...game.sheets.names import SHEET_NAMES
-from .. import config_files
-from ..config_files import ConfigLike, read_config
+from ..config import files
+from ..config.files import ConfigLike, read_config
+from ..config.overrides import Overrides, is_from_file, override, prefer_the_callers_budget
 from ..experiments.variations import Variations
-from ..overrides import Overrides, is_from_file, override, prefer_the_callers_budget
 from .config import MAX_TEST_SHEETS, BenchmarkConfig, TaskConfig
 from .entries import EntryReader
 from .variants import CheckedTask, Variant
 
-SHIPPED = config_files.SHIPPED / "benchmarks"
+SHIPPED = files.SHIPPED / "benchmarks"
 
 
 @dataclass(frozen=True)

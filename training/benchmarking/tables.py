@@ -9,7 +9,7 @@ from ruamel.yaml import YAML
 
 from ...evaluation.stats.intervals import Estimate
 from ...formats.decoding import read_text
-from ..config import CONFIG
+from ..config.model import CONFIG
 from ..experiments.identity import dotted
 from ..runs.folder import VERSIONS
 from .outcome import Outcome

@@ -16,7 +16,7 @@ from ...formats.errors import InputError
 from ...formats.users_code import names_code, require_named
 from ...game.setup import GameSetup
 from ...game.sheets.pool import Pool
-from ..resolving import ResolvedConfig
+from ..config.resolving import ResolvedConfig
 from ..runs.first_files import Files, config_and_copies
 from .config import Entry, TaskConfig
 from .fixed_agents import agent_files

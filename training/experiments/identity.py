@@ -10,8 +10,8 @@ from ruamel.yaml import YAML
 from ...formats.advice import advice
 from ...formats.errors import InputError, brief
 from ...formats.shared_code import code_hash
-from ..config import CONFIG
-from ..resolving import ResolvedConfig
+from ..config.model import CONFIG
+from ..config.resolving import ResolvedConfig
 from ..runs.first_files import config_and_copies
 from .storage import REPLACED
 

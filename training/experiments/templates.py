@@ -16,9 +16,9 @@ from ...formats.code_hashes import module_hash
 from ...formats.errors import InputError, is_users
 from ...formats.shared_code import pack_code, unpack_code
 from ..api import train
-from ..config import CONFIG
-from ..config_files import StoredConfig
-from ..resolving import load_config
+from ..config.files import StoredConfig
+from ..config.model import CONFIG
+from ..config.resolving import load_config
 from ..results import TrainResult
 from ..runs.first_files import config_and_copies
 from ..runs.loop import Callback

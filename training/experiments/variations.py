@@ -15,10 +15,10 @@ from ...formats.errors import InputError
 from ...formats.names import ShippedNames
 from ...formats.users_code import names_code
 from ...game.sheets.names import SHEET_NAMES
-from ..config_files import config_names, read_training_config
-from ..config_names import OPPONENT_NAMES, resolve_name
-from ..overrides import override, prefer_the_callers_budget
-from ..resolving import ResolvedConfig
+from ..config.files import config_names, read_training_config
+from ..config.names import OPPONENT_NAMES, resolve_name
+from ..config.overrides import override, prefer_the_callers_budget
+from ..config.resolving import ResolvedConfig
 from .identity import dotted
 
 # The values of these keys may be paths, and each key has its own kind of shipped names.

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from numba.core import event
 
-from ..config import Config
+from ..config.model import Config
 
 
 def _cpu_time() -> float:

@@ -9,7 +9,7 @@ from ...agents.loading import load_agent
 from ...formats.errors import InputError, is_users
 from ...formats.names import without_prefix
 from ...networks.building import load_weights
-from ..resolving import ResolvedConfig
+from ..config.resolving import ResolvedConfig
 
 
 def build_algorithm(resolved: ResolvedConfig, task: Task) -> Algorithm:

@@ -11,9 +11,9 @@ from ...formats.documents import MAX_BYTES, Document
 from ...formats.errors import InputError
 from ...formats.schema import validate
 from ...formats.writing import write_atomically
-from ..config import Config
-from ..config_files import StoredConfig, read_config
-from ..overrides import Overrides, override
+from ..config.files import StoredConfig, read_config
+from ..config.model import Config
+from ..config.overrides import Overrides, override
 from .state import LoopState
 
 KEEPS_ITS_CONFIG = "a resumed run keeps its own config and folder; give only steps= or seconds="

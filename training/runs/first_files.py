@@ -17,8 +17,8 @@ from ...game.sheets.loading import POOL_SUFFIX, Sheets
 from ...game.sheets.names import SHIPPED
 from ...game.sheets.pool import Pool
 from ...game.sheets.writing import pool_json
-from ..config import CONFIG
-from ..resolving import ResolvedConfig
+from ..config.model import CONFIG
+from ..config.resolving import ResolvedConfig
 
 Files = dict[str, bytes | str]
 

@@ -13,7 +13,7 @@ from ...formats.advice import advice, shell_command
 from ...formats.errors import InputError
 from ...formats.paths import exists, user_path
 from ...formats.writing import reporting_failed_writes, write_atomically
-from ..config import CONFIG
+from ..config.model import CONFIG
 from .metrics import CSV, CURVE, remove_events
 
 VERSIONS = "versions.json"

@@ -20,8 +20,8 @@ from ...formats.errors import InputError, is_users
 from ...formats.writing import reporting_failed_writes, write_atomically
 from ...game.deals import Stream, draw_keys
 from ...networks.torch_scope import torch_scope
-from ..algorithms.common.learner import Diverged
-from ..resolving import ResolvedConfig
+from ..config.resolving import ResolvedConfig
+from ..learners.learner import Diverged
 from .budget import Budget
 from .building import build_algorithm, opponents_for_checks
 from .metrics import CURVE, MetricFiles, Row, curve_png

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from ...agents.checkpoint import Checkpoint
 from ...formats.errors import InputError, brief
-from ..algorithms.common.learner import Diverged
+from ..learners.learner import Diverged
 from .metrics import Row
 
 LEDGER = "ledger"  # A checkpoint's state holds the `LoopState` under this key.

@@ -14,12 +14,12 @@ from ...formats.schema import validate
 from ...formats.tables import Table
 from ...formats.users_code import AllowedCode, allowed_names
 from ...formats.writing import write_atomically
-from ..config_files import SHIPPED, ConfigLike, read_config
+from ..config.files import SHIPPED, ConfigLike, read_config
+from ..config.overrides import Overrides, override
 from ..experiments.identity import code_differences, differences, require_rerun
 from ..experiments.storage import set_aside, write_json
 from ..experiments.variations import Variations
 from ..notebook import html_image
-from ..overrides import Overrides, override
 from ..runs import folder as folders
 from ..runs.loop import Run
 from ..runs.signals import Stopped, held_signals

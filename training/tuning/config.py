@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from ...formats.schema import FieldError, Format, Model, Whole
 from ..benchmarking.config import FIRST_SEED, Workers, seed_list
-from ..config import Config
+from ..config.model import Config
 
 MAX_TRIALS, MAX_KEYS, MAX_CHOICES = 1000, 32, 100
 SEEDS_ARE_LOW = f"tuning uses only seeds below {FIRST_SEED}, because benchmarks use the others"

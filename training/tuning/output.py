@@ -6,8 +6,8 @@ from typing import Any
 
 from ...formats.csv_files import csv_text
 from ...formats.writing import write_atomically
-from ..config import CONFIG
-from ..resolving import ResolvedConfig
+from ..config.model import CONFIG
+from ..config.resolving import ResolvedConfig
 from ..runs.first_files import config_and_copies
 from .records import TRIALS, Trial, TuningPlan
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from ...formats.errors import InputError
 from ...game.threads import available_cores
-from ..config import CONFIG
+from ..config.model import CONFIG
 from ..experiments.storage import write_files, write_json
 from ..experiments.templates import Failure, WorkersCode
 from ..experiments.workers import LocalWorkers, WorkerDied

@@ -12,10 +12,10 @@ from ...game.sheets.families import VALID
 from ...game.sheets.names import Generated
 from ...game.sheets.pool import Pool
 from ..benchmarking.config import FIRST_SEED
+from ..config.resolving import ResolvedConfig
+from ..config.splits import has_test_sheets
 from ..experiments.identity import code_hashes, dotted, fingerprint
 from ..experiments.variations import Change, Variations
-from ..resolving import ResolvedConfig
-from ..splits import has_test_sheets
 from .config import MAX_CHOICES, MAX_KEYS, SEEDS_ARE_LOW, Range, TuningConfig
 from .records import Dimension, TuningPlan
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ....agents.solver.agent import OptimalAgent
-from ....game.arrays import Bools, Ints
-from ....game.setup import GameSetup
-from ....game.state import States
+from ...agents.solver.agent import OptimalAgent
+from ...game.arrays import Bools, Ints
+from ...game.setup import GameSetup
+from ...game.state import States
 
 
 class RegretMeter:

@@ -5,16 +5,16 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, JsonValue
 
-from ..agents.contracts import TaskOptions
-from ..formats.documents import Document
-from ..formats.errors import InputError, brief, suggest
-from ..formats.migrations import CONFIG_FORMAT
-from ..formats.names import without_prefix
-from ..formats.schema import Format, Model, Whole, guess_types, validate
-from ..formats.users_code import names_code
-from ..game.deals import MAX_SEED
-from ..game.scoring import reward_code
-from .learner_classes import ALGORITHMS
+from ...agents.contracts import TaskOptions
+from ...formats.documents import Document
+from ...formats.errors import InputError, brief, suggest
+from ...formats.migrations import CONFIG_FORMAT
+from ...formats.names import without_prefix
+from ...formats.schema import Format, Model, Whole, guess_types, validate
+from ...formats.users_code import names_code
+from ...game.deals import MAX_SEED
+from ...game.scoring import reward_code
+from ..learners.registry import ALGORITHMS
 
 CONFIG = "config.yaml"  # This is the name of the config in a run's folder.
 SELF_PLAY = ("self", "pool")  # Here "pool" means past copies of the learner, not a pool of sheets.

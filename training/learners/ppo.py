@@ -15,11 +15,11 @@ from torch import Tensor
 
 from ...game.arrays import Bools, Floats, Ints, Numbers
 from ...networks.policy.network import MASKED_LOGIT
-from .common import settings as types
-from .common.extensible import Extensible
-from .common.learner import Diverged, Metrics, mean_metrics
-from .common.rollout import Rollout, stack_steps
-from .common.sampling import sample_actions
+from . import settings as types
+from .extensible import Extensible
+from .learner import Diverged, Metrics, mean_metrics
+from .rollout import Rollout, stack_steps
+from .sampling import sample_actions
 
 
 @dataclass(eq=False, repr=False)

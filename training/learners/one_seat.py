@@ -2,8 +2,8 @@
 
 from typing import ClassVar
 
-from ....agents.base import Agent
-from ....agents.loading import from_weights
+from ...agents.base import Agent
+from ...agents.loading import from_weights
 from .opponents import PAST_COPIES, SELF
 from .stepping import SteppingLearner
 

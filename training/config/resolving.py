@@ -5,23 +5,23 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..agents.checkpoint import Checkpoint, read_checkpoint
-from ..agents.contracts import Task, TaskOptions
-from ..agents.loading import checkpoint_path, is_path, split_simulations
-from ..agents.solver.limits import why_unsolvable
-from ..formats.documents import Document
-from ..formats.errors import InputError
-from ..formats.names import without_prefix
-from ..formats.paths import exists, user_path
-from ..formats.schema import warn_of_doubtful_numbers
-from ..formats.users_code import AllowedCode, allowed_names, names_code, require_named
-from ..game.observations.versions import chosen_version
-from ..networks.kinds import needed_version
-from .config import SELF_PLAY, check_config
-from .config_files import ConfigLike, read_training_config
-from .config_names import require_allowed, resolve_names
+from ...agents.checkpoint import Checkpoint, read_checkpoint
+from ...agents.contracts import Task, TaskOptions
+from ...agents.loading import checkpoint_path, is_path, split_simulations
+from ...agents.solver.limits import why_unsolvable
+from ...formats.documents import Document
+from ...formats.errors import InputError
+from ...formats.names import without_prefix
+from ...formats.paths import exists, user_path
+from ...formats.schema import warn_of_doubtful_numbers
+from ...formats.users_code import AllowedCode, allowed_names, names_code, require_named
+from ...game.observations.versions import chosen_version
+from ...networks.kinds import needed_version
+from ..learners.registry import learner_class
+from .files import ConfigLike, read_training_config
 from .hardware import chosen_device, threads_for_playing, threads_for_torch
-from .learner_classes import learner_class
+from .model import SELF_PLAY, check_config
+from .names import require_allowed, resolve_names
 from .overrides import Overrides, override, prefer_the_callers_budget
 from .settings import check_settings, refuse_ignored_keys
 from .splits import checks_setup, training_setup

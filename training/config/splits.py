@@ -2,16 +2,16 @@
 
 import re
 
-from ..formats.documents import Document, Place
-from ..formats.errors import InputError, warn
-from ..game.observations.versions import chosen_version
-from ..game.setup import GameSetup
-from ..game.sheets.families import TEST, VALID
-from ..game.sheets.loading import Sheets, load_sheets
-from ..game.sheets.model import Sheet
-from ..game.sheets.names import Generated
-from ..game.sheets.pool import Pool
-from .config import Config
+from ...formats.documents import Document, Place
+from ...formats.errors import InputError, warn
+from ...game.observations.versions import chosen_version
+from ...game.setup import GameSetup
+from ...game.sheets.families import TEST, VALID
+from ...game.sheets.loading import Sheets, load_sheets
+from ...game.sheets.model import Sheet
+from ...game.sheets.names import Generated
+from ...game.sheets.pool import Pool
+from .model import Config
 
 
 def training_setup(config: Config, document: Document) -> GameSetup:

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ....agents.base import Agent
-from ....agents.contracts import Task
-from ....agents.loading import from_weights, load_agent
-from ....formats.errors import InputError
-from ....formats.names import without_prefix
-from ....game.setup import GameSetup
-from ....networks.weights import Weights
+from ...agents.base import Agent
+from ...agents.contracts import Task
+from ...agents.loading import from_weights, load_agent
+from ...formats.errors import InputError
+from ...formats.names import without_prefix
+from ...game.setup import GameSetup
+from ...networks.weights import Weights
 
 SELF, PAST_COPIES = "self", "pool"  # Any other value of the config's `opponent` names an agent.
 MAX_PAST_COPIES = 8

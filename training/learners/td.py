@@ -28,9 +28,9 @@ from ...networks.kinds import Kind, kind_for
 from ...networks.value.learnt import MAX_WIDTH
 from ...networks.value.network import Afterstates
 from ...networks.value.objective import PER_POINT, PER_WIN
-from .common import settings as types
-from .common.exploration import Explorer
-from .common.learner import Learner, Metrics
+from . import settings as types
+from .exploration import Explorer
+from .learner import Learner, Metrics
 from .td_sheets import random_sheets
 
 # The network for any sheet has its gradients clipped to this norm, so that a few unusual sheets in

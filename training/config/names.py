@@ -7,14 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..agents.loading import AGENT_NAMES, split_simulations
-from ..formats.documents import Document, Origin
-from ..formats.errors import InputError
-from ..formats.names import ShippedNames, shipped, without_prefix
-from ..formats.paths import exists
-from ..formats.users_code import AllowedCode, require_named
-from ..game.sheets.names import SHEET_NAMES
-from .config import SELF_PLAY, Config
+from ...agents.loading import AGENT_NAMES, split_simulations
+from ...formats.documents import Document, Origin
+from ...formats.errors import InputError
+from ...formats.names import ShippedNames, shipped, without_prefix
+from ...formats.paths import exists
+from ...formats.users_code import AllowedCode, require_named
+from ...game.sheets.names import SHEET_NAMES
+from .model import SELF_PLAY, Config
 
 OPPONENT_NAMES = replace(
     AGENT_NAMES, kind="opponent", has=lambda name: name in SELF_PLAY or AGENT_NAMES.has(name)

@@ -2,8 +2,8 @@
 
 import torch
 
-from ..formats.errors import InputError, brief
-from ..game.threads import thread_count
+from ...formats.errors import InputError, brief
+from ...game.threads import thread_count
 
 MOST_CORES = 4  # By default a run uses no more cores, because our batches are too small for more.
 

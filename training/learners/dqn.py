@@ -19,12 +19,12 @@ from ...formats.schema import FieldError, Whole
 from ...game.state import States
 from ...networks.kinds import kind_named
 from ...networks.policy.network import MASKED_LOGIT, PolicyNetwork
-from .common import settings as types
-from .common.extensible import Extensible
-from .common.learner import Metrics, mean_metrics, reward_scale
-from .common.one_seat import OneSeatLearner
-from .common.replay import Replay
-from .common.rollout import Rollout, stack_steps
+from . import settings as types
+from .extensible import Extensible
+from .learner import Metrics, mean_metrics, reward_scale
+from .one_seat import OneSeatLearner
+from .replay import Replay
+from .rollout import Rollout, stack_steps
 
 MAX_GRADIENT_NORM = 10.0
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ....agents.base import Agent
-from ....agents.search.agent import SearchAgent
-from ....game.actions import random_actions
-from ....game.arrays import Floats, Ints
-from ....game.compiled import kernel, mix
-from ....game.state import States
+from ...agents.base import Agent
+from ...agents.search.agent import SearchAgent
+from ...game.actions import random_actions
+from ...game.arrays import Floats, Ints
+from ...game.compiled import kernel, mix
+from ...game.state import States
 
 
 class Explorer(Agent):

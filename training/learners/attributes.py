@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ....formats.errors import InputError, warn
+from ...formats.errors import InputError, warn
 from .rollout import Rollout
 
 _SEQUENCES: dict[str, type] = {kind.__name__: kind for kind in (list, tuple, set, deque)}

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ....agents.solver.agent import OptimalAgent
-from ....game.arrays import Bits, Bools, Floats, Ints
-from ....game.observations.encoding import observe
-from ....game.observations.parts import SIZES
-from ....game.setup import GameSetup
-from ....game.state import States
+from ...agents.solver.agent import OptimalAgent
+from ...game.arrays import Bits, Bools, Floats, Ints
+from ...game.observations.encoding import observe
+from ...game.observations.parts import SIZES
+from ...game.setup import GameSetup
+from ...game.state import States
 
 
 def stack_steps(steps: Sequence[Sequence[Any]]) -> list[Any]:

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any, get_args
 
-from ..formats.documents import Document
-from ..formats.schema import Model, guess_types, validate
-from .config import Config
+from ...formats.documents import Document
+from ...formats.schema import Model, guess_types, validate
+from .model import Config
 
 
 def check_settings(learner: Any, document: Document, defaults: dict[str, Any]) -> Model:

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....game.arrays import Bools, Floats, Ints
-from ....game.setup import GameSetup
-from ....game.state import STATE, States
-from ....game.stored_states import restore_states, store_states
+from ...game.arrays import Bools, Floats, Ints
+from ...game.setup import GameSetup
+from ...game.state import STATE, States
+from ...game.stored_states import restore_states, store_states
 
 
 class Transitions(NamedTuple):

@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ....agents.base import Agent
-from ....agents.contracts import Task
-from ....agents.single_agent.arena import Arena
-from ....game.arrays import Bools, Floats, Ints
-from ....game.scoring import reward_code
-from ....game.state import States
+from ...agents.base import Agent
+from ...agents.contracts import Task
+from ...agents.single_agent.arena import Arena
+from ...game.arrays import Bools, Floats, Ints
+from ...game.scoring import reward_code
+from ...game.state import States
 from .learner import Learner, reward_scale
 from .regret import RegretMeter
 

@@ -8,18 +8,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..formats.decoding import read_text
-from ..formats.documents import MAX_BYTES, Document, Place, parse_yaml
-from ..formats.errors import InputError, brief, suggest
-from ..formats.migrations import CONFIG_FORMAT, upgrade_config
-from ..formats.names import ShippedNames, shipped, without_prefix
-from ..formats.paths import exists, user_path
-from ..formats.schema import stated_format
-from ..formats.users_code import code_name
-from ..game.sheets.model import Sheet
-from ..game.sheets.pool import Pool
+from ...formats.decoding import read_text
+from ...formats.documents import MAX_BYTES, Document, Place, parse_yaml
+from ...formats.errors import InputError, brief, suggest
+from ...formats.migrations import CONFIG_FORMAT, upgrade_config
+from ...formats.names import ShippedNames, shipped, without_prefix
+from ...formats.paths import exists, user_path
+from ...formats.schema import stated_format
+from ...formats.users_code import code_name
+from ...game.sheets.model import Sheet
+from ...game.sheets.pool import Pool
 
-SHIPPED = Path(__file__).parent.parent / "configs"
+SHIPPED = Path(__file__).parents[2] / "configs"
 _VERSIONED = re.compile(r"(.+)-v(\d+)")
 
 

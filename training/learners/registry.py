@@ -4,9 +4,9 @@ import importlib
 import inspect
 from typing import Any
 
-from ..formats.users_code import find_code
+from ...formats.users_code import find_code
 
-# These are our algorithms, as `module.Class` in `algorithms/`. Each is imported when it is used.
+# These are our algorithms, as `module.Class`. Each is imported when it is used.
 ALGORITHMS = {
     "ppo": "ppo.PPO",
     "td": "td.TD",
@@ -22,11 +22,11 @@ def learner_class(algorithm: str) -> Any:
     A user's code that cannot be imported gives None too, and building the algorithm reports the
     error. So a benchmark can be planned on a machine that lacks the code's dependencies.
     """
-    from .algorithms.common.learner import Learner
+    from .learner import Learner
 
     if algorithm in ALGORITHMS:
         module, attribute = ALGORITHMS[algorithm].split(".")
-        return getattr(importlib.import_module(f".algorithms.{module}", __package__), attribute)
+        return getattr(importlib.import_module(f".{module}", __package__), attribute)
     try:
         found = find_code(algorithm)
     except Exception:

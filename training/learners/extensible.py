@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ....formats.errors import InputError, brief
-from ....formats.users_code import run_users_code
+from ...formats.errors import InputError, brief
+from ...formats.users_code import run_users_code
 from .attributes import restore_attributes, store_attributes
 from .learner import Metrics, is_built_in
 from .rollout import Rollout

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..formats.documents import Document, Origin, Place, Unquoted, parse_yaml
-from ..formats.errors import InputError, brief
-from .config_files import plain_copy
+from ...formats.documents import Document, Origin, Place, Unquoted, parse_yaml
+from ...formats.errors import InputError, brief
+from .files import plain_copy
 
 Overrides = Iterable[str] | Mapping[str, Any]
 

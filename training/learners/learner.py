@@ -12,17 +12,17 @@ import torch
 from torch import Tensor
 from torch.nn.utils import clip_grads_with_norm_, get_total_norm
 
-from ....agents.base import Agent
-from ....agents.contracts import Task
-from ....agents.loading import from_weights
-from ....formats.errors import InputError, warn
-from ....formats.schema import Model
-from ....game.arrays import Ints, Numbers
-from ....game.deals import Stream, draw_keys
-from ....game.setup import GameSetup
-from ....networks.building import build_network
-from ....networks.kinds import Kind, kind_for
-from ....networks.torch_scope import torch_scope
+from ...agents.base import Agent
+from ...agents.contracts import Task
+from ...agents.loading import from_weights
+from ...formats.errors import InputError, warn
+from ...formats.schema import Model
+from ...game.arrays import Ints, Numbers
+from ...game.deals import Stream, draw_keys
+from ...game.setup import GameSetup
+from ...networks.building import build_network
+from ...networks.kinds import Kind, kind_for
+from ...networks.torch_scope import torch_scope
 from .opponents import Opponents
 from .regret import RegretMeter
 from .shards import Shards
@@ -239,7 +239,7 @@ class Learner:
 
 def is_built_in(code: Any) -> bool:
     """Return whether a class or a method is defined among our algorithms, and not by a user."""
-    return code.__module__.startswith(__name__.removesuffix("common.learner"))
+    return code.__module__.startswith(__name__.removesuffix("learner"))
 
 
 def mean_metrics(logs: Iterable[Mapping[str, float]]) -> dict[str, float]:

@@ -13,8 +13,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ....game.state import States
-from ....game.threads import thread_pool
+from ...game.state import States
+from ...game.threads import thread_pool
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

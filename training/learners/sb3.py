@@ -19,9 +19,9 @@ from ...formats.schema import FieldError
 from ...networks.kinds import Kind, kind_for
 from ...networks.policy.plain import PlainNetwork
 from ...networks.torch_scope import torch_scope
-from .common import settings as types
-from .common.learner import Diverged, Metrics, reward_scale
-from .common.one_seat import OneSeatLearner
+from . import settings as types
+from .learner import Diverged, Metrics, reward_scale
+from .one_seat import OneSeatLearner
 
 LOGGED = ("policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction")
 

@@ -21,10 +21,10 @@ from ...formats.schema import Whole
 from ...game.arrays import Bools, Floats
 from ...game.setup import GameSetup
 from ...game.state import States
-from .common import settings as types
-from .common.learner import Diverged, Metrics, mean_metrics, reward_scale
-from .common.rollout import stack_steps
-from .common.stepping import SteppingLearner
+from . import settings as types
+from .learner import Diverged, Metrics, mean_metrics, reward_scale
+from .rollout import stack_steps
+from .stepping import SteppingLearner
 
 
 class SearchedMoves(NamedTuple):

@@ -4,10 +4,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, JsonValue, model_validator
 
-from ....formats.errors import one_of
-from ....formats.schema import FieldError, Model, Whole
-from ....formats.users_code import names_code
-from ....networks.kinds import MAX_LAYERS, MAX_WIDTH, POLICY_NAMES
+from ...formats.errors import one_of
+from ...formats.schema import FieldError, Model, Whole
+from ...formats.users_code import names_code
+from ...networks.kinds import MAX_LAYERS, MAX_WIDTH, POLICY_NAMES
 
 MAX_BATCH = 1 << 20  # A learner holds at most this many steps at once.
 

@@ -1,1 +1,0 @@
-"""Each module of this package holds one of our learners."""

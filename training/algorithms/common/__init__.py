@@ -1,1 +1,0 @@
-"""This package holds the parts that several learners share."""

@@ -1,0 +1,1 @@
+"""Read a config, apply its overrides, and resolve the names in it."""

@@ -1,0 +1,1 @@
+"""The base class `Learner`, its parts, and a file for each algorithm."""
