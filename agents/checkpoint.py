@@ -1,10 +1,11 @@
 """The checkpoint file: safetensors with a JSON header. Reading one never runs code."""
 
 import json
+import sys
 import zipfile
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -14,7 +15,8 @@ import safetensors.numpy
 from pydantic import Field, JsonValue
 
 from ..formats.documents import Document
-from ..formats.errors import InputError
+from ..formats.errors import InputError, warn
+from ..formats.file_kinds import CHECKPOINT, RUN, naming_other_kinds
 from ..formats.migrations import (
     upgrade_checkpoint_header,
     upgrade_checkpoint_state,
@@ -22,6 +24,9 @@ from ..formats.migrations import (
 )
 from ..formats.paths import exists
 from ..formats.schema import Format, Model, Whole, validate
+from ..formats.shared_code import code_differences, code_hashes, has_file
+from ..formats.source_files import module_hash
+from ..formats.users_code import find_code, is_given_as_object, names_code
 from ..formats.writing import write_atomically
 from ..game.arrays import Bools, Numbers
 from ..game.setup import GameSetup
@@ -57,6 +62,8 @@ class Checkpoint:
         checked_on: The sheets of the run's checks, if they differ from those of `setup`.
         version: The version of the observations that the run's algorithm was given.
         earlier_sheets: The `trained_on` of the checkpoint that the run started from.
+        code_hashes: The hashes of the user's `code` when the run wrote the file. A file without
+            such code, or from an earlier release, has none.
     """
 
     setup: GameSetup
@@ -68,6 +75,7 @@ class Checkpoint:
     checked_on: Sheets | None = None
     version: int = 0
     earlier_sheets: tuple[Sheets, ...] = ()
+    code_hashes: dict[str, str] | None = None
 
     @property
     def any_sheet(self) -> bool:
@@ -94,6 +102,11 @@ class Checkpoint:
     def has_seen(self, sheets: Sheets) -> Bools:
         """Return, for each of these sheets, whether a sheet of `trained_on` has the same rules."""
         return seen_among(self.trained_on, sheets)
+
+    def warn_of_other_code(self) -> None:
+        """Warn if `code` is not what it was in training. This imports it, so allow it first."""
+        if self.code_hashes and (changes := code_differences(self.code_hashes, _hashes(self.code))):
+            warn(f"{self.source} plays with other code than it was trained with: {changes[0]}")
 
     def require(self, setup: GameSetup) -> None:
         """Raise an `InputError` unless the agent can play these sheets with this many players."""
@@ -122,7 +135,7 @@ class _Sheets(Model):
 
 
 class _Header(Model):
-    """The JSON header, with the contents of the array `sheets` put in."""
+    """The JSON header, with the contents of the arrays `sheets` and `code` put in."""
 
     newest_format = FORMAT
 
@@ -133,12 +146,28 @@ class _Header(Model):
     algorithm: str
     step: Whole
     network: _Network | None
+    code: dict[str, str] | None = None
     state: Any
 
 
 def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     """Write a checkpoint. If that fails, the file that was there before is left whole."""
+    name = checkpoint.code
+    is_loaded = names_code(name) and (is_given_as_object(name) or name.split(":")[0] in sys.modules)
+    if is_loaded and checkpoint.code_hashes is None:
+        checkpoint = replace(checkpoint, code_hashes=_hashes(name))
     write_atomically(path, checkpoint_bytes(checkpoint))
+
+
+def _hashes(name: str) -> dict[str, str]:
+    """Return the hashes of the code that this process runs, even if its file was edited since."""
+    hashes = code_hashes([name])
+    return hashes | {name: _first_hash(name, find_code(name))} if has_file(name) else hashes
+
+
+@cache
+def _first_hash(name: str, loaded: object) -> str:
+    return module_hash(name.partition(":")[0])
 
 
 def checkpoint_bytes(checkpoint: Checkpoint) -> bytes:
@@ -149,6 +178,8 @@ def checkpoint_bytes(checkpoint: Checkpoint) -> bytes:
         state, arrays["state"] = _STATE_IS_AN_ARRAY, np.frombuffer(text.encode(), np.uint8)
     sheets = checkpoint.setup.source, checkpoint.checked_on, checkpoint.earlier_sheets
     arrays["sheets"] = _sheets_array(*sheets)
+    if checkpoint.code_hashes:
+        arrays["code"] = np.frombuffer(json.dumps(checkpoint.code_hashes).encode(), np.uint8)
     header = {
         "format": FORMAT,
         "environment": f"EchtSpitze-v{checkpoint.version}",
@@ -191,6 +222,11 @@ def read_checkpoint(path: Path, with_state: bool = False) -> Checkpoint:
 
     The state is left on disk, unless `with_state` is set or the checkpoint has no weights.
     """
+    with naming_other_kinds(path, CHECKPOINT, RUN):
+        return _open(path, with_state)
+
+
+def _open(path: Path, with_state: bool) -> Checkpoint:
     if path.is_dir():
         path = path / (BEST if (path / BEST).exists() else LATEST)
     if not path.is_file():
@@ -238,6 +274,7 @@ def _read(file: safetensors.safe_open, path: Path, with_state: bool) -> Checkpoi
         checked_on=None if sheets.checks is None else load_sheets(sheets.checks, files=False),
         version=int(header.environment[-1]),
         earlier_sheets=tuple(load_sheets(each, files=False) for each in sheets.earlier),
+        code_hashes=header.code,
     )
 
 
@@ -246,8 +283,7 @@ def _read_header(file: safetensors.safe_open) -> tuple[_Header, bool]:
     if HEADER not in (file.metadata() or {}):
         raise InputError("this safetensors file was not written by echt-spitze")
     header = json.loads(file.metadata()[HEADER])
-    if "sheets" in file.keys():  # noqa: SIM118
-        header["sheets"] = _json_array(file, "sheets")
+    header |= {name: _json_array(file, name) for name in {"sheets", "code"} & {*file.keys()}}
     if is_old := header["format"] == 1:
         header = upgrade_checkpoint_header(header)
     return validate(_Header, Document(header, "header")), is_old

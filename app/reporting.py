@@ -1,4 +1,4 @@
-"""This module decides how every command shows errors and warnings, and how Ctrl-C ends it."""
+"""How every command shows errors and warnings, and how Ctrl-C ends it."""
 
 import io
 import os

@@ -15,12 +15,12 @@ from typing import Any
 
 from echt_spitze.formats.schema import Model
 from echt_spitze.training.benchmarking import protocols
-from echt_spitze.training.benchmarking.folder import read_outcomes, read_plan
-from echt_spitze.training.benchmarking.outcome import Outcome
-from echt_spitze.training.benchmarking.plan import BenchmarkPlan, Job
+from echt_spitze.training.experiments.benchmark.folder import read_outcomes, read_plan
+from echt_spitze.training.experiments.scoring.outcomes import Outcome
+from echt_spitze.training.experiments.benchmark.manifest import BenchmarkPlan, Job
 from echt_spitze.training.benchmarking.protocols import Protocol, PublishedJob
-from echt_spitze.training.benchmarking.published import PublishedEntry
-from echt_spitze.training.benchmarking.tables import run_settings
+from echt_spitze.training.experiments.benchmark.published import PublishedEntry
+from echt_spitze.training.experiments.report.tables import run_settings
 from echt_spitze.training.experiments.storage import read_json, write_files
 
 DECIMALS = 6

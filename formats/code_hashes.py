@@ -1,173 +1,254 @@
-"""This module hashes a user's code, to show whether it has changed since a result was stored.
+"""Hash code and data as they are in memory.
 
-A module with a file is hashed by its source. A class from a notebook has no file, so it is hashed
-by its bytecode and by the values that it refers to.
+Code that can be imported counts by its name and by the source of the user's files. Other code,
+such as a notebook's, counts by its instructions and by all that it refers to.
 """
 
-import ast
 import dis
-import hashlib
 import inspect
 import sys
-from argparse import Namespace
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import partial
-from importlib.machinery import ModuleSpec, PathFinder
-from importlib.util import resolve_name
-from pathlib import Path
-from types import CodeType, FunctionType, ModuleType, SimpleNamespace
-from typing import Any
+from functools import cache, cached_property, reduce
+from itertools import pairwise
+from pathlib import PurePath
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-_OUR_PACKAGE = __name__.partition(".")[0]
-_LIBRARY_FOLDERS = ("site-packages", "dist-packages")
+from .source_files import digest, is_library, is_users_file, module_hash
+
+# These instructions depend on the layout of the lines, or on what else stands in the same cell.
+_LAYOUT = {"NOP", "RESUME", "EXTENDED_ARG", "PUSH_NULL", "PRECALL", "NOT_TAKEN"}
+_JUMPS = {*dis.hasjrel, *dis.hasjabs}
 
 
-def module_spec(module: str) -> ModuleSpec | None:
-    """Return where a new process would import `module` from, without importing anything."""
-    top, *inner = module.split(".")
-    if top in ("", "__main__"):
-        return None
-    installed = filter(None, (finder.find_spec(top, None) for finder in sys.meta_path))
-    spec = next(installed, None) or PathFinder.find_spec(top, [str(Path.cwd())])
-    for part in inner:
-        folders = list(spec.submodule_search_locations or ()) if spec else []
-        spec = PathFinder.find_spec(part, folders)
-    return spec
+class Variable(NamedTuple):
+    """A global of one of the user's modules, or an attribute of a class in one.
 
-
-def module_hash(module: str) -> str:
-    """Return a hash of a module's source, and of the user's own modules that it imports."""
-    sources: dict[str, bytes] = {}
-    waiting = [module]
-    for name in waiting:
-        path = _source_file(name)
-        if path and name not in sources and (name == module or _is_users_own(name)):
-            sources[name] = path.read_bytes().replace(b"\r\n", b"\n")
-            package = name if path.stem == "__init__" else name.rpartition(".")[0]
-            waiting += _imports(sources[name], package)
-    return _hash(sorted(sources.items()))
-
-
-def object_hash(code: object) -> str:
-    """Return a hash of a class or function, and of the user's code and data that it refers to.
-
-    The hash is the same in every process of one Python version. Comments and line numbers do not
-    change it.
+    Attributes:
+        module: The module's name.
+        path: The dotted name inside the module.
+        value: What it holds.
+        hash: The hash of the value.
+        is_definition: Whether it holds the class or function that the file defines there.
     """
-    return _hash(_Describer(getattr(code, "__module__", "")).describe(code))
+
+    module: str
+    path: str
+    value: Any
+    hash: str
+    is_definition: bool
 
 
-def _hash(description: object) -> str:
-    return hashlib.sha256(repr(description).encode()).hexdigest()
+class CodeHasher:
+    """Hashes values, and collects the user's code that it meets on the way.
 
+    A hash is the same in every process of one Python version. Comments and line numbers do not
+    change it.
 
-def _source_file(module: str) -> Path | None:
-    spec = module_spec(module)
-    return Path(spec.origin) if spec and spec.origin and Path(spec.origin).is_file() else None
+    Attributes:
+        met: The user's classes and functions among all that was hashed.
+    """
 
+    def __init__(self) -> None:
+        self.met: list[Any] = []
+        self._hashes: dict[int, tuple[Any, str]] = {}  # Holding a value keeps its id in use.
+        self._is_library, self._is_users_file = cache(is_library), cache(is_users_file)
+        self._module_hash = cache(module_hash)
 
-def _is_users_own(module: str) -> bool:
-    """Return whether a module has a file that belongs neither to Python nor to a library."""
-    top = module.partition(".")[0]
-    if top == _OUR_PACKAGE or top in sys.stdlib_module_names:
-        return False
-    path = _source_file(module)
-    return path is not None and not any(part in _LIBRARY_FOLDERS for part in path.parts)
+    def hash(self, value: Any) -> str:
+        return digest(self._describe(value))
 
+    def variables(self, code: Any) -> list[Variable]:
+        """Return the variables in the user's modules that `code` can read, directly or not."""
+        self.hash(code)
+        found: dict[tuple[str, str], Variable] = {}
+        for each in self.met:  # Hashing a variable adds the code in it to this list.
+            is_own = self._is_in_file(each)
+            for module, path, value in [
+                *([(each.__module__, each.__qualname__, each)] if is_own else []),
+                *self._read_by(each),
+            ]:
+                if (module, path) not in found:
+                    found[module, path] = self.variable(module, path, value)
+        return list(found.values())
 
-def _imports(source: bytes, package: str) -> Iterator[str]:
-    """Yield every name in the import statements of `source` that could be a module."""
-    with suppress(SyntaxError, ValueError, ImportError):  # Importing the module reports these.
-        for node in ast.walk(ast.parse(source)):
-            if isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield (base := resolve_name("." * node.level + (node.module or ""), package))
-                yield from (f"{base}.{alias.name}" for alias in node.names)
+    def variable(self, module: str, path: str, value: Any) -> Variable:
+        """Return a variable with its hash. That of a definition covers the instructions."""
+        inner = _unwrapped(value)
+        home = getattr(inner, "__module__", None), getattr(inner, "__qualname__", None)
+        if not (_is_code(inner) and home == (module, path)):
+            return Variable(module, path, value, self.hash(value), False)
+        self.hash(inner)
+        if inspect.isclass(inner):
+            body = [self._describe(inner.__bases__), sorted(_members(inner))]
+        else:
+            body = self._body(inner)
+        return Variable(module, path, value, digest(body), True)
 
+    def _read_by(self, code: Any) -> Iterator[tuple[str, str, Any]]:
+        """Yield the module, path and value of each variable that a class or function reads."""
+        if inspect.isclass(code):
+            for name, member in _members(code).items() if self._is_in_file(code) else ():
+                if not (issubclass(code, BaseModel) and name.startswith(("model_", "_"))):
+                    yield code.__module__, f"{code.__qualname__}.{name}", member
+            return
+        home, used = code.__globals__.get("__name__", ""), _globals(code)
+        if self._is_users_file(home):
+            yield from ((home, name, value) for name, value in used.items())
+        names = {name for each in _nested(code.__code__) for name in each.co_names}
+        package = code.__globals__.get("__package__")
+        imported = (sys.modules.get(full) for n in names for full in (n, f"{package}.{n}"))
+        modules = [*used.values(), *imported]
+        for index, module in enumerate(modules):
+            is_new = isinstance(module, ModuleType) and all(
+                module is not m for m in modules[:index]
+            )
+            if is_new and self._is_users_file(module.__name__):
+                for name in sorted(names & vars(module).keys()):
+                    if not name.startswith("__"):
+                        modules.append(value := vars(module)[name])
+                        yield module.__name__, name, value
 
-class _Describer:
-    """This class turns code and data into nested lists whose `repr` holds no memory addresses."""
+    def _is_in_file(self, code: Any) -> bool:
+        """Return whether a class or function can be imported from one of the user's files."""
+        module = str(code.__module__)
+        return self._is_users_file(module) and _unwrapped(lookup(module, code.__qualname__)) is code
 
-    def __init__(self, home: str) -> None:
-        self.homes = {home, "__main__"}  # Code from other modules is described by its name.
-        self.seen: dict[int, object] = {}
-
-    def describe(self, value: Any) -> object:
-        if value is None or isinstance(value, bool | int | float | complex | str | bytes | range):
+    def _describe(self, value: Any) -> object:
+        """Turn a value into nested lists whose `repr` holds no memory address."""
+        if value is None or type(value) in (bool, int, float, complex, str, bytes, range):
             return value
-        if isinstance(value, Path):
-            return str(value)
-        if isinstance(value, tuple):
-            return [self.describe(item) for item in value]
-        if isinstance(value, set | frozenset):
-            return sorted(repr(self.describe(item)) for item in value)
-        if id(value) in self.seen:
-            return "seen before"
-        self.seen[id(value)] = value  # Holding the value stops Python from reusing its id.
-        return self._contents(value)
+        if id(value) not in self._hashes:
+            self._hashes[id(value)] = value, "a cycle"
+            self._hashes[id(value)] = value, digest(self._contents(value))
+        return [self._hashes[id(value)][1]]
 
     def _contents(self, value: Any) -> object:
         if isinstance(value, ModuleType):
-            return _module(value.__name__)
-        if inspect.isclass(value) or inspect.isfunction(value):
-            if value.__module__ not in self.homes:
-                wrapped = getattr(value, "__wrapped__", None)
-                return [_module(str(value.__module__)), value.__qualname__, self.describe(wrapped)]
-            return self._class(value) if inspect.isclass(value) else self._function(value)
+            return self._module(value.__name__)
+        if _is_code(value):
+            return self._code(value)
         if isinstance(value, CodeType):
-            return [value.co_code, value.co_names, self.describe(value.co_consts)]
-        return [self.describe(type(value)), self.describe(tuple(self._parts(value)))]
+            return self._instructions(value)
+        if isinstance(value, set | frozenset):
+            return sorted(map(self.hash, value))
+        return [self._describe(part) for part in (type(value), *_parts(value))]
 
-    def _parts(self, value: Any) -> Any:
-        """Return what an instance holds. Of a library's other objects, only the type counts."""
-        if isinstance(value, Mapping):
-            return value.items()
-        if isinstance(value, list):
-            return value
-        if isinstance(value, partial):
-            return value.func, value.args, value.keywords
-        if isinstance(value, property):
-            return value.fget, value.fset
-        if hasattr(type(value), "tolist"):
-            return [value.tolist()]
-        if type(value).__module__ in self.homes or isinstance(value, Namespace | SimpleNamespace):
-            return getattr(value, "__dict__", {}).items()
-        return [getattr(value, "__wrapped__", None) or getattr(value, "func", None)]
+    def _module(self, name: str) -> object:
+        return [name, self._module_hash(name) if self._is_users_file(name) else None]
 
-    def _class(self, cls: type) -> object:
-        members = {
-            name: member
-            for name, member in vars(cls).items()
-            if (inspect.isfunction(member) or not name.startswith("__"))
-            # From Python 3.14, a function holds the annotations, and it refers to line numbers.
-            and not name.startswith("__annotate")
-        }
-        if issubclass(cls, BaseModel):
-            fields = cls.model_fields.items()
+    def _code(self, code: Any) -> object:
+        module, is_class = str(code.__module__), inspect.isclass(code)
+        if self._is_library(module):
+            if is_class or "<" not in code.__qualname__:
+                return [module, code.__qualname__]
+            return self._body(code)
+        self.met.append(code)
+        if self._is_in_file(code):
+            return [self._module(module), code.__qualname__]
+        if not is_class:
+            return [self._body(code), self._describe(_globals(code))]
+        members = _members(code)
+        if issubclass(code, BaseModel):
+            fields = code.model_fields.items()
             members |= {name: (field.default, field.default_factory) for name, field in fields}
-        return [cls.__name__, self.describe(cls.__bases__), self.describe(members)]
+        return [code.__name__, self._describe(code.__bases__), self._describe(members)]
 
-    def _function(self, function: FunctionType) -> object:
-        names = sorted(set(_global_names(function.__code__)) & function.__globals__.keys())
-        used = [function.__globals__[name] for name in names]
+    def _body(self, function: FunctionType) -> list[object]:
+        cells = []
         for cell in function.__closure__ or ():
             with suppress(ValueError):  # A variable of the closure may have no value yet.
-                used.append(cell.cell_contents)
-        defaults = function.__defaults__, function.__kwdefaults__
-        return self.describe((function.__code__, defaults, used))
+                cells.append(cell.cell_contents)
+        parts = function.__code__, function.__defaults__, function.__kwdefaults__, cells
+        return [*map(self._describe, parts)]
+
+    def _instructions(self, code: CodeType) -> object:
+        bytecode: Any = dis.Bytecode(code)
+        kept = [
+            each
+            for each, following in pairwise([*bytecode, None])
+            if each.opname not in _LAYOUT and getattr(following, "argval", 0) != "__firstlineno__"
+        ]
+        offsets, described = [each.offset for each in kept], []
+        for each in kept:
+            argument = code.co_consts[each.arg] if each.opcode in dis.hasconst else each.argval
+            argument = bisect_left(offsets, argument) if each.opcode in _JUMPS else argument
+            described.append((each.opname.replace("METHOD", "ATTR"), self._describe(argument)))
+        handlers = [[bisect_left(offsets, at) for at in e[:3]] for e in bytecode.exception_entries]
+        return [code.co_varnames, code.co_argcount, described, handlers]
 
 
-def _module(name: str) -> object:
-    return module_hash(name) if _is_users_own(name) else name.partition(".")[0]
+def object_hash(code: object) -> str:
+    """Return a hash of a class or function, and of all that it refers to."""
+    return CodeHasher().hash(code)
 
 
-def _global_names(code: CodeType) -> Iterator[str]:
-    """Yield the names of the global variables that `code` and the functions inside it read."""
-    yield from (each.argval for each in dis.get_instructions(code) if each.opname == "LOAD_GLOBAL")
+def lookup(module: str, path: str) -> Any:
+    """Return what a loaded module holds under a dotted name, or None. Nothing is imported."""
+
+    def inside(owner: Any, name: str) -> Any:
+        return getattr(owner, "__dict__", {}).get(name)
+
+    return reduce(inside, path.split("."), sys.modules.get(module))
+
+
+def _is_code(value: Any) -> bool:
+    return inspect.isclass(value) or inspect.isfunction(value)
+
+
+def _unwrapped(value: Any) -> Any:
+    return value.__func__ if isinstance(value, staticmethod | classmethod) else value
+
+
+def _parts(value: Any) -> Any:
+    """Return what an instance holds. Of one that cannot be pickled, only the type counts."""
+    if isinstance(value, Mapping):
+        return [*value.items(), getattr(value, "default_factory", None)]
+    if isinstance(value, list | tuple):
+        return value
+    if isinstance(value, PurePath):
+        return [str(value)]
+    if isinstance(value, property):
+        return value.fget, value.fset
+    if isinstance(value, cached_property):
+        return [value.func]
+    if isinstance(value, MethodType):
+        return value.__func__, value.__self__
+    with suppress(Exception):  # A library's object may raise anything.
+        if hasattr(type(value), "tolist"):
+            return str(getattr(value, "dtype", "")), digest(value.tolist())
+        if wrapped := getattr(value, "__wrapped__", None):
+            return [wrapped]
+        if isinstance(reduced := value.__reduce_ex__(4), str):
+            return getattr(value, "__module__", None), reduced
+        return [list(part) if isinstance(part, Iterator) else part for part in reduced]
+    return []
+
+
+def _members(cls: type) -> dict[str, Any]:
+    return {
+        name: member
+        for name, member in vars(cls).items()
+        if (inspect.isfunction(member) or not name.startswith(("__", "_abc_")))
+        # From Python 3.14, a function holds the annotations, and it refers to line numbers.
+        and not name.startswith("__annotate")
+    }
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _global_names(constant)
+            yield from _nested(constant)
+
+
+def _globals(function: FunctionType) -> dict[str, Any]:
+    """Return the global variables that a function and the functions inside it read."""
+    instructions = (each for code in _nested(function.__code__) for each in dis.Bytecode(code))
+    names = {each.argval for each in instructions if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+    found = function.__globals__
+    return {name: found[name] for name in sorted(names & found.keys()) if name[:2] != "__"}

@@ -1,4 +1,4 @@
-"""This module turns rows into CSV that is safe to open in a spreadsheet."""
+"""Turn rows into CSV that is safe to open in a spreadsheet."""
 
 import csv
 import io

@@ -1,4 +1,4 @@
-"""This module reads JSON into a `Document`, which has the limits and errors of a YAML file."""
+"""Read JSON into a `Document`, with the limits and errors of a YAML file."""
 
 import json
 from typing import Any

@@ -1,4 +1,4 @@
-"""This module upgrades what older releases stored, so that no other code needs to know the past.
+"""Upgrade what older releases stored, so that no other code needs to know the past.
 
 Each function takes old data and returns new data. The file readers call the functions whose names
 begin with `upgrade`, and `tests/fixtures/` has an old file for each.
@@ -8,6 +8,7 @@ every run folder's config states its format. To change a default, raise `CONFIG_
 function to `_CONFIG_UPGRADES` that writes the old default into configs of the format before.
 """
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -35,7 +36,7 @@ def _keep_adam_for_ppo(config: Data) -> Data:
     return config | {"settings": {"optimiser": "adam"} | settings}
 
 
-# These are the functions that take a config from each format to the next one. The defaults of
+# The functions that take a config from each format to the next one. The defaults of
 # `device` and `checks.opponent` changed in format 2 as well. They need no function, because run
 # folders always stored both keys, and the old defaults were faults that a new run should not keep.
 _CONFIG_UPGRADES: dict[int, list[Callable[[Data], Data]]] = {1: [_keep_adam_for_ppo]}
@@ -114,40 +115,105 @@ def _with_sheet_numbers(learner: Data) -> Data:
 _DEFAULTS_OF_FORMAT_1 = {"settings.optimiser": "adam"}
 
 
-def upgrade_benchmark(plan: Data) -> Data:
+def upgrade_benchmark(manifest: Data) -> Data:
     """Return the data of `benchmark.json` in the newest format."""
-    for number, upgrade in enumerate((_benchmark_1_to_2, _benchmark_2_to_3), 1):
-        plan = upgrade(plan) if plan.get("format") == number else plan
-    return plan
+    for number, upgrade in enumerate((_benchmark_1_to_2, _benchmark_2_to_3, _benchmark_3_to_4), 1):
+        manifest = upgrade(manifest) if manifest.get("format") == number else manifest
+    return manifest
 
 
-def _benchmark_1_to_2(plan: Data) -> Data:
+def _benchmark_1_to_2(manifest: Data) -> Data:
     """Format 2 has hashes in place of a digest, and states what format 1 left to the code.
 
     A benchmark of format 1 counted its seconds on the wall clock, and it was scored on the first
     sheets of each training pool. Its hashes are not known, so they are taken when it is resumed.
     """
-    unhashed = {"code": dict.fromkeys(plan["code"]), "files": None}
+    unhashed = {"code": dict.fromkeys(manifest["code"]), "files": None}
     entries = [
-        entry | unhashed | {"earlier_defaults": _DEFAULTS_OF_FORMAT_1} for entry in plan["entries"]
+        entry | unhashed | {"earlier_defaults": _DEFAULTS_OF_FORMAT_1}
+        for entry in manifest["entries"]
     ]
     tasks = [
         task | {"scored_places": list(range(len(task.get("scored", {}).get("train", []))))}
-        for task in plan["tasks"]
+        for task in manifest["tasks"]
     ]
-    kept = {key: value for key, value in plan.items() if key not in ("digest", "code")}
+    kept = {key: value for key, value in manifest.items() if key not in ("digest", "code")}
     return kept | {"format": 2, "clock": "wall", "entries": entries, "tasks": tasks}
 
 
-def _benchmark_2_to_3(plan: Data) -> Data:
+def _benchmark_2_to_3(manifest: Data) -> Data:
     """Format 3 states each task's scale. Before, a result with rivals was the wins over greedy."""
     tasks = [
         task
         | {"metric": "score" if task["players"] == 1 else "win_rate_greedy"}
         | {"tops": dict.fromkeys(["train", "test"] if task.get("test") else ["train"], task["top"])}
-        for task in plan["tasks"]
+        for task in manifest["tasks"]
     ]
-    return plan | {"format": 3, "tasks": tasks}
+    return manifest | {"format": 3, "tasks": tasks}
+
+
+def _benchmark_3_to_4(manifest: Data) -> Data:
+    """Format 4 has a hash of our own source, and hashes a notebook's code in another way."""
+    entries = [entry | {"code": _comparable_hashes(entry["code"])} for entry in manifest["entries"]]
+    return manifest | {"format": 4, "entries": entries}
+
+
+def _comparable_hashes(code: Data) -> Data:
+    """Forget the hashes of code without a file. They are taken again when the work is resumed."""
+    in_memory = re.compile(r"__main__:.+|.+_[0-9a-f]{8}")
+    return {name: None if in_memory.fullmatch(name) else each for name, each in code.items()}
+
+
+# The published results of release 0.2.0 lack the number of weights. Each entry has a number for
+# each task of its protocol, which the tests check against the networks.
+_PUBLISHED_WEIGHTS: dict[str, list[int]] = {}
+
+
+def upgrade_outcome(outcome: Data, settings: Data) -> Data:
+    """Return the data of a benchmark's `result.json` in the newest format.
+
+    Format 1 left the run's versions and config, which are its `settings`, in the run's folder.
+    Each of our learners that had no key for its optimiser used Adam. A subclass of ours is known by
+    its `Settings`, and any other algorithm counted its own steps.
+    """
+    if outcome.get("format", 1) != 1:
+        return outcome
+    ours = {"config.settings.games", "config.settings.minibatch", "config.settings.learning_rate"}
+    algorithm = settings.get("config.algorithm")
+    is_learner = bool(algorithm) and (not names_code(str(algorithm)) or ours <= settings.keys())
+    return outcome | {
+        "format": 2,
+        "settings": settings,
+        "self_counted": bool(algorithm) and not is_learner,
+        "optimiser": settings.get("config.settings.optimiser", "adam") if is_learner else None,
+    }
+
+
+def upgrade_published_entry(published: Data) -> Data:
+    """Return the data of a published entry with its outcomes in the newest format."""
+    if published.get("format", 1) != 1:
+        return published
+    weights, runs = _PUBLISHED_WEIGHTS.get(published["entry"]["label"]), []
+    for run in published["runs"]:
+        outcome = upgrade_outcome(run["outcome"], published["settings"] | run.get("settings", {}))
+        counted = {"weights": weights[run["task"]]} if weights else {}
+        runs.append(run | {"outcome": counted | outcome})
+    return published | {"format": 2, "runs": runs}
+
+
+# Tuning folders
+
+
+def upgrade_tuning(manifest: Data) -> Data:
+    """Return the data of `tuning.json` in the newest format.
+
+    Format 1 held the tuning file itself, and the absolute path of the folder that it was in.
+    """
+    if manifest.get("format", 1) != 1:
+        return manifest
+    rest = {key: value for key, value in manifest.items() if key not in ("config", "config_folder")}
+    outside = {"data": manifest["config"], "folder": manifest["config_folder"]}
+    return rest | {"format": 2, "code": _comparable_hashes(rest["code"]), "outside_config": outside}
 
 
 # Minari datasets

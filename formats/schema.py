@@ -1,4 +1,4 @@
-"""This module checks a document against a pydantic model, and words the errors plainly."""
+"""Check a document against a pydantic model, and word the errors plainly."""
 
 import re
 from decimal import Decimal
@@ -8,10 +8,11 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from .documents import Document, Place, Unquoted
 from .errors import brief, suggest, warn
+from .file_kinds import TRAINING_CONFIG, kind_of_data, misplaced
 from .yaml_repairs import may_have_digit_groups, without_digit_groups
 
 _NUMBER = re.compile(r"[+-]?(\d+(_\d+)*\.?\d*|\.\d+)([eE][+-]?\d{1,2})?")
-# These phrases replace the pydantic messages that speak of Python's types.
+# In place of pydantic's messages that speak of Python's types.
 _WANTED = {
     **dict.fromkeys(("model_type", "dict_type"), "lines of `key: value`"),
     **dict.fromkeys(("list_type", "tuple_type"), "a list in [brackets]"),
@@ -21,7 +22,7 @@ _WANTED = {
 
 
 class FieldError(ValueError):
-    """A validator raises this error to point at a place inside the value that it checks."""
+    """A validator's error about a place inside the value that it checks."""
 
     def __init__(self, cause: str, *place: str | int) -> None:
         super().__init__(cause)
@@ -29,7 +30,7 @@ class FieldError(ValueError):
 
 
 class Model(BaseModel):
-    """This model is immutable. It refuses an unknown key, and suggests the nearest valid one.
+    """An immutable model that refuses an unknown key, and suggests the nearest valid one.
 
     A model with a `format` field accepts the format versions from 1 to `newest_format`.
     """
@@ -76,7 +77,9 @@ def _check_format(value: Any, newest: int) -> int:
 
 
 def stated_format(document: Document, newest: int) -> int:
-    """Return the format version that a document states, or `newest` if it states none."""
+    """Return the format version that a training config states, or `newest` if it states none."""
+    if (kind := kind_of_data(document.data)) and kind != TRAINING_CONFIG:
+        raise misplaced(document.source, kind)
     try:
         return _check_format(document.data.get("format", newest), newest)
     except FieldError as error:
@@ -127,6 +130,9 @@ def validate(model: type[M], document: Document, place: Place = ()) -> M:
     try:
         return model.model_validate(data)
     except ValidationError as error:
+        is_whole_file = not place and "format" in model.model_fields
+        if is_whole_file and (kind := kind_of_data(data, model.model_fields)):
+            raise misplaced(document.source, kind) from None
         first = error.errors()[0]
         inner = getattr(first.get("ctx", {}).get("error"), "place", ())
         raise document.error((*place, *first["loc"], *inner), _cause(first)) from None

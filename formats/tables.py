@@ -1,4 +1,4 @@
-"""This module lays out a table of text for the terminal or for a notebook."""
+"""Lay out a table of text for the terminal or for a notebook."""
 
 import io
 from collections.abc import Sequence
@@ -9,17 +9,19 @@ _UNLIMITED = 1_000_000  # With so wide a console, rich never cuts or folds a lon
 
 
 class Table(NamedTuple):
-    """This class holds a table whose cells are plain text, which is never read as markup.
+    """A table of plain text, which is never read as markup.
 
     Attributes:
         title: A line above the table, or an empty string.
         header: The names of the columns. A table without a header has none.
         rows: The cells of each row. A table without rows is just its title.
+        footnotes: Lines below the table.
     """
 
     title: str
     header: Sequence[str] = ()
     rows: Sequence[Sequence[str]] = ()
+    footnotes: Sequence[str] = ()
 
     def text(self) -> str:
         """Return the title and the table, with aligned columns."""
@@ -32,13 +34,14 @@ class Table(NamedTuple):
             table.add_row(*map(rich.text.Text, row))
         out = io.StringIO()
         rich.console.Console(file=out, width=_UNLIMITED, force_jupyter=False).print(table)
-        lines = [self.title, *out.getvalue().splitlines()]
+        lines = [self.title, *out.getvalue().splitlines(), *self.footnotes]
         return "\n".join(line.rstrip() for line in lines if line.strip())
 
     def html(self) -> str:
         """Return the title and the table as HTML."""
         rows = [_row("th", self.header), *(_row("td", row) for row in self.rows)]
         table = f"<table>{''.join(rows)}</table>" if self.rows else ""
+        table += "".join(f"<p>{escape(line)}</p>" for line in self.footnotes)
         return f"<p>{escape(self.title)}</p>{table}" if self.title else table
 
 

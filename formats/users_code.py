@@ -1,4 +1,4 @@
-"""This module names, allows, imports and calls a user's own classes and functions.
+"""Name, allow, import and call a user's own classes and functions.
 
 Configs and checkpoints refer to such code by a name of the form `module:attribute`. A class or
 function that the caller passes as an object gets such a name from `code_name`.
@@ -16,12 +16,15 @@ from typing import Any
 
 from .code_hashes import object_hash
 from .errors import InputError, brief, mark_as_users, warn
+from .source_files import is_users_file, module_files, module_hash
 
 Code = str | Callable[..., Any]
-AllowedCode = Code | Iterable[Code]  # This is the type of every `code=` argument.
+AllowedCode = Code | Iterable[Code]  # The type of every `code=` argument.
 
-# These are the objects that the caller has passed in this process, by their names.
+# The objects that the caller has passed in this process, by their names.
 given_objects: dict[str, Callable[..., Any]] = {}
+# The user's modules that `find_code` was the first to import, with their hashes at that time.
+_imported_here: dict[str, str] = {}
 
 
 def names_code(name: str) -> bool:
@@ -47,14 +50,14 @@ def code_name(code: Code) -> str:
     if _already_imported(name) is not code or not names_code(name):
         module = re.sub(r"[^\w.]", "_", str(code.__module__))
         attribute = re.sub(r"\W", "", code.__name__)
-        name = f"{module}:{attribute}_{object_hash(code)[:8]}"
+        name = f"{module}:{attribute}_{object_hash(code)[:10]}"
     given_objects[name] = code
     return name
 
 
 def is_given_as_object(name: str) -> bool:
     """Return whether the caller has passed the code of this name as an object."""
-    return name in given_objects
+    return _given(name) is not None
 
 
 def allowed_names(code: AllowedCode) -> tuple[str, ...]:
@@ -99,19 +102,22 @@ def find_code(name: str) -> Callable[..., Any]:
     The module must be installed or lie in the current folder, unless the caller passed the object.
     If a notebook has defined the name again since then, the newest definition is returned.
     """
-    if is_given_as_object(name):
-        return _already_imported(name) or given_objects[name]
+    if given := _given(name):
+        return _already_imported(name) or given
     module, _, attribute = name.partition(":")
     if not all(module.split(".")):
         raise InputError(f"cannot import {name}: {module} is not the full name of a module")
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
+    before = set(sys.modules) if module not in sys.modules else None
     try:
         imported = run_users_code(name, importlib.import_module, module)
     except ModuleNotFoundError as error:
         if not f"{module}.".startswith(f"{error.name}."):
             raise  # The user's module was found, but it imports another one that is missing.
         raise InputError(f"cannot import {name}: {_shadowing(module) or error}") from None
+    if before is not None and is_users_file(module):
+        _imported_here.update({m: module_hash(m) for m in module_files(module) if m not in before})
     try:
         found: Any = reduce(getattr, attribute.split("."), imported)
     except AttributeError as error:
@@ -124,8 +130,28 @@ def find_code(name: str) -> Callable[..., Any]:
     return found
 
 
+def forget_edited_modules() -> None:
+    """Let `find_code` import again each module that it imported, if the file was edited since."""
+    for module, imported in list(_imported_here.items()):
+        if module_hash(module) != imported:
+            del _imported_here[module]
+            sys.modules.pop(module, None)
+
+
+def _given(name: str) -> Callable[..., Any] | None:
+    """Return the object that the caller passed under this name.
+
+    A name that ends in 8 digits of a hash is from release 0.2.0, whose hashes cannot be made again.
+    It means the newest object with the same name before its hash.
+    """
+    if name in given_objects or not (old := re.fullmatch(r"(.+_)[0-9a-f]{8}", name)):
+        return given_objects.get(name)
+    alike = [code for each, code in given_objects.items() if each[:-10] == old[1]]
+    return alike[-1] if alike else None
+
+
 _NOT_STORED = (
-    "it was defined in a notebook or a script, and code is never stored. "
+    "it was defined in a notebook or a script, which cannot be imported. "
     "Define it again in Python, and pass it as code=[...]"
 )
 

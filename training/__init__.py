@@ -1,11 +1,11 @@
 """This package trains agents, tunes their settings, and compares learning algorithms."""
 
 from .api import train
-from .benchmarking.api import BenchmarkResult, benchmark
+from .experiments.benchmark.api import BenchmarkResult, benchmark
+from .experiments.tuning.api import TuneResult, tune
 from .learners.dqn import DQN
 from .learners.ppo import PPO
 from .results import TrainResult
-from .tuning.api import TuneResult, tune
 
 __all__ = [
     "DQN",

@@ -1,4 +1,4 @@
-"""The command `benchmark` compares algorithms at an equal budget."""
+"""The command `benchmark`."""
 
 import sys
 from pathlib import Path

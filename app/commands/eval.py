@@ -1,4 +1,4 @@
-"""The command `eval` measures one agent."""
+"""The command `eval`."""
 
 import sys
 from contextlib import redirect_stdout
@@ -26,7 +26,7 @@ from ..options import (
 def command(
     agent: Annotated[str, typer.Argument(help=AGENT_HELP)],
     opponent: Annotated[
-        str | None, typer.Argument(help="This agent plays the other seats. The default is greedy.")
+        str | None, typer.Argument(help="The agent in the other seats. The default is greedy.")
     ] = None,
     sheet: Sheets = None,
     players: Players = None,

@@ -1,4 +1,4 @@
-"""The command `tune` searches for the best values of a training config's keys."""
+"""The command `tune`."""
 
 import sys
 from pathlib import Path

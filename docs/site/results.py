@@ -11,11 +11,11 @@ from pathlib import Path
 
 from echt_spitze.evaluation import Estimate
 from echt_spitze.training.benchmarking import protocols
-from echt_spitze.training.benchmarking.figures import draw_figures
-from echt_spitze.training.benchmarking.folder import read_outcomes
-from echt_spitze.training.benchmarking.plan import BenchmarkPlan, PlannedTask
-from echt_spitze.training.benchmarking.published import merged_results, store_published
-from echt_spitze.training.benchmarking.results import Results
+from echt_spitze.training.experiments.report.figures import draw_figures
+from echt_spitze.training.experiments.benchmark.folder import read_outcomes
+from echt_spitze.training.experiments.benchmark.manifest import BenchmarkPlan, PlannedTask
+from echt_spitze.training.experiments.benchmark.published import merged_results, store_published
+from echt_spitze.training.experiments.report.results import Results
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "docs/unseen.md"]

@@ -1,4 +1,4 @@
-"""This module turns whatever a user passes as `sheet` into a `Sheet` or a `Pool`."""
+"""Turn whatever a user passes as `sheet` into a `Sheet` or a `Pool`."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -58,7 +58,7 @@ def sheet_dict(sheet: SheetLike) -> dict[str, Any]:
     """Return one sheet as a new dict, which you can edit and then pass as `sheet`.
 
     Args:
-        sheet: This is the name of a shipped or generated sheet, the path of a file, or a dict.
+        sheet: The name of a shipped or generated sheet, the path of a file, or a dict.
 
     Returns:
         A dict with the keys of a sheet file.

@@ -1,9 +1,10 @@
-"""This module reads sheet files."""
+"""Read sheet files."""
 
 from pathlib import Path
 
 from ...formats.decoding import read_text
 from ...formats.documents import MAX_BYTES, parse_yaml
+from ...formats.file_kinds import SHEET, naming_other_kinds
 from ...formats.schema import validate
 from ...formats.yaml_repairs import protect_grids
 from .model import Sheet
@@ -15,4 +16,5 @@ def parse_sheet(text: str, source: str = "sheet") -> Sheet:
 
 
 def read_sheet(path: Path) -> Sheet:
-    return parse_sheet(read_text(path, MAX_BYTES), str(path))
+    with naming_other_kinds(path, SHEET):
+        return parse_sheet(read_text(path, MAX_BYTES), str(path))

@@ -12,10 +12,10 @@ from echt_spitze.envs import InputError
 from echt_spitze.evaluation import evaluate
 from echt_spitze.training import PPO, BenchmarkResult, benchmark
 from echt_spitze.training.benchmarking import report
-from echt_spitze.training.benchmarking.dispatch import Dispatcher
-from echt_spitze.training.benchmarking.latex import latex_text
-from echt_spitze.training.benchmarking.request import load_benchmark
-from echt_spitze.training.benchmarking.results import bounded_mean
+from echt_spitze.training.experiments.benchmark.schedule import Dispatcher
+from echt_spitze.training.experiments.report.latex import latex_text
+from echt_spitze.training.experiments.benchmark.reading import load_benchmark
+from echt_spitze.training.experiments.report.results import bounded_mean
 from helpers import TINY_BENCHMARK, csv_rows, wait_for, without_times
 
 LABEL = "=<script>td</script> $x$"

@@ -13,7 +13,7 @@ from echt_spitze.agents import load_agent
 from echt_spitze.agents.checkpoint import LATEST, read_checkpoint
 from echt_spitze.envs import InputError
 from echt_spitze.training import benchmark
-from echt_spitze.training.benchmarking.cluster import _unpack
+from echt_spitze.training.experiments.cluster import _unpack
 from echt_spitze.training.runs import loop
 from echt_spitze.training.runs.metrics import EVENTS
 from helpers import TINY_BENCHMARK, csv_rows, wait_for, without_times

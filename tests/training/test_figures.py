@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from echt_spitze.training.benchmarking.panels import MarkerAxis, panels, styled
+from echt_spitze.training.experiments.report.panels import MarkerAxis, panels, styled
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from echt_spitze.game.sheets.geometry import SPACES, position_of
 from echt_spitze.training import BenchmarkResult, benchmark
 from echt_spitze.training.benchmarking import protocols, report
 from echt_spitze.training.benchmarking.planning import make_plan
-from echt_spitze.training.benchmarking.request import load_benchmark
+from echt_spitze.training.experiments.benchmark.reading import load_benchmark
 from echt_spitze.training.config.files import shipped_configs
 from echt_spitze.training.config.resolving import load_config
 from echt_spitze.training.experiments.identity import dotted

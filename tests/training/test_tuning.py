@@ -61,7 +61,7 @@ def without_times(result):
 
 @pytest.fixture
 def quickly(without_workers, monkeypatch):
-    monkeypatch.setattr("echt_spitze.training.tuning.plot.plot_trials", lambda *_: b"")
+    monkeypatch.setattr("echt_spitze.training.experiments.tuning.plot.plot_trials", lambda *_: b"")
 
 
 def test_the_command_writes_a_config_that_trains_to_the_best_trials_score(command, tmp_path):

@@ -13,7 +13,7 @@ from echt_spitze.game.setup import GameSetup
 from echt_spitze.training import BenchmarkResult, benchmark
 from echt_spitze.training.benchmarking import report, scoring
 from echt_spitze.training.benchmarking.planning import make_plan
-from echt_spitze.training.benchmarking.request import load_benchmark
+from echt_spitze.training.experiments.benchmark.reading import load_benchmark
 from helpers import ROOT, TINY_BENCHMARK, csv_rows, tiny_run
 
 SHORT = [sheet_dict(f"mini@{n}") | {"solo_rounds": 3} for n in range(5)]

@@ -11,6 +11,12 @@ from typing import Any
 from ...formats.decoding import read_text
 from ...formats.documents import MAX_BYTES, Document, Place, parse_yaml
 from ...formats.errors import InputError, brief, suggest
+from ...formats.file_kinds import (
+    BENCHMARK_CONFIG,
+    TRAINING_CONFIG,
+    TUNING_CONFIG,
+    naming_other_kinds,
+)
 from ...formats.migrations import CONFIG_FORMAT, upgrade_config
 from ...formats.names import ShippedNames, shipped, without_prefix
 from ...formats.paths import exists, user_path
@@ -106,9 +112,10 @@ def _fill_in(document: Document, base: Document, place: Place = ()) -> None:
 
 
 def _read_file(path: Path, source: str, is_supplied: bool) -> tuple[Document, Path]:
-    document = parse_yaml(read_text(path, MAX_BYTES), source)
-    if not isinstance(document.data, dict):
-        raise document.error((), "a config must be lines of `key: value`")
+    with naming_other_kinds(path, TRAINING_CONFIG, BENCHMARK_CONFIG, TUNING_CONFIG):
+        document = parse_yaml(read_text(path, MAX_BYTES), source)
+        if not isinstance(document.data, dict):
+            raise document.error((), "a config must be lines of `key: value`")
     origins = document.origins.items()
     document.origins = {place: each._replace(is_supplied=is_supplied) for place, each in origins}
     return document, path.parent

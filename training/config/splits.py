@@ -1,15 +1,19 @@
 """This module chooses a run's sheets for training and for evaluation, and keeps test sheets out."""
 
 import re
+from collections import defaultdict
+from functools import cache
+from itertools import product
 
+from ...agents.seen_sheets import seen_among
 from ...formats.documents import Document, Place
 from ...formats.errors import InputError, warn
 from ...game.observations.versions import chosen_version
 from ...game.setup import GameSetup
-from ...game.sheets.families import TEST, VALID
+from ...game.sheets.families import FAMILIES, HELD_OUT, TEST, VALID, bubble_board
 from ...game.sheets.loading import Sheets, load_sheets
 from ...game.sheets.model import Sheet
-from ...game.sheets.names import Generated
+from ...game.sheets.names import Generated, shipped_sheet
 from ...game.sheets.pool import Pool
 from .model import Config
 
@@ -47,10 +51,23 @@ def has_test_sheets(sheets: Sheets) -> bool:
 
 
 def _is_test(part: Sheet | Generated) -> bool:
-    """Return whether a part of a pool has test sheets. A saved file is recognised by its name."""
+    """Return whether a part of a pool has test sheets. A file is known by its name or rules."""
     if isinstance(part, Generated):
         return part.split == TEST
-    return re.search(r"@test\d+$", part.name) is not None
+    if re.search(r"@test\d+$", part.name):
+        return True
+    alike = _test_sheets_by_layout().get((part.size, part.board("(")))
+    return bool(alike and seen_among([load_sheets(alike, files=False)], part).any())
+
+
+@cache
+def _test_sheets_by_layout() -> dict[tuple[int, int], list[str]]:
+    """Return the names of all test sheets by their size and bubbles, without generating them."""
+    found = defaultdict(list)
+    for family, number in product(FAMILIES, range(HELD_OUT)):
+        size = shipped_sheet(family).size
+        found[size, bubble_board(size, family, TEST, number)].append(f"{family}@{TEST}{number}")
+    return found
 
 
 def _default_checks(training: GameSetup) -> GameSetup:

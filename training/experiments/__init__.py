@@ -1,1 +1,1 @@
-"""This package holds what `benchmark` and `tune` share, since both make many training runs."""
+"""Experiments of many runs: one runner, and the benchmarks and searches that feed it jobs."""

@@ -1,33 +1,28 @@
-"""These functions tell whether a config still asks for the runs that a folder holds."""
+"""Tell whether a config still asks for the runs that a folder holds."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 
 from ...formats.advice import advice
-from ...formats.errors import InputError, brief
-from ...formats.shared_code import code_hash
+from ...formats.errors import InputError, brief, warn
+from ...formats.source_files import package_hash
 from ..config.model import CONFIG
 from ..config.resolving import ResolvedConfig
 from ..runs.first_files import config_and_copies
 from .storage import REPLACED
 
 _HASH = "sha256:"
-_MOST_SHOWN = 8  # A message lists at most this many differences.
+_MOST_SHOWN = 8  # The most differences that a message lists.
 
 
 def content_hash(content: bytes | str) -> str:
-    """Return a hash of a file's content."""
     data = content.encode() if isinstance(content, str) else content
     return _HASH + hashlib.sha256(data).hexdigest()
-
-
-def code_hashes(names: Iterable[str]) -> dict[str, str]:
-    """Return a hash of each piece of a user's code, by its `module:attribute` name."""
-    return {name: code_hash(name) for name in sorted(set(names))}
 
 
 def fingerprint(resolved: ResolvedConfig) -> dict[str, Any]:
@@ -51,7 +46,7 @@ def device_for(resolved: ResolvedConfig) -> str:
 
 
 def differences(stored: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, str]:
-    """Return a sentence for each key that has different values in two fingerprints."""
+    """Return a phrase for each key that has different values in two fingerprints."""
     found = {}
     for key in {**stored, **now}:
         before, after = stored.get(key), now.get(key)
@@ -64,12 +59,20 @@ def differences(stored: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, 
     return found
 
 
-def code_differences(stored: Mapping[str, str | None], now: Mapping[str, str]) -> list[str]:
-    """Return a sentence for each piece of code that was added, removed or edited."""
-    found = [f"it no longer uses {name}" for name in stored if name not in now]
-    found += [f"it now uses {name}" for name in now if name not in stored]
-    edited = (name for name in now if stored.get(name) not in (None, now[name]))
-    return found + [f"the code of {name} has changed" for name in edited]
+def source_changes(folder: Path, stored: str | None) -> list[str]:
+    """Return a phrase if our own source was edited since `source_stamp` gave `stored`.
+
+    Another release is no edit. Its results are kept with a warning, so that its folders resume.
+    """
+    if stored is None or stored.rpartition("+")[0] != version("echt-spitze"):
+        warn(f"{folder}: its results are kept, but another release of echt-spitze made them")
+        return []
+    return ["the source of echt-spitze has changed"] * (stored != source_stamp())
+
+
+def source_stamp() -> str:
+    """Return this package's version and the hash of its source, as in `0.2.0+1a2b3c4d5e6f`."""
+    return f"{version('echt-spitze')}+{package_hash()[:12]}"
 
 
 def require_rerun(folder: Path, kind: str, changes: list[str], redone: str, rerun: bool) -> None:

@@ -1,100 +1,84 @@
-"""A worker makes each run from a template, which is a folder with a config and the files it names.
-
-A template leaves the seed open, so all the seeds of a benchmark's entry or a trial share one.
-"""
+"""Train a run from a template: a folder with a config that leaves the seed open, and its files."""
 
 import shutil
-import traceback
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any
+
+import numpy as np
 
 from ...agents.checkpoint import LATEST
-from ...formats.code_hashes import module_hash
-from ...formats.errors import InputError, is_users
-from ...formats.shared_code import pack_code, unpack_code
+from ...agents.loading import load_agent
+from ...evaluation.deals import play_deals
+from ...formats.errors import InputError
+from ...game.arrays import Floats
+from ...game.deals import Stream, draw_keys
 from ..api import train
 from ..config.files import StoredConfig
 from ..config.model import CONFIG
 from ..config.resolving import load_config
 from ..results import TrainResult
+from ..runs.building import opponents_for_checks
 from ..runs.first_files import config_and_copies
 from ..runs.loop import Callback
 from .identity import device_for
 from .storage import write_files
 
-
-@dataclass(frozen=True)
-class WorkersCode:
-    """Holds the user's code that a job needs, in a form that can be sent to a worker."""
-
-    names: tuple[str, ...]
-    packed: str  # This carries the classes that a worker cannot import, such as a notebook's.
-    module_hashes: dict[str, str]
-
-    @classmethod
-    def of(cls, names: Iterable[str]) -> Self:
-        """Take a snapshot of the code with these names, as it is now."""
-        names = tuple(names)
-        modules = {name.partition(":")[0] for name in names}
-        return cls(names, pack_code(names), {module: module_hash(module) for module in modules})
-
-    def install(self) -> None:
-        """Make the code available in this process, and refuse a module that is not the same."""
-        for module, expected in self.module_hashes.items():
-            _require_same(module, expected)
-        unpack_code(self.packed)
-
-
-@cache
-def _require_same(module: str, expected: str) -> None:
-    """Refuse a module whose source does not have the expected hash.
-
-    A process keeps a module once it has imported it, so a check that passed is not repeated.
-    """
-    if module_hash(module) != expected:
-        raise InputError(
-            f"the module {module} was edited after the work started, or this worker cannot find "
-            "the same copy of it"
-        )
-
-
-class Failure(NamedTuple):
-    """Says in one line why a job failed. The traceback is None if that line is enough."""
-
-    error: str
-    trace: str | None = None
-
-    @classmethod
-    def of(cls, error: Exception) -> Self:
-        """Describe an exception in text that is short enough to store and can be encoded."""
-        line, trace = str(error), ""
-        if not isinstance(error, InputError) or is_users(error):
-            line = f"{type(error).__name__}: {error}"
-            trace = "".join(traceback.format_exception(error))
-        line, trace = (text.encode(errors="replace").decode() for text in (line, trace))
-        return cls(" ".join(line.split())[:500], trace[-9000:] or None)
+_RETRIAL = 200  # Deals that tell whether a stored agent plays at random, and how well.
 
 
 def train_from_template(
     template: Path,
     folder: Path,
-    overrides: dict[str, Any],
-    code: WorkersCode,
+    overrides: Mapping[str, Any],
+    code: Collection[str],
     callback: Callback | None = None,
 ) -> TrainResult:
-    """Make a run in `folder` from the template's config and `overrides`, or resume that run."""
-    code.install()
-    options: dict[str, Any] = {"code": code.names, "progress": False, "callback": callback}
-    if not (folder / CONFIG).exists():
+    """Start or resume the run in `folder`, and check that its checkpoint is the trained agent."""
+    options: dict[str, Any] = {"code": code, "progress": False, "callback": callback}
+    if (folder / CONFIG).exists():
+        run = train(resume=folder, **options)
+    else:
         config = StoredConfig(template / CONFIG)
-        overrides = overrides | {"device": device_for(load_config(config, (), code.names))}
-        if not (folder / LATEST).exists():
-            # Nothing here can be resumed. At most, a start that failed has left some files.
-            shutil.rmtree(folder, ignore_errors=True)
-            return train(config, overrides, out=folder, **options)
-        # The run has lost its config but not its checkpoint, so the config is written again.
-        write_files(folder, config_and_copies(load_config(config, overrides, code.names)))
-    return train(resume=folder, **options)
+        overrides = {**overrides, "device": device_for(load_config(config, (), code))}
+        if (folder / LATEST).exists():  # The run has lost only its config.
+            write_files(folder, config_and_copies(load_config(config, overrides, code)))
+            run = train(resume=folder, **options)
+        else:
+            shutil.rmtree(folder, ignore_errors=True)  # A failed start may have left some files.
+            run = train(config, overrides, out=folder, **options)
+    if code:  # Our own learners play their checks with the very weights that they store.
+        _require_same_play(run, code)
+    return run
+
+
+def _require_same_play(run: TrainResult, code: Collection[str]) -> None:
+    """Refuse a checkpoint that does not repeat the run's last check, which the live agent played.
+
+    An agent that plays at random, or trained on a GPU, need only come within five standard errors.
+    """
+    resolved = load_config(StoredConfig(run.folder / CONFIG), (), code)
+    config, setup = resolved.config, resolved.checks_setup
+    agent = load_agent(run.latest, setup.source, setup.players, 0, code=code)
+    rivals = opponents_for_checks(resolved)
+
+    def scores(deals: int) -> Floats:
+        for rival in rivals:
+            rival.reseed(0)
+        played = play_deals([agent, *rivals], draw_keys(config.seed, Stream.CHECKS, deals))
+        return played["score"].mean(axis=1)
+
+    deals = -(-config.checks.games // setup.players)
+    live, stored = run.metrics[-1]["score"], scores(deals).mean()
+    if np.isclose(live, stored):
+        return
+    first, second = scores(_RETRIAL), scores(_RETRIAL)
+    if run.device != "cpu" or not np.array_equal(first, second):
+        error = first.std(ddof=1) * (1 / deals + 1 / _RETRIAL) ** 0.5
+        if abs(live - first.mean()) <= 5 * error:
+            return
+    raise InputError(
+        f"the stored agent plays differently from the trained one: it scores {stored:.2f} in the "
+        f"games of the last check, and not {live:.2f}. state_dict must return all that agent() "
+        "depends on, and load_state_dict must restore it"
+    )

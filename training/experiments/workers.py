@@ -1,11 +1,8 @@
-"""Worker processes do the jobs of a benchmark or a search, so that a crash costs only one run.
+"""Worker processes on this machine. A crash in one costs only its job.
 
 A worker is a new interpreter and never a fork. Unlike the workers of `multiprocessing`, it does
 not run the caller's script again. The workers of loky would outlive a killed benchmark, and they
 cannot be started inside Dask's daemonic processes.
-
-A job is a function that can be pickled. The worker calls it with one argument, `ask`, through
-which the job can put a question to the parent process and wait for the answer.
 """
 
 import os
@@ -14,21 +11,15 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
-T = TypeVar("T")
-Ask = Callable[[Any], Any]
+from .jobs import Failure, Job
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 _PIPE_CLOSED = (EOFError, OSError, pickle.UnpicklingError)
-
-
-class WorkerDied(Exception):
-    """A worker's process ended before its job did. The message says how it ended."""
 
 
 class Worker:
@@ -38,30 +29,23 @@ class Worker:
         self._process: subprocess.Popen[bytes] | None = None
         self._stopped, self._starting = False, threading.Lock()
 
-    def run(self, job: Callable[[Ask], T], answer: Ask = lambda _: None) -> T:
-        """Return the result of `job`. Each of the job's questions is passed to `answer`."""
+    def run(self, job: Job) -> Any:
+        """Return the job's outcome, or a `Failure`, also if the process dies."""
         with self._starting:
             if self._stopped:
-                raise WorkerDied("it was stopped")
+                return Failure("it was stopped")
             if self._process is None or self._process.poll() is not None:
                 self.close()
                 self._process = _spawn()
             process = self._process
         assert process.stdin and process.stdout
-        message: Any = job
-        while True:
-            try:
-                _send(message, process.stdin)
-                is_result, content = pickle.load(process.stdout)
-            except _PIPE_CLOSED:
-                break
-            if is_result:
-                return content
-            message = answer(content)
+        with suppress(*_PIPE_CLOSED):
+            _send(job, process.stdin)
+            return pickle.load(process.stdout)
         status = process.wait()
         self.close()
         how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
-        raise WorkerDied(f"its process {how}")
+        return Failure(f"its process {how}")
 
     def stop(self) -> None:
         """Ask the run in progress to save and end. The worker then accepts no more jobs."""
@@ -87,9 +71,14 @@ class LocalWorkers:
         self._idle = list(self._workers)  # There is one worker for each thread, so none waits.
         self._threads = ThreadPoolExecutor(count)
 
-    def submit(self, job: Callable[[Ask], T], answer: Ask = lambda _: None) -> Future[T]:
-        """Queue a job for `Worker.run`. `answer` is called on a thread other than the caller's."""
-        return self._threads.submit(self._run, job, answer)
+    def capacity(self) -> int:
+        return len(self._workers)
+
+    def submit(self, job: Job) -> Future[Any]:
+        return self._threads.submit(self._run, job)
+
+    def collect(self, done: Future[Any], job: Job) -> Any:
+        return done.result()
 
     def close(self) -> None:
         """Let the runs in progress save, and end every worker. An interrupt skips the saving."""
@@ -102,10 +91,10 @@ class LocalWorkers:
             for worker in self._workers:
                 worker.close()
 
-    def _run(self, job: Callable[[Ask], T], answer: Ask) -> T:
+    def _run(self, job: Job) -> Any:
         worker = self._idle.pop()
         try:
-            return worker.run(job, answer)
+            return worker.run(job)
         finally:
             self._idle.append(worker)
 
@@ -135,7 +124,7 @@ def _kill_with_children(pid: int) -> None:
 
 
 def serve() -> None:
-    """Do jobs until the process is ended. This is a worker's main function.
+    """Do jobs until the process is ended.
 
     A user's code may print or read, so the pipes to the parent are moved off stdin and stdout.
     """
@@ -145,27 +134,23 @@ def serve() -> None:
     if hasattr(os, "register_at_fork"):
         # If a forked child kept the pipe open, the parent would not notice this process's death.
         os.register_at_fork(after_in_child=lambda: os.dup2(nowhere, outgoing.fileno(), False))
-    messages: SimpleQueue[Any] = SimpleQueue()
-    threading.Thread(target=_listen, args=(incoming, messages), daemon=True).start()
-
-    def ask(question: Any) -> Any:
-        _send((False, question), outgoing)
-        return messages.get()
+    jobs: SimpleQueue[Any] = SimpleQueue()
+    threading.Thread(target=_listen, args=(incoming, jobs), daemon=True).start()
 
     try:
         while True:
-            result = messages.get()(ask)
+            outcome = jobs.get()()
             sys.stdout.flush()
-            _send((True, result), outgoing)
+            _send(outcome, outgoing)
     finally:
         os._exit(1)  # A signal has stopped the job. A normal exit would wait for `_listen`.
 
 
-def _listen(incoming: IO[bytes], messages: SimpleQueue[Any]) -> None:
-    """Queue the parent's messages. If the parent dies, end at once to unlock the run's folder."""
+def _listen(incoming: IO[bytes], jobs: SimpleQueue[Any]) -> None:
+    """Queue the parent's jobs. If the parent dies, end at once to unlock the run's folder."""
     try:
         with suppress(*_PIPE_CLOSED):
             while True:
-                messages.put(pickle.load(incoming))
+                jobs.put(pickle.load(incoming))
     finally:
         _kill_with_children(os.getpid())

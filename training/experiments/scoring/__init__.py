@@ -1,0 +1,1 @@
+"""How an agent is scored, and the outcomes that a report is made from."""

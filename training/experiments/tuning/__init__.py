@@ -1,0 +1,1 @@
+"""The search for the best values of a training config's keys."""

@@ -1,1 +1,0 @@
-"""A search tries many values for the keys of one training config, and keeps the best config."""
