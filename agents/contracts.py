@@ -1,4 +1,4 @@
-"""This module defines what an algorithm receives from the run loop, and the methods it needs."""
+"""What an algorithm gets from the run loop, and the methods that it needs."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -8,13 +8,14 @@ from pydantic import Field
 
 from ..formats.schema import Model
 from ..game.sheets.loading import Sheets
+from ..networks.weights import Weights
+
+SELF, PAST_COPIES = "self", "pool"  # Any other value of the config's `opponent` names an agent.
+OVERRUN = 0.05  # A run may end this share past a budget in steps.
 
 
 class TaskOptions(Model):
-    """This model holds the top-level config keys that algorithms read from `task.options`.
-
-    The training config inherits these fields, so a new key needs only a field here.
-    """
+    """The config's top-level keys that algorithms read from `task.options`."""
 
     sample_opponent: bool = Field(
         default=False,
@@ -32,9 +33,13 @@ def _never(steps: int = 0) -> bool:
     return False
 
 
+def _all(steps: int) -> int:
+    return steps
+
+
 @dataclass(frozen=True)
 class Task:
-    """A task describes what an algorithm is asked to learn. The run builds it from the config.
+    """What an algorithm is asked to learn. The run builds it from the config.
 
     Args:
         sheet: One sheet or a pool of sheets. Every environment accepts it as its `sheet`.
@@ -46,13 +51,16 @@ class Task:
         device: The PyTorch device to train on.
         threads: The number of threads that the algorithm may use.
         opponent: "self" for self-play, "pool" for past copies of the learner, or a name that
-            `load_agent` accepts.
+            `load_agent` accepts. A league is a tuple of those.
         code: The names of the user's code that the caller allowed. Pass it on to `load_agent`.
         version: The version of the observations. It is always 1 for a pool of sheets.
         options: The config keys `sample_opponent` and `regret`, as attributes.
         should_stop: A function for a `learn` that takes long. Call it with the number of steps
             taken so far in that call. It returns True if the budget is spent or the user has
             pressed Ctrl-C, and `learn` should then return soon.
+        fit_to_budget: A function that takes the steps that a call of `learn` plans, and returns how
+            many to take: all of them, or the rest of the budget if they would end over 5% past it.
+        init: The weights that a `Learner` starts from, if the config names any.
 
     Example:
         ```python
@@ -71,11 +79,13 @@ class Task:
     settings: Any
     device: str = "cpu"
     threads: int = 1
-    opponent: str = "self"
+    opponent: str | tuple[str, ...] = SELF
     code: tuple[str, ...] = ()
     version: int = 0
     options: TaskOptions = field(default_factory=TaskOptions)
     should_stop: Callable[..., bool] = field(default=_never, repr=False, compare=False)
+    fit_to_budget: Callable[[int], int] = field(default=_all, repr=False, compare=False)
+    init: Weights | None = field(default=None, repr=False, compare=False)
 
 
 class Algorithm(Protocol):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..formats.errors import InputError, suggest, whole_number
 from ..formats.names import ShippedNames, without_prefix
 from ..formats.paths import exists, user_path
-from ..formats.users_code import AllowedCode, import_code, names_code, require_named
+from ..formats.users_code import AllowedCode, find_code, import_code, names_code, require_named
 from ..game.observations.versions import chosen_version
 from ..game.setup import GameSetup
 from ..game.sheets.loading import SheetLike
@@ -19,7 +19,7 @@ from ..networks.weights import Weights
 from .adapters import RestoredAgent, UserAlgorithm, as_agent
 from .base import Agent, RandomAgent
 from .checkpoint import Checkpoint, holds_checkpoint, read_checkpoint
-from .contracts import Task
+from .contracts import SELF, Task
 from .search.agent import TwoRoundAgent, greedy_agent, value_agent
 from .solver.agent import OptimalAgent
 from .tree.agent import mcts_agent
@@ -242,8 +242,11 @@ def _from_users_algorithm(
     if not (names_code(checkpoint.algorithm) and isinstance(state, dict) and "task" in state):
         raise InputError(f"{checkpoint.source}: it holds no agent")
     stored = {key: state["task"][key] for key in ("reward", "seed", "settings")}
+    if is_learner := "weights" in state:  # It trains no further, so it needs no real opponents.
+        stored["settings"] = find_code(checkpoint.algorithm).Settings(**stored["settings"])  # type: ignore[attr-defined]
+        stored["opponent"] = (SELF,) * state["league"] or SELF
     task = Task(checkpoint.setup.source, setup.players, **stored, version=checkpoint.version)
-    with torch_scope():
+    with torch_scope(task.seed if is_learner else None):
         algorithm = UserAlgorithm(checkpoint.algorithm, task)
         algorithm.load_state_dict(state["algorithm"])
         inner = algorithm.agent()

@@ -1,5 +1,6 @@
 """`GameBatch`, the fastest environment, which steps many games together in compiled code."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from ..game.setup import GameSetup
 from ..game.sheets.loading import SheetLike
 from ..game.sheets.names import DEFAULT_SHEET
 from ..game.state import ACTIONS, NOTHING, OVER, STATE, States
+from ..game.stored_states import restore_states, store_states
 from ..game.threads import MAX_THREADS, in_parts
 from .core import EnvCore, Environment, blank_games
 
@@ -116,12 +118,13 @@ class GameBatch(Environment):
         """Whether each game's last action was illegal, and was replaced by a random legal one."""
         return np.zeros(self.games, np.bool_) if self._replaced is None else self._replaced.copy()
 
-    def reset(self, seed: int | None = None, start: Any = None) -> Step:
+    def reset(self, seed: int | Sequence[int] | None = None, start: Any = None) -> Step:
         """Start all games anew.
 
         Args:
             seed: This fixes the dice and sheets of these games and of all later ones. Without a
-                seed, the games carry on the sequence that the last seed began.
+                seed, the games carry on the sequence that the last seed began. A list has a
+                seed for each game, and games with equal seeds get the same sheets and dice.
             start: One observation. Every game then starts from the position that its observer
                 knows, and returns there when it ends. Rivals whose marks the observer could not
                 see are asked for their marks again.
@@ -145,13 +148,7 @@ class GameBatch(Environment):
         except InputError:
             games.start_position = before
             raise
-        self._stepped_sheets = self._replaced = None
-        now = self._reused or self._arrays()
-        now.rewards[:], now.terminated[:] = 0, False
-        now.seat[:] = games.states["seat"]
-        now.scores[:] = games.states["scores"][:, : self.players]
-        self._observe(now, slice(None), is_blank=True)
-        return now
+        return self._first_step()
 
     def step(self, actions: Any) -> Step:
         """Take one action in each game, for the seat that is to move there.
@@ -207,6 +204,63 @@ class GameBatch(Environment):
         actions = np.empty(len(self._core.started().rows), np.int64)
         _sample(self._legal, self._core.keys, actions)
         return actions
+
+    def state_dict(self) -> dict[str, Any]:
+        """Return the games in progress and all that they will draw, as numbers, text and arrays.
+
+        Returns:
+            A state for `load_state_dict`, which an algorithm can put into its own `state_dict`.
+
+        Example:
+            ```python
+            from echt_spitze.envs import GameBatch
+
+            games, resumed = GameBatch(8, sheet="mini"), GameBatch(8, sheet="mini")
+            games.reset(seed=0)
+            now = games.step(games.sample())
+            again = resumed.load_state_dict(games.state_dict())
+            assert (again.observation == now.observation).all()
+            ```
+        """
+        games = self._games
+        state = {"format": 1, "games": self._identity(), "weights": games.cumulative_weights.copy()}
+        if not self._core.is_started:
+            return state
+        state |= {"deals": games.deals.copy(), "keys": self._core.keys.copy()}
+        return state | store_states(games.states) | {"start": store_states(games.start_position)}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> Step | None:
+        """Carry on the games of a batch with the same size, sheets and players.
+
+        Args:
+            state: What that batch's `state_dict` returned.
+
+        Returns:
+            The `Step` that awaits actions, with rewards of 0, or None if the batch was never reset.
+        """
+        games, core = self._games, self._core
+        if not isinstance(state, Mapping) or state.get("format") != 1:
+            raise InputError("this is not a GameBatch's state, or one of a newer release")
+        if state["games"] != self._identity():
+            raise InputError(f"this state is not that of {self.games} games on {self._setup}")
+        weights = np.array(state["weights"], np.float64).reshape(games.cumulative_weights.shape)
+        if is_started := "deals" in state:
+            states, start = (restore_states(self._setup, each) for each in (state, state["start"]))
+            games.states[:], games.deals[:], core.keys[:] = states, state["deals"], state["keys"]
+            games.start_position = start
+        games.cumulative_weights, core.is_started = weights, is_started
+        return self._first_step() if is_started else None
+
+    def _identity(self) -> str:
+        return f"{self.games} of {self._setup.digest.hex()}"
+
+    def _first_step(self) -> Step:
+        states, now = self._games.states, self._reused or self._arrays()
+        self._stepped_sheets = self._replaced = None
+        now.rewards[:], now.terminated[:] = 0, False
+        now.seat[:], now.scores[:] = states["seat"], states["scores"][:, : self.players]
+        self._observe(now, slice(None), is_blank=True)
+        return now
 
     def _position_in(self, observation: Any) -> States:
         positions, _ = decode(self._setup, observation)

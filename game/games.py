@@ -95,9 +95,7 @@ class Games:
 
     def views(self, rows: Ints) -> States:
         """Return copies of the states, each without the marks that its player to move can't see."""
-        views = np.empty(len(rows), STATE)
-        _views(self.setup.sheet_rules, self.states, rows, views)
-        return views
+        return views_of(self.setup, self.states, rows)
 
     def observe(self, row: int, seat: int, size: int = SIZE) -> dict[str, Bits]:
         """Return a dict with one seat's `observation`, cut to `size`, and its `action_mask`."""
@@ -144,6 +142,21 @@ class Games:
 
     def _arrays(self) -> tuple[SheetRules, States, Ints, Ints]:
         return self.setup.sheet_rules, self.states, self.deals, self.scripts
+
+
+def views_of(setup: GameSetup, states: States, rows: Ints | None = None) -> States:
+    """Return copies of states, or of some rows, without the marks that their movers can't see."""
+    rows = np.arange(len(states)) if rows is None else rows
+    views = np.empty(len(rows), STATE)
+    _views(setup.sheet_rules, states, rows, views)
+    return views
+
+
+def dice_to_come(setup: GameSetup, states: States, deals: Ints, rounds: int) -> Bits:
+    """Return the faces (games, rounds, throws, dice) that deals give, from each state's round."""
+    faces = np.empty((len(states), rounds, 2, setup.players + 2), np.int8)
+    _dice_to_come(setup.sheet_rules, states, deals, faces)
+    return faces
 
 
 def earned_so_far(setup: GameSetup, states: States, reward: int) -> Floats:
@@ -239,6 +252,13 @@ def _views(sheet_rules: SheetRules, states: States, rows: Ints, views: States) -
     for index, row in enumerate(rows):
         views[index] = states[row]
         hide_from(sheet_rules[states[row].sheet], views[index], states[row].seat)
+
+
+@kernel
+def _dice_to_come(sheet_rules: SheetRules, states: States, deals: Ints, faces: Bits) -> None:
+    for game, ahead, throw, slot in np.ndindex(faces.shape):
+        thrown = dealt_faces(deals[game], states[game].round + ahead, throw) // 6**slot % 6
+        faces[game, ahead, throw, slot] = sheet_rules[states[game].sheet].faces[slot, thrown]
 
 
 @kernel

@@ -41,20 +41,21 @@ def read_options(options: Any, setup: GameSetup, others: Collection[str] = ()) -
 
 
 def cumulative_weights(setup: GameSetup, weights: Any = None) -> Floats:
-    """Check the weights of a pool's sheets, and return their cumulative sum for `dealt_sheet`.
+    """Return the running total of the weights of a pool's sheets, for `dealt_sheet`."""
+    return checked_weights(weights, len(setup.sheet_rules), "sheet").cumsum()
 
-    Without `weights`, all sheets are equally likely.
-    """
-    count = len(setup.sheet_rules)
+
+def checked_weights(weights: Any, count: int, what: str) -> Floats:
+    """Return `count` sampling weights, scaled so that the largest is 1. None makes them equal."""
     try:
         given = np.ones(count) if weights is None else np.asarray(weights, np.float64)
     except (TypeError, ValueError):
         raise InputError(f"weights must be numbers, not {brief(weights)}") from None
     if given.shape != (count,):
-        raise InputError(f"give {count:,} weights, one for each sheet, not shape {given.shape}")
+        raise InputError(f"give {count:,} weights, one for each {what}, not shape {given.shape}")
     if not (np.isfinite(given).all() and given.min() >= 0 and given.max() > 0):
         raise InputError("weights must be finite and not negative, and one must be above 0")
-    return np.cumsum(given / given.max())
+    return given / given.max()
 
 
 def dealt_sheets(setup: GameSetup, deals: Ints) -> Ints:

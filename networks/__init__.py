@@ -1,1 +1,16 @@
-"""The neural networks: policies, value networks, and their compiled parts."""
+"""Neural networks: policies, value networks, and their compiled parts."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .policy.cells import Cells
+
+__all__ = ["Cells"]
+
+
+def __getattr__(name: str) -> Any:
+    """Import a public network on first use, so that agents that search start without PyTorch."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f".policy.{name.lower()}", __name__), name)

@@ -12,6 +12,7 @@ from ..formats.schema import validate
 from ..game.observations.versions import chosen_version
 from ..game.setup import GameSetup
 from .kinds import MAX_LAYERS, MAX_WIDTH, Kind, kind_for, needed_version
+from .policy.modules import ShippedNetwork
 from .policy.network import PolicyNetwork
 from .torch_scope import torch_scope
 from .weights import Weights
@@ -53,7 +54,7 @@ def build_value_network(inputs: str, setup: GameSetup, width: int, seed: int = 0
 def restore_network(
     weights: Weights, setup: GameSetup, source: str, seed: int = 0
 ) -> PolicyNetwork:
-    """Return a policy network on the CPU, with its own copy of stored weights.
+    """Return a policy network on the CPU, in evaluation mode, with a copy of stored weights.
 
     `source` names the weights in errors. `seed` affects only what the weights do not overwrite.
     """
@@ -62,7 +63,7 @@ def restore_network(
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
     load_weights(network, weights, source)
-    return network
+    return network.eval()
 
 
 def load_weights(network: Any, weights: Weights, source: str) -> None:
@@ -83,15 +84,13 @@ def _build_policy(kind: Kind, setup: GameSetup, shape: Mapping[str, Any], seed: 
     if not isinstance(settings, Mapping):
         raise InputError("network_settings must be lines of `key: value`")
     network_class = torch_class(kind)
-    if kind.is_users:
-        arguments: tuple[Any, ...] = kind.name, settings, int(shape.get("version") == 1)
-    elif kind.sized_by == "network_settings":
-        document = Document(dict(settings), "network_settings")
-        arguments = validate(network_class.Settings, document), values
-    else:
-        arguments = _checked_layers(shape.get("layers")), values
     with torch_scope(seed):
-        return network_class(setup, *arguments)
+        if kind.is_users:
+            return network_class(setup, kind.name, settings, int(shape.get("version") == 1))
+        if kind.sized_by == "layers":
+            return network_class(setup, _checked_layers(shape.get("layers")), values)
+        checked = validate(network_class.Settings, Document(dict(settings), "network_settings"))
+        return ShippedNetwork(kind.name, network_class, setup, checked.model_dump(), values)
 
 
 def _checked_layers(layers: Any) -> tuple[int, ...]:

@@ -62,7 +62,7 @@ _TABLE = (
     Kind(
         "cells",
         "cells",
-        "policy.cells:CellNetwork",
+        "policy.cells:Cells",
         sized_by="network_settings",
         any_sheet=True,
         for_this_game=False,
@@ -94,7 +94,7 @@ POLICY_NAMES = tuple(dict.fromkeys(kind.config_name for kind in _TABLE if not ki
 def kind_named(name: str) -> Kind:
     """Return the kind that a checkpoint names. This imports no user's code."""
     if names_code(name):
-        return Kind(name, name, "policy.users:UserNetwork", "network_settings", None, None)
+        return Kind(name, name, "policy.modules:UserNetwork", "network_settings", None, None)
     return KINDS[one_of("kind of network", name, KINDS)]
 
 

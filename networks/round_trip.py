@@ -1,7 +1,6 @@
-"""The check that a user's network, once saved and loaded, is the network that was trained."""
+"""Check that a network, once saved and loaded, is the network that was trained."""
 
 import copy
-from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,75 +8,95 @@ import torch
 from torch import Tensor, nn
 
 from ..formats.errors import InputError
+from ..game.actions import random_actions
 from ..game.games import Games
+from ..game.setup import GameSetup
+from ..game.state import States
 from .building import restore_network
-from .policy.users import UserNetwork
+from .policy.modules import UserNetwork
+from .policy.network import Inputs, PolicyNetwork, evaluating
 from .torch_scope import torch_scope
 
 _GAMES = 8
-_BOOKKEEPING = frozenset(vars(nn.Module()))  # PyTorch gives every module these attributes.
+_BOOKKEEPING = frozenset(vars(nn.Module()))  # The attributes that every module has.
 
 
 def check_round_trip(network: Any) -> None:
-    """Raise an `InputError` if a checkpoint would not bring this network back as it is.
+    """Refuse a user's network that a checkpoint would not bring back once it is trained.
 
-    A copy of the network stands in for a trained one: its weights are disturbed, and it has run
-    in training mode. The copy is saved and loaded into a network that was built from another
-    seed, and the two must then give equal outputs. The network itself is not changed. Our own
-    networks pass without a check.
+    A copy stands in for the trained network: its weights are disturbed, and it has run in training
+    mode. It is loaded into a network from another seed, which must then give the same outputs.
     """
     if not isinstance(network, UserNetwork):
         return
-    network.weights()  # This names any entry of the state_dict that a checkpoint cannot hold.
+    network.weights()  # It names any entry of the state_dict that a checkpoint cannot hold.
     with torch_scope(0), torch.no_grad():
         trained = copy.deepcopy(network).cpu()
-        inputs = trained.prepare(network.setup, Games(network.setup, np.arange(_GAMES)).states)
         for weights in trained.parameters():
             if weights.requires_grad:  # A last layer of zeros would hide everything before it.
                 weights.add_(0.1 * torch.randn(weights.shape))
-        trained.train()(*inputs)
-        trained.eval()
+        trained(*trained.prepare(network.setup, _positions(network.setup)))
     loaded = restore_network(trained.weights(), network.setup, "a saved copy", network.seed ^ 1)
-    assert isinstance(loaded, UserNetwork)
-    before, after = _outputs(trained, inputs), _outputs(loaded, inputs)
-    if torch.allclose(before, after, rtol=1e-4, atol=1e-6, equal_nan=True):
-        return
-    if lost := ", ".join(f"'{name}'" for name in _lost_attributes(trained.module, loaded.module)):
+    if not _agree(trained, loaded, network.setup):
+        lost = ", ".join(f"'{name}'" for name in _lost_attributes(trained.module, loaded.module))
         raise InputError(
-            f"the network {network.kind} would not survive saving: its state_dict lacks {lost}. "
-            "Keep layers in an nn.ModuleList, and register tensors as parameters or buffers"
+            f"the network {network.kind} would not survive saving"
+            + (f": its state_dict lacks {lost}" if lost else "")
+            + ". Keep layers in an nn.ModuleList, register tensors as parameters or buffers, and "
+            "draw random numbers only from the global generators, which a run's seed fixes"
         )
-    raise InputError(
-        f"the network {network.kind} does not repeat its outputs after saving and loading. Keep "
-        "all that it depends on in its state_dict, and draw random numbers only from PyTorch's "
-        "global generator, which a run's seed fixes"
+
+
+def plays_as_saved(network: PolicyNetwork, setup: GameSetup) -> bool:
+    """Return whether a checkpoint of `network` gives its outputs, hooks and new layers included."""
+    try:
+        loaded = restore_network(network.weights(), setup, "a saved copy")
+    except InputError:
+        return False
+    return _agree(network, loaded.to(next(network.parameters()).device), setup)
+
+
+def loose_attributes(module: nn.Module) -> dict[str, Any]:
+    """Return, by dotted name, the attributes and buffers that a module's `state_dict` lacks."""
+    saved, found = module.state_dict(), {}
+    for path, layer in module.named_modules():
+        own = vars(layer) | dict(layer.named_buffers(recurse=False))
+        found |= {f"{path}.{n}".lstrip("."): v for n, v in own.items() if n not in _BOOKKEEPING}
+    return {name: value for name, value in found.items() if name not in saved}
+
+
+def _lost_attributes(trained: nn.Module, loaded: nn.Module) -> list[str]:
+    theirs = loose_attributes(loaded)
+    ours = loose_attributes(trained).items()
+    return [name for name, value in ours if _numbers(value) != _numbers(theirs.get(name))]
+
+
+def _numbers(value: Any) -> Any:
+    """Return the numbers inside a value, as nested lists."""
+    value = value.state_dict() if isinstance(value, nn.Module) else value
+    if isinstance(value, dict | list | tuple):
+        return [_numbers(each) for each in (value.values() if isinstance(value, dict) else value)]
+    if isinstance(value, Tensor | np.ndarray):
+        return value.tolist()
+    return value if isinstance(value, int | float) else None
+
+
+def _agree(first: PolicyNetwork, second: PolicyNetwork, setup: GameSetup) -> bool:
+    ours, theirs = (
+        _outputs(each, each.prepare(setup, _positions(setup))) for each in (first, second)
     )
+    return ours.shape == theirs.shape and torch.allclose(ours, theirs, 1e-4, 1e-6, equal_nan=True)
 
 
-def _outputs(network: nn.Module, inputs: tuple[Tensor, ...]) -> Tensor:
-    with torch_scope(0), torch.no_grad():
-        return torch.cat(network(*inputs), 1)
+def _outputs(network: nn.Module, inputs: Inputs) -> Tensor:
+    with torch_scope(0, str(inputs[0].device)), evaluating(network), torch.no_grad():
+        return torch.cat(network(*inputs)[:2], 1)
 
 
-def _lost_attributes(trained: nn.Module, loaded: nn.Module) -> Iterator[str]:
-    """Yield the names of the plain attributes and buffers in which two modules differ."""
-    for (path, ours), theirs in zip(trained.named_modules(), loaded.modules(), strict=False):
-        others = vars(theirs) | dict(theirs.named_buffers(recurse=False))
-        for name, value in (vars(ours) | dict(ours.named_buffers(recurse=False))).items():
-            if name not in _BOOKKEEPING and _differ(value, others.get(name)):
-                yield f"{path}.{name}".lstrip(".")
-
-
-def _differ(first: Any, second: Any) -> bool:
-    """Return True if two values hold different numbers. Objects of other types count as equal."""
-    if type(first) is not type(second):
-        return True
-    if isinstance(first, nn.Module):
-        return _differ(first.state_dict(), second.state_dict())
-    if isinstance(first, Mapping):
-        return _differ(list(first.values()), list(second.values()))
-    if isinstance(first, list | tuple):
-        return len(first) != len(second) or any(map(_differ, first, second))
-    if isinstance(first, Tensor | np.ndarray):
-        return first.tolist() != second.tolist()
-    return isinstance(first, int | float) and first != second
+def _positions(setup: GameSetup) -> States:
+    """Return a few positions in different phases, from random play."""
+    games, keys = Games(setup, np.arange(_GAMES)), np.arange(_GAMES)
+    for move in range(1, _GAMES):
+        rows = np.intersect1d(games.running(), games.rows[move:])
+        games.play(rows, random_actions(setup, games.states.take(rows), keys))
+    return games.states.take(games.running())

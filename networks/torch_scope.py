@@ -3,11 +3,14 @@
 Importing this module does not import PyTorch.
 """
 
+import random
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
+
+import numpy as np
 
 _seeding = threading.RLock()
 _bookkeeping = threading.Lock()
@@ -22,9 +25,9 @@ def torch_scope(seed: int | None = None, device: str = "cpu") -> Iterator[None]:
     off. If PyTorch has not been imported, nobody has changed its state and the scope does nothing.
 
     Args:
-        seed: If it is given, the global generators of the CPU and of `device` are seeded for the
-            block. All threads share those generators, so only one thread at a time can be inside
-            a seeded block. Such a block must not wait for another thread that needs one.
+        seed: Seeds the global generators of PyTorch, NumPy and `random` for the block. All threads
+            share those, so only one thread at a time can be inside a seeded block, and it must not
+            wait for another thread that needs one.
         device: The device whose generator is seeded beside the CPU's.
     """
     if (torch := sys.modules.get("torch")) is None:
@@ -73,4 +76,11 @@ def _seeded(torch: Any, seed: int, device: str) -> Iterator[None]:
         for gpu in gpus:
             state = torch.Generator(gpu).manual_seed(seed).get_state()
             torch.get_device_module(gpu).set_rng_state(state, gpu)
-        yield
+        of_numpy, of_random = np.random.get_state(), random.getstate()
+        np.random.seed(seed % 2**32)
+        random.seed(seed)
+        try:
+            yield
+        finally:
+            np.random.set_state(of_numpy)
+            random.setstate(of_random)

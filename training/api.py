@@ -1,9 +1,9 @@
-"""This module defines `train`, which starts a new run or resumes a stored one."""
+"""Start or resume a run."""
 
 import os
 from pathlib import Path
 
-from ..agents.checkpoint import BEST, LATEST
+from ..agents.checkpoint import LATEST
 from ..formats.advice import advice, how_to_resume
 from ..formats.errors import InputError, brief
 from ..formats.paths import user_path
@@ -13,7 +13,7 @@ from .config.files import ConfigLike, StoredConfig
 from .config.model import CONFIG
 from .config.overrides import Overrides
 from .config.resolving import ResolvedConfig, load_config
-from .learners.learner import Diverged
+from .learners.logs import Diverged
 from .results import TrainResult
 from .runs import folder as folders
 from .runs.extending import KEEPS_ITS_CONFIG, read_budget, store_budget
@@ -130,5 +130,4 @@ def _finish(
             run.finish(folder, show, callback)
     except Stopped as stop:
         raise Stopped(f"{stop}; carry on with: {resuming}", stop.signal_number) from None
-    loop, checkpoints = run.loop, (folder / BEST, folder / LATEST)
-    return TrainResult(folder, *checkpoints, loop.step, loop.seconds, loop.rows, run.task.device)
+    return TrainResult.of(folder, run.loop, run.task.device)

@@ -1,4 +1,4 @@
-"""This module defines the result that `train` returns."""
+"""What `train` returns."""
 
 import os
 from dataclasses import dataclass
@@ -17,13 +17,13 @@ from .runs.folder import VERSIONS
 from .runs.metrics import Row, curve_png, strength_metric
 from .runs.state import LoopState
 
-# These are the columns of the table in a notebook, each with the format of its numbers.
+# The columns of the table in a notebook, with the formats of their numbers.
 _FORMATS = {"step": ",", "seconds": ".1f", "score": ".1f", "margin": "+.1f", "win_rate": ".1%"}
 
 
 @dataclass(frozen=True, repr=False)
 class TrainResult:
-    """This result holds a run's files and metrics. A notebook shows it as a table and a plot.
+    """A run's files and metrics. A notebook shows it as a table and a plot.
 
     Attributes:
         folder: The run's folder.
@@ -33,6 +33,11 @@ class TrainResult:
         seconds: The time spent on learning, without compiling, evaluating or saving.
         metrics: The rows of `metrics.csv`, as dicts.
         device: The PyTorch device that the run trained on.
+        privileged: Whether the learner read rivals' secrets, future dice or exact regrets from a
+            rollout.
+        self_counted: Whether the user's code counted the steps, and not our collector.
+        optimiser: The optimiser's name, such as "soap", if the algorithm is a `Learner`.
+        weights: The number of its weights, likewise.
 
     Example:
         ```python
@@ -51,6 +56,15 @@ class TrainResult:
     seconds: float
     metrics: list[Row]
     device: str = "cpu"
+    privileged: bool = False
+    self_counted: bool = False
+    optimiser: str | None = None
+    weights: int | None = None
+
+    @classmethod
+    def of(cls, folder: Path, state: LoopState, device: str) -> Self:
+        spent = state.step, state.seconds, state.rows
+        return cls(folder, folder / BEST, folder / LATEST, *spent, device, **state.facts)
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Self:
@@ -69,7 +83,7 @@ class TrainResult:
         device = "cpu"
         if exists(file := path / VERSIONS):
             device = parse_json(read_text(file, MAX_BYTES), str(file)).data.get("device", device)
-        return cls(path, path / BEST, path / LATEST, state.step, state.seconds, state.rows, device)
+        return cls.of(path, state, device)
 
     def __repr__(self) -> str:
         return f"<TrainResult {self._summary()}>"

@@ -35,7 +35,6 @@ class Arena:
         opponents: The agents that play the other seats. They are dealt out to the games in turn.
         seed: This fixes the dice. Without a seed, the games must be started with `restart`.
         seat: The learner's seat. By default it is drawn anew for each game.
-        shared: The number of games, counted from the first, in which the learner plays every seat.
 
     Attributes:
         threads: The number of threads for the opponents' moves, which take most of the time.
@@ -52,13 +51,12 @@ class Arena:
         seed: int | None,
         *,
         seat: int | None = None,
-        shared: int = 0,
     ) -> None:
         self.setup, self.reward, self.opponents = setup, reward, opponents
         self.games = Games(setup, draw_keys(seed, Stream.TRAINING, games))
         self.rows = self.games.rows
         self.seats = np.full(games, EVERY_SEAT)
-        self._seat, self._shared = seat, shared
+        self._seat = seat
         if seed is not None:
             self._take_seats(self.rows)
 
@@ -99,21 +97,28 @@ class Arena:
     def load_state_dict(self, state: dict[str, Ints]) -> None:
         self.games.states[:] = restore_states(self.setup, state)
         self.games.deals[:] = state["deals"]
-        self.seats[self._shared :] = self.games.states["seat"][self._shared :]
+        self.seats[:] = np.where(
+            self._has_opponent(self.rows), self.games.states["seat"], EVERY_SEAT
+        )
+
+    def _opponents_in(self, rows: Ints) -> Ints:
+        """Return each game's opponent, as an index into `opponents`."""
+        return rows % len(self.opponents)
+
+    def _has_opponent(self, rows: Ints) -> Bools | bool:
+        """Return False for the games in which the learner plays every seat."""
+        return True
 
     def _take_seats(self, rows: Ints) -> None:
-        rows = rows[rows >= self._shared]
         # The dice come from a hash of the deal, so they are independent of this remainder.
-        drawn = self.games.deals[rows] % self.setup.players
-        self.seats[rows] = drawn if self._seat is None else self._seat
+        drawn = self.games.deals[rows] % self.setup.players if self._seat is None else self._seat
+        self.seats[rows] = np.where(self._has_opponent(rows), drawn, EVERY_SEAT)
         self._let_opponents_move(rows)
 
     def _let_opponents_move(self, rows: Ints) -> None:
-        rows = rows[rows >= self._shared]
-        while len(rows):
-            rows = rows[: _keep_opponents_turns(self.games.states, self.seats, rows)]
-            for own in self._by_opponent(rows) if len(rows) else ():
-                opponent = self.opponents[own[0] % len(self.opponents)]
+        rows = rows.copy()
+        while len(rows := rows[: _keep_opponents_turns(self.games.states, self.seats, rows)]):
+            for opponent, own in self._by_opponent(rows):
                 self.games.play(own, self._choose(opponent, self.games.views(own)))
 
     def _choose(self, opponent: Agent, views: States) -> Ints:
@@ -128,12 +133,14 @@ class Arena:
         in_parts(choose_part, len(views), max(worth_it, 1))
         return actions
 
-    def _by_opponent(self, rows: Ints) -> list[Ints]:
-        """Split `rows` into groups that have the same opponent."""
+    def _by_opponent(self, rows: Ints) -> list[tuple[Agent, Ints]]:
+        """Return each opponent that plays in `rows`, with its rows."""
         if len(self.opponents) == 1:
-            return [rows]
-        rows = rows[np.argsort(rows % len(self.opponents), kind="stable")]
-        return np.split(rows, np.flatnonzero(np.diff(rows % len(self.opponents))) + 1)
+            return [(self.opponents[0], rows)]
+        indices = self._opponents_in(rows)
+        order = np.argsort(indices, kind="stable")
+        parts = np.split(order, np.flatnonzero(np.diff(indices[order])) + 1)
+        return [(self.opponents[indices[part[0]]], rows[part]) for part in parts]
 
 
 @kernel
@@ -142,5 +149,6 @@ def _keep_opponents_turns(states: States, seats: Ints, rows: Ints) -> int:
     kept = 0
     for row in rows:
         rows[kept] = row
-        kept += states[row].seat != seats[row] and states[row].phase != OVER
+        waits = seats[row] != EVERY_SEAT and states[row].seat != seats[row]
+        kept += waits and states[row].phase != OVER
     return kept

@@ -76,5 +76,5 @@ def _evaluate(
     network: PolicyNetwork, temperature: float, reward_scale: float, setup: GameSetup, views: States
 ) -> tuple[Floats, Floats]:
     """Return the network's logits, and its values as returns in the order of the seats."""
-    logits, values = (out.cpu().numpy() for out in network(*network.prepare(setup, views)))
+    logits, values = (out.cpu().numpy() for out in network(*network.prepare(setup, views))[:2])
     return logits / temperature, rotated(values, -views["seat"]) / reward_scale

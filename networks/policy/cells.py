@@ -7,21 +7,16 @@ Activations have the shape (channels, n, S), for n observations and S spaces. Ea
 pooling is then one large matrix product, which a CPU computes far faster than many small ones.
 """
 
-from functools import lru_cache
-
 import torch
 from pydantic import Field
 from torch import Tensor, nn
 
 from ...formats.schema import Model, Whole
-from ...game.observations.encoding import observe
-from ...game.setup import GameSetup
 from ...game.sheets.geometry import WIDTH
-from ...game.state import States
+from ...game.sheets.model import MAX_ICONS
 from ..kinds import MAX_LAYERS
 from ..tensors import join_logits, split_observations
 from .cell_inputs import DIE_INPUTS, SPACE_INPUTS, TABLE_INPUTS, Grid, cell_inputs, grid_of
-from .network import MASKED_LOGIT, PolicyNetwork
 
 _CHANNELS = 8  # A line pools this many channels of its spaces.
 _MESSAGE = 2  # A space sends this many channels to each of its neighbours, its lines and its set.
@@ -30,31 +25,58 @@ _MESSAGE = 2  # A space sends this many channels to each of its neighbours, its 
 _GAIN, _DIRECT_GAIN = 3.0, 8.0
 
 
-class CellNetwork(PolicyNetwork):
-    """A policy whose weights are shared between the spaces, for any sheet."""
+class Cells(nn.Module):
+    """A small policy whose weights are shared between the spaces of the mover's side.
 
-    kind = "cells"
+    Args:
+        observation_size: The length of version 1 observations, which is 2005.
+        players: The number of players.
+        width: The features of each space.
+        blocks: The rounds of messages between the spaces.
+        values: How many seats get a value, starting with the observer. The default is all.
+
+    Attributes:
+        feature_size: The length of the output `features`.
+
+    Example:
+        ```python
+        import torch
+        from echt_spitze.envs import GameBatch
+        from echt_spitze.networks import Cells
+
+        now = GameBatch(8, players=2, sheet="mini@0-9").reset(seed=0)
+        logits, values, outputs = Cells(2005, players=2)(torch.as_tensor(now.observation))
+        assert (logits.shape, values.shape) == ((8, 88), (8, 2))
+        ```
+    """
+
+    observation_version = 1
     fewest_rows_for_a_thread = 200
 
     class Settings(Model):
-        """These are the keys under `settings.network_settings` for the network `cells`."""
+        """The keys under `settings.network_settings`."""
 
-        width: Whole = Field(32, ge=4, le=256, description="Each space has this many features.")
+        width: Whole = Field(32, ge=4, le=256, description="The features of each space.")
         blocks: Whole = Field(
-            1,
-            ge=0,
-            le=MAX_LAYERS,
-            description="The spaces exchange learnt messages this many times.",
+            1, ge=0, le=MAX_LAYERS, description="The rounds of messages between the spaces."
         )
 
-    def __init__(self, setup: GameSetup, settings: Settings, values: int) -> None:
-        super().__init__(values, network_settings=settings.model_dump())
-        width = self.width = settings.width
+    def __init__(
+        self,
+        observation_size: int,
+        players: int,
+        width: int = 32,
+        blocks: int = 1,
+        values: int | None = None,
+    ) -> None:
+        super().__init__()
+        values = values or players
+        self.width, self.feature_size, self.players = width, 3 * width, players
         self.table = nn.Linear(TABLE_INPUTS, 2 * width)
         self.context_sizes = [width, _CHANNELS, _CHANNELS, 3, values, values * _CHANNELS]
         self.context = nn.Linear(2 * width, sum(self.context_sizes))
         self.space = nn.Linear(SPACE_INPUTS, width + 1, bias=False)  # One output skips to the head.
-        self.blocks = nn.ModuleList(_Block(width) for _ in range(settings.blocks))
+        self.blocks = nn.ModuleList(_Block(width) for _ in range(blocks))
         self.head = nn.Linear(width, 1 + _CHANNELS)
         self.die = nn.Linear(DIE_INPUTS, _CHANNELS, bias=False)
         with torch.no_grad():  # The first policy is nearly uniform.
@@ -64,17 +86,27 @@ class CellNetwork(PolicyNetwork):
             self.head.weight *= 0.3
             self.die.weight *= 0.1
 
-    def prepare(self, setup: GameSetup, states: States) -> tuple[Tensor, ...]:
-        observations, masks = self.tensors(*observe(setup, states))
-        with torch.inference_mode():  # This makes the many small operations cheaper.
-            inputs = cell_inputs(split_observations(observations), *_extent(setup))
-        return *(each.clone() for each in inputs), masks.bool()  # Autograd accepts only copies.
+    def precompute(
+        self, observations: Tensor, size: int = WIDTH, sets: int = MAX_ICONS
+    ) -> tuple[Tensor, ...]:
+        """Return the inputs that involve no weights, for sheets up to this size and these sets."""
+        return tuple(cell_inputs(split_observations(observations), size, sets, self.players + 2))
 
-    def forward(self, *prepared: Tensor) -> tuple[Tensor, Tensor]:
-        spaces, sets, lines, dice, table, legal = prepared
+    def forward(self, *inputs: Tensor) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
+        """Run the network.
+
+        Args:
+            *inputs: Observations (n, 2005), or what `precompute` made of them.
+
+        Returns:
+            Unmasked logits (n, 88), values (n, values), and a dict with `features`: the hidden
+            features of the table, and their mean over the open spaces.
+        """
+        spaces, sets, lines, dice, table = inputs if inputs[1:] else self.precompute(*inputs)
         size = lines.shape[2] // 2
         grid, is_open = grid_of(size, spaces.device), spaces[..., 0].contiguous()
-        context = self.context(self.table(table).relu_()).split(self.context_sizes, 1)
+        table = self.table(table).relu_()
+        context = self.context(table).split(self.context_sizes, 1)
         for_spaces, for_drafts, for_keeping, others, values, for_values = context
 
         first = self.space.weight @ spaces.flatten(0, 1).T
@@ -92,7 +124,8 @@ class CellNetwork(PolicyNetwork):
         others = _GAIN * others + nn.functional.pad(keep, (0, 2))
         logits = join_logits(drafts.unflatten(2, (2, size)), marks.view(-1, size, size), others)
         by_seat = for_values.unflatten(1, (-1, _CHANNELS)) * own_line.detach()[:, None]
-        return torch.where(legal, logits, MASKED_LOGIT), values + by_seat.sum(2) / 3
+        pooled = (hidden * is_open).sum(2).T / is_open.sum(1, keepdim=True).clamp(min=1)
+        return logits, values + by_seat.sum(2) / 3, {"features": torch.cat([table, pooled], 1)}
 
 
 class _Block(nn.Module):
@@ -132,11 +165,3 @@ def _pool_lines(channels: Tensor, lines: Tensor, grid: Grid) -> Tensor:
     gates = torch.stack([once, once, once, twice, with_x, with_x, always, always]) @ grid.across
     gated = gates.unflatten(2, (2, -1)) * channels.square()[:, :, None]
     return (gated.flatten(2) @ grid.along + 1e-4).sqrt().transpose(0, 1)
-
-
-@lru_cache(maxsize=32)
-def _extent(setup: GameSetup) -> tuple[int, int, int]:
-    """Return the largest size and number of sets among a setup's sheets, and its number of dice."""
-    sheets = setup.sheet_rules
-    first_row = int(sheets["spaces"].max()) % (1 << WIDTH)
-    return first_row.bit_length(), int(sheets["sets"].max()), setup.players + 2

@@ -1,29 +1,35 @@
-"""The interface that the learners and `PolicyAgent` expect of a policy network."""
+"""What learners and `PolicyAgent` expect of a policy network."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from ...formats.errors import InputError
 from ...game.arrays import Numbers
+from ...game.observations.decoding import decode
+from ...game.observations.encoding import observe
+from ...game.observations.parts import SIZE
 from ...game.setup import GameSetup
-from ...game.state import States
+from ...game.state import OVER, States
 from ..weights import Weights
 
-# An illegal action gets this logit. It is finite, so that entropies and gradients are finite too.
-MASKED_LOGIT = -1e9
+MASKED_LOGIT = -1e9  # The logit of an illegal action. Finite, so that gradients are finite too.
+
+Inputs = tuple[Tensor, ...]
 
 
 class PolicyNetwork(nn.Module):
-    """A network that gives a logit for each action and values, from what the mover can observe.
+    """Logits and values, from what the mover can observe.
 
     Attributes:
         kind: The network's name in checkpoints and in the table of kinds.
-        fewest_rows_for_a_thread: A learner may split a batch between threads, if each gets at least
-            this many rows. With fewer, waiting for Python's lock costs more than the threads save.
-            None means that batches are never split.
-        values: How many seats it gives a value for, starting with the mover. This is 1 or all.
-        shape: The arguments that a checkpoint must store in order to build the network again.
+        fewest_rows_for_a_thread: The smallest shard of a batch that pays for a thread, or None if
+            batches are never split.
+        values: How many seats get a value, starting with the mover: 1 or all.
+        shape: The arguments that build the network again, which a checkpoint stores.
     """
 
     kind: str
@@ -34,23 +40,58 @@ class PolicyNetwork(nn.Module):
         self.values = values
         self.shape = shape | ({"seat_values": True} if values > 1 else {})
 
-    def prepare(self, setup: GameSetup, states: States) -> tuple[Tensor, ...]:
+    def prepare(self, setup: GameSetup, states: States) -> Inputs:
         """Return the inputs of `forward` for states that await a move.
 
-        This does all the work that involves no weights. Each input has the batch as its first
-        dimension, so a learner can store and shuffle the inputs and use them in every epoch.
+        No weights are involved, and each input has the batch as its first axis, so a learner
+        shuffles the same inputs in every epoch.
         """
         raise NotImplementedError
 
-    def forward(self, *prepared: Tensor) -> tuple[Tensor, Tensor]:
-        """Return logits (batch, 88) and values (batch, values). An illegal action is masked."""
+    def read(self, setup: GameSetup, observations: Tensor, legal: Tensor) -> Inputs:
+        """Return the inputs of `forward` for observations and their boolean action masks."""
+        views, seats = decode(setup, observations.cpu().numpy())
+        if ((views["seat"] != seats) | (views["phase"] == OVER)).any():
+            raise InputError(f"the network {self.kind} reads only the observations of a mover")
+        return self.prepare(setup, views)
+
+    def forward(self, *inputs: Tensor) -> tuple[Any, ...]:
+        """Return masked logits (n, 88), values (n, values), and perhaps a dict of tensors."""
         raise NotImplementedError
 
     def weights(self) -> Weights:
-        """Return a copy of the current weights, in the form that a checkpoint stores."""
+        """Return a copy of the weights, as a checkpoint stores them."""
         return Weights.of(self.kind, dict(self.shape), self)
 
-    def tensors(self, *arrays: Numbers) -> tuple[Tensor, ...]:
-        """Return these arrays as tensors on the network's device."""
+    def tensors(self, *arrays: Numbers) -> Inputs:
+        """Return arrays as tensors on the network's device."""
         device = next(self.parameters()).device
         return tuple(torch.from_numpy(array).to(device) for array in arrays)
+
+
+class ObservationNetwork(PolicyNetwork):
+    """A policy network that reads observations, and so knows no more than a user's network."""
+
+    observation_size = SIZE
+
+    def prepare(self, setup: GameSetup, states: States) -> Inputs:
+        observations, masks = self.tensors(*observe(setup, states, size=self.observation_size))
+        return self.read(setup, observations, masks.bool())
+
+    def read(self, setup: GameSetup, observations: Tensor, legal: Tensor) -> Inputs:
+        raise NotImplementedError
+
+
+@contextmanager
+def evaluating(network: nn.Module) -> Iterator[None]:
+    """Put a network in evaluation mode for a block. Layers that were in that mode stay in it."""
+    was_training = network.training
+    frozen = [layer for layer in network.modules() if not layer.training]
+    network.eval()
+    try:
+        yield
+    finally:
+        network.train()
+        network.training = was_training
+        for layer in frozen:
+            layer.training = False

@@ -7,16 +7,15 @@ import torch
 from torch import Tensor, nn
 
 from ...game.arrays import Ints
-from ...game.observations.encoding import observe
 from ...game.observations.parts import CHANGING, NUMBER_BITS, OBSERVATION_PARTS, SIZES
 from ...game.observations.printed import printed
 from ...game.setup import GameSetup
-from ...game.state import ACTIONS, States
-from .network import PolicyNetwork
+from ...game.state import ACTIONS
+from .network import Inputs, ObservationNetwork
 from .sparse import SparseLinear, masked_logits, sparse_linear
 
 
-class PlainNetwork(PolicyNetwork):
+class PlainNetwork(ObservationNetwork):
     """A stack of ReLU layers for one sheet, with one head for the logits and one for the values."""
 
     kind = "plain"
@@ -38,9 +37,8 @@ class PlainNetwork(PolicyNetwork):
         columns = self.inputs.expand(len(observations), -1)
         return observations.gather(1, columns)  # This is five times as fast as index_select.
 
-    def prepare(self, setup: GameSetup, states: States) -> tuple[Tensor, ...]:
-        observations, masks = self.tensors(*observe(setup, states, size=self.observation_size))
-        return self.select(observations), masks.bool()
+    def read(self, setup: GameSetup, observations: Tensor, legal: Tensor) -> Inputs:
+        return self.select(observations), legal
 
     def forward(self, *prepared: Tensor) -> tuple[Tensor, Tensor]:
         inputs, legal = prepared

@@ -1,11 +1,11 @@
-"""This module defines the keys of a training config, with their types and defaults."""
+"""The keys of a training config, with their types and defaults."""
 
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, JsonValue
 
-from ...agents.contracts import TaskOptions
+from ...agents.contracts import PAST_COPIES, SELF, TaskOptions
 from ...formats.documents import Document
 from ...formats.errors import InputError, brief, suggest
 from ...formats.migrations import CONFIG_FORMAT
@@ -16,15 +16,25 @@ from ...game.deals import MAX_SEED
 from ...game.scoring import reward_code
 from ..learners.registry import ALGORITHMS
 
-CONFIG = "config.yaml"  # This is the name of the config in a run's folder.
-SELF_PLAY = ("self", "pool")  # Here "pool" means past copies of the learner, not a pool of sheets.
+CONFIG = "config.yaml"  # The config's name in a run's folder.
+SELF_PLAY = SELF, PAST_COPIES
+MAX_LEAGUE = 64
 
 # A sheet is given as a name, a path, a dict, or a list of those. `load_sheets` checks it.
 SheetValue = Annotated[Any, BeforeValidator(lambda v: v.strip() if isinstance(v, str) else v)]
 
 
+def _one_or_a_league(value: Any) -> Any:
+    names = value if isinstance(value, list | tuple) else [value]
+    if not (1 <= len(names) <= MAX_LEAGUE and all(isinstance(n, str) and n.strip() for n in names)):
+        raise ValueError(
+            f"must be a name, or a list of 1 to {MAX_LEAGUE} names, not {brief(value)}"
+        )
+    return value
+
+
 class Env(Model):
-    """The config's `env` section says what game the run trains on."""
+    """The game that a run trains on."""
 
     sheet: SheetValue = Field(
         default="level1",
@@ -47,10 +57,7 @@ class Env(Model):
 
 
 class Checks(Model):
-    """The config's `checks` section sets up the evaluations of the agent during the run.
-
-    The checks give the learning curve, and choose the best checkpoint.
-    """
+    """The evaluations during a run, which give the learning curve and the best checkpoint."""
 
     count: Annotated[Whole, Field(ge=1, le=100)] = Field(
         default=10, description="The number of evaluations during the run, after the one at step 0."
@@ -61,7 +68,7 @@ class Checks(Model):
     opponent: str | None = Field(
         default=None,
         description="The agent that the evaluations play against. The default is the run's "
-        "`opponent` if that is a fixed agent, and `greedy` in self-play.",
+        "`opponent` if that is a fixed agent, and otherwise `greedy`.",
     )
     sheet: SheetValue = Field(
         default=None,
@@ -71,7 +78,7 @@ class Checks(Model):
 
 
 class Config(TaskOptions):
-    """This model is a whole training config. It inherits the keys of `TaskOptions`."""
+    """A whole training config."""
 
     newest_format = CONFIG_FORMAT
 
@@ -82,16 +89,16 @@ class Config(TaskOptions):
     )
     algorithm: str = Field(
         default="ppo",
-        description="The learning algorithm: `ppo`, `td`, `dqn`, `sb3`, `alphazero`, or your own "
-        "as `module:attribute`. In Python it may be the class itself.",
+        description="The learning algorithm: `ppo`, `pqn`, `td`, `dqn`, `sb3`, `alphazero`, or "
+        "your own as `module:attribute`. In Python it may be the class itself.",
     )
     seed: Annotated[Whole, Field(ge=0, le=MAX_SEED)] = Field(
         default=0, description="The seed for the first weights, the dice and every random choice."
     )
     steps: Annotated[Whole, Field(ge=1, le=10**15)] = Field(
         default=10_000_000,
-        description="The budget in steps. A step is one decision of a seat that learns. The last "
-        "batch is finished, so a run may take a few more.",
+        description="The budget in steps. A step is one decision of a seat that learns. A run "
+        "may end up to 5% past it, or further if its first batch does.",
     )
     seconds: Annotated[float, Field(gt=0)] | None = Field(
         default=None,
@@ -109,10 +116,11 @@ class Config(TaskOptions):
         description="A checkpoint, run folder or shipped agent whose weights the run starts from. "
         "The settings for the network's size then default to the size of those weights.",
     )
-    opponent: str = Field(
-        default="self",
+    opponent: Annotated[str | list[str], BeforeValidator(_one_or_a_league)] = Field(
+        default=SELF,
         description="Who takes the other seats: `self` for self-play, `pool` to play half of the "
-        "games against past copies of the learner, or any agent. A solo run does not use it.",
+        "games against past copies of the learner, any agent, or a list of those as a league. A "
+        "solo run does not use it.",
     )
     device: str = Field(
         default="cpu",
@@ -134,6 +142,11 @@ class Config(TaskOptions):
     settings: dict[str, JsonValue] = Field(
         default_factory=dict, description="The algorithm's own settings, such as `learning_rate`."
     )
+
+    @property
+    def opponents(self) -> list[str]:
+        """The names in `opponent`."""
+        return [self.opponent] if isinstance(self.opponent, str) else self.opponent
 
     @property
     def reward(self) -> str:
@@ -162,7 +175,9 @@ def check_config(document: Document) -> Config:
         reward_code(config.env.reward, config.env.players)
     except InputError as error:
         raise document.error(("env", "reward"), str(error)) from None
-    is_self_play = config.env.players > 1 and without_prefix(config.opponent) in SELF_PLAY
+    is_self_play = config.env.players > 1 and {*map(without_prefix, config.opponents)} & {
+        *SELF_PLAY
+    }
     if config.reward == "score" and is_self_play:
         raise document.error(
             ("env", "reward"),

@@ -1,4 +1,4 @@
-"""This module decides whether each name in a config means a shipped thing, a path or code.
+"""Decide whether each name in a config means a shipped thing, a path or code.
 
 Afterwards every shipped name has the prefix `echt-spitze:`, so nothing later looks for it on disk.
 """
@@ -34,10 +34,10 @@ def resolve_names(
         origin = Origin("default", is_supplied=True) if is_default else document.origin(place)
         return resolve_name(value, names, origin, folder, code)
 
-    opponent = resolved(config.opponent, OPPONENT_NAMES, "opponent")
-    if without_prefix(opponent) in SELF_PLAY:
-        opponent = without_prefix(opponent)
-    has_fixed_opponent = opponent not in SELF_PLAY and config.env.players > 1
+    names = resolved(config.opponents, OPPONENT_NAMES, "opponent")
+    names = [bare if (bare := without_prefix(name)) in SELF_PLAY else name for name in names]
+    opponent = names[0] if (is_one := isinstance(config.opponent, str)) else names
+    has_fixed_opponent = is_one and opponent not in SELF_PLAY and config.env.players > 1
     checks = {
         "sheet": resolved(config.checks.sheet, SHEET_NAMES, "checks", "sheet"),
         "opponent": resolved(config.checks.opponent, AGENT_NAMES, "checks", "opponent")

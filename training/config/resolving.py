@@ -1,4 +1,4 @@
-"""This module turns a config into the sheets, checkpoints, settings and code that it names."""
+"""Turn a config into the sheets, checkpoints, settings and code that it names."""
 
 from contextlib import suppress
 from functools import cached_property
@@ -17,6 +17,7 @@ from ...formats.schema import warn_of_doubtful_numbers
 from ...formats.users_code import AllowedCode, allowed_names, names_code, require_named
 from ...game.observations.versions import chosen_version
 from ...networks.kinds import needed_version
+from ...networks.weights import Weights
 from ..learners.registry import learner_class
 from .files import ConfigLike, read_training_config
 from .hardware import chosen_device, threads_for_playing, threads_for_torch
@@ -28,7 +29,7 @@ from .splits import checks_setup, training_setup
 
 
 class ResolvedConfig:
-    """This class holds a checked config with its defaults, and the sheets and files it names.
+    """A checked config with its defaults, and the sheets and files it names.
 
     Making one imports a user's algorithm and network, to check their settings. It builds nothing
     and does not touch the device, so a config can be checked on one machine and run on another.
@@ -85,7 +86,11 @@ class ResolvedConfig:
     @cached_property
     def task(self) -> Task:
         """Return the task for the algorithm, after checking that the device works."""
-        config, opponent = self.config, without_prefix(self.config.opponent)
+        config = self.config
+        # An algorithm sees a name as it was typed, unless a path could be mistaken for it.
+        names = [
+            name if exists(bare := without_prefix(name)) else bare for name in config.opponents
+        ]
         return Task(
             sheet=self.setup.source,
             players=self.setup.players,
@@ -94,11 +99,11 @@ class ResolvedConfig:
             settings=self.settings,
             device=chosen_device(config.device),
             threads=threads_for_playing(config.threads),
-            # An algorithm sees the name as it was typed, unless a path could be mistaken for it.
-            opponent=config.opponent if exists(opponent) else opponent,
+            opponent=names[0] if isinstance(config.opponent, str) else tuple(names),
             code=self.code,
             version=self.version,
             options=TaskOptions(**config.model_dump(include={*TaskOptions.model_fields})),
+            init=self._first_weights if self.learner else None,
         )
 
     @property
@@ -136,11 +141,18 @@ class ResolvedConfig:
 
     @property
     def _opponents(self) -> set[str]:
-        return {self.config.opponent, str(self.config.checks.opponent)} - {*SELF_PLAY}
+        return {*self.config.opponents, str(self.config.checks.opponent)} - {*SELF_PLAY}
+
+    @property
+    def _first_weights(self) -> Weights | None:
+        """The weights in `init`. A learner with an agent of its own keeps them in its state."""
+        if not self.init or self.init.weights:
+            return self.init.weights if self.init else None
+        return Weights(*self.init.state["weights"]) if "weights" in self.init.state else None
 
     def _size_of_init(self) -> dict[str, Any]:
         with suppress(InputError):  # Building the algorithm reports an `init` that cannot be read.
-            if self.init and (weights := self.init.weights):
+            if weights := self._first_weights:
                 return weights.size_settings
         return {}
 

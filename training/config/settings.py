@@ -1,22 +1,30 @@
-"""This module checks a config's `settings` against the `Settings` model of its learner."""
+"""Check a config's `settings` against the `Settings` model of its learner."""
 
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any, get_args
 
 from ...formats.documents import Document
 from ...formats.schema import Model, guess_types, validate
+from ..learners.subclasses import is_built_in
+from .files import shipped_configs
 from .model import Config
 
 
 def check_settings(learner: Any, document: Document, defaults: dict[str, Any]) -> Model:
-    """Return the learner's `Settings`, filled from the config and then from `defaults`."""
+    """Return the learner's `Settings`, filled from the config and then from `defaults`.
+
+    A default that a user's subclass states wins over a shipped config, which was written without
+    that subclass in mind.
+    """
     model = learner.Settings
-    if not (isinstance(model, type) and issubclass(model, Model)):
-        cause = f"{learner.__name__}.Settings must inherit from the Settings of its parent class"
-        raise document.error(("algorithm",), cause)
     settings = {key: value for key, value in defaults.items() if key in model.model_fields}
+    own = takewhile(lambda cls: not is_built_in(cls), model.__mro__)
+    restated = {key for cls in own for key in cls.__annotations__}
     for key, value in document.data["settings"].items():
-        settings[key] = guess_types(value) if _needs_yaml_types(model, key) else value
+        origin = document.origin(("settings", key))
+        if not (key in restated and origin.is_supplied and origin.source in shipped_configs()):
+            settings[key] = guess_types(value) if _needs_yaml_types(model, key) else value
     return validate(model, replace(document, data={"settings": settings}), ("settings",))
 
 

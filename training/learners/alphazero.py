@@ -21,14 +21,16 @@ from ...formats.schema import Whole
 from ...game.arrays import Bools, Floats
 from ...game.setup import GameSetup
 from ...game.state import States
+from ...networks.policy.network import evaluating
 from . import settings as types
-from .learner import Diverged, Metrics, mean_metrics, reward_scale
+from .collector import reward_scale
+from .learner import Learner
+from .logs import Diverged
 from .rollout import stack_steps
-from .stepping import SteppingLearner
 
 
 class SearchedMoves(NamedTuple):
-    """This holds the moves of one batch, as arrays that start with the axes (steps, games).
+    """The moves of one batch, as arrays of (steps, games, ...).
 
     Attributes:
         views: The state before each move, without what the moving seat cannot see.
@@ -47,11 +49,11 @@ class SearchedMoves(NamedTuple):
     ended: Bools
 
 
-class AlphaZero(SteppingLearner):
-    """Gumbel AlphaZero trains a network to predict the results of its own tree search."""
+class AlphaZero(Learner):
+    """Train a network to predict the results of its own tree search."""
 
     class Settings(types.RolloutSettings):
-        """These are the keys under `settings` in a config of the algorithm `alphazero`."""
+        """The keys under `settings`."""
 
         network: types.NetworkName = "spaces"
         layers: types.Layers = (128, 128)
@@ -59,10 +61,10 @@ class AlphaZero(SteppingLearner):
         games: types.Games = Field(512, le=65_536)
         horizon: types.Horizon = Field(8, ge=2, le=4096)
         simulations: Whole = Field(
-            8, ge=2, le=MAX_SIMULATIONS, description="The search runs this many simulations a move."
+            8, ge=2, le=MAX_SIMULATIONS, description="Simulations for each move."
         )
         considered: Whole = Field(
-            8, ge=2, le=MAX_EDGES, description="The search tries at most this many first moves."
+            8, ge=2, le=MAX_EDGES, description="The most first moves that the search tries."
         )
         c_scale: types.Positive = Field(
             0.4,
@@ -71,11 +73,12 @@ class AlphaZero(SteppingLearner):
         )
         temperature: types.Positive = Field(
             1.5,
-            description="The search divides the logits by this, which keeps it exploring. During "
-            "training, the temperature moves linearly to 1.",
+            description="The divisor of the logits in the search, which keeps it exploring. "
+            "It moves linearly to 1 during training.",
         )
         minibatch: types.Minibatch = 256
         epochs: types.Epochs = 2
+        optimiser: types.Optimiser = "adam"
         learning_rate: types.LearningRate = 3e-3
         gamma: types.Gamma = 1.0
         td_lambda: types.TdLambda = 0.8
@@ -83,6 +86,7 @@ class AlphaZero(SteppingLearner):
         max_gradient: types.MaxGradient = 1.0
 
     values_every_seat = True
+    searching: Searching
 
     def __init__(self, task: Task) -> None:
         self.searching = Searching.model_validate(
@@ -97,30 +101,29 @@ class AlphaZero(SteppingLearner):
         agent.weights = weights._replace(shape=weights.shape | {"search": dict(self.searching)})
         return agent
 
-    def positions_per_batch(self) -> float:
+    def _positions_per_batch(self) -> float:
         settings = self.settings
         return settings.games * settings.horizon * (1 + settings.simulations + settings.epochs)
 
-    def learn_batch(self) -> Metrics:
-        settings, moves = self.settings, self._play()
+    def learn_batch(self) -> None:
+        with evaluating(self.network):
+            settings, moves = self.settings, self._play()
         returns = seat_returns(moves, settings.td_lambda, settings.gamma)
         views = moves.views.ravel()
         values = rotated(returns.reshape(len(views), -1), views["seat"])
         policies = moves.policies.reshape(len(views), -1)
-        targets = map(self.tensor, (policies, values * self.searching.reward_scale))
-        samples, logs = (*self.network.prepare(self.setup, views), *targets), []
-        with self.training_mode():
-            for _ in range(settings.epochs):
-                for rows in self.minibatches(len(views), settings.minibatch):
-                    chosen = self.select(samples, rows)
-                    logs.append(self._improve(chosen[:-2], *chosen[-2:]))
-        return {"steps": len(views)} | mean_metrics(logs)
+        targets = self.network.tensors(policies, values * self.searching.reward_scale)
+        samples = *self.network.prepare(self.setup, views), *targets
+        for rows in self._shuffled(len(views)):
+            (index,) = self.network.tensors(rows)
+            chosen = [each.index_select(0, index) for each in samples]
+            self._improve(chosen[:-2], *chosen[-2:])
 
     def _play(self) -> SearchedMoves:
         """Search and make `horizon` moves in every game. A large batch ends with the budget."""
-        arena, settings, steps = self.arena, self.settings, []
+        arena, settings, steps = self._collector, self.settings, []
         options = self.searching.options(settings.simulations, self.setup.players)
-        for step in range(1, settings.horizon + 1):
+        for step in range(1, arena.horizon(settings.horizon) + 1):
             views, key = arena.games.views(arena.rows), int(self.rng.integers(2**63))
             found = search(self.setup, views, self._evaluate, options, key, explore=self.rng)
             if not (np.isfinite(found.policies).all() and np.isfinite(found.raw_values).all()):
@@ -129,30 +132,28 @@ class AlphaZero(SteppingLearner):
             rewards, ended = arena.play(arena.rows, found.actions)
             arena.restart(np.flatnonzero(ended))
             steps.append((views, found.policies, found.raw_values, unaware, rewards, ended))
-            if self.has_large_batches and self.task.should_stop(step * settings.games):
+            if self._has_large_batches and self.task.should_stop(step * settings.games):
                 break
         return SearchedMoves(*stack_steps(steps))
 
     def _evaluate(self, setup: GameSetup, views: States) -> tuple[Floats, Floats]:
         """Give the search the network's logits and values, once for each simulation."""
-        self.abandon_if_stopped()
+        self._abandon_if_stopped()
         temperature = 1 + (self.settings.temperature - 1) * (1 - self.progress)
         evaluate = partial(self.searching.evaluator(self.network, temperature), setup)
-        logits, values = zip(*self.shards.map(self.network, evaluate, views), strict=True)
+        logits, values = zip(*self._shards.map(self.network, evaluate, views), strict=True)
         return np.concatenate(logits), np.concatenate(values)
 
-    def _improve(self, inputs: list[Tensor], policies: Tensor, returns: Tensor) -> dict[str, float]:
-        """Take one gradient step, and return its metrics."""
-        logits, values = self.shards.forward(self.network, inputs)
+    def _improve(self, inputs: list[Tensor], policies: Tensor, returns: Tensor) -> None:
+        logits, values, *_ = self._shards.forward(self.network, inputs)
         log_probs = logits.log_softmax(1)
         policy_loss = -(policies * log_probs).sum(1).mean()
         value_loss = (values - returns).square().mean()
         loss = policy_loss + self.settings.value_weight * value_loss
-        self.descend(loss, self.settings.max_gradient)
         with torch.no_grad():
             entropy = -(logits.softmax(1) * log_probs).sum(1).mean()
         metrics = {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropy}
-        return {name: value.item() for name, value in metrics.items()}
+        self.minimise((loss, metrics))
 
 
 def seat_returns(moves: SearchedMoves, td_lambda: float, gamma: float) -> Floats:

@@ -1,8 +1,4 @@
-"""Double DQN (van Hasselt et al. 2015, arXiv:1509.06461), with masks and n-step returns.
-
-This file holds the whole algorithm but for its replay buffer. `DQN.learn_batch` plays a few steps,
-and takes gradient steps on `DQN.loss`. docs/extending.md shows how to change that in a subclass.
-"""
+"""Double DQN (van Hasselt et al. 2015, arXiv:1509.06461), with masks and n-step returns."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,22 +12,22 @@ from torch import Tensor
 
 from ...agents.contracts import Task
 from ...formats.schema import FieldError, Whole
+from ...game.games import views_of
 from ...game.state import States
 from ...networks.kinds import kind_named
 from ...networks.policy.network import MASKED_LOGIT, PolicyNetwork
 from . import settings as types
-from .extensible import Extensible
-from .learner import Metrics, mean_metrics, reward_scale
-from .one_seat import OneSeatLearner
+from .batch import WithOutputs
+from .collector import reward_scale
+from .learner import Learner
+from .logs import Metrics
 from .replay import Replay
-from .rollout import Rollout, stack_steps
-
-MAX_GRADIENT_NORM = 10.0
+from .rollout import Rollout, as_numpy
 
 
 @dataclass(eq=False, repr=False)
-class DQNBatch:
-    """A batch holds n transitions from the replay buffer as tensors, for `DQN.loss`.
+class DQNBatch(WithOutputs):
+    """n transitions from the replay buffer, as tensors.
 
     A transition leads from one of the learner's decisions to the one that is `n_step` later.
     In every table of Q-values, an illegal action has -1e9.
@@ -43,6 +39,7 @@ class DQNBatch:
         discounts: The factor (n,) for the later value, which is 0 if the game ended first.
         next_q_values: The network's Q-values (n, 88) at the later decision, without gradients.
         next_target_q_values: The target network's Q-values (n, 88) at the later decision.
+        outputs: The network's further outputs at the first decision, if any.
     """
 
     q_values: Tensor
@@ -51,6 +48,7 @@ class DQNBatch:
     discounts: Tensor
     next_q_values: Tensor
     next_target_q_values: Tensor
+    outputs: dict[str, Tensor]
     _inputs: Sequence[Tensor]
 
     @cached_property
@@ -68,11 +66,11 @@ class DQNBatch:
         return q_values(network, network(*self._inputs))
 
 
-class DQN(Extensible, OneSeatLearner):
-    """This is double DQN with action masks, and it is made to be subclassed.
+class DQN(Learner):
+    """Double DQN with action masks. In self-play, a frozen copy takes the other seats.
 
-    A subclass may override `loss` and `after_rollout`, and may extend `Settings`. It trains with
-    DQN's configs, once their `algorithm` is set to the subclass.
+    A subclass may override `loss` and `after_rollout`. It trains with DQN's configs, once their
+    `algorithm` is set to the subclass.
 
     Args:
         task: What to learn. `train` builds the learner and passes this in.
@@ -93,7 +91,7 @@ class DQN(Extensible, OneSeatLearner):
     """
 
     class Settings(types.RolloutSettings):
-        """These are the keys under `settings` in a config of the algorithm `dqn`."""
+        """The keys under `settings`."""
 
         network: types.NetworkName = "plain"
         layers: types.Layers = (128, 128)
@@ -101,34 +99,28 @@ class DQN(Extensible, OneSeatLearner):
         games: types.Games = Field(256, le=16_384)
         horizon: types.Horizon = Field(16, ge=1, le=1024)
         buffer: types.Count = Field(
-            131_072, description="The replay buffer holds this many of the latest steps."
+            131_072, description="The latest steps that the replay buffer holds."
         )
         minibatch: types.Minibatch = Field(256, le=65_536)
         replay_ratio: types.Positive = Field(
-            1.0, le=256, description="This many steps are replayed for each step that is played."
+            1.0, le=256, description="Steps replayed for each step played."
         )
+        optimiser: types.Optimiser = "adam"
         learning_rate: types.LearningRate = 1e-3
+        max_gradient: types.MaxGradient = 10.0
         gamma: types.Gamma = 0.95
         n_step: Whole = Field(
             2,
             ge=1,
             le=100,
-            description="A target sums the rewards of this many steps before it adds a Q-value.",
+            description="Steps of rewards in a target, before its Q-value.",
         )
         target_every: types.Count = Field(
-            20, description="The target network is renewed after this many gradient steps."
+            20, description="Gradient steps between copies to the target network."
         )
-        epsilon_start: types.Share = Field(
-            1.0, description="This is the probability of a random move when the run starts."
-        )
-        epsilon_end: types.Share = Field(
-            0.02, description="The probability of a random move falls linearly to this value."
-        )
-        exploration: types.Positive = Field(
-            0.05,
-            le=1,
-            description="The probability of a random move falls over this share of the budget.",
-        )
+        epsilon_start: types.EpsilonStart = 1.0
+        epsilon_end: types.EpsilonEnd = 0.02
+        exploration: types.Exploration = 0.05
 
         @model_validator(mode="after")
         def _buffer_holds_a_transition(self) -> Self:
@@ -153,29 +145,33 @@ class DQN(Extensible, OneSeatLearner):
         settings = self.settings
         ends = settings.epsilon_start, settings.epsilon_end
         epsilon = float(np.interp(self.progress, (0, settings.exploration), ends))
-        rollout = self._play(epsilon)
-        logs = [self.call_after_rollout(rollout)]
+        rollout = self._collect(partial(self._choose, epsilon), keep_inputs=False)
+        self.log(self.after_rollout(rollout))
+        rollout.require_as_observed()
         own_rewards = np.take_along_axis(rollout.rewards, rollout.seats[..., None], 2)[..., 0]
         for step in zip(rollout.states, rollout.actions, own_rewards, rollout.ended, strict=True):
             self.replay.add(*step)
-        steps = rollout.actions.size
-        updates = max(round(steps * settings.replay_ratio / settings.minibatch), 1)
-        with self.training_mode():
-            for _ in range(updates if self.replay.added > settings.n_step else 0):
-                if self._updates % settings.target_every == 0:
-                    self.target.load_state_dict(self.network.state_dict())
-                self._updates += 1
-                logs.append(self.minimise_loss(self._minibatch(), MAX_GRADIENT_NORM))
-        return {"steps": steps, "epsilon": epsilon} | mean_metrics(logs)
+        updates = max(round(rollout.actions.size * settings.replay_ratio / settings.minibatch), 1)
+        for _ in range(updates if self.replay.added > settings.n_step else 0):
+            if self._updates % settings.target_every == 0:
+                self.target.load_state_dict(self.network.state_dict())
+            self._updates += 1
+            self.minimise(self.loss(self._minibatch()))
+        return {"epsilon": epsilon}
+
+    def after_rollout(self, rollout: Rollout) -> Metrics | None:
+        """Look at a rollout before it is stored, and return any numbers to log.
+
+        Args:
+            rollout: The steps that were just played. DQN stores changes to its `rewards`.
+        """
+        return None
 
     def loss(self, batch: DQNBatch) -> tuple[Tensor, Metrics]:
-        """Compute the squared error between the Q-values and their double DQN targets.
+        """Return the squared error against the double DQN targets, and numbers to log.
 
         Args:
             batch: The transitions of one minibatch, with both networks' Q-values.
-
-        Returns:
-            The scalar tensor to minimise, and a dict of numbers to log.
         """
         best = batch.next_q_values.argmax(1, keepdim=True)
         targets = batch.rewards + batch.discounts * batch.next_target_q_values.gather(1, best)[:, 0]
@@ -184,7 +180,7 @@ class DQN(Extensible, OneSeatLearner):
         q_value = taken.mean().item() / reward_scale(self.task.reward)
         return loss, {"loss": loss.item(), "q_value": q_value}
 
-    def positions_per_batch(self) -> float:
+    def _positions_per_batch(self) -> float:
         return self.settings.games * self.settings.horizon * (1 + 3 * self.settings.replay_ratio)
 
     def state_dict(self) -> dict[str, Any]:
@@ -200,49 +196,41 @@ class DQN(Extensible, OneSeatLearner):
         self.replay.load_state_dict(state["replay"], self.setup)
         self._updates = state["updates"]
 
-    def _play(self, epsilon: float) -> Rollout:
-        """Make `horizon` moves in every game. Each is the best, or with chance `epsilon` random."""
-        steps = []
-        for _ in range(self.settings.horizon):
-            _, logits, _ = self.predict()  # The logits rank the actions as the Q-values do.
-            actions = logits.argmax(1)
-            exploring = self.rng.random(len(actions)) < epsilon
-            legal = logits[exploring] != MASKED_LOGIT
-            actions[exploring] = (legal * (1 + self.rng.random(legal.shape))).argmax(1)
-            steps.append(self.move(actions))
-        return Rollout(self.setup, self.task.version, *stack_steps(steps))
+    def _choose(self, epsilon: float, logits: Tensor, _: Tensor) -> tuple[Any, dict[str, Any]]:
+        """Return ε-greedy actions. The logits rank the actions as the Q-values do."""
+        table = as_numpy(logits)
+        actions, exploring = table.argmax(1), self.rng.random(len(table)) < epsilon
+        legal = table[exploring] != MASKED_LOGIT
+        actions[exploring] = (legal * (1 + self.rng.random(legal.shape))).argmax(1)
+        return actions, {}
 
     def _minibatch(self) -> DQNBatch:
         """Draw transitions from the buffer, and run both networks on them."""
         settings = self.settings
         drawn = self.replay.sample(self.rng, settings.minibatch, settings.n_step, settings.gamma)
-        prepare = partial(self.network.prepare, self.setup)
+
+        def prepare(states: States) -> Sequence[Tensor]:
+            return self.network.prepare(self.setup, views_of(self.setup, states))
 
         def look_ahead(states: States) -> list[Tensor]:
             later = prepare(states)
             return [q_values(network, network(*later)) for network in (self.network, self.target)]
 
         with torch.no_grad():
-            next_q_values, next_targets = self.shards.join(self.network, look_ahead, drawn.later)
-        inputs = self.shards.join(self.network, prepare, drawn.states)
-        return DQNBatch(
-            q_values=q_values(self.network, self.shards.forward(self.network, inputs)),
-            actions=self.tensor(drawn.actions),
-            rewards=self.tensor(drawn.rewards),
-            discounts=self.tensor(drawn.discounts),
-            next_q_values=next_q_values,
-            next_target_q_values=next_targets,
-            _inputs=inputs,
-        )
+            later = self._shards.join(self.network, look_ahead, drawn.later)
+        inputs = self._shards.join(self.network, prepare, drawn.states)
+        results = self._shards.forward(self.network, inputs)
+        taken = self.network.tensors(drawn.actions, drawn.rewards, drawn.discounts)
+        return DQNBatch(q_values(self.network, results), *taken, *later, dict(*results[2:]), inputs)
 
 
-def q_values(network: PolicyNetwork, outputs: tuple[Tensor, Tensor]) -> Tensor:
+def q_values(network: PolicyNetwork, outputs: Sequence[Any]) -> Tensor:
     """Turn a network's outputs into Q-values (n, 88), where an illegal action has `MASKED_LOGIT`.
 
     The two heads of our networks are a duelling pair: Q is the position's value, plus the action's
     logit less the mean logit of the legal actions. A user's network gives Q as its logits.
     """
-    logits, values = outputs
+    logits, values, *_ = outputs
     if kind_named(network.kind).is_users:
         return logits
     legal = (logits != MASKED_LOGIT).float()

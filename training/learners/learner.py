@@ -1,100 +1,346 @@
-"""All our algorithms build on `Learner`, which holds the network, optimiser and opponents."""
+"""The base class of all our algorithms, and of users' own."""
 
 import copy
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from functools import partial
-from typing import Any, ClassVar
+import math
+from collections.abc import Iterator
+from contextlib import nullcontext
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
+from pydantic import Field, model_validator
 from torch import Tensor
 from torch.nn.utils import clip_grads_with_norm_, get_total_norm
 
-from ...agents.base import Agent
 from ...agents.contracts import Task
 from ...agents.loading import from_weights
 from ...formats.errors import InputError, warn
-from ...formats.schema import Model
-from ...game.arrays import Ints, Numbers
+from ...formats.schema import FieldError
+from ...game.arrays import Ints
 from ...game.deals import Stream, draw_keys
+from ...game.games import views_of
 from ...game.setup import GameSetup
-from ...networks.building import build_network
+from ...game.state import ACTIONS, States
+from ...networks.building import build_network, load_weights
 from ...networks.kinds import Kind, kind_for
+from ...networks.policy.network import MASKED_LOGIT, evaluating
 from ...networks.torch_scope import torch_scope
+from . import settings as types
+from .batch import Batch
+from .collector import Choose, Collector
+from .logs import Diverged, Log, Metrics, described
 from .opponents import Opponents
-from .regret import RegretMeter
+from .rollout import Rollout
 from .shards import Shards
 from .soap import Soap
+from .subclasses import SubclassGuard, require_parents_settings
 
-Metrics = dict[str, Any]  # Each name has a number, or a tensor that holds one number.
-
-LARGE_BATCH = 1 << 17  # A batch with more positions than this can take many seconds.
-_OPTIMISERS: dict[str, Any] = {
-    "adam": partial(torch.optim.Adam, eps=1e-6, fused=True),
-    "soap": Soap,
-}
+LARGE_BATCH = 1 << 17  # A batch with more positions can take many seconds.
 
 
-class Diverged(InputError):
-    """Training produced a number that is infinite or NaN."""
-
-    def __init__(self, what: str) -> None:
-        super().__init__(f"{what} is not finite; a lower learning rate may help")
-
-
-class _Abandoned(Exception):
+class _Abandoned(BaseException):
     """The run has to stop, and the current batch is too large to finish first."""
 
 
 class Learner:
-    """This class implements the parts of `Algorithm` that don't depend on how the network learns.
+    """The base class of an algorithm: it plays, has a network and an optimiser, and resumes.
 
-    A learner declares a `Settings` model with a `learning_rate`, and implements `learn_batch`.
+    A subclass implements `learn_batch`, and may extend `Settings`. The attributes that it adds are
+    saved with the run.
+
+    Args:
+        task: What to learn. `train` builds the learner and passes this in.
 
     Attributes:
-        task: What the run asks the learner to learn.
-        settings: The config's `settings`, as an instance of the class's `Settings`.
+        task: What to learn.
+        settings: The config's `settings`, as an instance of `Settings`.
         network: The `torch.nn.Module` that is trained.
-        optimiser: The PyTorch optimiser that trains the network.
-        rng: A NumPy generator that is seeded by the run, and saved with it.
-        progress: The share of the budget that has been spent, from 0 to 1.
+        optimiser: The PyTorch optimiser that trains it.
+        rng: A NumPy generator that the run seeds and saves.
+        progress: The share of the budget that is spent, from 0 to 1.
+        not_saved: The names of attributes that `__init__` makes again, and that need no saving.
+
+    Example:
+        ```python
+        from echt_spitze.training import Learner, train
+
+
+        class Reinforce(Learner):
+            def learn_batch(self):
+                rollout = self.collect()
+                returns, used = rollout.lambda_returns(rollout.values, gamma=1.0, trace=0.9)
+                for batch in self.minibatches(rollout, used):
+                    error = batch.take(returns) - batch.values
+                    chosen = batch.log_probs.gather(1, batch.actions[:, None])[:, 0]
+                    self.minimise(-(chosen * error.detach()).mean() + error.square().mean())
+
+
+        train({"algorithm": Reinforce}, {"env.sheet": "mini", "env.players": 1, "steps": 1})
+        ```
     """
 
-    Settings: ClassVar[type[Model]]
-    size_settings: ClassVar[tuple[str, ...]] = ("layers", "network_settings")
-    values_every_seat: ClassVar[bool] = False  # Otherwise the network values only the mover's seat.
+    class Settings(types.RolloutSettings):
+        """The keys under `settings`."""
 
+        network: types.NetworkName = "cells"
+        layers: types.Layers = (128, 128)
+        network_settings: types.NetworkSettings = Field(default_factory=dict)
+        games: types.Games = Field(32, le=65_536)
+        horizon: types.Horizon = Field(32, ge=1, le=4096)
+        minibatch: types.Minibatch = 256
+        epochs: types.Epochs = 1
+        optimiser: types.Optimiser = "soap"
+        learning_rate: types.LearningRate = 4e-3
+        max_gradient: types.MaxGradient = 1.0
+        group: types.Group = 1
+
+        @model_validator(mode="after")
+        def _groups_are_whole(self) -> Self:
+            if self.games % self.group:
+                raise FieldError(f"must divide settings.games, which is {self.games}", "group")
+            return self
+
+    not_saved: ClassVar[tuple[str, ...]] = ()
+    size_settings: ClassVar[tuple[str, ...]] = ("layers", "network_settings")
+    values_every_seat: ClassVar[bool] = False  # Otherwise only the mover's seat gets a value.
+    copy_samples: ClassVar[bool | None] = None  # `Opponents` describes it.
+
+    # The attributes that our classes annotate are ours to save. Any other is a subclass's.
     task: Task
     settings: Any
     setup: GameSetup
     network: Any
     optimiser: torch.optim.Optimizer
     rng: np.random.Generator
-    opponents: Opponents
-    regret_meter: RegretMeter | None
-    shards: Shards
     progress: float
+    _collector: Collector
+    _shards: Shards
+    _log: Log
+    _guard: SubclassGuard
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        require_parents_settings(cls)
 
     def __init__(self, task: Task) -> None:
         self.task, self.settings, self.progress = task, task.settings, 0.0
         self.setup = GameSetup(task.sheet, task.players)
-        self.network = self.new_network().to(task.device).eval()
-        self.shards = Shards(self.network, task.threads if is_built_in(self.new_network) else 1)
-        optimiser = getattr(self.settings, "optimiser", "adam")
-        self.optimiser = _OPTIMISERS[optimiser](self.network.parameters())
+        self.network = self._new_network()
+        if task.init:
+            load_weights(self.network, task.init, "init")
+        self.network.to(task.device)
+        self.optimiser = self._new_optimiser()
         self.rng = np.random.default_rng(draw_keys(task.seed, Stream.CHOICES, 1))
-        self.opponents = Opponents(task, self.network.weights)
-        measures = task.options.regret
-        self.regret_meter = RegretMeter(self.setup, self.settings.games) if measures else None
+        league = Opponents(task, self.setup, lambda: self.network.weights(), self.copy_samples)
+        league.line_up(self.rng)
+        self._collector = Collector(task, self.setup, league, *self._games_and_group())
+        self._shards, self._log = Shards(self.network, task.threads), Log(type(self).__name__)
+        self._guard = SubclassGuard(self)
+
+    def learn_batch(self) -> Metrics | None:
+        """Play and learn once. The run saves and stops only between two calls.
+
+        Returns:
+            Numbers to log, or None. If you play games without `collect`, give the batch's whole
+            number of moves as `steps`.
+        """
+        raise InputError(f"{type(self).__name__} must implement learn_batch()")
+
+    def collect(self, choose: Choose | None = None) -> Rollout:
+        """Play `settings.horizon` steps in each game, and count them.
+
+        The last rollout of a run is shorter if it would end over 5% past the budget.
+
+        Args:
+            choose: Takes the masked logits (games, 88) and the mover's values (games,), and returns
+                the actions and a dict of tensors to record. By default, actions are sampled.
+
+        Returns:
+            The steps that were played.
+        """
+        return self._collect(choose, keep_inputs=True)
+
+    def minibatches(self, rollout: Rollout, used: Any = None) -> Iterator[Batch]:
+        """Yield `settings.epochs` shuffled passes over a rollout, with the network's outputs.
+
+        Args:
+            rollout: What `collect` returned.
+            used: Booleans (steps, games) for the steps to train on. The default is all.
+
+        Yields:
+            Batches of about `settings.minibatch` steps.
+        """
+        rollout.require_as_observed()
+        used = (
+            rollout.played if used is None else rollout.checked(used, "used", rollout.played.shape)
+        )
+        steps, inputs = (
+            np.flatnonzero(np.logical_and(used, rollout.played)),
+            self._inputs_of(rollout),
+        )
+        for part in self._shuffled(len(steps)):
+            index = torch.as_tensor(steps[part], device=self.task.device)
+            chosen = [each.index_select(0, index) for each in inputs]
+            yield Batch(rollout, steps[part], chosen, self._shards.forward(self.network, chosen))
+
+    def minimise(self, loss: Tensor | tuple[Tensor, Metrics]) -> None:
+        """Take one step of the optimiser, with the gradient clipped to `settings.max_gradient`.
+
+        Args:
+            loss: A scalar tensor, or a pair of that and numbers to log.
+        """
+        loss, metrics = loss if isinstance(loss, tuple | list) and len(loss) == 2 else (loss, {})
+        if not isinstance(loss, Tensor) or loss.ndim:
+            raise InputError(
+                f"{type(self).__name__}: the loss must be a scalar tensor, not {described(loss)}"
+                + (". Is `.mean()` missing?" if torch.is_tensor(loss) else "")
+            )
+        if not loss.requires_grad:
+            raise InputError(
+                f"{type(self).__name__}: the loss has no gradient, so nothing would be learnt. "
+                "Compute it from the batch's tensors, without `.detach()`, `.item()` or NumPy"
+            )
+        self._log.add(metrics)
+        self._descend(loss, self.settings.max_gradient)
+
+    def log(self, metrics: Metrics | None) -> None:
+        """Log numbers, or tensors of one number. A row of `metrics.csv` has their means.
+
+        Args:
+            metrics: The numbers by name. One that is not finite is left out.
+        """
+        self._log.add({} if metrics is None else metrics)
+
+    def run(self, observations: Any, action_mask: Any = None) -> tuple[Tensor, Tensor]:
+        """Run the network on any observations, such as afterstates.
+
+        Under `torch.no_grad()` it runs in evaluation mode, as it does when it plays.
+
+        Args:
+            observations: An array or a tensor (..., size).
+            action_mask: The legal actions (..., 88). The default is all.
+
+        Returns:
+            The masked logits (..., 88), and the values (...) for the observer.
+        """
+        seen, size = (
+            torch.as_tensor(observations, device=self.task.device),
+            self._collector.source.size,
+        )
+        shape = (*seen.shape[:-1], ACTIONS)
+        legal = torch.as_tensor(
+            np.ones(shape) if action_mask is None else action_mask, device=seen.device
+        ).bool()
+        if seen.shape[-1:] != (size,) or legal.shape != shape:
+            raise InputError(
+                f"run needs observations of (n, {size}) and an action mask of (n, {ACTIONS}), not "
+                f"{tuple(seen.shape)} and {tuple(legal.shape)}"
+            )
+        legal = legal.reshape(-1, ACTIONS)
+        inputs = self.network.read(self.setup, seen.reshape(-1, size), legal)
+        with nullcontext() if torch.is_grad_enabled() else evaluating(self.network):
+            logits, values, *_ = self.network(*inputs)
+        return logits.where(legal, MASKED_LOGIT).reshape(shape), values[:, 0].reshape(shape[:-1])
+
+    def copy_network(self) -> Any:
+        """Return a copy of the network that gets no gradients, such as a target or a teacher.
+
+        Returns:
+            A `torch.nn.Module` in evaluation mode, which `batch.run` takes.
+        """
+        return copy.deepcopy(self.network).requires_grad_(False).eval()
+
+    def agent(self) -> Any:
+        """Return the agent that is evaluated and saved. It plays the highest logit.
+
+        An override returns an object with `act(observation)`, and perhaps `act_batch`. Its
+        checkpoints then hold the learner's whole state, and load with `--code`.
+        """
+        return from_weights(self.network.weights(), "learner", self.setup)
+
+    @property
+    def sheet_count(self) -> int:
+        """The number of sheets in the learner's pool, which is 1 for a single sheet."""
+        return len(self.setup.sheet_rules)
+
+    def set_sheet_weights(self, weights: Any) -> None:
+        """Set how likely each sheet is, in training games that start from now on.
+
+        Args:
+            weights: `sheet_count` numbers, none negative, which need not sum to 1. None makes
+                them equal.
+        """
+        self._collector.set_sheet_weights(weights)
+
+    def set_opponent_weights(self, weights: Any) -> None:
+        """Set how likely each member of a league is, in training games that start from now on.
+
+        Args:
+            weights: A number for each name in the config's `opponent`. None makes them equal.
+        """
+        self._collector.set_opponent_weights(weights)
+
+    def state_dict(self) -> dict[str, Any]:
+        """Return all that a run needs to resume exactly, a subclass's attributes included."""
+        own = {"network": self.network.state_dict(), "optimiser": self.optimiser.state_dict()}
+        own["rng"] = dict(self.rng.bit_generator.state)
+        return own | self._collector.state_dict() | self._guard.state_dict()
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Restore what `state_dict` returned."""
+        self._guard.load_state_dict(state)
+        self.network.load_state_dict(state["network"])
+        self.optimiser.load_state_dict(state["optimiser"])
+        self.rng.bit_generator.state = state["rng"]
+        self._collector.load_state_dict(state)
+
+    # What the run loop and the config call.
+
+    def learn(self, progress: float) -> Metrics:
+        """Move the schedules to `progress`, learn from one batch, and return its metrics.
+
+        A large batch is undone if the run must stop. A resumed run repeats it, and so still equals
+        an unbroken one.
+        """
+        before = copy.deepcopy(self.state_dict()) if self._has_large_batches else None
+        collector, self.progress, self._log = self._collector, progress, Log(type(self).__name__)
+        for group in self.optimiser.param_groups:
+            group["lr"] = self.settings.learning_rate * (1 - progress)
+        collector.start_batch(progress, self.rng)
+        # Drawing from a copy leaves a learner's own numbers the same, whatever else is seeded.
+        unused, seed = self.rng.bit_generator.state, int(copy.deepcopy(self.rng).integers(2**63))
+        try:
+            with torch_scope(seed, self.task.device):
+                result = self._guard.learn_batch(seed)
+        except _Abandoned:
+            assert before is not None
+            self.load_state_dict(before)
+            if progress == 0:
+                warn(
+                    "the run stopped within its first batch, so it has learnt nothing yet. "
+                    "A smaller settings.games makes batches shorter"
+                )
+            return {"steps": 0}
+        if self.rng.bit_generator.state == unused:  # The next batch needs another seed.
+            self.rng.random()
+        steps = result.pop("steps", 0) if isinstance(result, dict) else 0
+        self.log(result)
+        self.log(collector.meter and collector.meter.metrics())
+        return {"steps": max(steps, collector.steps)} | self._log.means()
+
+    def _facts(self, steps: int) -> dict[str, Any]:
+        """Return what a ranking must say of the run, after a batch that reported these `steps`."""
+        trained = (each for group in self.optimiser.param_groups for each in group["params"])
+        return {
+            "privileged": self._collector.source.privileged,
+            "self_counted": steps > self._collector.steps,
+            "optimiser": type(self.optimiser).__name__.lower(),
+            "weights": sum(each.numel() for each in {*self.network.parameters(), *trained}),
+        }
 
     @classmethod
     def ignored_keys(cls, settings: Any, players: int, version: int) -> dict[str, str]:
-        """Return the config keys that would have no effect on this learner, each with the reason.
-
-        `version` is that of the observations. A run refuses these keys if the user changed them.
-        """
+        """Return the config keys that would have no effect, each with the reason."""
         kind = cls.network_kind(settings, version)
         how = f"is sized by settings.{kind.sized_by}" if kind.sized_by else "has a fixed size"
         unused = (size for size in cls.size_settings if size != kind.sized_by)
@@ -105,152 +351,75 @@ class Learner:
         """Return the kind of network that the learner trains under these settings."""
         return kind_for(settings.network, version)
 
-    def new_network(self) -> Any:
-        """Build the untrained network that the settings describe, from the task's seed."""
+    # What our own learners share or replace.
+
+    def _new_network(self) -> Any:
         settings, task = self.settings, self.task
-        return build_network(
-            self.network_kind(settings, task.version).config_name,
-            self.setup,
-            settings.layers,
-            task.seed,
-            self.values_every_seat,
-            task.version,
-            getattr(settings, "network_settings", None),
+        name = self.network_kind(settings, task.version).config_name
+        options = self.values_every_seat, task.version, getattr(settings, "network_settings", None)
+        return build_network(name, self.setup, settings.layers, task.seed, *options)
+
+    def _new_optimiser(self) -> torch.optim.Optimizer:
+        if getattr(self.settings, "optimiser", "adam") == "soap":
+            return Soap(self.network.parameters())
+        return torch.optim.Adam(self.network.parameters(), eps=1e-6, fused=True)
+
+    def _games_and_group(self) -> tuple[int, int]:
+        has_groups = isinstance(self.settings, Learner.Settings)
+        return self.settings.games, self.settings.group if has_groups else 1
+
+    def _collect(self, choose: Choose | None, keep_inputs: bool) -> Rollout:
+        def run(views: States) -> tuple[Any, ...]:
+            inputs = self.network.prepare(self.setup, views)
+            return inputs, *self.network(*inputs)[:2]
+
+        def predict(views: States) -> tuple[list[Any], Tensor, Tensor]:
+            self._abandon_if_stopped()
+            inputs, logits, values = zip(*self._shards.map(self.network, run, views), strict=True)
+            return [*inputs] if keep_inputs else [], torch.cat(logits), torch.cat(values)[:, 0]
+
+        horizon = self._collector.horizon(self.settings.horizon)
+        with torch.no_grad(), evaluating(self.network):
+            return self._collector.collect(predict, choose, horizon, self.rng)
+
+    def _inputs_of(self, rollout: Rollout) -> Any:
+        """Return the network's inputs for all steps of a rollout, and keep them with it."""
+        parts = rollout._inputs or [
+            self.network.prepare(self.setup, views_of(self.setup, rollout.states.ravel()))
+        ]
+        rollout._inputs = (
+            parts if len(parts) == 1 else [[torch.cat(each) for each in zip(*parts, strict=True)]]
         )
+        return rollout._inputs[0]
 
-    def agent(self) -> Agent:
-        """Return an agent that plays with a copy of the current weights."""
-        return from_weights(self.network.weights(), "learner", self.setup)
+    def _shuffled(self, samples: int) -> Iterator[Ints]:
+        """Yield the indices below `samples` in equal minibatches, for every epoch."""
+        for _ in range(self.settings.epochs if samples else 0):
+            count = max(round(samples / self.settings.minibatch), 1)
+            yield from np.array_split(self.rng.permutation(samples), count)
 
-    def learn(self, progress: float) -> Metrics:
-        """Move the schedules to `progress`, learn from one batch of play, and return metrics.
-
-        If the run must stop during a large batch, the learner returns to where it was before the
-        batch. A resumed run then repeats that batch, and so still equals an unbroken run.
-        """
-        before = copy.deepcopy(self.state_dict()) if self.has_large_batches else None
-        self.progress = progress
-        for group in self.optimiser.param_groups:
-            group["lr"] = self.settings.learning_rate * (1 - progress)
-        self.update_opponents()
-        try:
-            with torch_scope(self._torch_seed(), self.task.device):
-                metrics = self.learn_batch()
-        except _Abandoned:
-            assert before is not None
-            self.load_state_dict(before)
-            if progress == 0:
-                warn(
-                    "the run stopped within its first batch, so it has learnt nothing yet. "
-                    "A smaller settings.games makes batches shorter"
-                )
-            return {"steps": 0}
-        return metrics | (self.regret_meter.metrics() if self.regret_meter else {})
-
-    def learn_batch(self) -> Metrics:
-        """Play, take gradient steps, and return the number of `steps` played with other metrics."""
-        raise NotImplementedError
-
-    def positions_per_batch(self) -> float:
-        """Return roughly how many positions go through the network in one batch."""
-        settings = self.settings
-        return settings.games * settings.horizon * (1 + settings.epochs)
-
-    @property
-    def has_large_batches(self) -> bool:
-        """Whether a batch takes so long that Ctrl-C or a budget in seconds must not wait for it."""
-        return self.positions_per_batch() > LARGE_BATCH
-
-    def abandon_if_stopped(self) -> None:
-        """Give up the current batch if it is a large one and the run has to stop."""
-        if self.has_large_batches and self.task.should_stop(0):
-            raise _Abandoned
-
-    def update_opponents(self) -> None:
-        """Prepare the opponents for the next batch of play."""
-        self.opponents.update(self.progress, self.rng)
-
-    @contextmanager
-    def training_mode(self) -> Iterator[None]:
-        """Switch on dropout and the updates of batch norm, which a user's network may have."""
-        self.network.train()
-        try:
-            yield
-        finally:
-            self.network.eval()
-
-    def descend(self, loss: Tensor, max_norm: float | None = None) -> None:
-        """Take one step of the optimiser on `loss`, with the gradient clipped to `max_norm`."""
-        self.abandon_if_stopped()
-        if not np.isfinite(loss.item()):
+    def _descend(self, loss: Tensor, max_norm: float = math.inf) -> None:
+        self._abandon_if_stopped()
+        if not math.isfinite(loss.item()):
             raise Diverged("the loss")
         self.optimiser.zero_grad()
         loss.backward()
-        if max_norm is not None:
+        if max_norm < math.inf:
             trained = [each for group in self.optimiser.param_groups for each in group["params"]]
             norm = get_total_norm([each.grad for each in trained if each.grad is not None])
             if norm.item() + 1e-6 > max_norm:  # Torch's own clipping always pays for the scaling.
                 clip_grads_with_norm_(trained, max_norm, norm)
         self.optimiser.step()
 
-    def minibatches(self, samples: int, size: int) -> list[Ints]:
-        """Shuffle the indices below `samples`, and split them into equal parts of about `size`."""
-        order = self.rng.permutation(samples)
-        return np.array_split(order, max(round(samples / size), 1)) if samples else []
+    def _positions_per_batch(self) -> float:
+        """Return roughly how many positions go through the network in one batch."""
+        return self.settings.games * self.settings.horizon * (1 + self.settings.epochs)
 
-    def select(self, tensors: Iterable[Tensor], rows: Ints) -> list[Tensor]:
-        """Return the given rows of each tensor."""
-        index = self.tensor(rows)
-        return [tensor.index_select(0, index) for tensor in tensors]
+    @property
+    def _has_large_batches(self) -> bool:
+        """Whether Ctrl-C or a budget in seconds cannot wait for the end of a batch."""
+        return self._positions_per_batch() > LARGE_BATCH
 
-    def tensor(self, array: Numbers) -> Tensor:
-        """Return a NumPy array as a tensor on the learner's device."""
-        return torch.from_numpy(array).to(self.task.device)
-
-    def state_dict(self) -> dict[str, Any]:
-        """Return everything that a run needs in order to resume exactly."""
-        return {
-            "network": self.network.state_dict(),
-            "optimiser": self.optimiser.state_dict(),
-            "rng": self.rng.bit_generator.state,
-            "opponents": self.opponents.state_dict(),
-        } | ({"regret": self.regret_meter.state_dict()} if self.regret_meter else {})
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        """Restore what `state_dict` returned."""
-        self.network.load_state_dict(state["network"])
-        self.optimiser.load_state_dict(state["optimiser"])
-        self.rng.bit_generator.state = state["rng"]
-        self.opponents.load_state_dict(state["opponents"])
-        if self.regret_meter:
-            self.regret_meter.load_state_dict(state["regret"])
-
-    def _torch_seed(self) -> int | None:
-        """Return a seed for torch's generator, if a subclass or a user's network might draw on it.
-
-        Our own code never does, so our runs in several threads need not wait for that generator.
-        """
-        kind = self.network_kind(self.settings, self.task.version)
-        if is_built_in(type(self)) and not kind.is_users:
-            return None
-        # Drawing from a copy leaves an empty subclass with its parent's random numbers.
-        return int(copy.deepcopy(self.rng).integers(2**63))
-
-
-def is_built_in(code: Any) -> bool:
-    """Return whether a class or a method is defined among our algorithms, and not by a user."""
-    return code.__module__.startswith(__name__.removesuffix("learner"))
-
-
-def mean_metrics(logs: Iterable[Mapping[str, float]]) -> dict[str, float]:
-    """Average each metric over the logs that have it."""
-    values = defaultdict(list)
-    for log in logs:
-        for name, value in log.items():
-            values[name].append(value)
-    return {name: sum(each) / len(each) for name, each in values.items()}
-
-
-def reward_scale(reward: str) -> float:
-    """Return the factor for this kind of reward that keeps values near 1 in size."""
-    return 1.0 if reward == "win" else 0.1
+    def _abandon_if_stopped(self) -> None:
+        if self._has_large_batches and self.task.should_stop(0):
+            raise _Abandoned

@@ -1,32 +1,31 @@
-"""This module finds the class of one of our learners, or of a user's subclass of one."""
+"""Find the class of one of our learners, or of a user's subclass of `Learner`."""
 
 import importlib
 import inspect
 from typing import Any
 
 from ...formats.users_code import find_code
+from .learner import Learner
 
-# These are our algorithms, as `module.Class`. Each is imported when it is used.
+# Each class is in the module of its name, which is imported when it is used.
 ALGORITHMS = {
-    "ppo": "ppo.PPO",
-    "td": "td.TD",
-    "dqn": "dqn.DQN",
-    "sb3": "sb3.SB3",
-    "alphazero": "alphazero.AlphaZero",
+    "ppo": "PPO",
+    "pqn": "PQN",
+    "td": "TD",
+    "dqn": "DQN",
+    "sb3": "SB3",
+    "alphazero": "AlphaZero",
 }
 
 
 def learner_class(algorithm: str) -> Any:
     """Return the `Learner` subclass that `algorithm` names, or None for any other algorithm.
 
-    A user's code that cannot be imported gives None too, and building the algorithm reports the
-    error. So a benchmark can be planned on a machine that lacks the code's dependencies.
+    Code that cannot be imported gives None too, and building the algorithm reports the error. So a
+    benchmark can be planned on a machine that lacks the code's dependencies.
     """
-    from .learner import Learner
-
     if algorithm in ALGORITHMS:
-        module, attribute = ALGORITHMS[algorithm].split(".")
-        return getattr(importlib.import_module(f".{module}", __package__), attribute)
+        return getattr(importlib.import_module(f".{algorithm}", __package__), ALGORITHMS[algorithm])
     try:
         found = find_code(algorithm)
     except Exception:

@@ -21,12 +21,16 @@ class RegretMeter:
     def __init__(self, setup: GameSetup, games: int) -> None:
         self._solver = OptimalAgent(setup)
         self._moves: list[tuple[Ints, States, Ints, Bools]] = []
-        self._so_far = np.zeros(games)  # This is the regret of each game that is still running.
+        self._so_far = np.zeros(games)  # The regret of each running game.
         self._total = 0.0
 
     def add(self, rows: Ints, states: States, actions: Ints, ended: Bools) -> None:
         """Note one move in each of the games `rows`. `states` are from before those moves."""
         self._moves.append((rows, states, actions, ended))
+
+    def forget_moves(self) -> None:
+        """Drop the moves that were added since the last call of `metrics`."""
+        self._moves = []
 
     def metrics(self) -> dict[str, float]:
         """Value the moves that were added since the last call, all at once because that is faster.
@@ -34,6 +38,8 @@ class RegretMeter:
         `regret` is the mean over the games that those moves ended, and is absent if none ended.
         `total_regret` is the sum over all moves of the run.
         """
+        if not self._moves:
+            return {}
         rows, states, actions, ended = zip(*self._moves, strict=True)
         self._moves = []
         joined = np.concatenate([part.view(np.uint8) for part in states]).view(states[0].dtype)

@@ -1,10 +1,7 @@
 """The algorithm `sb3`, in which sb3-contrib's `MaskablePPO` trains our plain network."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, Self
 
-import numpy as np
 from pydantic import Field, model_validator
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
@@ -20,17 +17,18 @@ from ...networks.kinds import Kind, kind_for
 from ...networks.policy.plain import PlainNetwork
 from ...networks.torch_scope import torch_scope
 from . import settings as types
-from .learner import Diverged, Metrics, reward_scale
-from .one_seat import OneSeatLearner
+from .collector import reward_scale
+from .learner import Learner
+from .logs import Diverged, Metrics
 
 LOGGED = ("policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction")
 
 
-class SB3(OneSeatLearner):
-    """This learner runs sb3-contrib's `MaskablePPO` inside our run loop."""
+class SB3(Learner):
+    """Run sb3-contrib's `MaskablePPO` inside our run loop."""
 
     class Settings(types.RolloutSettings):
-        """These are the keys under `settings` in a config of the algorithm `sb3`."""
+        """The keys under `settings`."""
 
         layers: types.Layers = (128, 128)
         games: types.Games = Field(256, le=16_384)
@@ -42,7 +40,7 @@ class SB3(OneSeatLearner):
         gae_lambda: types.GaeLambda = 0.8
         clip: types.Clip = 0.2
         entropy: types.NonNegative = Field(
-            0.01, description="The entropy bonus has this weight in the loss throughout the run."
+            0.01, description="The weight of the entropy bonus, throughout the run."
         )
 
         @model_validator(mode="after")
@@ -54,6 +52,7 @@ class SB3(OneSeatLearner):
 
     copy_samples = True
     size_settings = ("layers",)
+    model: MaskablePPO
 
     @classmethod
     def network_kind(cls, settings: Any, version: int) -> Kind:
@@ -62,7 +61,9 @@ class SB3(OneSeatLearner):
     def __init__(self, task: Task) -> None:
         super().__init__(task)
         settings = self.settings
-        env = _ScaledEnv(SeatedGames.playing(self.arena, task.version), reward_scale(task.reward))
+        env = _ScaledEnv(
+            SeatedGames.playing(self._collector, task.version), reward_scale(task.reward)
+        )
         with torch_scope(task.seed):
             self.model = MaskablePPO(
                 _PlainPolicy,
@@ -81,27 +82,29 @@ class SB3(OneSeatLearner):
         self.model.policy.optimizer = self.optimiser
         self.model.set_logger(Logger(folder=None, output_formats=[]))
         # SB3 runs the network's body for every move and for every gradient step.
-        self.network.body.register_forward_pre_hook(lambda *_: self.abandon_if_stopped())
+        self.network.body.register_forward_pre_hook(lambda *_: self._abandon_if_stopped())
 
     def learn_batch(self) -> Metrics:
         """Let SB3 play and train on one rollout.
 
         SB3 uses this learner's network, optimiser and games, so saving those saves all its state.
         """
-        steps = self.settings.games * self.settings.horizon
-        with _global_generators(int(self.rng.integers(2**32)), self.task.device):
+        games, horizon = self.settings.games, self._collector.horizon(self.settings.horizon)
+        horizon += games * horizon % self.settings.minibatch == 1  # See `_batch_fits`.
+        self.model.n_steps = self.model.rollout_buffer.buffer_size = horizon
+        with torch_scope(int(self.rng.integers(2**32)), self.task.device):
             try:
-                self.model.learn(steps, log_interval=None)  # type: ignore[arg-type]
+                self.model.learn(games * horizon, log_interval=None)  # type: ignore[arg-type]
             except ValueError as error:
                 if "logits" not in str(error):  # Torch refuses logits that are not finite.
                     raise
                 raise Diverged("a logit") from None
         logged = self.model.logger.name_to_value
-        return {"steps": steps} | {name: float(logged[f"train/{name}"]) for name in LOGGED}
+        return {name: float(logged[f"train/{name}"]) for name in LOGGED}
 
 
 class _ScaledEnv(SeatVecEnv):
-    """SB3 sees the learner's games through this environment, whose reset lets them carry on."""
+    """The learner's games as SB3 sees them. A reset lets them carry on."""
 
     def __init__(self, games: SeatedGames, reward_scale: float) -> None:
         super().__init__(games)
@@ -116,7 +119,7 @@ class _ScaledEnv(SeatVecEnv):
 
 
 class _Body(BaseFeaturesExtractor):
-    """This gives SB3 the hidden layers of our network as its feature extractor."""
+    """The hidden layers of our network, as SB3's feature extractor."""
 
     def __init__(self, observation_space: Any, network: PlainNetwork) -> None:
         super().__init__(observation_space, network.layers[-1])
@@ -127,7 +130,7 @@ class _Body(BaseFeaturesExtractor):
 
 
 class _PlainPolicy(MaskableActorCriticPolicy):
-    """This is SB3's policy class, with the body and both heads of our network as its layers."""
+    """SB3's policy class, with the body and both heads of our network as its layers."""
 
     def __init__(self, *spaces_and_schedule: Any, network: PlainNetwork) -> None:
         super().__init__(  # type: ignore[misc]
@@ -138,15 +141,3 @@ class _PlainPolicy(MaskableActorCriticPolicy):
             features_extractor_kwargs={"network": network},
         )
         self.action_net, self.value_net = network.logits, network.value
-
-
-@contextmanager
-def _global_generators(seed: int, device: str) -> Iterator[None]:
-    """Seed the global generators of torch and NumPy, which SB3 uses, and restore them after."""
-    with torch_scope(seed, device):  # Its lock also keeps other threads from NumPy's generator.
-        before = np.random.get_state()
-        np.random.seed(seed)
-        try:
-            yield
-        finally:
-            np.random.set_state(before)

@@ -1,4 +1,4 @@
-"""These types give the limits and descriptions of the settings that several learners share."""
+"""The limits and descriptions of the settings that several learners share."""
 
 from typing import Annotated, Literal, Self
 
@@ -27,71 +27,70 @@ NetworkName = Annotated[
     str,
     AfterValidator(_network_name),
     Field(
-        description="The network to train is `spaces`, which is built for this game; `plain` or "
+        description="The network: `spaces`, which is built for this game; `plain` or "
         "`cells`, which know no rules; or your own, as `module:attribute`."
     ),
 ]
 NetworkSettings = Annotated[
-    dict[str, JsonValue],
-    Field(description="These keyword settings go to the network `cells`, or to your own network."),
+    dict[str, JsonValue], Field(description="Keywords for `cells` or your own network.")
 ]
 Layers = Annotated[
     tuple[Annotated[Whole, Field(ge=1, le=MAX_WIDTH)], ...],
     Field(
         min_length=1,
         max_length=MAX_LAYERS,
-        description="These are the widths of the hidden layers of `spaces` and `plain`.",
+        description="The widths of the hidden layers of `spaces` and `plain`.",
     ),
 ]
-Games = Annotated[Whole, Field(ge=1, description="This many games are played side by side.")]
-Horizon = Annotated[
-    Whole, Field(description="The learner takes this many steps in every game between updates.")
-]
-Minibatch = Annotated[Count, Field(description="Each gradient step uses about this many samples.")]
-Epochs = Annotated[
+Games = Annotated[Whole, Field(ge=1, description="Games played side by side.")]
+Horizon = Annotated[Whole, Field(description="Steps in each game between updates.")]
+Group = Annotated[
     Whole,
-    Field(ge=1, le=100, description="Each batch of play is trained on this many times over."),
+    Field(
+        ge=1,
+        description="Above 1, a rollout is one whole game in each column, and this many "
+        "neighbouring columns share their dice, sheet, seat and opponent.",
+    ),
 ]
+Minibatch = Annotated[Count, Field(description="Samples in a gradient step, roughly.")]
+Epochs = Annotated[Whole, Field(ge=1, le=100, description="Passes over each batch of play.")]
 Optimiser = Annotated[
     Literal["adam", "soap"],
-    Field(description="The optimiser is Adam, or SOAP, which is slower but learns more per step."),
+    Field(description="Adam, or SOAP, which is slower but learns more per step."),
 ]
 LearningRate = Annotated[
-    Positive,
-    Field(description="The learning rate starts here, and falls linearly to zero over the budget."),
+    Positive, Field(description="The first learning rate. It falls linearly to zero.")
 ]
-Gamma = Annotated[
-    Share,
-    Field(description="A seat's later rewards are discounted by this at each of its decisions."),
-]
+Gamma = Annotated[Share, Field(description="The discount for each of a seat's own decisions.")]
 GaeLambda = Annotated[
     Share,
     Field(
-        description="This is the lambda of generalised advantage estimation. At 0 an advantage "
-        "relies on the next value alone, and at 1 on the rewards alone."
+        description="The λ of generalised advantage estimation. At 0 an advantage relies on the "
+        "next value, and at 1 on the rewards alone."
     ),
 ]
 TdLambda = Annotated[
     Share,
     Field(
-        description="This is the lambda of TD(lambda). At 0 a value's target relies on the next "
-        "value alone, and at 1 on the game's result alone."
+        description="The λ of the returns. At 0 a target relies on the next value, and at 1 on "
+        "the rewards alone."
     ),
 ]
 Clip = Annotated[
+    Positive, Field(description="How far the probability ratio may move from 1 before clipping.")
+]
+ValueWeight = Annotated[NonNegative, Field(description="The weight of the value loss.")]
+MaxGradient = Annotated[Positive, Field(description="The norm that gradients are clipped to.")]
+EpsilonStart = Annotated[Share, Field(description="The first probability of a random move.")]
+EpsilonEnd = Annotated[Share, Field(description="The last probability of a random move.")]
+Exploration = Annotated[
     Positive,
-    Field(description="The ratio of new to old probability is clipped to 1 plus or minus this."),
-]
-ValueWeight = Annotated[
-    NonNegative, Field(description="The squared error of the values has this weight in the loss.")
-]
-MaxGradient = Annotated[
-    Positive, Field(description="A gradient with a larger norm is scaled down to this norm.")
+    Field(le=1, description="The share of the budget over which that probability falls linearly."),
 ]
 
 
 class RolloutSettings(Model):
-    """These settings check that `horizon` steps of `games` games fit in memory."""
+    """Settings whose `horizon` steps of `games` games must fit in memory."""
 
     @model_validator(mode="after")
     def _rollout_fits_in_memory(self) -> Self:

@@ -1,4 +1,4 @@
-"""This module shares a network's work on one batch out over several cores.
+"""Share a network's work on one batch between cores.
 
 The batch is split into shards, and each shard gets a forward and a backward pass of its own on a
 Python thread. PyTorch's own threads would split every single operation instead. That gains less on
@@ -6,7 +6,6 @@ small networks, and those threads spin while they wait, which wastes the time of
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -23,11 +22,10 @@ _HOOKS = ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_
 
 
 class Shards:
-    """This class decides into how many shards a batch is split, and runs a network on them.
+    """Split a batch into shards, and run a network on them.
 
-    Only one of our own networks on a CPU is ever split. If a subclass of a learner changes that
-    network's layers or adds hooks to it, the network gets whole batches, so the subclass notices
-    nothing.
+    Only our own networks on a CPU are split, and only while no subclass has changed their layers or
+    added hooks.
     """
 
     def __init__(self, network: Any, threads: int) -> None:
@@ -38,9 +36,11 @@ class Shards:
         if (count := self._count(network, len(inputs[0]))) == 1:
             return network(*inputs)
         shards = list(zip(*(each.tensor_split(count) for each in inputs), strict=True))
-        outputs = _side_by_side(lambda shard: network(*shard), shards)
+        results = _side_by_side(lambda shard: network(*shard), shards)
         weights = (each for each in network.parameters() if each.requires_grad)
-        return _Joined.apply(outputs, partial(network, *inputs), *weights)
+        whole, names = lambda: _flat(network(*inputs)), dict(*results[0][2:])
+        logits, values, *outputs = _Joined.apply([*map(_flat, results)], whole, *weights)
+        return logits, values, dict(zip(names, outputs, strict=True))
 
     def map(self, network: Any, work: Callable[[States], Result], states: States) -> list[Result]:
         """Return `work(shard)` for each shard of `states`. `work` may run the network."""
@@ -68,6 +68,10 @@ class Shards:
         )
 
 
+def _flat(results: Sequence[Any]) -> list[Tensor]:
+    return [*results[:2], *dict(*results[2:]).values()]
+
+
 def _side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Call `work` on each item in a thread of its own, and return the results in order.
 
@@ -80,24 +84,37 @@ def _side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list
 
 
 class _Joined(torch.autograd.Function):
-    """This function joins the shards' outputs, and runs their backward passes side by side."""
+    """Join the shards' outputs, and run their backward passes side by side."""
 
     @staticmethod
     def forward(
         context: Any, outputs: list[Sequence[Tensor]], whole: Callable[[], Any], *weights: Tensor
     ) -> Any:
         context.outputs, context.whole, context.weights = outputs, whole, weights
+        context.set_materialize_grads(False)
         return tuple(torch.cat(shards) for shards in zip(*outputs, strict=True))
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        # The graphs are retained, because a subclass's loss may take gradients of its own first.
-        grad = partial(torch.autograd.grad, retain_graph=True, materialize_grads=True)
+        def grad(outputs: Sequence[Tensor], shard: int = 0, shards: int = 1) -> Sequence[Tensor]:
+            used = [
+                (output, gradient.tensor_split(shards)[shard])
+                for output, gradient in zip(outputs, gradients, strict=True)
+                if gradient is not None and output.requires_grad  # A frozen head has none.
+            ]
+            ends, shares = [pair[0] for pair in used], [pair[1] for pair in used]
+            # The graphs are retained, because a subclass's loss may take gradients of its own.
+            options = {"retain_graph": True, "create_graph": torch.is_grad_enabled()}
+            return torch.autograd.grad(
+                ends, context.weights, shares, **options, materialize_grads=True
+            )
+
         if torch.is_grad_enabled():  # A second derivative needs one graph for the whole batch.
-            return None, None, *grad(context.whole(), context.weights, gradients, create_graph=True)
-        shares = zip(*(each.tensor_split(len(context.outputs)) for each in gradients), strict=True)
-        shards = list(zip(context.outputs, shares, strict=True))
-        found = _side_by_side(lambda shard: grad(shard[0], context.weights, shard[1]), shards)
+            return None, None, *grad(context.whole())
+        count = len(context.outputs)
+        found = _side_by_side(
+            lambda shard: grad(context.outputs[shard], shard, count), range(count)
+        )
         return None, None, *(sum(others, first) for first, *others in zip(*found, strict=True))
 
 

@@ -5,41 +5,83 @@ weight separately, but inputs that tend to be on together give their weights cor
 SOAP removes that correlation, so it learns more from each minibatch.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.optim.optimizer import ParamsT
 
-_MOMENTUM = 0.9  # The running mean of the gradient decays by this at each step.
-_DECAY = 0.99  # The running means of the gradient's squares and products decay by this.
-_REFRESH = 20  # The bases are updated once in this many steps.
-_WARM_UP = 30  # The learning rate rises over this many steps, because the first bases are poor.
-_MAX_SIDE = 800  # A longer axis is not rotated, because that would cost more time than it saves.
+_MAX_SIDE = 800  # Rotating a longer axis would cost more time than it saves.
 
 
 class Soap(torch.optim.Optimizer):
-    """This is SOAP as a PyTorch optimiser. It treats a larger tensor as a stack of matrices."""
+    """SOAP, as a PyTorch optimiser. It takes the learning rates that Adam does.
 
-    def __init__(self, parameters: Iterable[Tensor]) -> None:
-        super().__init__(parameters, {"lr": 0.0})
+    An axis that is longer than 800 is left as Adam would treat it.
 
-    @torch.no_grad()
-    def step(self, closure: Any = None) -> Any:
+    Args:
+        params: The tensors to train, or parameter groups.
+        lr: The learning rate.
+        betas: The decay of the gradient's running mean, and of its squares and products.
+        refresh: Steps between updates of the eigenbases.
+        warm_up: Steps over which the learning rate rises, because the first bases are poor.
+        stacks: Whether a tensor with more than two axes is a stack of matrices. By default it is
+            a convolution, whose matrix is its outputs by all its inputs.
+
+    Example:
+        ```python
+        import torch
+        from echt_spitze.training import Soap
+
+        layer = torch.nn.Conv2d(3, 8, 3)
+        optimiser = Soap(layer.parameters(), lr=3e-3)
+        layer(torch.randn(4, 3, 5, 5)).square().mean().backward()
+        optimiser.step()
+        ```
+    """
+
+    def __init__(
+        self,
+        params: ParamsT,
+        lr: float = 3e-3,
+        betas: tuple[float, float] = (0.9, 0.99),
+        refresh: int = 20,
+        warm_up: int = 30,
+        stacks: bool = False,
+    ) -> None:
+        if lr < 0 or not all(0 <= beta < 1 for beta in betas) or min(refresh, warm_up) < 1:
+            raise ValueError("Soap needs lr >= 0, betas from 0 to below 1, and steps of at least 1")
+        options = {"betas": betas, "refresh": refresh, "warm_up": warm_up, "stacks": stacks}
+        super().__init__(params, {"lr": lr} | options)
+
+    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        """Take one step, after calling `closure` if it is given, and return that call's loss."""
+        with torch.enable_grad():
+            loss = closure() if closure else None
         for group in self.param_groups:
             for weights in group["params"]:
                 if weights.grad is not None:
-                    state = self.state[weights] = self.state[weights] or _start(weights)
-                    direction = _direction(weights.grad, state)
-                    weights.sub_(direction, alpha=group["lr"] * min(state["step"] / _WARM_UP, 1))
+                    self._update(weights, self.defaults | group)
+        return loss
+
+    @torch.no_grad()
+    def _update(self, weights: Any, group: dict[str, Any]) -> None:
+        state = self.state[weights] = self.state[weights] or _start(weights, group["stacks"])
+        gradient = weights.grad.reshape(state["mean"].shape)
+        direction = _direction(gradient, state, *group["betas"], group["refresh"])
+        rate = group["lr"] * min(state["step"] / group["warm_up"], 1)
+        weights.sub_(direction.reshape(weights.shape), alpha=rate)
 
 
-def _start(weights: Tensor) -> dict[str, Any]:
-    """Return the optimiser's first state for one parameter.
+def _start(weights: Tensor, stacks: bool) -> dict[str, Any]:
+    """Return the first state for one parameter.
 
     `products` and `bases` hold a square matrix for each axis that is rotated. `mean` and `squares`
-    are Adam's two running means, in the rotated coordinates.
+    are Adam's running means, in the rotated coordinates.
     """
+    if weights.ndim > 2 and not stacks:
+        weights = weights.flatten(1)
     axes = [axis for axis in (-2, -1) if weights.ndim > 1 and 1 < weights.shape[axis] <= _MAX_SIDE]
     bases = {
         axis: torch.eye(weights.shape[axis]).to(weights).repeat(*weights.shape[:-2], 1, 1)
@@ -54,18 +96,20 @@ def _start(weights: Tensor) -> dict[str, Any]:
     }
 
 
-def _direction(gradient: Tensor, state: dict[str, Any]) -> Tensor:
+def _direction(
+    gradient: Tensor, state: dict[str, Any], momentum: float, decay: float, refresh: int
+) -> Tensor:
     """Add a gradient to the running means, and return the step for a learning rate of 1."""
     for axis, products in state["products"].items():
         rows = gradient if axis == -2 else gradient.mT
-        products.lerp_(rows @ rows.mT, 1 - _DECAY)
-    if state["step"] % _REFRESH == 0:
+        products.lerp_(rows @ rows.mT, 1 - decay)
+    if state["step"] % refresh == 0:
         _refresh_bases(state)
     state["step"] += 1
     rotated = _rotate(gradient, state["bases"])
-    mean = state["mean"].lerp_(rotated, 1 - _MOMENTUM)
-    squares = state["squares"].lerp_(rotated.square(), 1 - _DECAY)
-    unbiased = (1 - _DECAY ** state["step"]) ** 0.5 / (1 - _MOMENTUM ** state["step"])
+    mean = state["mean"].lerp_(rotated, 1 - momentum)
+    squares = state["squares"].lerp_(rotated.square(), 1 - decay)
+    unbiased = (1 - decay ** state["step"]) ** 0.5 / (1 - momentum ** state["step"])
     return _rotate(mean / squares.sqrt().add_(1e-8), state["bases"], back=True).mul_(unbiased)
 
 

@@ -8,6 +8,7 @@ the returns, which makes them far less noisy. The cost of an exploring move is s
 same way, so the network learns the values of play without such moves.
 """
 
+import math
 from typing import Any, Literal
 
 import numpy as np
@@ -30,31 +31,32 @@ from ...networks.value.network import Afterstates
 from ...networks.value.objective import PER_POINT, PER_WIN
 from . import settings as types
 from .exploration import Explorer
-from .learner import Learner, Metrics
+from .learner import Learner
+from .logs import Metrics
+from .opponents import LEARNER
+from .soap import Soap
 from .td_sheets import random_sheets
 
 # The network for any sheet has its gradients clipped to this norm, so that a few unusual sheets in
 # a minibatch cannot outweigh the rest.
 _MAX_NORM = 0.05
-_AT_ONCE = 1024  # One pass values this many afterstates, which then fit in the processor's cache.
-_USUAL_ROUNDS = 20  # This is a rough length of a game, for judging the size of a batch.
+_AT_ONCE = 1024  # Afterstates in one pass, few enough for the processor's cache.
+_USUAL_ROUNDS = 20  # A rough length of a game, for judging the size of a batch.
 
 
 class TD(Learner):
-    """This learner trains a value network on the games that the search plays with it."""
+    """Train a value network on the games that the search plays with it."""
 
     class Settings(Model):
-        """These are the keys under `settings` in a config of the algorithm `td`."""
+        """The keys under `settings`."""
 
         width: Whole = Field(
             128,
             ge=1,
             le=MAX_WIDTH,
-            description="The network over patterns has one hidden layer of this width.",
+            description="The width of the hidden layer of the network `patterns`.",
         )
-        games: Whole = Field(
-            512, ge=1, le=8192, description="This many whole games are played between updates."
-        )
+        games: Whole = Field(512, ge=1, le=8192, description="Whole games between updates.")
         minibatch: types.Minibatch = 512
         epochs: types.Epochs = 1
         optimiser: types.Optimiser = "adam"
@@ -64,10 +66,10 @@ class TD(Learner):
             4,
             ge=1,
             le=256,
-            description="With rivals, this many imagined rolls estimate the mean value of a roll.",
+            description="Imagined rolls that estimate a roll's mean value, with rivals.",
         )
         exploration: types.Share = Field(
-            0.1, description="The share of random moves starts here, and falls linearly to zero."
+            0.1, description="The first share of random moves. It falls linearly to zero."
         )
         inputs: Literal["patterns", "graph"] | None = Field(
             None,
@@ -79,10 +81,12 @@ class TD(Learner):
             0,
             ge=0,
             le=50_000,
-            description="This many random sheets, of all sizes and rules, join the training pool.",
+            description="Random sheets, of all sizes and rules, that join the training pool.",
         )
 
     size_settings = ("width",)
+    played: GameSetup
+    kind: Kind
 
     @classmethod
     def ignored_keys(cls, settings: Any, players: int, version: int) -> dict[str, str]:
@@ -115,42 +119,59 @@ class TD(Learner):
         self.kind = self.network_kind(task.settings, task.version)
         super().__init__(task)
 
-    def new_network(self) -> Any:
+    def _new_network(self) -> Any:
         width, seed = self.settings.width, self.task.seed
         return build_value_network(self.kind.config_name, self.played, width, seed)
 
-    def positions_per_batch(self) -> float:
+    def _new_optimiser(self) -> torch.optim.Optimizer:
+        if self.settings.optimiser == "soap":
+            return Soap(self.network.parameters(), stacks=True)
+        return super()._new_optimiser()
+
+    def _games_and_group(self) -> tuple[int, int]:
+        return 0, 1  # No game stays in progress between two batches.
+
+    def _positions_per_batch(self) -> float:
         return self.settings.games * self.task.players * _USUAL_ROUNDS * (1 + self.settings.epochs)
 
     def learn_batch(self) -> Metrics:
         agent = value_agent("learner", self.played, self.network.weights(), takes_safe_wins=False)
         seating, deals = self._seating(), self.rng.integers(2**63, size=self.settings.games)
         explorer = Explorer(agent, self.settings.exploration * (1 - self.progress), int(deals[0]))
-        games = History(explorer, seating, self.settings.replays)
-        agents = [explorer, *(rival.on(self.played) for rival in self.opponents.agents)]
-        scores = play_games(agents, seating, deals, [games, self._watch], self.task.threads)
+        games, scores = self._play(explorer, seating, deals)
+        if (allowed := self.task.fit_to_budget(int(games.steps.sum()))) < games.steps.sum():
+            # Only playing tells how long games last, so the batch is played again without its end.
+            kept = slice(np.searchsorted(games.steps.cumsum(), allowed) + 1)
+            games, scores = self._play(explorer, seating := seating[kept], deals[kept])
+        self._collector.steps = int(games.steps.sum())
 
         afterstates = games.afterstates()
         values = self._values(afterstates)
         returns = games.returns(values, _final_values(scores), self.settings.td_lambda)
-        targets, max_norm = self.tensor(returns), _MAX_NORM if self.kind.any_sheet else None
-        for _ in range(self.settings.epochs):
-            for batch in self.minibatches(len(targets), self.settings.minibatch):
-                predicted, scale = self.network(afterstates.take(batch))
-                self.descend(((predicted - targets[batch]) / scale).square().mean(), max_norm)
+        targets = torch.as_tensor(returns, device=self.task.device)
+        max_norm = _MAX_NORM if self.kind.any_sheet else math.inf
+        for batch in self._shuffled(len(targets)):
+            predicted, scale = self.network(afterstates.take(batch))
+            self._descend(((predicted - targets[batch]) / scale).square().mean(), max_norm)
         return {
-            "steps": games.steps.sum(),
             "value_error": np.sqrt(np.mean((values - returns) ** 2)),
             "training_score": scores[seating == 0].mean(),
             "rounds": games.rounds.mean(),
         }
 
-    def _watch(self, moves: Moves) -> None:
-        """Stop the games if the run has to stop, and show their moves to the regret meter."""
-        self.abandon_if_stopped()
-        if self.regret_meter:
-            ended = moves.after["phase"] == OVER
-            self.regret_meter.add(moves.games, moves.before, moves.actions, ended)
+    def _play(self, explorer: Explorer, seating: Ints, deals: Ints) -> tuple["History", Ints]:
+        """Play whole games, and return their history and final scores."""
+        games, meter = History(explorer, seating, self.settings.replays), self._collector.meter
+        if meter:
+            meter.forget_moves()
+
+        def watch(moves: Moves) -> None:
+            self._abandon_if_stopped()
+            if meter:
+                meter.add(moves.games, moves.before, moves.actions, moves.after["phase"] == OVER)
+
+        agents = [explorer, *(rival.on(self.played) for rival in self._collector.opponents)]
+        return games, play_games(agents, seating, deals, [games, watch], self.task.threads)
 
     @torch.no_grad()
     def _values(self, afterstates: Afterstates) -> Floats:
@@ -162,10 +183,11 @@ class TD(Learner):
     def _seating(self) -> Ints:
         """Return who has each seat of each game: 0 is the learner, and 1 the first opponent."""
         games, players = self.settings.games, self.task.players
-        seating = np.zeros((games, players), np.int64)
-        against = np.arange(self.opponents.shared(games), games)
-        if len(against):
-            seating[against] = 1 + against[:, None] % len(self.opponents.agents)
+        league, tables = self._collector.league, np.arange(games)
+        apart = np.random.Generator(self.rng.bit_generator.jumped())  # type: ignore[attr-defined]
+        rivals = league.agents_at(tables, games, league.draw(apart.integers(2**63, size=games)))
+        seating = np.repeat(1 + rivals[:, None], players, axis=1)
+        if len(against := tables[rivals != LEARNER]):
             seating[against, self.rng.integers(players, size=len(against))] = 0
         return seating
 
@@ -178,7 +200,7 @@ def _final_values(scores: Ints) -> Numbers:
 
 
 class History:
-    """A history watches a batch of games, and turns them into afterstates and their returns."""
+    """Watch a batch of games, and turn them into afterstates and their returns."""
 
     def __init__(self, explorer: Explorer, seating: Ints, replays: int) -> None:
         self.explorer, self.agent = explorer, explorer.agent

@@ -1,4 +1,4 @@
-"""This module counts the steps and the seconds that a run spends on learning."""
+"""Count the steps and the seconds that a run spends on learning."""
 
 import os
 import time
@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from numba.core import event
 
+from ...agents.contracts import OVERRUN
 from ..config.model import Config
 
 
@@ -60,6 +61,12 @@ class Budget:
         self._before, self._stopwatch = (steps, seconds), Stopwatch(self._clock)
         with event.install_listener("numba:compiler_lock", self._stopwatch):
             yield self._stopwatch
+
+    def fit(self, steps: int) -> int:
+        """Return how many of `steps` the current call of `learn` should take."""
+        before = self._before[0]
+        overruns = before and not self.seconds and before + steps > self.steps * (1 + OVERRUN)
+        return self.steps - before if overruns else steps
 
     def should_stop(self, steps: int = 0) -> bool:
         """Return whether the current call of `learn`, which has taken `steps`, should return."""

@@ -1,6 +1,4 @@
-"""This module builds a run's algorithm and the opponent of its evaluations."""
-
-from typing import Any
+"""Build a run's algorithm, and the opponent of its checks."""
 
 from ...agents.adapters import UserAlgorithm
 from ...agents.base import Agent
@@ -8,24 +6,22 @@ from ...agents.contracts import Algorithm, Task
 from ...agents.loading import load_agent
 from ...formats.errors import InputError, is_users
 from ...formats.names import without_prefix
-from ...networks.building import load_weights
 from ..config.resolving import ResolvedConfig
 
 
 def build_algorithm(resolved: ResolvedConfig, task: Task) -> Algorithm:
-    """Return a new algorithm for `task`, with the weights of the config's `init` if it has one."""
-    name, learner = resolved.config.algorithm, resolved.learner
-    algorithm: Any = learner(task) if learner else UserAlgorithm(name, task)
-    if init := resolved.init:
-        if not (init.weights and init.weights.facts.any_players):
-            init.require(resolved.setup)
-        source = f"init: {without_prefix(str(resolved.config.init))}"
-        if init.weights and learner:
-            load_weights(algorithm.network, init.weights, source)
-        elif not init.weights and init.algorithm == name:
-            algorithm.load_state_dict(init.state["algorithm"])
-        else:
-            raise InputError(f"{source} was trained by {init.algorithm}, not {name}")
+    """Return a new algorithm for `task`, which starts from the config's `init` if it has one."""
+    name, learner, init = resolved.config.algorithm, resolved.learner, resolved.init
+    if init and not (task.init and task.init.facts.any_players):
+        init.require(resolved.setup)
+    if init and not (task.init if learner else not init.weights and init.algorithm == name):
+        source = without_prefix(str(resolved.config.init))
+        raise InputError(f"init: {source} was trained by {init.algorithm}, not {name}")
+    if learner:
+        return learner(task)
+    algorithm = UserAlgorithm(name, task)
+    if init:
+        algorithm.load_state_dict(init.state["algorithm"])
     return algorithm
 
 

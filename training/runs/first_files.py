@@ -1,4 +1,4 @@
-"""This module prepares a run's first files: its config, and a copy of each file that it names."""
+"""A run's first files: its config, and a copy of each file that it names."""
 
 import io
 import json
@@ -42,10 +42,13 @@ def config_and_copies(resolved: ResolvedConfig) -> Files:
         checks["sheet"] = store_sheets(files, resolved.checks_setup.source, "check-sheet")
     if config.init:
         data["init"] = store_agent(files, config.init, resolved.init, "init")
-    for section, stem in ((checks, "check-opponent"), (data, "opponent")):
-        name = section["opponent"]
-        own_stem = "opponent" if name == config.opponent else stem  # One copy can serve both.
-        section["opponent"] = store_agent(files, name, resolved.opponent_files.get(name), own_stem)
+    is_league, checked = not isinstance(config.opponent, str), checks["opponent"]
+    stems = {checked: "check-opponent"}  # One copy serves both, if the run trains against it too.
+    stems |= {name: "opponent" + f"-{n}" * is_league for n, name in enumerate(config.opponents)}
+    copies = resolved.opponent_files
+    stored = {name: store_agent(files, name, copies.get(name), stems[name]) for name in stems}
+    names, checks["opponent"] = [stored[name] for name in config.opponents], stored[checked]
+    data["opponent"] = names if is_league else names[0]
     order = sorted(data, key=lambda key: (key == "settings", key in TaskOptions.model_fields))
     YAML().dump({key: data[key] for key in order}, text := io.StringIO())
     return files | {CONFIG: text.getvalue()}

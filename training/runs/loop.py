@@ -1,8 +1,8 @@
-"""This module's loop runs every algorithm. It evaluates, logs, saves, stops and resumes."""
+"""The loop that drives every algorithm. It evaluates, logs, saves, stops and resumes."""
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -10,18 +10,22 @@ from typing import Any
 
 import numpy as np
 
-from ...agents.adapters import as_agent
+from ...agents.adapters import RestoredAgent, as_agent
 from ...agents.base import Agent
 from ...agents.checkpoint import BEST, LATEST, Checkpoint, read_checkpoint, write_checkpoint
 from ...agents.loading import load_agent
+from ...agents.state_trees import flatten
 from ...evaluation.deals import estimates, play_deals
 from ...evaluation.threads import torch_threads
 from ...formats.errors import InputError, is_users
+from ...formats.users_code import run_users_code
 from ...formats.writing import reporting_failed_writes, write_atomically
 from ...game.deals import Stream, draw_keys
 from ...networks.torch_scope import torch_scope
 from ..config.resolving import ResolvedConfig
-from ..learners.learner import Diverged
+from ..learners.learner import Learner
+from ..learners.logs import Diverged
+from ..learners.subclasses import is_built_in
 from .budget import Budget
 from .building import build_algorithm, opponents_for_checks
 from .metrics import CURVE, MetricFiles, Row, curve_png
@@ -29,14 +33,14 @@ from .signals import Stopped, held_signals
 from .state import LEDGER, LoopState, checked_metrics
 
 ROWS = 100  # A run logs at most this many rows of metrics after the row of step 0.
-SAVE_EVERY = 10.0  # This many seconds pass between two saves of the latest checkpoint.
-KEPT = "checkpoints"  # This subfolder holds the checkpoints that the key `keep` asks for.
+SAVE_EVERY = 10.0  # Seconds between saves of the latest checkpoint.
+KEPT = "checkpoints"  # The subfolder for the checkpoints that the key `keep` asks for.
 
 Callback = Callable[[Row], object]
 
 
 class Run:
-    """A run trains one algorithm until its budget is spent. Building a run writes no files.
+    """Train one algorithm until its budget is spent. Building a run writes no files.
 
     A "check" is an evaluation of the current agent during the run.
     """
@@ -46,15 +50,20 @@ class Run:
         self.checks_setup, self.torch_threads = resolved.checks_setup, resolved.torch_threads
         self.earlier_sheets = resolved.init.trained_on if resolved.init else ()
         self.budget, self.loop = Budget(self.config), LoopState()
-        self.task = replace(resolved.task, should_stop=self.budget.should_stop)
+        self.task = replace(
+            resolved.task, should_stop=self.budget.should_stop, fit_to_budget=self.budget.fit
+        )
         self.rivals = opponents_for_checks(resolved)
-        self.metric = "win_rate" if self.rivals else "score"  # This chooses the best checkpoint.
+        self.metric = "win_rate" if self.rivals else "score"  # It chooses the best checkpoint.
         # Layers that a subclass of our learners makes are seeded here. Any other algorithm seeds
         # itself, and its generators must keep that state afterwards.
         seed = self.task.seed if resolved.learner else None
         # The rounding of the first weights depends on the thread count, so it must be the run's.
         with torch_threads(self.torch_threads), torch_scope(seed, self.task.device):
             self.algorithm = build_algorithm(resolved, self.task)
+        self.learner = self.algorithm if isinstance(self.algorithm, Learner) else None
+        # The agent of such a learner is not its network, so it is stored as a user's algorithm is.
+        self.has_own_agent = bool(self.learner) and not is_built_in(type(self.algorithm).agent)
 
     @property
     def progress(self) -> float:
@@ -155,7 +164,22 @@ class Run:
             result = self.algorithm.learn(self.progress)
         least_steps = 0 if self.budget.should_stop() else 1
         self.loop.seconds += stopwatch.seconds
-        self.loop.add_metrics(checked_metrics(result, self.config.algorithm, least_steps))
+        metrics = checked_metrics(result, self.config.algorithm, least_steps)
+        if not self.loop.step and metrics["steps"]:
+            self._check_first_batch(result)
+        steps = int(metrics["steps"])
+        self.loop.add_facts(self.learner._facts(steps) if self.learner else {"self_counted": True})
+        self.loop.add_metrics(metrics)
+
+    def _check_first_batch(self, metrics: Mapping[str, Any]) -> None:
+        """Refuse what only a batch reveals, while the run can still be started again."""
+        if self.config.regret and not any("regret" in str(name) for name in metrics):
+            raise InputError(
+                f"regret: this would have no effect, because {self.config.algorithm} logs none. "
+                "It is measured for the moves of Learner.collect"
+            )
+        if self.learner:
+            flatten(self.learner.state_dict(), {})
 
     def _log(self, folder: Path, files: MetricFiles) -> None:
         last = self.loop.rows[-1]
@@ -197,15 +221,26 @@ class Run:
         write_atomically(folder / CURVE, curve, derived=True)
 
     def _agent(self) -> Agent:
-        return as_agent(
-            self.algorithm.agent(), self.config.algorithm, self.setup, self.task.version
+        name, version = self.config.algorithm, self.task.version
+        if not self.has_own_agent:
+            return as_agent(self.algorithm.agent(), name, self.setup, version)
+        with torch_scope(self.task.seed):
+            inner = run_users_code(name, self.algorithm.agent)
+        return (
+            inner
+            if isinstance(inner, Agent)
+            else RestoredAgent(name, self.setup, inner, version, 0)
         )
 
     def _save(self, path: Path, resumable: bool) -> None:
-        config, weights = self.config, self._agent().weights
+        config, learner = self.config, self.learner if self.has_own_agent else None
+        weights = learner.network.weights() if learner else self._agent().weights
         if weights and not weights.are_finite():
             raise Diverged("a weight")
         state: dict[str, Any] = {LEDGER: asdict(self.loop)} if resumable else {}
+        if learner and weights:  # Another run can start from the weights, but they do not play.
+            state["weights"], weights = weights[:3], None
+            state["league"] = len(config.opponent) if isinstance(config.opponent, list) else 0
         if resumable or not weights:
             state["task"] = {key: getattr(config, key) for key in ("reward", "seed", "settings")}
             state["algorithm"] = self.algorithm.state_dict()

@@ -1,4 +1,4 @@
-"""This module defines the run loop's state, which the latest checkpoint stores for resuming."""
+"""The run loop's state, which the latest checkpoint stores for resuming."""
 
 import math
 import re
@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from ...agents.checkpoint import Checkpoint
 from ...formats.errors import InputError, brief
-from ..learners.learner import Diverged
+from ..learners.logs import Diverged
 from .metrics import Row
 
 LEDGER = "ledger"  # A checkpoint's state holds the `LoopState` under this key.
@@ -19,7 +19,7 @@ _RUNNING_SUMS = ("total_regret",)  # A row gets the last value of these metrics,
 
 @dataclass
 class LoopState:
-    """This state records what a run has spent and logged so far.
+    """What a run has spent and logged so far.
 
     Attributes:
         step: The number of steps taken.
@@ -28,6 +28,7 @@ class LoopState:
         times: The time at which each row was logged, in seconds since 1970.
         pending: The sum and the count of each metric's values since the last row.
         best: The result of the best checkpoint in its evaluation.
+        facts: What a ranking must say of the run. `TrainResult` describes the keys.
     """
 
     step: int = 0
@@ -36,6 +37,7 @@ class LoopState:
     times: list[float] = field(default_factory=list)
     pending: dict[str, list[float]] = field(default_factory=dict)
     best: float | None = None
+    facts: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, checkpoint: Checkpoint) -> Self:
@@ -45,6 +47,10 @@ class LoopState:
         except (LookupError, TypeError) as error:
             cause = f"damaged, or not the latest checkpoint of a run ({error})"
             raise InputError(f"{checkpoint.source}: {cause}") from None
+
+    def add_facts(self, facts: Mapping[str, Any]) -> None:
+        """Note the facts of one batch. A mark that was once true stays true."""
+        self.facts = dict(facts) | {name: True for name, old in self.facts.items() if old is True}
 
     def add_metrics(self, metrics: Row) -> None:
         """Count the steps of one call of `learn`, and keep its other metrics for the next row."""
@@ -66,16 +72,21 @@ class LoopState:
 
 
 def checked_metrics(result: Any, algorithm: str, least_steps: int) -> Row:
-    """Return what `learn` returned, as finite numbers. A metric that is None is left out."""
+    """Return what `learn` returned, without metrics that are None or not finite.
+
+    Only a metric called `loss` is more than a log: it stops the run if it is not finite.
+    """
     metrics, must = {}, f"{algorithm}: learn() must return a dict"
     for name, value in result.items() if isinstance(result, Mapping) else ():
         if value is None:
             continue
         try:
-            metrics[str(name)] = number = float(value)
+            number = float(value)
         except (TypeError, ValueError, RuntimeError):
             raise InputError(f"{must} of numbers, but '{name}' is {brief(value)}") from None
-        if not math.isfinite(number):
+        if math.isfinite(number):
+            metrics[str(name)] = number
+        elif name == "loss":
             raise Diverged(f"'{name}'")
     if metrics.get("steps", -1) < least_steps:
         raise InputError(f"{must} whose 'steps' is how many it just took, not {brief(result)}")

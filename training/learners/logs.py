@@ -1,0 +1,54 @@
+"""Check and average the numbers that a learner logs."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+
+from ...formats.errors import InputError, brief
+
+Metrics = dict[str, Any]  # Numbers, or tensors that hold one number, by name.
+
+
+class Diverged(InputError):
+    """Training produced a number that is infinite or NaN."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(f"{what} is not finite; a lower learning rate may help")
+
+
+class Log:
+    """The metrics of one batch. `owner` names the learner in errors."""
+
+    def __init__(self, owner: str) -> None:
+        self._owner, self._values = owner, defaultdict[str, list[float]](list)
+
+    def add(self, metrics: Any) -> None:
+        must = f"{self._owner} must give its metrics as a dict of numbers"
+        if not isinstance(metrics, Mapping):
+            raise InputError(f"{must}, not {described(metrics)}")
+        if "steps" in metrics:
+            raise InputError(f"{must} without 'steps', under which the learner counts its steps")
+        for name, value in metrics.items():
+            try:
+                number = (
+                    math.nan
+                    if value is None
+                    else float(value.item() if torch.is_tensor(value) else value)
+                )
+            except (TypeError, ValueError, RuntimeError):
+                raise InputError(f"{must}, but {brief(name)} is {described(value)}") from None
+            if math.isfinite(number):  # A mean over no games, for example, is left out.
+                self._values[name].append(number)
+
+    def means(self) -> dict[str, float]:
+        return {name: sum(each) / len(each) for name, each in self._values.items()}
+
+
+def described(value: Any) -> str:
+    """Describe a value for a message, by its shape if it has one."""
+    shape = getattr(value, "shape", None)
+    kind = "a tensor" if torch.is_tensor(value) else "an array"
+    return brief(value) if shape is None else f"{kind} of shape {tuple(shape)}"
