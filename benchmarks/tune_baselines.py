@@ -35,6 +35,7 @@ def candidates(name: str, search: dict[str, Any], budget: str) -> dict[str, dict
         trial
         for trial in trials
         if trial["status"] == "finished"
+        and not trial["over_budget"]
         and trial["seconds"] * STEPS[budget] / trial["steps"] <= MOST_SECONDS
     ]
     best = sorted(fast, key=lambda trial: -trial["score"])[: FINALISTS[budget]]

@@ -104,10 +104,9 @@ class CodeHasher:
         imported = (sys.modules.get(full) for n in names for full in (n, f"{package}.{n}"))
         modules = [*used.values(), *imported]
         for index, module in enumerate(modules):
-            is_new = isinstance(module, ModuleType) and all(
-                module is not m for m in modules[:index]
-            )
-            if is_new and self._is_users_file(module.__name__):
+            if not isinstance(module, ModuleType) or any(module is m for m in modules[:index]):
+                continue
+            if self._is_users_file(module.__name__):
                 for name in sorted(names & vars(module).keys()):
                     if not name.startswith("__"):
                         modules.append(value := vars(module)[name])
@@ -168,9 +167,10 @@ class CodeHasher:
 
     def _instructions(self, code: CodeType) -> object:
         bytecode: Any = dis.Bytecode(code)
+        listed: list[Any] = [*bytecode, None]
         kept = [
             each
-            for each, following in pairwise([*bytecode, None])
+            for each, following in pairwise(listed)
             if each.opname not in _LAYOUT and getattr(following, "argval", 0) != "__firstlineno__"
         ]
         offsets, described = [each.offset for each in kept], []

@@ -166,7 +166,20 @@ def _comparable_hashes(code: Data) -> Data:
 
 # The published results of release 0.2.0 lack the number of weights. Each entry has a number for
 # each task of its protocol, which the tests check against the networks.
-_PUBLISHED_WEIGHTS: dict[str, list[int]] = {}
+_PUBLISHED_WEIGHTS = {
+    "ppo-plain-100k-v1": [285273, 285273, 285273, 285273, 285273, 285273],
+    "dqn-100k-v1": [285273, 285273, 285273, 285273, 285273, 285273],
+    "ppo-cells-100k-v1": [15142, 15142, 15142, 15142, 15142, 15142],
+    "dqn-cells-100k-v1": [15142, 15142, 15142, 15142, 15142, 15142],
+    "ppo-100k-v1": [6050, 6050, 6050, 6050, 9872, 6050],
+    "alphazero-100k-v1": [36002, 36002, 36002, 36002, 51701, 36002],
+    "td-general-100k-v1": [93050, 93050, 93050, 93050, 93050, 93050],
+    "ppo-plain-1m-v1": [285273, 285273, 285273, 285273, 285273, 285273],
+    "dqn-1m-v1": [285273, 285273, 285273, 285273, 285273, 285273],
+    "ppo-cells-1m-v1": [15142, 15142, 15142, 15142, 15142, 15142],
+    "ppo-1m-v1": [6050, 6050, 6050, 6050, 9872, 6050],
+    "td-general-1m-v1": [93050, 93050, 93050, 93050, 93050, 93050],
+}
 
 
 def upgrade_outcome(outcome: Data, settings: Data) -> Data:

@@ -4,18 +4,19 @@ A page asks for a table with a line `<!-- results: NAME -->`, and ends it with `
 """
 
 import re
-import tempfile
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 from pathlib import Path
 
 from echt_spitze.evaluation import Estimate
-from echt_spitze.training.benchmarking import protocols
+from echt_spitze.training.experiments.benchmark.published import (
+    SHIPPED,
+    published_entries,
+    read_protocol,
+)
 from echt_spitze.training.experiments.report.figures import draw_figures
-from echt_spitze.training.experiments.benchmark.folder import read_outcomes
-from echt_spitze.training.experiments.benchmark.manifest import BenchmarkPlan, PlannedTask
-from echt_spitze.training.experiments.benchmark.published import merged_results, store_published
 from echt_spitze.training.experiments.report.results import Results
+from echt_spitze.training.experiments.scoring.protocol import ScoredTask
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "docs/unseen.md"]
@@ -26,25 +27,23 @@ BLOCK = re.compile(r"(<!-- results: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
 @cache
 def published(name: str) -> Results:
     """Return the published results of a benchmark, as a user's report would include them."""
-    protocol = protocols.shipped_protocols()[protocols.SHIPPED / name]
-    keys = protocol.model_dump(include={"steps", "games", "seeds", "tasks"})
-    plan = BenchmarkPlan(format=3, seconds=None, clock="cpu", entries=[], **keys)
-    with tempfile.TemporaryDirectory() as text:
-        store_published(folder := Path(text), plan)
-        return merged_results(folder, plan, read_outcomes(folder, plan))
+    protocol = read_protocol(SHIPPED / name)
+    yardsticks = {(job.task, str(job.name)): job.outcome for job in protocol.yardsticks}
+    return Results(protocol, yardsticks, [*published_entries(SHIPPED / name, protocol)])
 
 
 def scaled(name: str) -> str:
     """Return the table of each entry's scaled results, overall and on each task."""
     results = published(name)
     rows = [
-        [entry_name(results, entry), with_interval(results.iqm[entry], ".3f")]
+        [results.ranks[entry], entry_name(results, entry), with_interval(results.iqm[entry], ".3f")]
         + [with_interval(results.scaled_mean(task, entry), ".3f") for task in results.tasks]
-        + [f"{results.seconds(entry):.0f}"]
+        + [f"{results.seconds(entry):.0f}", learner_text(results, entry), results.notes_text(entry)]
         for entry in results.ranking
     ]
-    tasks = map(task_name, results.plan.tasks)
-    return table(["baseline", "interquartile mean", *tasks, "CPU seconds of a run"], rows)
+    tasks = map(task_name, results.protocol.tasks)
+    more = "CPU seconds of a run", "optimiser and weights", "notes"
+    return table(["rank", "baseline", "interquartile mean", *tasks, *more], rows)
 
 
 def points() -> str:
@@ -57,7 +56,7 @@ def points() -> str:
         "wins against `general`": (4, "test_win_rate_best", ".1%"),
     }
     rows = [
-        [entry_name(results, entry)]
+        [results.annotated(entry, entry_name(results, entry))]
         + [with_interval(results.mean(t, entry, name), form) for t, name, form in columns.values()]
         for results in map(published, (LONG, SHORT))
         for entry in results.ranking
@@ -78,14 +77,16 @@ def headline() -> str:
         for entry in results.ranking:
             learner = re.sub(r"-(100k|1m)-v\d+", "", entry_name(results, entry))
             cells = rows.setdefault(learner, ["not run", "not run"])
-            cells[column] = with_interval(results.iqm[entry], ".3f")
+            mean, about = with_interval(results.iqm[entry], ".3f"), learner_text(results, entry)
+            cells[column] = f"{results.annotated(entry, mean)}<br>{about}"
     headings = ["tuned learner", "100,000 steps", "a million steps"]
     return table(headings, [[learner, *cells] for learner, cells in rows.items()])
 
 
 def origin() -> str:
     """Return the sentence that says which software and processors made the results."""
-    rows = [row for name in (SHORT, LONG) for row in published(name).settings.values()]
+    entries = [entry for name in (SHORT, LONG) for entry in published(name).rows]
+    rows = [run.settings for entry in entries for run in entry.finished]
     version, torch, cpu = (
         " and ".join(sorted({str(row[key]) for row in rows}))
         for key in ("echt-spitze", "torch", "cpu")
@@ -98,11 +99,15 @@ def origin() -> str:
 
 def entry_name(results: Results, entry: int) -> str:
     marks = {"looks_ahead": " †", "game_network": r" \*"}
-    own = "".join(mark for trait, mark in marks.items() if results.trait(entry, trait))
-    return f"`{results.plan.entries[entry].label}`{own}"
+    own = "".join(mark for trait, mark in marks.items() if results.mark(entry, trait))
+    return f"`{results.label(entry)}`{own}"
 
 
-def task_name(task: PlannedTask) -> str:
+def learner_text(results: Results, entry: int) -> str:
+    return f"{results.optimiser(entry)}, {results.spread(entry, 'weights')} weights"
+
+
+def task_name(task: ScoredTask) -> str:
     trained, tested = (str(sheets).partition("@")[0] for sheets in (task.sheet, task.test))
     if trained != tested:
         return f"`{trained}` to `{tested}`"

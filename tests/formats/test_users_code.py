@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 import threading
@@ -7,7 +8,8 @@ from types import ModuleType
 import pytest
 
 from echt_spitze.formats.errors import InputError
-from echt_spitze.formats.shared_code import code_hash, pack_code
+from echt_spitze.formats.shared_code import CodeSnapshot, code_hashes
+from echt_spitze.formats.source_files import module_hash
 from echt_spitze.formats.users_code import code_name, find_code, require_named
 
 CELL = """
@@ -22,6 +24,10 @@ class Mine:
     def loss(x=1):
         return [helper(x) for _ in range(2)]
 """
+
+
+def code_hash(name):
+    return code_hashes([name])[name]
 
 
 @pytest.fixture
@@ -66,29 +72,65 @@ def test_the_hash_of_a_notebooks_class_follows_its_meaning(define, old, new):
     assert code_hash(define(CELL.replace(old, new))) != before
 
 
+@pytest.mark.parametrize(
+    "one, other",
+    [
+        ("torch.relu", "torch.tanh"),
+        ("np.sin", "np.cos"),
+        ("torch.nn.functional", "torch.special"),
+        ("torch.nn.LeakyReLU(0.1)", "torch.nn.LeakyReLU(0.2)"),
+        ("torch.float16", "torch.bfloat16"),
+        ("np.zeros(2, 'f')", "np.zeros(2, 'd')"),
+        ("np.random.default_rng(0)", "np.random.default_rng(1)"),
+        ("operator.itemgetter(0)", "operator.itemgetter(1)"),
+        ("functools.partial(max, 1)", "functools.partial(min, 1)"),
+        ("[torch.relu, torch.tanh, torch.relu]", "[torch.relu, torch.tanh, torch.tanh]"),
+        ("torch.nn.ELU(1).forward", "torch.nn.ELU(2).forward"),
+    ],
+)
+def test_the_hash_covers_a_librarys_functions_and_objects(define, one, other):
+    cell = "import functools, operator, torch, numpy as np\nUSED = {}\n"
+    cell += "class Mine:\n    def use(self): return USED"
+    first, again, second = (code_hash(define(cell.format(each))) for each in (one, one, other))
+    assert first == again != second
+
+
+def test_the_hash_does_not_depend_on_the_cell_that_a_class_stands_in(define):
+    cell = "class Mine:\n    def use(self, x):\n        if x: pass\n        return math.sin(x)"
+    together = code_hash(define(f"import math\n{cell}"))
+    assert code_hash(define("\n\n" + cell.replace(" pass", "\n            pass"))) == together
+
+
+def test_a_name_with_the_hash_of_an_earlier_release_still_finds_its_class():
+    class Local:
+        pass
+
+    assert find_code(code_name(Local).rpartition("_")[0] + "_0123abcd") is Local
+
+
 def test_the_hash_of_a_module_covers_the_users_modules_that_it_imports(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("lab").mkdir()
     Path("lab/learner.py").write_text("import numpy\nfrom . import losses\nraise SystemExit")
     Path("lab/losses.py").write_text("WEIGHT = 1")
     Path("lab/unused.py").write_text("WEIGHT = 1")
-    before = code_hash("lab.learner:Mine")
+    before = module_hash("lab.learner")
     Path("lab/unused.py").write_text("WEIGHT = 2")
-    assert code_hash("lab.learner:Mine") == before
+    assert module_hash("lab.learner") == before
     Path("lab/losses.py").write_text("WEIGHT = 2")
-    assert code_hash("lab.learner:Mine") != before
+    assert module_hash("lab.learner") != before
 
 
 def test_another_process_gets_the_class_and_finds_the_same_hash(define):
     name = define(CELL)
     worker = f"""
-import sys, types
-from echt_spitze.formats.shared_code import code_hash, find_code, unpack_code
-unpack_code({pack_code([name, "installed:Other"])!r})
+import pickle, sys, types
+from echt_spitze.formats.shared_code import code_hashes, find_code
+pickle.loads({pickle.dumps(CodeSnapshot.of([name]))!r}).install()
 print(find_code({name!r}).Settings(weight="0.5").weight)
 sys.modules["notebook"] = notebook = types.ModuleType("notebook")
 exec({CELL!r}, vars(notebook))
-print(code_hash({name!r}))
+print(code_hashes([{name!r}])[{name!r}])
 """
     said = subprocess.check_output([sys.executable, "-c", worker], text=True)
     assert said.split() == ["0.5", code_hash(name)]
@@ -98,4 +140,4 @@ def test_a_class_that_cannot_be_sent_is_named(define):
     name = define(CELL)
     find_code(name).lock = threading.Lock()
     with pytest.raises(InputError, match=r"cannot send notebook:Mine.*lock"):
-        pack_code([name])
+        CodeSnapshot.of([name])

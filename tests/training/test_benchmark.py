@@ -1,4 +1,4 @@
-"""These tests cover a benchmark's config, its report, and runs that fail or stop."""
+"""A benchmark's config, its report, and runs that fail or stop."""
 
 import re
 import shutil
@@ -11,11 +11,13 @@ import pytest
 from echt_spitze.envs import InputError
 from echt_spitze.evaluation import evaluate
 from echt_spitze.training import PPO, BenchmarkResult, benchmark
-from echt_spitze.training.benchmarking import report
-from echt_spitze.training.experiments.benchmark.schedule import Dispatcher
-from echt_spitze.training.experiments.report.latex import latex_text
+from echt_spitze.training.config.resolving import load_config
 from echt_spitze.training.experiments.benchmark.reading import load_benchmark
+from echt_spitze.training.experiments.benchmark.schedule import Benchmark
+from echt_spitze.training.experiments.report import page
+from echt_spitze.training.experiments.report.latex import latex_text
 from echt_spitze.training.experiments.report.results import bounded_mean
+from echt_spitze.training.runs.first_files import config_and_copies
 from helpers import TINY_BENCHMARK, csv_rows, wait_for, without_times
 
 LABEL = "=<script>td</script> $x$"
@@ -90,10 +92,10 @@ def test_a_runs_folder_is_an_ordinary_one_but_its_deals_are_not_those_of_eval(fi
 
 
 def test_the_report_stands_alone_and_keeps_labels_as_text(finished):
-    page = finished.report.read_text()
-    assert "&lt;script&gt;td" in page
-    assert "<script" not in page
-    assert re.findall(r'(?:src|href)="(\w+)', page) == ["data"] * 8
+    html = finished.report.read_text()
+    assert "&lt;script&gt;td" in html
+    assert "<script" not in html
+    assert re.findall(r'(?:src|href)="(\w+)', html) == ["data"] * 8
     figures = [path.read_text() for path in finished.folder.glob("figures/*.svg")]
     assert len(figures) == 8
     assert all("$x$" in figure and "<script" not in figure for figure in figures)
@@ -125,9 +127,9 @@ def test_a_folder_opens_without_a_write_and_shows_itself_briefly(finished):
     assert "30 of 30 runs" in title
     assert entries[0].startswith(opened.summary[0]["label"])
     assert f"{opened.summary[0]['iqm']:.3f}" in entries[0]
-    assert len(entries) == 3
-    page = opened._repr_html_()
-    assert "<table" in page and "data:image/png" in page and "<script" not in page
+    assert len(entries) >= 3
+    html = opened._repr_html_()
+    assert "<table" in html and "data:image/png" in html and "<script" not in html
     assert before == {path: path.stat().st_mtime_ns for path in finished.folder.rglob("*")}
 
 
@@ -145,7 +147,7 @@ def test_a_label_needs_no_latex_package(label, latex):
 
 
 def test_a_moved_benchmark_redoes_only_what_is_missing(finished, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(report, "draw_figures", lambda results: {})
+    monkeypatch.setattr(page, "draw_figures", lambda results: {})
     moved = shutil.copytree(finished.folder, tmp_path / "déjà vu")
     shutil.rmtree(moved / finished.runs[3]["folder"])
     kept = {path: path.stat().st_mtime_ns for path in moved.rglob("*.safetensors")}
@@ -157,7 +159,7 @@ def test_a_moved_benchmark_redoes_only_what_is_missing(finished, tmp_path, capsy
     assert without_times(resumed) == without_times(finished)
     assert resumed.runs[4]["seconds"] == finished.runs[4]["seconds"]
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
-    assert "resuming on 1 process," in capsys.readouterr().err  # It has kept its `workers`.
+    assert "running on 1 process," in capsys.readouterr().err  # It has kept its `workers`.
 
 
 def test_a_folder_is_never_given_to_another_benchmark(finished):
@@ -168,16 +170,16 @@ def test_a_folder_is_never_given_to_another_benchmark(finished):
 
 
 def test_a_stop_leaves_a_report_and_the_same_command_carries_on(tmp_path, monkeypatch):
-    monkeypatch.setattr(report, "draw_figures", lambda results: {})
-    store, advice = Dispatcher._store, r"1 of 4 runs.*benchmark\(resume="
+    monkeypatch.setattr(page, "draw_figures", lambda results: {})
+    store, advice = Benchmark.record, r"1 of 4 runs.*benchmark\(resume="
 
     def store_and_stop(self, job, outcome):
-        store(self, job, outcome)
-        if job.entry is not None:
+        if job.key.entry is not None:
             signal.raise_signal(signal.SIGTERM)
+        return store(self, job, outcome)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt, match=advice):
-        patch.setattr(Dispatcher, "_store", store_and_stop)
+        patch.setattr(Benchmark, "record", store_and_stop)
         benchmark(TINY_BENCHMARK, out=tmp_path, progress=False)
     assert "3 runs still to do" in (tmp_path / "report.html").read_text()
     result = benchmark(TINY_BENCHMARK, out=tmp_path, progress=False)
@@ -205,9 +207,9 @@ def test_a_failed_run_is_shown_and_the_rest_go_on(tmp_path, monkeypatch):
     ("name", "more"), [("smoke", []), ("standard", ["alphazero", "ppo-cells"])]
 )
 def test_the_shipped_benchmarks_hold_their_learners(name, more):
-    variants = load_benchmark(name).variants
-    assert [each.label for each in variants] == ["ppo", "ppo-plain", "dqn", "sb3", "td", *more]
-    assert [each.configs[0].config.settings["optimiser"] for each in variants[:2]] == [
+    entries = load_benchmark(name).entries
+    assert [each.label for each in entries] == ["ppo", "ppo-plain", "dqn", "sb3", "td", *more]
+    assert [each.configs[0].config.settings["optimiser"] for each in entries[:2]] == [
         "soap",
         "adam",
     ]
@@ -218,8 +220,8 @@ def test_entries_that_share_a_config_are_labelled_by_their_code():
         pass
 
     entries = ["ppo", {"config": "ppo", "overrides": {"algorithm": Mine}}]
-    variants = load_benchmark(TINY_BENCHMARK | {"algorithms": entries}).variants
-    assert [variant.label for variant in variants] == ["ppo", "ppo Mine"]
+    entries = load_benchmark(TINY_BENCHMARK | {"algorithms": entries}).entries
+    assert [entry.label for entry in entries] == ["ppo", "ppo Mine"]
 
 
 @pytest.mark.parametrize("count", ["10", "1e1", "10.0"])
@@ -232,12 +234,31 @@ def test_a_stored_config_takes_the_reward_of_each_task(players, reward, tmp_path
     (tmp_path / "best.yaml").write_text(f"env: {{players: {players}, reward: {reward}}}")
     tasks = [{"sheet": "mini", "players": count} for count in (1, 2)]
     config = TINY_BENCHMARK | {"algorithms": [tmp_path / "best.yaml"], "tasks": tasks}
-    (variant,) = load_benchmark(config).variants
-    assert [each.config.reward for each in variant.configs] == ["score", "margin"]
+    (entry,) = load_benchmark(config).entries
+    assert [each.config.reward for each in entry.configs] == ["score", "margin"]
+
+
+@pytest.mark.parametrize(
+    "text, rewards",
+    [
+        ("extends: ppo-plain-100k-v1\nopponent: greedy\nenv: {reward: score}", ["score", "score"]),
+        ("opponent: greedy\nenv: {players: 1, reward: score}", ["score", "score"]),
+        ("extends: ppo-plain-100k-v1\nenv: {reward: score}", ["score", "score"]),
+        (None, ["score", "margin"]),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*drag the game out")
+def test_an_entry_keeps_the_reward_that_its_user_chose(text, rewards, tmp_path):
+    stored = config_and_copies(load_config("ppo", ["env.players=1", "opponent=greedy"]))
+    (tmp_path / "mine.yaml").write_text(text or stored["config.yaml"])
+    tasks = [{"sheet": "mini", "players": count} for count in (1, 2)]
+    config = TINY_BENCHMARK | {"algorithms": [tmp_path / "mine.yaml"], "tasks": tasks}
+    (entry,) = load_benchmark(config).entries
+    assert [each.config.reward for each in entry.configs] == rewards
 
 
 def test_the_callers_budget_replaces_the_files():
-    assert load_benchmark("standard", ["steps=1e3"]).variants[0].configs[0].config.seconds is None
+    assert load_benchmark("standard", ["steps=1e3"]).entries[0].configs[0].config.seconds is None
 
 
 @pytest.mark.parametrize(

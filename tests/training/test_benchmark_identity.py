@@ -1,5 +1,6 @@
-"""These tests check that a benchmark reuses only results that its config would still give."""
+"""A benchmark reuses only results that its config would still give."""
 
+import importlib
 import json
 import shutil
 import sys
@@ -8,9 +9,10 @@ from types import ModuleType
 import pytest
 
 from echt_spitze.envs import InputError, sheet_dict
-from echt_spitze.training import BenchmarkResult, benchmark
-from echt_spitze.training.benchmarking import report
-from echt_spitze.training.experiments.templates import WorkersCode
+from echt_spitze.formats.shared_code import CodeSnapshot
+from echt_spitze.training import PPO, BenchmarkResult, benchmark
+from echt_spitze.training.experiments import identity
+from echt_spitze.training.experiments.report import page
 from helpers import TINY_BENCHMARK, csv_rows, tiny_run
 from recordings import FIXTURES
 
@@ -39,7 +41,7 @@ class Mine(PPO):
 
 @pytest.fixture(autouse=True)
 def without_figures(monkeypatch, tmp_path):
-    monkeypatch.setattr(report, "draw_figures", lambda results: {})
+    monkeypatch.setattr(page, "draw_figures", lambda results: {})
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
 
@@ -75,10 +77,77 @@ def test_edited_code_is_refused_until_its_entry_is_run_again(command, tmp_path):
 
 def test_a_worker_refuses_a_module_that_was_edited_after_the_start(tmp_path):
     (tmp_path / "moving.py").write_text(FIXED.format(steps=1))
-    code = WorkersCode.of(["moving:Fixed"])
+    code = CodeSnapshot.of(["moving:Fixed"])
     (tmp_path / "moving.py").write_text(FIXED.format(steps=2))
     with pytest.raises(InputError, match="moving was edited"):
         code.install()
+
+
+def test_workers_get_the_variables_of_the_calling_process_or_refuse(tmp_path):
+    (tmp_path / "dials.py").write_text("STEPS = 100\nBONUS = 0\n")
+    steps = "dials.STEPS + self.more + unit()"
+    source = "import dials\ndef unit(): return 0\n" + FIXED.format(steps=steps) + "    more = 0\n"
+    (tmp_path / "dialled.py").write_text(source)
+    dialled = importlib.import_module("dialled")
+    dialled.dials.STEPS, dialled.Fixed.more = 101, 2
+    config = SMALL | {"algorithms": [dialled.Fixed]}
+    assert run(config).runs[0]["steps"] == 103
+
+    dialled.dials.BONUS = 1  # The class never reads this one.
+    assert run(config).runs[0]["steps"] == 103
+    dialled.dials.STEPS = 102
+    with pytest.raises(InputError, match=r"the variable dials\.STEPS has changed"):
+        run(config)
+
+    (tmp_path / "dialled.py").write_text(source.replace("return 0", "return 1 + 0"))
+    with pytest.raises(
+        InputError, match=r"dialled\.unit is not what a new import.*import it again"
+    ):
+        run(config, rerun=True)
+    assert not list(tmp_path.glob("out/runs/**/result.json"))
+
+
+def test_a_patched_learner_is_refused(monkeypatch):
+    monkeypatch.setattr(PPO, "loss", lambda self, batch: None)
+    with pytest.raises(InputError, match=r"PPO\.loss was replaced in this process"):
+        run(SMALL)
+
+
+def test_an_edit_of_our_own_source_reuses_nothing(without_workers, monkeypatch, tmp_path):
+    first = run(SMALL)
+    before = saved_at(tmp_path / "out")
+    monkeypatch.setattr(identity, "package_hash", lambda: "edited")
+    for again in (lambda: run(SMALL), lambda: benchmark(resume="out")):
+        with pytest.raises(InputError, match=r"source of echt-spitze has changed.*every entry"):
+            again()
+    assert BenchmarkResult.load("out").runs == first.runs
+    assert not run(SMALL, rerun=True).failures
+    assert not before.items() & saved_at(tmp_path / "out").items()
+
+
+@pytest.mark.parametrize(
+    "plays, state, is_refused",
+    [("greedy", None, True), ("random", None, False), ("greedy", "self.plays", False)],
+)
+def test_the_stored_agent_must_play_as_the_live_one(plays, state, is_refused, without_workers):
+    source = f"""
+from echt_spitze.agents import load_agent
+
+class Learns:
+    def __init__(self, task): self.task, self.plays = task, "random"
+    def learn(self, progress):
+        self.plays = {plays!r}
+        return {{"steps": 100}}
+    def agent(self): return load_agent(self.plays, self.task.sheet, self.task.players)
+    def state_dict(self): return {state}
+    def load_state_dict(self, state): self.plays = state or self.plays
+"""
+    exec(source, cell := {"__name__": "__main__"})
+    solo = {"tasks": [{"sheet": "mini", "players": 1}], "checks": {"count": 1, "games": 20}}
+    result = run(SMALL | solo | {"algorithms": [cell["Learns"]]})
+    assert ["state_dict must return" in failure for failure in result.failures] == [
+        True
+    ] * is_refused
 
 
 def test_a_notebooks_class_is_sent_to_the_workers_and_known_by_its_code(monkeypatch, tmp_path):
@@ -151,6 +220,7 @@ def test_an_entry_whose_runs_all_failed_may_be_mended(without_workers):
 
 
 @pytest.mark.parametrize("name", ["benchmark", "benchmark-pools"])
+@pytest.mark.filterwarnings("ignore:.*another release")
 def test_an_old_folder_takes_its_original_config_again(name, without_workers):
     folder = shutil.copytree(STORED / name, "out")
     old = csv_rows(STORED / name / "results.csv")[0]
@@ -161,6 +231,26 @@ def test_an_old_folder_takes_its_original_config_again(name, without_workers):
     assert [each["status"] for each in result.runs] == ["finished"] * 2
     assert old.items() <= csv_rows(result.folder / "results.csv")[0].items()
     assert run(STORED / f"{name}.yaml").runs == result.runs
+
+
+@pytest.mark.parametrize(
+    "name", ["1/benchmark", "1/benchmark-pools", "1/benchmark-defaults", "3/benchmark"]
+)
+def test_a_folder_of_any_release_opens_with_its_scores(name):
+    folder = FIXTURES / f"format-{name}"
+    opened = BenchmarkResult.load(folder)
+    for table, rows in (("results", opened.runs), ("summary", opened.summary)):
+        for old, new in zip(csv_rows(folder / f"{table}.csv"), rows, strict=True):
+            assert old == {key: "" if new[key] is None else str(new[key]) for key in old}
+
+
+def test_runs_of_an_earlier_release_are_kept_and_noted(without_workers):
+    shutil.copytree(FIXTURES / "format-3/benchmark", "out")
+    old = BenchmarkResult.load("out")
+    with pytest.warns(UserWarning, match="another release of echt-spitze made them"):
+        assert run(FIXTURES / "format-3/benchmark.yaml").runs == old.runs
+    more = benchmark(None, ["seeds=3"], resume="out", progress=False)
+    assert all("partly made with another version" in row["notes"] for row in more.summary)
 
 
 def test_an_old_folder_keeps_its_optimiser_clock_and_scored_sheets(without_workers, tmp_path):

@@ -1,4 +1,4 @@
-"""These tests run a benchmark on a real Dask scheduler with two workers, all on 127.0.0.1."""
+"""Experiments on a real Dask scheduler with two workers, all on 127.0.0.1."""
 
 import glob
 import json
@@ -10,41 +10,11 @@ from types import ModuleType
 import pytest
 
 from echt_spitze.agents import load_agent
-from echt_spitze.agents.checkpoint import LATEST, read_checkpoint
 from echt_spitze.envs import InputError
-from echt_spitze.training import benchmark
-from echt_spitze.training.experiments.cluster import _unpack
-from echt_spitze.training.runs import loop
-from echt_spitze.training.runs.metrics import EVENTS
-from helpers import TINY_BENCHMARK, csv_rows, wait_for, without_times
+from echt_spitze.training import benchmark, tune
+from helpers import TINY_BENCHMARK, wait_for, without_times
 
 LOCAL_ONLY = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-STALLING = """
-import time
-from echt_spitze.agents import load_agent
-from echt_spitze.training.runs import loop
-
-loop.SAVE_EVERY = 0
-
-class Algorithm:
-    def __init__(self, task):
-        self.task, self.steps, self.resumed_at = task, 0, 0
-
-    def learn(self, progress):
-        if self.steps == 3 and not self.resumed_at:
-            time.sleep(60)
-        self.steps += 1
-        return {"steps": 1, "resumed_at": self.resumed_at}
-
-    def agent(self):
-        return load_agent("greedy", self.task.sheet, self.task.players)
-
-    def state_dict(self):
-        return self.steps
-
-    def load_state_dict(self, steps):
-        self.steps = self.resumed_at = steps
-"""
 
 
 @pytest.fixture
@@ -57,8 +27,8 @@ def cluster(tmp_path):
         processes.append(subprocess.Popen(line, cwd=tmp_path))
 
     def kill_a_busy_worker():
-        runs = "*/*/*/*/run/config.yaml"  # Path.glob would raise if a folder vanished.
-        found = wait_for(lambda: glob.glob(runs, root_dir=tmp_path))  # noqa: PTH207
+        runs = "*/*/*/*/run/**/config.yaml"  # Path.glob would raise if a folder vanished.
+        found = wait_for(lambda: glob.glob(runs, root_dir=tmp_path, recursive=True))  # noqa: PTH207
         processes[1 if found[0].startswith("one") else 2].kill()
 
     try:
@@ -94,32 +64,21 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(cluster, tmp_path
     assert all(load_agent(far.folder / row["folder"]).weights for row in far.runs)
 
 
-def test_saves_come_home_and_outlive_their_worker(cluster, tmp_path, monkeypatch):
+def test_a_search_on_a_cluster_equals_a_local_one(cluster, tmp_path, without_workers):
     address, kill_a_busy_worker = cluster
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(loop, "SAVE_EVERY", loop.SAVE_EVERY)  # The module below changes this.
-    (tmp_path / "stalling.py").write_text(STALLING)
-    code, far = ["stalling:Algorithm"], tmp_path / "far"
-    config = TINY_BENCHMARK | {"algorithms": code, "seeds": 1, "steps": 5}
+    fixed = {"env.sheet": "mini", "env.players": 1, "steps": 800, "checks.games": 8}
+    fixed |= {"settings.games": 4, "settings.width": 8}
+    search = {"settings.learning_rate": {"low": 1e-4, "high": 1e-1, "log": True}}
+    config = {"config": "td", "overrides": fixed, "search": search, "trials": 5, "workers": 1}
     with ThreadPoolExecutor(1) as thread:
-        running = thread.submit(benchmark, config, [f"scheduler={address}"], out=far, code=code)
-        home = wait_for(lambda: next(far.rglob(LATEST), None))
-        wait_for(lambda: read_checkpoint(home).step >= 3)
+        running = thread.submit(tune, config, [f"scheduler={address}"], out=tmp_path / "far")
         kill_a_busy_worker()
-        assert not running.result().failures
-    resumed_at = [row["resumed_at"] for row in csv_rows(home.with_name("metrics.csv"))]
-    assert resumed_at == ["", "0.0", "0.0", "0.0", "3.0", "3.0"]
+        far = running.result()
+    near = tune(config, out=tmp_path / "near", progress=False)
+    assert [r | {"seconds": 0} for r in far.trials] == [r | {"seconds": 0} for r in near.trials]
+    assert all(load_agent(far.folder / row["folder"] / "seed-0").weights for row in far.trials)
 
 
 def test_a_bad_address_is_explained(tmp_path):
     with pytest.raises(InputError, match="must be like tcp://"):
         benchmark(TINY_BENCHMARK, ["scheduler=localhost"], out=tmp_path, progress=False)
-
-
-def test_a_fetched_save_grows_the_file_that_tensorboard_has_open(tmp_path):
-    _unpack({EVENTS: b"one"}, tmp_path)
-    with (tmp_path / EVENTS).open("rb") as watching:
-        _unpack({EVENTS: b"one two"}, tmp_path)
-        assert watching.read() == b"one two"
-    _unpack({EVENTS: b"other"}, tmp_path)
-    assert (tmp_path / EVENTS).read_bytes() == b"other"

@@ -1,4 +1,4 @@
-"""These tests cover the layout of a benchmark's figures."""
+"""The layout of a benchmark's figures."""
 
 import numpy as np
 import pytest

@@ -1,4 +1,4 @@
-"""These tests cover a benchmark's scale, and entries that are scored without training."""
+"""A benchmark's scale, and entries that are scored without training."""
 
 import json
 import shutil
@@ -7,7 +7,7 @@ import pytest
 
 from echt_spitze.envs import InputError
 from echt_spitze.training import benchmark
-from echt_spitze.training.benchmarking import report
+from echt_spitze.training.experiments.report import page
 from helpers import TINY_BENCHMARK, csv_rows, tiny_run
 
 SOLO = {"sheet": "mini@0-1", "players": 1, "test": "mini@2-3"}
@@ -22,7 +22,7 @@ def make(sheet, players, seed):
 
 @pytest.fixture(autouse=True)
 def quickly(without_workers, monkeypatch, tmp_path):
-    monkeypatch.setattr(report, "draw_figures", lambda results: {})
+    monkeypatch.setattr(page, "draw_figures", lambda results: {})
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
 

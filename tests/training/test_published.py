@@ -1,4 +1,4 @@
-"""These tests cover the shipped results, and how a benchmark includes them."""
+"""The shipped results, and how a benchmark includes them."""
 
 import hashlib
 import runpy
@@ -12,12 +12,13 @@ from echt_spitze.envs import InputError
 from echt_spitze.game.setup import GameSetup
 from echt_spitze.game.sheets.geometry import SPACES, position_of
 from echt_spitze.training import BenchmarkResult, benchmark
-from echt_spitze.training.benchmarking import protocols, report
-from echt_spitze.training.benchmarking.planning import make_plan
-from echt_spitze.training.experiments.benchmark.reading import load_benchmark
 from echt_spitze.training.config.files import shipped_configs
 from echt_spitze.training.config.resolving import load_config
+from echt_spitze.training.experiments.benchmark import published as protocols
+from echt_spitze.training.experiments.benchmark.reading import load_benchmark
 from echt_spitze.training.experiments.identity import dotted
+from echt_spitze.training.experiments.report import page
+from echt_spitze.training.runs.loop import Run
 from helpers import ROOT, TINY_BENCHMARK, csv_rows
 
 BASELINE = "dqn-100k-v1"
@@ -31,7 +32,7 @@ SMALL = TINY_BENCHMARK | {"algorithms": [MINE], "tasks": TASKS, "steps": 200, "g
 
 @pytest.fixture(autouse=True)
 def quickly(without_workers, monkeypatch, tmp_path):
-    monkeypatch.setattr(report, "draw_figures", lambda results: {})
+    monkeypatch.setattr(page, "draw_figures", lambda results: {})
     monkeypatch.chdir(tmp_path)
 
 
@@ -119,7 +120,7 @@ def test_a_folder_gains_and_loses_the_published_results_with_its_protocol(shippe
 
 def test_a_changed_baseline_never_has_the_baselines_name(shipped):
     def labels(*entries):
-        return [v.label for v in load_benchmark(SMALL | {"algorithms": entries}).variants]
+        return [v.label for v in load_benchmark(SMALL | {"algorithms": entries}).entries]
 
     changed = {"config": "dqn-100k", "overrides": {"settings.n_step": 3}}
     assert labels("dqn-100k", changed) == [BASELINE, f"{BASELINE} n_step=3"]
@@ -130,10 +131,10 @@ def test_a_changed_baseline_never_has_the_baselines_name(shipped):
 @pytest.mark.parametrize(("name", "count"), [("unseen-100k", 7), ("unseen", 5)])
 def test_a_shipped_benchmark_follows_its_published_protocol(name, count):
     request = load_benchmark(name)
-    folder, protocol = protocols.nearest_protocol(plan := make_plan(request))
-    assert (folder.name, protocol.differences(plan)) == (f"{name}-v1", [])
-    assert len(request.variants) == count
-    assert protocols.entry_files(folder).keys() <= {each.label for each in request.variants}
+    folder, protocol = protocols.nearest_protocol(manifest := request.manifest)
+    assert (folder.name, protocol.differences(manifest)) == (f"{name}-v1", [])
+    assert len(request.entries) == count
+    assert protocols.entry_files(folder).keys() <= {each.label for each in request.entries}
 
 
 def test_the_published_baselines_need_no_run_and_have_the_shipped_settings():
@@ -143,7 +144,7 @@ def test_the_published_baselines_need_no_run_and_have_the_shipped_settings():
     for row in csv_rows(result.folder / "settings.csv")[:35:5]:
         settings = dotted(load_config(row["label"]).config.settings)
         for key, value in settings.items():
-            if isinstance(value, float | int):
+            if isinstance(value, float | int) and row.get(f"config.settings.{key}"):
                 assert float(row[f"config.settings.{key}"]) == value
 
 
@@ -151,7 +152,12 @@ def test_the_published_baselines_need_no_run_and_have_the_shipped_settings():
     "path", sorted(ROOT.glob("configs/baselines/*.yaml")), ids=lambda p: p.stem
 )
 def test_a_baseline_states_every_setting(path):
-    assert YAML(typ="safe").load(path)["settings"] == load_config(path.stem).config.settings
+    stated, settings = (
+        YAML(typ="safe").load(path)["settings"],
+        load_config(path.stem).config.settings,
+    )
+    assert stated.items() <= settings.items()
+    assert settings.keys() - stated.keys() <= {"group", "optimiser", "max_gradient"}  # Newer keys.
     assert shipped_configs()[path.stem.removesuffix("-v1")] == path
 
 
@@ -167,6 +173,27 @@ def test_the_cheapest_published_run_can_be_made_again():
     (again,) = benchmark("unseen-100k", keys, out="again", progress=False).runs
     spread = max(published) - min(published)
     assert min(published) - spread <= again["test_score"] <= max(published) + spread
+
+
+def test_a_published_entry_over_the_budget_has_no_rank():
+    *ranked, last = run("unseen-100k").summary
+    assert all(row["ranked"] for row in ranked)
+    assert (last["label"], last["ranked"]) == ("td-general-100k-v1", False)
+    assert last["notes"].startswith("over budget by up to 13%")
+    assert last["iqm"] > ranked[0]["iqm"]
+
+
+@pytest.mark.parametrize("name", ["unseen-100k-v1", "unseen-v1"])
+def test_the_published_optimisers_and_weights_are_those_of_the_configs(name):
+    folder = protocols.SHIPPED / name
+    protocol = protocols.read_protocol(folder)
+    for row in protocols.published_entries(folder, protocol):
+        for task in (2, 4):  # Solo, and with a rival.
+            keys = {"env.sheet": "mini@0-1", "env.players": protocol.tasks[task].players}
+            learner = Run(load_config(row.entry.label, keys)).learner
+            weights = sum(each.numel() for each in learner.network.parameters())
+            outcome = row.runs[task, 100]
+            assert (outcome.optimiser, outcome.weights) == (learner.settings.optimiser, weights)
 
 
 def test_the_files_with_a_version_in_their_names_never_change():

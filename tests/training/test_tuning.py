@@ -1,15 +1,18 @@
-"""These tests cover `tune`: its file, its output, pruning, and resuming."""
+"""`tune`: its file, its output, pruning, and resuming."""
 
 import json
-import signal
+import shutil
 
+import pydantic
 import pytest
 
 from echt_spitze.agents import load_agent
-from echt_spitze.envs import InputError
+from echt_spitze.envs import InputError, sheet_dict
 from echt_spitze.training import PPO, TuneResult, train, tune
-from echt_spitze.training.tuning import search
-from helpers import csv_rows
+from echt_spitze.training.experiments.tuning import job, sampling
+from echt_spitze.training.experiments.tuning.records import Dimension
+from helpers import csv_rows, tiny_run
+from recordings import FIXTURES
 
 FILE = """
 config: ppo-plain
@@ -28,7 +31,7 @@ trials: 3
 
 
 class Dial:
-    """This algorithm learns nothing. It plays `greedy` if `x` is above one half, else `random`."""
+    """Takes `x` steps at a time. It plays `greedy` if `x` is above one half, else `random`."""
 
     def __init__(self, task):
         self.task = task
@@ -36,7 +39,7 @@ class Dial:
     def learn(self, progress):
         if self.task.settings["x"] < 0:
             raise RuntimeError("x is negative")
-        return {"steps": 1}
+        return {"steps": int(self.task.settings["x"]) or 1}
 
     def agent(self):
         name = "greedy" if self.task.settings["x"] > 0.5 else "random"
@@ -95,18 +98,18 @@ def test_poor_trials_are_pruned_and_a_stop_changes_nothing(quickly, monkeypatch,
     assert pruned and all(row["settings.x"] < 0.5 and row["steps"] == 2 for row in pruned)
     assert whole.values["settings.x"] > 0.5
 
-    on_check = search.Search._on_check
+    train_from_template = job.train_from_template
 
-    def stop_in_the_fifth_trial(self, number, report):
-        if number == 4:
-            signal.raise_signal(signal.SIGTERM)
+    def stop_after_the_run(template, *rest):
+        run = train_from_template(template, *rest)
+        if template.name == str(pruned[0]["trial"]):
             raise KeyboardInterrupt
-        return on_check(self, number, report)
+        return run
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(search.Search, "_on_check", stop_in_the_fifth_trial)
-        tune(config, ["trials=7"], out=tmp_path / "cut", progress=False)
-    assert [row["status"] for row in TuneResult.load(tmp_path / "cut").trials][4:] == ["running"]
+        patch.setattr(job, "train_from_template", stop_after_the_run)
+        tune(config, [f"trials={pruned[0]['trial'] + 1}"], out=tmp_path / "cut", progress=False)
+    assert TuneResult.load(tmp_path / "cut").trials[-1]["status"] == "running"
     resumed = tune(overrides={"trials": 9}, resume=tmp_path / "cut", progress=False)
     assert without_times(resumed) == without_times(whole)
 
@@ -123,6 +126,98 @@ def test_no_values_are_trained_twice_and_a_failure_is_recorded(quickly, tmp_path
         "seed-0",
         "seed-1",
     ]
+
+
+def test_several_workers_train_the_same_values_once(quickly, tmp_path):
+    result = tune(dial([1], 3, workers=3), out=tmp_path, progress=False)
+    assert [(row["status"], row["folder"]) for row in result.trials] == [
+        ("finished", "trials/0")
+    ] * 3
+    assert len(list(tmp_path.rglob("latest.safetensors"))) == 1
+
+
+def test_a_trial_over_the_budget_wins_only_if_all_are(quickly, tmp_path):
+    result = tune(dial([0, 50], 2), out=tmp_path / "mixed", progress=False)
+    assert result.values == {"settings.x": 0}
+    assert {row["settings.x"]: row["over_budget"] for row in result.trials} == {0: False, 50: True}
+    assert "over budget" in repr(result) and "learn()" in repr(result)
+    result = tune(dial([50], 1), out=tmp_path / "all", progress=False)
+    assert "(over budget)" in result.best.read_text()
+
+
+def test_invalid_combinations_never_end_a_search(quickly, tmp_path):
+    class Paired(PPO):
+        class Settings(PPO.Settings):
+            one: int = 0
+            other: int = 0
+
+            @pydantic.model_validator(mode="after")
+            def are_equal(self):
+                if self.one != self.other:
+                    raise ValueError("they must be equal")
+                return self
+
+    fixed = {"algorithm": Paired, "env.sheet": "mini", "steps": 64, "checks.games": 4}
+    fixed |= {"settings": {"games": 8, "horizon": 8, "layers": [4]}, "checks.count": 1}
+    space = {"settings.one": [1, 2, 3], "settings.other": [3, 1, 2]}
+    config = {"config": "ppo-plain", "overrides": fixed, "search": space, "trials": 9, "workers": 1}
+    trials = tune(config, out=tmp_path, progress=False).trials
+    assert len(trials) == 9
+    assert {row["settings.one"] for row in trials if row["status"] == "finished"} == {1, 2, 3}
+
+
+@pytest.mark.parametrize("log", [False, True])
+def test_a_wide_range_gives_whole_numbers_without_listing_them(log, quickly, tmp_path):
+    tune(dial([1], 1), out=tmp_path, progress=False)
+    stored = TuneResult.load(tmp_path)
+    wide = {"settings.x": Dimension(low=1, high=10**15, log=log)}
+    manifest, trials = stored._manifest.model_copy(update={"dimensions": wide}), []
+    for number in range(sampling.RANDOM_TRIALS + 1):
+        fields = {"number": number, "values": sampling.next_values(manifest, trials)}
+        trials.append(stored._records[0].model_copy(update=fields | {"figures": {"score": number}}))
+    drawn = {trial.values["settings.x"] for trial in trials}
+    assert len(drawn) == len(trials) and all(type(x) is int and 1 <= x <= 10**15 for x in drawn)
+
+
+@pytest.mark.parametrize("key", ["env.sheet", "checks.sheet"])
+@pytest.mark.filterwarnings("ignore:.*trains on test sheets")
+def test_a_test_sheet_is_known_by_its_rules(key, tmp_path):
+    config = dial([1], 1)
+    config["overrides"] |= {"env.version": 1, key: sheet_dict("level2@test7") | {"name": "Mine"}}
+    with pytest.raises(InputError, match="test sheets"):
+        tune(config, out=tmp_path)
+
+
+def test_a_moved_search_needs_nothing_outside_and_holds_no_absolute_path(quickly, tmp_path):
+    home = tmp_path / "home"
+    starts = [str(tiny_run("ppo-plain", home / name, {"steps": 1}).folder) for name in "ab"]
+    small = "settings: {games: 8, horizon: 8}\nchecks: {count: 1, games: 4}"
+    (home / "base.yaml").write_text(f"extends: ppo-plain\nopponent: a\n{small}")
+    config = {"config": home / "base.yaml", "overrides": {"env.sheet": "mini", "steps": 64}}
+    tune(config | {"search": {"init": starts}, "trials": 1}, out=home / "out", progress=False)
+    moved = shutil.move(home / "out", tmp_path / "moved")
+    shutil.rmtree(home)
+    files = [path for path in moved.rglob("*") if path.is_file()]
+    assert not [path for path in files if str(tmp_path).encode() in path.read_bytes()]
+    resumed = tune(None, ["trials=2"], resume=moved, progress=False)
+    assert {row["init"] for row in resumed.trials} == {"home/a", "home/b"}
+    again = tune(moved / "tuning.yaml", out=tmp_path / "again", progress=False)
+    assert [row["margin"] for row in again.trials] == [row["margin"] for row in resumed.trials]
+
+
+@pytest.mark.filterwarnings("ignore:.*another release")
+def test_a_search_of_an_earlier_release_opens_and_goes_on(quickly, tmp_path):
+    old = FIXTURES / "format-1/tuning"
+    opened = TuneResult.load(old)
+    scores = [float(row["score"]) for row in csv_rows(old / "trials.csv")]
+    assert [row["score"] for row in opened.trials] == scores and opened.score == max(scores)
+    folder = shutil.copytree(old, tmp_path / "old")
+    resumed = tune(None, ["trials=3"], resume=folder, progress=False)
+    assert [row["score"] for row in resumed.trials[:2]] == scores
+    assert resumed.trials[2]["status"] == "finished"
+    assert "/home/user" not in (folder / "tuning.json").read_text()
+    folder = shutil.copytree(old, tmp_path / "same")
+    assert len(tune(old.with_suffix(".yaml"), out=folder, progress=False).trials) == 2
 
 
 def test_a_search_whose_trials_all_fail_gives_up_and_can_be_mended(quickly, tmp_path):
@@ -173,7 +268,7 @@ def test_a_training_config_is_no_tuning_file():
         ("search: {settings.epochs: {low: 4, high: 2}}", "line 3.*low must be below high"),
         ("search: {settings.entropy: {low: 0, high: 1, log: true}}", "line 3.*must be above 0"),
         ("search: {opponent: {low: self, high: pool}}", "line 3.*only numbers have a range"),
-        ("search: {settings.games: [8, 4096], settings.horizon: [8, 4096]}", "games"),
+        ("search: {keep: [0]}\nscheduler: tcp://127.0.0.1:1", "line 4.*a file may not name one"),
         ("search: {seed: [1, 2]}", "line 3.*the same for every trial"),
         ("search: {env.sheet: [mini, level1]}", "line 3.*scored on different sheets"),
         ("search: {opponent: [os:getcwd]}", "line 3 needs the code os:getcwd"),

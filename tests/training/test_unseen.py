@@ -1,4 +1,4 @@
-"""These tests cover benchmarks with test sheets, the output for a paper, and adding to one."""
+"""Benchmarks with test sheets, the output for a paper, and adding to one."""
 
 import json
 import re
@@ -11,9 +11,9 @@ from echt_spitze.agents import solve
 from echt_spitze.envs import InputError, sheet_dict
 from echt_spitze.game.setup import GameSetup
 from echt_spitze.training import BenchmarkResult, benchmark
-from echt_spitze.training.benchmarking import report, scoring
-from echt_spitze.training.benchmarking.planning import make_plan
 from echt_spitze.training.experiments.benchmark.reading import load_benchmark
+from echt_spitze.training.experiments.report import page
+from echt_spitze.training.experiments.scoring import scores
 from helpers import ROOT, TINY_BENCHMARK, csv_rows, tiny_run
 
 SHORT = [sheet_dict(f"mini@{n}") | {"solo_rounds": 3} for n in range(5)]
@@ -37,7 +37,7 @@ def finished(tmp_path_factory):
 
 @pytest.fixture
 def quickly(without_workers, monkeypatch):
-    monkeypatch.setattr(report, "draw_figures", lambda results: {})
+    monkeypatch.setattr(page, "draw_figures", lambda results: {})
 
 
 def test_each_sheet_is_scaled_by_itself_and_the_gap_is_their_difference(finished):
@@ -145,10 +145,10 @@ def test_sheets_without_a_scale_are_counted(finished, quickly, tmp_path):
     assert (row["sheets_left_out"], row["test_sheets_left_out"]) == ("0", "1")
 
 
-def test_a_stored_plan_cannot_name_code_as_its_reference(finished, tmp_path):
-    plan = json.loads((finished.folder / "benchmark.json").read_text())
-    plan["tasks"][0]["reference"] = "unwanted:Code"
-    (tmp_path / "benchmark.json").write_text(json.dumps(plan))
+def test_a_stored_manifest_cannot_name_code_as_its_reference(finished, tmp_path):
+    manifest = json.loads((finished.folder / "benchmark.json").read_text())
+    manifest["tasks"][0]["reference"] = "unwanted:Code"
+    (tmp_path / "benchmark.json").write_text(json.dumps(manifest))
     with pytest.raises(InputError, match="reference: unknown value"):
         benchmark(resume=tmp_path)
 
@@ -190,11 +190,11 @@ def test_an_entry_that_has_seen_a_test_sheet_is_refused(tmp_path):
     ],
 )
 def test_the_scored_training_sheets_are_spread_over_a_lists_parts(sheet, places):
-    assert scoring.spread_places(GameSetup(sheet, 1).source) == list(places)
+    assert scores.spread_places(GameSetup(sheet, 1).source) == list(places)
 
 
 def test_solving_is_announced_and_survives_a_stop(finished, quickly, tmp_path, monkeypatch, capsys):
-    solved, optimum = [], scoring.optimum
+    solved, optimum = [], scores.optimum
 
     def stop_at_the_third(setup):
         solved.append(setup.sheet.name)
@@ -206,10 +206,10 @@ def test_solving_is_announced_and_survives_a_stop(finished, quickly, tmp_path, m
     job = next(folder.glob("yardsticks/1-*/optimal"))
     shutil.rmtree(job)
     splits = {"train": GameSetup(SHORT[:2], 1), "test": GameSetup(SHORT[2:], 1)}
-    monkeypatch.setattr(scoring, "optimum", stop_at_the_third)
+    monkeypatch.setattr(scores, "optimum", stop_at_the_third)
     with pytest.raises(KeyboardInterrupt):
-        scoring.optima_by_sheet("optimal", splits, 10, job)
-    scoring.optima_by_sheet("optimal", splits, 10, shutil.copytree(job, tmp_path / "job"))
+        scores.optima_by_sheet("optimal", splits, 10, job)
+    scores.optima_by_sheet("optimal", splits, 10, shutil.copytree(job, tmp_path / "job"))
     assert solved == ["mini@0", "mini@1", "mini@2", "mini@2", "mini@3", "mini@4"]
     assert benchmark(resume=folder).runs == finished.runs
     assert re.search("solving the sheets of .*: 2 of 5 done", capsys.readouterr().err)
@@ -218,10 +218,10 @@ def test_solving_is_announced_and_survives_a_stop(finished, quickly, tmp_path, m
 def test_a_sheet_past_the_solvers_default_limit_is_scaled_to_general():
     large = ROOT / "examples" / "four.yaml"
     tasks = [{"sheet": sheet, "players": 1} for sheet in (large, [large, "mini"])]
-    plan = make_plan(load_benchmark(CONFIG | {"tasks": tasks}))
-    assert [task.top for task in plan.tasks] == ["general-v0", "strongest"]
+    manifest = load_benchmark(CONFIG | {"tasks": tasks}).manifest
+    assert [task.top for task in manifest.tasks] == ["general-v0", "strongest"]
 
 
 def test_the_shipped_smoke_test_is_scaled_to_the_optimum():
-    plan = make_plan(load_benchmark("unseen-smoke"))
-    assert {(task.top, len(task.scored["test"])) for task in plan.tasks} == {("optimal", 100)}
+    manifest = load_benchmark("unseen-smoke").manifest
+    assert {(task.top, len(task.scored["test"])) for task in manifest.tasks} == {("optimal", 100)}

@@ -1,7 +1,7 @@
 """Run the jobs of a benchmark or a search, on this machine or on a cluster.
 
-An experiment stores each outcome as it arrives, and offers only the jobs that lack one. So a stop, a
-kill and a failure are all mended in the same way, by running the experiment again.
+An experiment stores each outcome as it arrives, and offers only the jobs that lack one. So a stop,
+a kill and a failure are all mended in the same way, by running the experiment again.
 """
 
 import sys

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from ...formats.advice import how_to_resume
 from ...formats.decoding import read_text
 from ...formats.errors import InputError
 from ...formats.file_kinds import kind_of_path, misplaced
@@ -13,9 +14,11 @@ from ...formats.json_documents import parse_json
 from ...formats.paths import exists
 from ...formats.schema import M, Model, validate
 from ...formats.writing import reporting_failed_writes, write_atomically
+from ..runs.folder import require_unused
 
 REPLACED = "replaced"  # The folder of the results that `rerun` has replaced.
 SOURCE = "source"  # The folder with a copy of the user's code.
+_UNFINISHED = ".planning"  # Marks a folder whose manifest is not written yet.
 _MAX_BYTES, _MAX_VALUES = 8 << 20, 200_000
 
 
@@ -27,6 +30,22 @@ def read_json(path: Path, model: type[M], upgrade: Callable[[Any], Any] = dict) 
     except (LookupError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: it is damaged ({type(error).__name__}: {error})") from None
     return validate(model, document)
+
+
+def require_room(folder: Path, manifest: str) -> None:
+    """Refuse a folder that holds anything but this kind of experiment, or the start of one."""
+    if not (exists(folder / manifest) or exists(folder / _UNFINISHED)):
+        require_unused(folder, how_to_resume("train", folder))
+
+
+def begin_changes(folder: Path) -> None:
+    """Mark a folder as ours, in case the process dies before it has written the manifest."""
+    with reporting_failed_writes(folder):
+        (folder / _UNFINISHED).touch()
+
+
+def end_changes(folder: Path) -> None:
+    (folder / _UNFINISHED).unlink(missing_ok=True)
 
 
 def require_manifest(folder: Path, name: str, what: str) -> None:

@@ -22,9 +22,10 @@ from ..report.ranking import ranking_table
 from ..report.results import Results
 from ..report.tables import all_tables
 from ..runner import run_experiment
+from ..storage import require_room
 from . import changes
 from .config import Resumed
-from .folder import MANIFEST, read_manifest, read_outcomes, require_room
+from .folder import MANIFEST, read_manifest, read_outcomes
 from .manifest import Manifest
 from .published import publication_note, resembles_a_protocol, store_published
 from .reading import load_benchmark
@@ -141,9 +142,9 @@ def benchmark(
     asked = load_benchmark(config, overrides, names)
     if out is None or not (user_path(out) / MANIFEST).exists():
         asked.require_unseen_tests(asked.entries)
-    require_room(folder := chosen(out, "benchmark"))
+    require_room(folder := chosen(out, "benchmark"), MANIFEST)
     with locked(folder):
-        require_room(folder)
+        require_room(folder, MANIFEST)
         manifest = changes.start_or_extend(folder, asked, names, rerun)
         return _finish(folder, manifest, asked.config.scheduler, progress)
 

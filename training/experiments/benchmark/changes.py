@@ -18,7 +18,7 @@ from ..identity import (
     source_stamp,
 )
 from ..inputs import store_source
-from ..storage import write_files
+from ..storage import begin_changes, write_files
 from . import folder as storage
 from .entries import LoadedEntry
 from .manifest import Manifest, code_of
@@ -67,7 +67,7 @@ def start_or_extend(
     manifest = manifest.model_copy(update={"entries": entries}).with_seeds(asked.config.seeds)
     handed_on = asked.files_to_hand_on(manifest.seeds)
 
-    storage.begin_changes(folder)
+    begin_changes(folder)
     storage.set_aside_runs(folder, stored, changed)
     for index in new:
         templates = zip(
@@ -167,7 +167,7 @@ def _changed(
     """Return the entries that must run again, or refuse that without `rerun`.
 
     `found` has each entry's differences. An edit of our own source concerns all entries and the
-    yardsticks. An entry needs no `rerun` if it has only failed runs, because its user is mending it.
+    yardsticks. An entry with only failed runs needs no `rerun`, because its user is mending it.
     """
     ours = source_changes(folder, stored.source)
     changed = [entry for entry in range(len(found)) if ours or found[entry]]

@@ -174,8 +174,8 @@ class EntryReader:
 
     def _on_task(self, config: UncheckedConfig, task: LoadedTask) -> ResolvedConfig:
         checks = self.config.checks.model_dump() | {"sheet": None, "opponent": shipped("greedy-v0")}
-        keys = {"steps": self.config.steps or Config().steps, "seconds": self.config.seconds}
-        keys |= {"seed": 0, "threads": 1, "checks": checks}
+        keys: dict[str, Any] = {"seed": 0, "threads": 1, "checks": checks}
+        keys |= {"steps": self.config.steps or Config().steps, "seconds": self.config.seconds}
         keys |= {"env.sheet": task.sheet, "env.players": task.setup.players}
         keys |= {"env.version": 1} if task.test else {}
         if _has_only_default_reward(config, task.setup.players):

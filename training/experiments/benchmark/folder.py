@@ -8,7 +8,6 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from ....formats.advice import how_to_resume
 from ....formats.decoding import read_text
 from ....formats.migrations import upgrade_benchmark, upgrade_outcome
 from ....formats.names import shipped
@@ -21,25 +20,26 @@ from ...config.files import StoredConfig, read_config
 from ...config.model import CONFIG
 from ...config.resolving import ResolvedConfig, load_config
 from ...runs.first_files import Files
-from ...runs.folder import VERSIONS, require_unused
+from ...runs.folder import VERSIONS
 from ..identity import content_hash, dotted
 from ..inputs import INPUTS, yaml_text
 from ..scoring.outcomes import EntryOutcomes, Outcome
-from ..storage import read_json, require_manifest, set_aside, write_files, write_json
+from ..storage import (
+    begin_changes,
+    end_changes,
+    read_json,
+    require_manifest,
+    set_aside,
+    write_files,
+    write_json,
+)
 from .fixed_agents import AGENT, StoredAgent
 from .manifest import JobKey, Manifest
 
 MANIFEST, RERUN_CONFIG, OUTCOME = "benchmark.json", "benchmark.yaml", "result.json"
 PUBLISHED, INCLUDED = "published", "included"  # The folders with copies of others' results.
 TEST_SHEETS = f"test{POOL_SUFFIX}"  # A task's test sheets, in each of its templates.
-_UNFINISHED = ".planning"  # Marks a folder whose manifest is not written yet.
 _MAX_BYTES = 1 << 20
-
-
-def require_room(folder: Path) -> None:
-    """Refuse a folder that holds anything but a benchmark, or the remains of starting one."""
-    if not ((folder / MANIFEST).exists() or (folder / _UNFINISHED).exists()):
-        require_unused(folder, how_to_resume("train", folder))
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -117,11 +117,6 @@ def read_configs(
     return [load_config(config, (), code) for config in stored]
 
 
-def begin_changes(folder: Path) -> None:
-    """Mark the folder as ours, in case the process dies before `store_manifest`."""
-    write_atomically(folder / _UNFINISHED, "")
-
-
 def store_template(template: Path, files: Files, test: GameSetup | None) -> None:
     tested: Files = {TEST_SHEETS: pool_json(Pool.of(test.source))} if test else {}
     write_files(template, tested | files)
@@ -135,7 +130,7 @@ def store_manifest(folder: Path, manifest: Manifest) -> Manifest:
         for index, entry in enumerate(manifest.entries)
     ]
     write_json(folder / MANIFEST, manifest := manifest.model_copy(update={"entries": entries}))
-    (folder / _UNFINISHED).unlink(missing_ok=True)
+    end_changes(folder)
     return manifest
 
 

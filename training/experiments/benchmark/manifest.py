@@ -1,4 +1,4 @@
-"""The manifest is what a benchmark's folder stores about the benchmark. Every job follows from it."""
+"""The manifest: what a benchmark's folder stores about the benchmark. Every job follows from it."""
 
 import re
 from collections.abc import Iterator

@@ -26,7 +26,7 @@ class Note(NamedTuple):
 
 
 def mark(row: EntryOutcomes, name: str) -> bool | None:
-    """Return one of the `MARKS`. It is set if the user or any agent says so, and None if unknown."""
+    """Return one of the `MARKS`: set if the user or any agent says so, and None if unknown."""
     said = {getattr(each, name) for each in (row.entry, *row.finished)} - {None}
     return any(said) if said else None
 

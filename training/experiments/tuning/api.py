@@ -6,7 +6,6 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
 
-from ....formats.advice import how_to_resume
 from ....formats.documents import Document, Origin
 from ....formats.errors import InputError
 from ....formats.paths import user_path
@@ -24,7 +23,7 @@ from ..configs import ConfigReader
 from ..identity import differences, require_rerun, source_changes
 from ..inputs import import_stored_code, store_source
 from ..runner import run_experiment
-from ..storage import json_text, set_aside, write_files
+from ..storage import begin_changes, end_changes, json_text, require_room, set_aside, write_files
 from .config import Resumed
 from .output import BEST_CONFIG, PLOT, TABLE, describe, trial_rows, value_text
 from .records import (
@@ -40,7 +39,6 @@ from .records import (
 from .space import SearchSpace
 
 _SHIPPED = SHIPPED / "searches"
-_UNFINISHED = ".planning"  # Marks a folder whose manifest is not written yet.
 _LEADERS = 5  # How many of the best trials are printed.
 
 
@@ -172,11 +170,11 @@ def tune(
     manifest = space.manifest()
     if out is None or not (user_path(out) / MANIFEST).exists():
         Run(space.first)  # Building a run finds the faults that checking its config cannot.
-    _require_room(folder := folders.chosen(out, "tune"))
+    require_room(folder := folders.chosen(out, "tune"), MANIFEST)
     with folders.locked(folder):
         from .schedule import Tuning  # Optuna is an extra.
 
-        _require_room(folder)
+        require_room(folder, MANIFEST)
         manifest, scheduler = (
             _start_or_extend(folder, manifest, space, rerun),
             space.config.scheduler,
@@ -208,11 +206,6 @@ def _stored_config(
     return document, beside
 
 
-def _require_room(folder: Path) -> None:
-    if not ((folder / MANIFEST).exists() or (folder / _UNFINISHED).exists()):
-        folders.require_unused(folder, how_to_resume("train", folder))
-
-
 def _start_or_extend(
     folder: Path, manifest: TuningManifest, space: SearchSpace, rerun: bool
 ) -> TuningManifest:
@@ -238,7 +231,8 @@ def _start_or_extend(
         manifest = manifest.model_copy(
             update=kept | {"workers": manifest.workers or stored.workers}
         )
-    write_files(folder, {_UNFINISHED: ""} | files | {MANIFEST: json_text(manifest)})
-    (folder / _UNFINISHED).unlink(missing_ok=True)
+    begin_changes(folder)
+    write_files(folder, files | {MANIFEST: json_text(manifest)})
+    end_changes(folder)
     store_source(folder, list(filter(names_code, manifest.code)))
     return manifest
