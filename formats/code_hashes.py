@@ -4,6 +4,7 @@ Code that can be imported counts by its name and by the source of the user's fil
 such as a notebook's, counts by its instructions and by all that it refers to.
 """
 
+import copyreg
 import dis
 import inspect
 import sys
@@ -122,8 +123,9 @@ class CodeHasher:
         if value is None or type(value) in (bool, int, float, complex, str, bytes, range):
             return value
         if id(value) not in self._hashes:
-            self._hashes[id(value)] = value, "a cycle"
-            self._hashes[id(value)] = value, digest(self._contents(value))
+            self._hashes[id(value)] = value, "a cycle, or nested too deeply"
+            with suppress(RecursionError):
+                self._hashes[id(value)] = value, digest(self._contents(value))
         return [self._hashes[id(value)][1]]
 
     def _contents(self, value: Any) -> object:
@@ -143,12 +145,14 @@ class CodeHasher:
     def _code(self, code: Any) -> object:
         module, is_class = str(code.__module__), inspect.isclass(code)
         if self._is_library(module):
-            if is_class or "<" not in code.__qualname__:
+            if "<" not in code.__qualname__:
                 return [module, code.__qualname__]
-            return self._body(code)
-        self.met.append(code)
-        if self._is_in_file(code):
-            return [self._module(module), code.__qualname__]
+            if not is_class:
+                return [module, self._body(code)]
+        else:
+            self.met.append(code)
+            if self._is_in_file(code):
+                return [self._module(module), code.__qualname__]
         if not is_class:
             return [self._body(code), self._describe(_globals(code))]
         members = _members(code)
@@ -223,7 +227,8 @@ def _parts(value: Any) -> Any:
             return str(getattr(value, "dtype", "")), digest(value.tolist())
         if wrapped := getattr(value, "__wrapped__", None):
             return [wrapped]
-        if isinstance(reduced := value.__reduce_ex__(4), str):
+        reducer = copyreg.dispatch_table.get(type(value))
+        if isinstance(reduced := reducer(value) if reducer else value.__reduce_ex__(4), str):
             return getattr(value, "__module__", None), reduced
         return [list(part) if isinstance(part, Iterator) else part for part in reduced]
     return []

@@ -40,7 +40,8 @@ def is_library(module: str) -> bool:
     top = module.partition(".")[0]
     if top == _OUR_PACKAGE or top in sys.stdlib_module_names:
         return True
-    path = _source_file(module) or _source_file(top)
+    loaded = getattr(sys.modules.get(module), "__file__", None)
+    path = Path(loaded) if loaded else _source_file(module) or _source_file(top)
     return path is not None and any(part in _LIBRARY_FOLDERS for part in path.parts)
 
 

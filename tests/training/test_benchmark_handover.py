@@ -55,7 +55,7 @@ def test_a_moved_folder_has_all_that_runs_it_again(tmp_path, monkeypatch):
     config = SMALL | {"algorithms": [grid, start, code[1]], "tasks": [SOLO | {"sheet": sheet}]}
     first = run(config | {"seeds": 1}, home / "out", code=code)
     notes = {row["label"]: row["notes"] for row in first.summary}
-    assert notes["mine epochs=1"] == "pretrained (init: a checkpoint); uses luck"
+    assert notes["mine epochs=1"] == "pretrained, init: a checkpoint; uses luck"
     assert notes["my home/start"].startswith("fixed agent")
 
     moved = shutil.move(home / "out", tmp_path / "moved")

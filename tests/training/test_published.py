@@ -206,10 +206,10 @@ def test_the_files_with_a_version_in_their_names_never_change():
 
 def test_the_results_in_the_docs_are_the_published_ones():
     script = runpy.run_path(str(ROOT / "docs/site/results.py"))
-    for page in script["PAGES"]:
-        text = page.read_text(encoding="utf-8")
+    for path in script["PAGES"]:
+        text = path.read_text(encoding="utf-8")
         assert script["BLOCK"].search(text)
-        assert text == script["filled"](page), "run `python docs/site/results.py`"
+        assert text == script["filled"](path), "run `python docs/site/results.py`"
 
 
 def test_the_docs_are_right_about_mirror_images_among_the_layouts_of_mini():

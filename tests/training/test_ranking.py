@@ -88,13 +88,13 @@ def test_the_users_word_and_the_agent_can_each_set_a_mark():
 def test_every_view_of_a_row_has_its_notes(tmp_path):
     rival = {"config.env.players": 2, "config.opponent": "best-v0", "config.env.reward": "win"}
     rows = {
-        "pretrained (init: general-v0)": entry("a", settings={"config.init": "general-v0"}),
+        "pretrained, init: general-v0": entry("a", settings={"config.init": "general-v0"}),
         "privileged information": entry("b", privileged=True),
         "uses <b>50%</b>, demos": entry("c", stated={"uses": ["<b>50%</b>", "demos"]}),
         "self-reported steps": entry("d", self_counted=True),
         "fixed agent, not trained on the budget": entry("e", stated={"is_fixed": True}),
         "game_network not stated": entry("f", game_network=None),
-        "over budget by up to 100% (2,000 steps)": entry("g", steps=2000),
+        "over budget by up to 100%, at 2,000 steps": entry("g", steps=2000),
         "1 of 10 runs failed": entry("h", changed={(0, 100): FAILED}),
         "trains against best-v0; reward: win": entry("i", settings=rival),
     }
@@ -107,7 +107,9 @@ def test_every_view_of_a_row_has_its_notes(tmp_path):
         label = row.entry.label
         for name, table in tables.items():
             assert {each["notes"] for each in table if each["label"] == label} == {note}, name
-        assert note in next(line for line in printed.text().splitlines() if line.startswith(label))
+        assert note in next(
+            line for line in printed.text().splitlines() if line.startswith(f"{label} ")
+        )
         assert html.escape(note) in printed.html()
         assert page.count(html.escape(note)) == 1 + len(TASKS) + len(row.runs)
         assert all(latex_text(note) in table for table in latex_tables(found).values())

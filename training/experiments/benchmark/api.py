@@ -126,7 +126,8 @@ def benchmark(
         from echt_spitze.training import benchmark
 
         tasks = [{"sheet": "mini", "players": 1}]
-        config = {"algorithms": ["td"], "tasks": tasks, "seeds": 1, "steps": 500, "games": 20}
+        small = {"config": "td", "overrides": {"settings.games": 4}}
+        config = {"algorithms": [small], "tasks": tasks, "seeds": 1, "steps": 500, "games": 20}
         result = benchmark(config, {"checks.games": 4, "workers": 1}, out="runs/compare")
         print(result.summary[0]["iqm"], result.report)
         ```

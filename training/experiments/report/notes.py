@@ -54,7 +54,7 @@ def over_budget(row: EntryOutcomes, protocol: Protocol) -> str | None:
     if not (share := overrun(most, protocol.steps or protocol.seconds or most)):
         return None
     spent = f"{most:,} steps" if protocol.steps else f"{most:,.1f} seconds"
-    return f"over budget by up to {share:,.0%} ({spent})"
+    return f"over budget by up to {share:,.0%}, at {spent}"
 
 
 def _faults(row: EntryOutcomes, protocol: Protocol) -> Iterator[str]:
@@ -71,7 +71,7 @@ def _help(row: EntryOutcomes) -> Iterator[str]:
     if row.entry.is_fixed:
         yield "fixed agent, not trained on the budget"
     if starts := _values(row, "config.init"):
-        yield f"pretrained (init: {_agents(starts)})"
+        yield f"pretrained, init: {_agents(starts)}"
     if any(run.privileged for run in row.finished):
         yield "privileged information"
     if row.entry.uses:

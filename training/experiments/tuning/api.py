@@ -147,6 +147,7 @@ def tune(
         from echt_spitze.training import tune
 
         fixed = {"env.sheet": "mini", "env.players": 1, "steps": 500, "checks.games": 10}
+        fixed["settings.games"] = 4
         search = {"settings.learning_rate": {"low": 1e-3, "high": 1e-2, "log": True}}
         config = {"config": "td", "overrides": fixed, "search": search, "trials": 2, "workers": 1}
         result = tune(config, out="runs/search")
