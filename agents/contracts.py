@@ -60,7 +60,7 @@ class Task:
             pressed Ctrl-C, and `learn` should then return soon.
         fit_to_budget: A function that takes the steps that a call of `learn` plans, and returns how
             many to take: all of them, or the rest of the budget if they would end over 5% past it.
-        init: The weights that a `Learner` starts from, if the config names any.
+        init: The name and the weights that a `Learner` starts from, if the config has any.
 
     Example:
         ```python
@@ -85,7 +85,7 @@ class Task:
     options: TaskOptions = field(default_factory=TaskOptions)
     should_stop: Callable[..., bool] = field(default=_never, repr=False, compare=False)
     fit_to_budget: Callable[[int], int] = field(default=_all, repr=False, compare=False)
-    init: Weights | None = field(default=None, repr=False, compare=False)
+    init: tuple[str, Weights] | None = field(default=None, repr=False, compare=False)
 
 
 class Algorithm(Protocol):

@@ -1,8 +1,9 @@
 """Print the tables of results on unseen sheets. Each part runs only if it is named.
 
-python benchmarks/learners.py cells          # This prints the table of docs/networks.md.
-python benchmarks/learners.py replay         # This prints the table of docs/extending.md.
-python benchmarks/learners.py tuned CONFIG   # This scores a config that `tune` wrote.
+python benchmarks/learners.py cells          # The table of docs/networks.md.
+python benchmarks/learners.py examples       # The table of docs/extending.md.
+python benchmarks/learners.py q              # The table of docs/learners.md.
+python benchmarks/learners.py tuned CONFIG   # The score of a config that `tune` wrote.
 
 Each run has one thread, and its final agent plays the test sheets of the family that it trained on.
 """
@@ -17,6 +18,7 @@ from typing import Any, NamedTuple
 from tables import header, row
 
 from echt_spitze.evaluation import evaluate
+from echt_spitze.game.threads import thread_count
 from echt_spitze.training import train
 
 sys.path.append(str(Path(__file__).parent.parent / "examples"))
@@ -26,9 +28,9 @@ SEEDS = range(100, 103)  # No tuning uses these seeds.
 
 
 class Experiment(NamedTuple):
-    """An experiment trains `config` on a pool, with further `changes` to its keys."""
+    """Train `config` on a pool, with further `changes` to its keys."""
 
-    config: str
+    config: Any
     pool: str
     players: int
     steps: int
@@ -37,7 +39,7 @@ class Experiment(NamedTuple):
     def run(self, seed: int) -> tuple[float, float]:
         """Return one run's score, or its percentage of wins against `greedy`, and its seconds."""
         keys = {"env.sheet": self.pool, "env.players": self.players, "steps": self.steps}
-        keys |= {"seed": seed, "threads": 1, "checks.count": 1, "checks.games": 20}
+        keys |= {"seed": seed, "clock": "cpu", "threads": 1, "checks.count": 1, "checks.games": 20}
         test = self.pool.partition("@")[0] + "@test"
         rivals = ["greedy-v0"] * (self.players - 1)
         with tempfile.TemporaryDirectory() as folder:
@@ -48,8 +50,8 @@ class Experiment(NamedTuple):
 
 
 def report(experiments: dict[str, Experiment], seeds: range = SEEDS) -> None:
-    header("", "mean", "each seed", "seconds of a run")
-    with ProcessPoolExecutor(2) as workers:
+    header("", "mean", "each seed", "CPU seconds of a run")
+    with ProcessPoolExecutor(thread_count(most_cores=2)) as workers:
         started = {name: workers.map(each.run, seeds) for name, each in experiments.items()}
         for name, runs in started.items():
             results, seconds = zip(*runs, strict=True)
@@ -70,13 +72,23 @@ def cells() -> None:
     report({", ".join(map(str, each[:4])): each for each in experiments})
 
 
-def replay() -> None:
-    uniform = Experiment("ppo-cells", "mini@0-255", 1, 200_000)
-    experiments = {"uniform": uniform}
-    for priority in ("advantage", "regret"):
-        changes = {"algorithm": "level_replay:LevelReplay", "settings.priority": priority}
-        experiments[priority] = uniform._replace(changes=changes)
+def examples() -> None:
+    ppo, replay = Experiment("ppo-cells", "mini@0-255", 1, 200_000), "level_replay:LevelReplay"
+    changes = {
+        "unchanged": {},
+        "group baseline": {"algorithm": "group_baseline:GroupBaseline"},
+        "future critic": {"algorithm": "future_critic:FutureCritic"},
+        "level replay by advantage": {"algorithm": replay},
+        "level replay by regret": {"algorithm": replay, "settings.priority": "regret"},
+    }
+    experiments = {name: ppo._replace(changes=each) for name, each in changes.items()}
+    experiments["DAgger"] = ppo._replace(config={"algorithm": "dagger:DAgger"})
     report(experiments, range(100, 105))
+
+
+def q_learning() -> None:
+    names = "pqn-cells", "dqn-cells-100k-v1"
+    report({name: Experiment(name, "level1@0-4095", 1, 100_000) for name in names})
 
 
 def tuned(config: str) -> None:
@@ -85,4 +97,6 @@ def tuned(config: str) -> None:
 
 
 if __name__ == "__main__":
-    {"cells": cells, "replay": replay, "tuned": tuned}[sys.argv[1]](*sys.argv[2:])
+    {"cells": cells, "examples": examples, "q": q_learning, "tuned": tuned}[sys.argv[1]](
+        *sys.argv[2:]
+    )

@@ -14,37 +14,33 @@ from echt_spitze.training import PPO
 
 
 class LevelReplay(PPO):
-    """This is PPO with a curriculum over the sheets of its pool."""
-
     class Settings(PPO.Settings):
-        priority: Literal["advantage", "regret"] = Field(
-            "advantage",
-            description="A sheet's score is the mean absolute advantage of its moves, as in the "
-            "paper, or their exact regret, which needs solo games on small sheets.",
-        )
-        temperature: float = Field(1.0, gt=0, description="A lower value favours the top ranks.")
-        staleness: float = Field(
-            0.3, ge=0, le=1, description="This share of games goes to sheets not played lately."
-        )
+        # A sheet's score: its mean absolute advantage, as in the paper, or its exact regret.
+        priority: Literal["advantage", "regret"] = "advantage"
+        temperature: float = Field(0.1, gt=0)  # The paper's β. Lower favours the top ranks.
+        staleness: float = Field(0.1, ge=0, le=1)  # The share of replays that go by age.
 
     def __init__(self, task):
         super().__init__(task)
-        self.scores = np.full(self.sheet_count, np.inf)  # Sheets that are still unseen rank first.
-        self.ages = np.zeros(self.sheet_count)  # This counts the rollouts since a sheet was seen.
+        self.scores = np.zeros(self.sheet_count)
+        self.ages = np.zeros(self.sheet_count)  # Rollouts since a sheet was played; 0 if never.
 
     def after_rollout(self, rollout):
         settings, sheets = self.settings, rollout.sheets[rollout.used]
         errors = rollout.regrets if settings.priority == "regret" else np.abs(rollout.advantages)
         moves = np.bincount(sheets, minlength=self.sheet_count)
         totals = np.bincount(sheets, errors[rollout.used], self.sheet_count)
-        seen = moves > 0
-        self.scores[seen] = totals[seen] / moves[seen]
-        self.ages = np.where(seen, 1, self.ages + 1)
+        self.scores = np.where(moves > 0, totals / np.maximum(moves, 1), self.scores)
+        self.ages = np.where(moves > 0, 1, self.ages + (self.ages > 0))
+        if not (seen := self.ages > 0).any():
+            return None
 
-        # A sheet's rank is the number of sheets that score at least as much, so ties are equal.
-        ranks = np.searchsorted(np.sort(-self.scores), -self.scores, side="right")
-        by_rank = (ranks.min() / ranks) ** (1 / settings.temperature)
-        weights = (1 - settings.staleness) * by_rank / by_rank.sum()
-        weights += settings.staleness * self.ages / self.ages.sum()
+        ranks = 1 + np.argsort(np.argsort(-self.scores[seen]))
+        by_rank, by_age = ranks ** (-1 / settings.temperature), self.ages[seen]
+        replay = (1 - settings.staleness) * by_rank / by_rank.sum()
+        replay += settings.staleness * by_age / by_age.sum()
+        # A game is a replay as often as a sheet has been seen. Otherwise it takes an unseen sheet.
+        weights = np.full(self.sheet_count, 1 / self.sheet_count)
+        weights[seen] = seen.mean() * replay
         self.set_sheet_weights(weights)
         return {"effective_sheets": 1 / np.square(weights).sum()}

@@ -15,13 +15,11 @@ from echt_spitze.training import PPO
 
 
 class Magnet(PPO):
-    """This is PPO with a pull towards a moving average of its own weights."""
+    """PPO with a pull towards a moving average of its own weights."""
 
     class Settings(PPO.Settings):
-        attraction: float = Field(0.05, ge=0, description="The KL term has this weight.")
-        magnet_rate: float = Field(
-            0.1, ge=0, le=1, description="Each rollout moves the magnet this far to the policy."
-        )
+        attraction: float = Field(0.05, ge=0, description="The weight of the KL term.")
+        magnet_rate: float = Field(0.1, ge=0, le=1, description="Its step after each rollout.")
 
     def __init__(self, task):
         super().__init__(task)
@@ -29,8 +27,12 @@ class Magnet(PPO):
 
     @torch.no_grad()
     def after_rollout(self, rollout):
-        for slow, current in zip(self.magnet.parameters(), self.network.parameters(), strict=True):
-            slow.lerp_(current, self.settings.magnet_rate)
+        current = self.network.state_dict()  # It has buffers too, such as batch norm's statistics.
+        for name, slow in self.magnet.state_dict().items():
+            if slow.is_floating_point():
+                slow.lerp_(current[name], self.settings.magnet_rate)
+            else:
+                slow.copy_(current[name])
 
     def loss(self, batch):
         loss, metrics = super().loss(batch)

@@ -1,3 +1,3 @@
-# This config is the tuned baseline with one change, so a paired difference measures that change.
+# The tuned baseline with one change, so a paired difference measures that change.
 extends: ppo-100k-v1
 algorithm: magnet:Magnet

@@ -256,9 +256,11 @@ def _views(sheet_rules: SheetRules, states: States, rows: Ints, views: States) -
 
 @kernel
 def _dice_to_come(sheet_rules: SheetRules, states: States, deals: Ints, faces: Bits) -> None:
-    for game, ahead, throw, slot in np.ndindex(faces.shape):
-        thrown = dealt_faces(deals[game], states[game].round + ahead, throw) // 6**slot % 6
-        faces[game, ahead, throw, slot] = sheet_rules[states[game].sheet].faces[slot, thrown]
+    for game, deal in enumerate(deals):
+        state = states[game]
+        for ahead, throw, slot in np.ndindex(faces.shape[1:]):
+            thrown = dealt_faces(deal, state.round + ahead, throw) // 6**slot % 6
+            faces[game, ahead, throw, slot] = sheet_rules[state.sheet].faces[slot, thrown]
 
 
 @kernel

@@ -36,7 +36,9 @@ def check_round_trip(network: Any) -> None:
             if weights.requires_grad:  # A last layer of zeros would hide everything before it.
                 weights.add_(0.1 * torch.randn(weights.shape))
         trained(*trained.prepare(network.setup, _positions(network.setup)))
-    loaded = restore_network(trained.weights(), network.setup, "a saved copy", network.seed ^ 1)
+    loaded: Any = restore_network(
+        trained.weights(), network.setup, "a saved copy", network.seed ^ 1
+    )
     if not _agree(trained, loaded, network.setup):
         lost = ", ".join(f"'{name}'" for name in _lost_attributes(trained.module, loaded.module))
         raise InputError(
@@ -58,7 +60,7 @@ def plays_as_saved(network: PolicyNetwork, setup: GameSetup) -> bool:
 
 def loose_attributes(module: nn.Module) -> dict[str, Any]:
     """Return, by dotted name, the attributes and buffers that a module's `state_dict` lacks."""
-    saved, found = module.state_dict(), {}
+    saved, found = module.state_dict(), dict[str, Any]()
     for path, layer in module.named_modules():
         own = vars(layer) | dict(layer.named_buffers(recurse=False))
         found |= {f"{path}.{n}".lstrip("."): v for n, v in own.items() if n not in _BOOKKEEPING}

@@ -27,7 +27,7 @@ PUBLIC = {
     "agents": "Agent Algorithm Task TextAgent load_agent solve",
     "agents.sb3": "make_vec_env",
     "evaluation": "Estimate Evaluation Tournament evaluate tournament",
-    "training": "BenchmarkResult DQN PPO TrainResult TuneResult benchmark train tune",
+    "training": "BenchmarkResult DQN Learner PPO PQN Soap TrainResult TuneResult benchmark train tune",
 }
 
 
@@ -129,3 +129,19 @@ def test_the_games_of_eval_keep_their_columns(command, tmp_path):
     command("eval greedy-v0 random --sheet mini --games 2 --csv games.csv")
     pairs = zip(csv_rows(STORED / "games.csv"), csv_rows(tmp_path / "games.csv"), strict=True)
     assert all(old.items() <= new.items() for old, new in pairs)
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "expected"),
+    [
+        ("subclass", "Stateful", {"rollouts": 5, "recent": 1.2605, "value_loss": 0.0818}),
+        ("convolution", "Convolution", {"value_loss": 0.0202}),
+    ],
+)
+def test_a_users_stopped_run_ends_as_it_did_in_its_release(
+    name, code, expected, tmp_path, monkeypatch
+):
+    monkeypatch.syspath_prepend(FIXTURES / "format-2")
+    folder = shutil.copytree(FIXTURES / "format-2" / f"run-{name}", tmp_path / "run")
+    last = train(resume=folder, code=f"stored_subclass:{code}", progress=False).metrics[-1]
+    assert {key: last[key] for key in expected} == pytest.approx(expected, rel=0.02)

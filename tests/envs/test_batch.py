@@ -6,6 +6,7 @@ import random
 import numpy as np
 import pytest
 
+from echt_spitze.agents.state_trees import flatten, unflatten
 from echt_spitze.envs import GameBatch, InputError, echt_spitze_v0
 from echt_spitze.game.deals import Stream, draw_keys
 from echt_spitze.game.observations.parts import OBSERVATION_PARTS
@@ -150,3 +151,40 @@ def test_threads_change_no_game(copy):
         for games, now in zip(batches[1:], steps[1:], strict=True):
             np.testing.assert_equal(now, steps[0])
             np.testing.assert_equal(games.stepped_sheet_index, batches[0].stepped_sheet_index)
+
+
+def test_games_with_equal_seeds_get_the_same_sheets_and_dice():
+    games = GameBatch(4, 1, "mini@0-99")
+    now = games.reset(seed=[7, 7, 8, 8])
+    for _ in range(60):
+        np.testing.assert_equal(now.observation[0::2], now.observation[1::2])
+        assert (now.observation[0] != now.observation[2]).any()
+        now = games.step(now.action_mask.argmax(1))
+
+
+@pytest.mark.parametrize("from_a_position", [False, True])
+def test_a_saved_batch_carries_on_as_the_original_does(from_a_position):
+    games, resumed = (GameBatch(16, 3, "level2@0-9") for _ in range(2))
+    games.set_sheet_weights(np.arange(10))
+    now = games.reset(seed=0)
+    if from_a_position:
+        games.reset(seed=1, start=games.step(games.sample()).observation[0])
+    for _ in range(25):
+        now = games.step(games.sample())
+    stored = flatten(games.state_dict(), arrays := {})
+    again = resumed.load_state_dict(unflatten(stored, arrays.get))
+    np.testing.assert_equal(again[:3], now[:3])
+    for _ in range(300):
+        np.testing.assert_equal(resumed.step(resumed.sample()), games.step(games.sample()))
+
+
+def test_a_state_of_other_games_is_refused():
+    games = GameBatch(4, 2, "mini")
+    assert GameBatch(4, 2, "mini").load_state_dict(games.state_dict()) is None
+    games.reset(seed=0)
+    for other in (GameBatch(5, 2, "mini"), GameBatch(4, 1, "mini"), GameBatch(4, 2, "level1")):
+        with pytest.raises(InputError, match="not that of"):
+            other.load_state_dict(games.state_dict())
+    damaged = games.state_dict() | {"sheets": np.full(4, 9)}
+    with pytest.raises(InputError, match="impossible"):
+        games.load_state_dict(damaged)

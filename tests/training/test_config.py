@@ -7,8 +7,9 @@ from omegaconf import OmegaConf
 from ruamel.yaml import YAML
 
 from echt_spitze.envs import InputError, sheet_dict
-from echt_spitze.training import resolving, train
+from echt_spitze.training import train
 from echt_spitze.training.benchmarking.request import load_benchmark
+from echt_spitze.training.config import resolving
 from echt_spitze.training.config.files import StoredConfig
 from echt_spitze.training.config.model import Checks, Config, Env
 from helpers import ROOT, edited, tiny_run
@@ -269,7 +270,7 @@ def test_supplied_and_stored_names_never_look_at_the_disk(tmp_path, monkeypatch)
         Path(name).write_bytes(stored.best.read_bytes()[:-9])
     for name in ("mini", "level1"):
         Path(name).write_text("not a sheet")
-    assert train(resume="ppo", overrides={"steps": 200}, progress=False).steps == 256
+    assert train(resume="ppo", overrides={"steps": 200}, progress=False).steps == 200
     small = {"steps": 1, "checks.games": 2, "settings.games": 8}
     assert train("ppo", small, out="other", progress=False).steps == 256
 

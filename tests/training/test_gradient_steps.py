@@ -1,5 +1,7 @@
 """These tests cover PPO's sampling, advantages and loss, and the optimiser SOAP."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -8,7 +10,8 @@ from echt_spitze.game.state import STATE
 from echt_spitze.networks.policy.network import MASKED_LOGIT
 from echt_spitze.networks.torch_scope import torch_scope
 from echt_spitze.training.config.resolving import load_config
-from echt_spitze.training.learners.ppo import PPOBatch, PPORollout
+from echt_spitze.training.learners.batch import Batch
+from echt_spitze.training.learners.rollout import Rollout
 from echt_spitze.training.learners.sampling import sample_actions
 from echt_spitze.training.learners.soap import Soap
 from echt_spitze.training.runs.loop import Run
@@ -43,7 +46,10 @@ def test_ppos_loss_is_the_clipped_objective_with_a_value_loss_and_an_entropy_bon
     before += drift / 4
     learner = learner_with({"settings.entropy": 0.4})
     learner.progress = 0.25
-    batch = PPOBatch(logits, values, actions, before, advantages, returns, None, None, None)
+    batch = Batch(None, None, None, (logits, values[:, None]))
+    vars(batch).update(
+        actions=actions, old_log_probs=before, advantages=advantages, returns=returns
+    )
     loss, metrics = learner.loss(batch)
 
     policy = torch.distributions.Categorical(logits=logits)
@@ -64,8 +70,8 @@ def advantages_of(seats, values, rewards, ends_at, **settings):
     states, steps = np.zeros((len(seats), 1), STATE), np.arange(len(seats))[:, None]
     states["seat"][:, 0] = seats
     values, rewards = (np.array(array, np.float32)[:, None] for array in (values, rewards))
-    blanks = np.zeros_like(values), np.zeros_like(values), np.zeros(values.shape, bool)
-    rollout = PPORollout(None, 0, states, None, rewards, steps == ends_at, None, values, *blanks)
+    arrays = {"rewards": rewards, "ended": steps == ends_at, "played": steps >= 0}
+    rollout = Rollout(None, {}, states=states, values=values, **arrays)
     learner = learner_with({f"settings.{name}": value for name, value in settings.items()})
     learner.estimate_advantages(rollout)
     assert (rollout.returns == rollout.advantages + values).all()
@@ -94,7 +100,7 @@ def test_the_gradient_is_clipped_over_all_that_the_optimiser_trains():
     learner, extra = learner_with({}), torch.ones(1, requires_grad=True)
     learner.optimiser.add_param_group({"params": [extra]})
     bias = learner.network.value.bias
-    learner.descend(300 * bias.sum() + 400 * extra.sum(), max_norm=1)
+    learner.minimise(300 * bias.sum() + 400 * extra.sum())
     assert (bias.grad.item(), extra.grad.item()) == pytest.approx((0.6, 0.8))
 
 
@@ -113,4 +119,19 @@ def error_after_fitting(optimiser_class):
 
 
 def test_soap_fits_correlated_inputs_far_better_than_adam():
-    assert error_after_fitting(Soap) < error_after_fitting(torch.optim.Adam) / 1000
+    assert (
+        error_after_fitting(partial(Soap, stacks=True))
+        < error_after_fitting(torch.optim.Adam) / 1000
+    )
+
+
+def test_soap_treats_a_convolution_as_its_outputs_by_all_its_inputs():
+    kernel = torch.zeros(4, 3, 2, 2).to(memory_format=torch.channels_last).requires_grad_()
+    matrix, generator = torch.zeros(4, 12, requires_grad=True), torch.Generator().manual_seed(0)
+    optimiser = Soap([kernel, matrix], lr=0.1)
+    for _ in range(25):
+        matrix.grad = torch.randn(4, 12, generator=generator)
+        kernel.grad = matrix.grad.reshape(kernel.shape)
+        assert optimiser.step(lambda: 7) == 7
+    assert matrix.any()
+    torch.testing.assert_close(kernel.flatten(1), matrix)

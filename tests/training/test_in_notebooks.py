@@ -78,7 +78,7 @@ def test_a_subclasss_checkpoint_plays_and_opens_without_its_code(new_kernel, tmp
     assert evaluate(result.folder, games=4).games == 4
     opened = TrainResult.load(result.folder)
     assert opened == result
-    assert "640 steps" in repr(opened) and "\n" not in repr(opened)
+    assert "600 steps" in repr(opened) and "\n" not in repr(opened)
     page = opened._repr_html_()
     assert (page.count("<tr>"), "<img" in page, "<run>" in page) == (4, True, False)
     with pytest.raises(InputError, match="there is no run here"):

@@ -1,7 +1,10 @@
-"""These tests run the two examples of changed learners."""
+"""The examples of changed and new learners."""
+
+import re
 
 import numpy as np
 import pytest
+from torch import nn
 
 from echt_spitze.training import benchmark, train
 from echt_spitze.training.config.resolving import load_config
@@ -9,6 +12,11 @@ from echt_spitze.training.runs.loop import Run
 from helpers import ROOT, outcome_of, tiny_run
 
 MAGNET, LEVEL_REPLAY = "magnet:Magnet", "level_replay:LevelReplay"
+GROUPS, FUTURE, DAGGER = (
+    "group_baseline:GroupBaseline",
+    "future_critic:FutureCritic",
+    "dagger:DAgger",
+)
 POOL = {"env.sheet": "mini@0-7", "env.players": 1}
 
 
@@ -19,12 +27,20 @@ def examples_can_be_imported(monkeypatch):
 
 @pytest.mark.parametrize(
     ("name", "more"),
-    [(MAGNET, {}), (LEVEL_REPLAY, POOL), (LEVEL_REPLAY, POOL | {"settings.priority": "regret"})],
+    [
+        (MAGNET, {}),
+        (LEVEL_REPLAY, POOL),
+        (LEVEL_REPLAY, POOL | {"settings.priority": "regret"}),
+        (GROUPS, {}),
+        (FUTURE, {"settings.network": "cells"}),
+        (DAGGER, POOL),
+    ],
 )
 def test_an_example_resumes_exactly(name, more, tmp_path):
     overrides = {"algorithm": name} | more
-    whole = tiny_run("ppo-plain", tmp_path / "whole", overrides)
-    cut = tiny_run("ppo-plain", tmp_path / "cut", overrides, callback=lambda row: row["step"] < 256)
+    config = {"settings": {"network": "plain"}}
+    whole = tiny_run(config, tmp_path / "whole", overrides)
+    cut = tiny_run(config, tmp_path / "cut", overrides, callback=lambda row: row["step"] < 256)
     assert cut.steps < train(resume=cut.folder, code=[name], progress=False).steps
     np.testing.assert_equal(outcome_of(cut.folder), outcome_of(whole.folder))
 
@@ -51,7 +67,44 @@ def test_level_replay_favours_the_sheets_with_the_highest_scores():
     learner = Run(load_config("ppo-plain", overrides)).algorithm
     learner.learn(0.0)
     weights = learner.state_dict()["sheet_weights"][np.argsort(-learner.scores)]
-    assert weights / weights[0] == pytest.approx(1 / np.arange(1, 9))
+    assert weights / weights[0] == pytest.approx(np.arange(1.0, 9) ** -10)
+
+
+def test_level_replay_keeps_unseen_sheets_out_of_the_ranking():
+    overrides = POOL | {"algorithm": LEVEL_REPLAY, "env.sheet": "mini@0-99", "settings.games": 4}
+    learner = Run(load_config("ppo-plain", overrides)).algorithm
+    learner.learn(0.0)
+    weights, seen = learner.state_dict()["sheet_weights"], learner.ages > 0
+    assert weights[seen].sum() == pytest.approx(seen.mean()) and 0 < seen.mean() < 0.1
+    assert (weights[~seen] == 0.01).all()
+
+
+def with_batch_norm(size, players):
+    class Normalised(nn.Sequential):
+        def forward(self, observations):
+            return super().forward(observations).split([88, players], 1)
+
+    return Normalised(nn.BatchNorm1d(size), nn.Linear(size, 88 + players))
+
+
+def test_the_magnet_follows_the_networks_buffers_too():
+    overrides = POOL | {"algorithm": MAGNET, "settings.network": with_batch_norm}
+    learner = Run(load_config("ppo", overrides | {"settings.games": 4})).algorithm
+    learner.learn(0.0)
+    learner.after_rollout(None)
+    ours, magnets = (each.module[0].running_mean for each in (learner.network, learner.magnet))
+    assert ours.any() and magnets.numpy() == pytest.approx(0.1 * ours.numpy())
+
+
+@pytest.mark.parametrize("name", [GROUPS, FUTURE, DAGGER])
+def test_a_new_algorithm_is_short_and_learns(name, tmp_path):
+    text = (ROOT / "examples" / f"{name.partition(':')[0]}.py").read_text()
+    assert len(text.splitlines()) < 50 and not re.search(r"\._[a-z]", text)
+    overrides = POOL | {"algorithm": name, "steps": 8000, "checks.count": 1, "checks.games": 100}
+    overrides |= {"checks.sheet": "mini@0-7", "settings.games": 32, "settings.minibatch": 128}
+    result = train({} if name == DAGGER else "ppo-cells", overrides, out=tmp_path, progress=False)
+    assert result.metrics[-1]["score"] > max(18, result.metrics[0]["score"] + 3)
+    assert result.privileged == (name == FUTURE)
 
 
 def test_both_examples_run_in_a_benchmark_beside_the_unchanged_learner(tmp_path):

@@ -9,8 +9,8 @@ import torch
 from echt_spitze.evaluation.threads import torch_threads
 from echt_spitze.game.games import Games
 from echt_spitze.game.setup import GameSetup
+from echt_spitze.networks import Cells
 from echt_spitze.networks.building import build_network
-from echt_spitze.networks.policy.cells import CellNetwork
 from echt_spitze.training import PPO, train
 from echt_spitze.training.learners.shards import Shards
 from helpers import outcome_of, tiny_run
@@ -21,14 +21,14 @@ ON_THREADS = {"threads": 3, "settings.network": "cells"}
 @pytest.fixture
 def threads_used(monkeypatch):
     """Let `cells` split even tiny batches, and collect the threads on which it runs."""
-    used, forward = set(), CellNetwork.forward
+    used, forward = set(), Cells.forward
 
     def noting(self, *inputs):
         used.add(threading.get_ident())
         return forward(self, *inputs)
 
-    monkeypatch.setattr(CellNetwork, "fewest_rows_for_a_thread", 2)
-    monkeypatch.setattr(CellNetwork, "forward", noting)
+    monkeypatch.setattr(Cells, "fewest_rows_for_a_thread", 2)
+    monkeypatch.setattr(Cells, "forward", noting)
     return used
 
 
@@ -37,8 +37,9 @@ def gradients(name, version, threads, order):
     network = build_network(name, setup, [16], version=version)
     network.fewest_rows_for_a_thread, weights = 2, list(network.parameters())
     inputs = network.prepare(setup, Games(setup, np.arange(11)).states)
-    logits, values = Shards(network, threads).forward(network, inputs)
+    logits, values, *outputs = Shards(network, threads).forward(network, inputs)
     loss = (logits.softmax(1) * torch.arange(88)).square().sum() + (values - 1).square().sum()
+    loss += sum(each.square().mean() for each in dict(*outputs).values())
     if order == 2:
         first = torch.autograd.grad(loss, weights, create_graph=True)
         loss = sum(each.square().sum() for each in first)
@@ -104,3 +105,14 @@ def test_a_network_with_a_subclasss_hook_gets_whole_batches(threads_used, tmp_pa
 
     tiny_run("ppo", tmp_path / "run", ON_THREADS | {"algorithm": Hooked})
     assert threads_used == {threading.get_ident()}
+
+
+def test_a_frozen_critic_trains_on_threads(threads_used, tmp_path):
+    class FreezesCritic(PPO):
+        def __init__(self, task):
+            super().__init__(task)
+            self.network.table.requires_grad_(False)
+            self.network.context.requires_grad_(False)
+
+    assert tiny_run("ppo", tmp_path / "run", ON_THREADS | {"algorithm": FreezesCritic}).steps >= 600
+    assert len(threads_used) > 1

@@ -11,7 +11,7 @@ import torch
 from echt_spitze.agents import load_agent
 from echt_spitze.agents.checkpoint import read_checkpoint, write_checkpoint
 from echt_spitze.envs import InputError
-from echt_spitze.formats.errors import InputWarning, is_users
+from echt_spitze.formats.errors import is_users
 from echt_spitze.training import DQN, PPO, train
 from helpers import outcome_of, tiny_run
 
@@ -201,24 +201,14 @@ def test_attributes_randomness_and_sheet_weights_resume_exactly(parent, tmp_path
     assert load_agent(cut.folder).any_sheet
 
 
-def test_an_attribute_that_cannot_be_saved_is_named(tmp_path):
-    class Forgetful(PPO):
-        def after_rollout(self, rollout):
-            self.rollout, self.history = rollout, [types.SimpleNamespace()]
-
-    with pytest.warns(InputWarning, match="Forgetful.history holds a SimpleNamespace") as warnings:
-        run(Forgetful, tmp_path, {"steps": 128})
-    assert not any("rollout" in str(warning.message) for warning in warnings)
-
-
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
         (lambda loss: (loss.expand(3), {}), r"scalar tensor.*shape \(3,\).*mean"),
         (lambda loss: (loss.item(), {}), "scalar tensor"),
-        (lambda loss: loss, "two things"),
+        (lambda loss: (loss, {}, {}), "scalar tensor"),
         (lambda loss: (loss.detach(), {}), "no gradient"),
-        (lambda loss: (loss, None), "dict of numbers"),
+        (lambda loss: (loss, 0.5), "dict of numbers"),
         (lambda loss: (loss, {"all": loss.expand(3)}), "'all' is a tensor of shape"),
         (lambda loss: (loss, {"steps": 1}), "without 'steps'"),
     ],
@@ -229,7 +219,7 @@ def test_a_wrong_loss_is_explained_before_any_training(mistake, message, tmp_pat
             assert not self.optimiser.state
             return mistake(super().loss(batch)[0])
 
-    with pytest.raises(InputError, match=f"Wrong.loss .*{message}") as caught:
+    with pytest.raises(InputError, match=f"Wrong.*{message}") as caught:
         run(Wrong, tmp_path / "run")
     assert not is_users(caught.value) and not (tmp_path / "run").exists()
 

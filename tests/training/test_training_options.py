@@ -19,6 +19,7 @@ STEPPING = {"settings.network": "plain", "settings.layers": [8], "settings.horiz
 SMALL = {
     "ppo": STEPPING,
     "dqn": STEPPING,
+    "pqn-cells": STEPPING,
     "sb3": {"settings.layers": [8], "settings.horizon": 8},
     "alphazero": STEPPING | {"settings.simulations": 2},
     "td": {"settings.width": 8},
@@ -108,8 +109,8 @@ def test_regret_is_refused_on_random_sheets():
 def test_a_training_opponent_samples_its_moves_if_asked(opponent, sample):
     overrides = {"env.sheet": "level1", "opponent": opponent, "sample_opponent": sample}
     learner = learner_of("ppo", overrides)
-    views = learner.arena.games.views(learner.arena.rows).repeat(20)
-    moves = learner.opponents.agents[0].choose(views).reshape(-1, 20)
+    views = learner._collector.games.views(learner._collector.rows).repeat(20)
+    moves = learner._collector.opponents[0].choose(views).reshape(-1, 20)
     assert (moves != moves[:, :1]).any() == sample
 
 
@@ -137,3 +138,21 @@ def test_a_large_batch_of_alphazero_ends_with_the_budget(tmp_path):
     del overrides["steps"]
     with pytest.warns(UserWarning, match="learnt nothing"):
         assert train("alphazero", overrides, out=tmp_path / "seconds", progress=False).steps == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "more"),
+    [*((name, {}) for name in SMALL), ("ppo", {"settings.group": 2}), ("td", {"regret": True})],
+)
+def test_a_batch_that_would_end_far_past_the_budget_is_shortened(name, more, tmp_path):
+    overrides = small(name, {"env.players": 1, "settings.games": 32} | more)
+    overrides |= {} if name == "td" else {"settings.horizon": 32}
+    first = learner_of(name, overrides).learn(0.0)["steps"]
+    budget = int(1.3 * first)
+    result = train(name, overrides | {"steps": budget}, out=tmp_path, progress=False)
+    assert budget <= result.steps <= 1.05 * budget
+    assert not result.self_counted
+
+
+def test_a_batch_that_ends_within_five_percent_of_the_budget_is_whole(tmp_path):
+    assert train("ppo", small("ppo", {"steps": 305}), out=tmp_path, progress=False).steps == 320

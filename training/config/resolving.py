@@ -86,7 +86,7 @@ class ResolvedConfig:
     @cached_property
     def task(self) -> Task:
         """Return the task for the algorithm, after checking that the device works."""
-        config = self.config
+        config, first = self.config, self._first_weights if self.learner else None
         # An algorithm sees a name as it was typed, unless a path could be mistaken for it.
         names = [
             name if exists(bare := without_prefix(name)) else bare for name in config.opponents
@@ -103,7 +103,7 @@ class ResolvedConfig:
             code=self.code,
             version=self.version,
             options=TaskOptions(**config.model_dump(include={*TaskOptions.model_fields})),
-            init=self._first_weights if self.learner else None,
+            init=(without_prefix(str(config.init)), first) if first else None,
         )
 
     @property

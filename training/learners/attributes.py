@@ -180,7 +180,7 @@ class Attributes:
 
     def _restore(self, node: Node, place: str, done: dict[str, Any]) -> Any:
         """Return a stored value. `done` has the values that are restored so far, by place."""
-        tag, data, origin, factory = (*node, None, None)[:4]
+        (tag, data), (origin, factory) = node[:2], (*node[2:], None, None)[:2]
         if tag in ("plain", "scalar"):
             return data[()] if tag == "scalar" else data
         if tag in ("alias", "network"):
@@ -299,7 +299,7 @@ def _parts(value: Any) -> Iterator[tuple[str, Any]]:
     elif type(value) in _SEQUENCES.values():
         yield from ((f"[{index}]", item) for index, item in enumerate(value))
     elif _is_simple_object(value):
-        state = value._asdict() if isinstance(value, tuple) else object.__getstate__(value)
+        state: Any = value._asdict() if hasattr(value, "_make") else object.__getstate__(value)
         for section in state if isinstance(state, tuple) else [state]:  # A pair, if it has slots.
             yield from ((f".{name}", part) for name, part in (section or {}).items())
 

@@ -221,7 +221,8 @@ class DQN(Learner):
         inputs = self._shards.join(self.network, prepare, drawn.states)
         results = self._shards.forward(self.network, inputs)
         taken = self.network.tensors(drawn.actions, drawn.rewards, drawn.discounts)
-        return DQNBatch(q_values(self.network, results), *taken, *later, dict(*results[2:]), inputs)
+        fields = q_values(self.network, results), *taken, *later, dict(*results[2:]), inputs
+        return DQNBatch(*fields)
 
 
 def q_values(network: PolicyNetwork, outputs: Sequence[Any]) -> Tensor:

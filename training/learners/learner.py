@@ -127,7 +127,7 @@ class Learner:
         self.setup = GameSetup(task.sheet, task.players)
         self.network = self._new_network()
         if task.init:
-            load_weights(self.network, task.init, "init")
+            load_weights(self.network, task.init[1], f"init: {task.init[0]}")
         self.network.to(task.device)
         self.optimiser = self._new_optimiser()
         self.rng = np.random.default_rng(draw_keys(task.seed, Stream.CHOICES, 1))
@@ -160,12 +160,15 @@ class Learner:
         """
         return self._collect(choose, keep_inputs=True)
 
-    def minibatches(self, rollout: Rollout, used: Any = None) -> Iterator[Batch]:
-        """Yield `settings.epochs` shuffled passes over a rollout, with the network's outputs.
+    def minibatches(
+        self, rollout: Rollout, used: Any = None, epochs: int | None = None
+    ) -> Iterator[Batch]:
+        """Yield shuffled passes over a rollout, with the network's outputs.
 
         Args:
             rollout: What `collect` returned.
             used: Booleans (steps, games) for the steps to train on. The default is all.
+            epochs: The number of passes. The default is `settings.epochs`.
 
         Yields:
             Batches of about `settings.minibatch` steps.
@@ -178,7 +181,7 @@ class Learner:
             np.flatnonzero(np.logical_and(used, rollout.played)),
             self._inputs_of(rollout),
         )
-        for part in self._shuffled(len(steps)):
+        for part in self._shuffled(len(steps), epochs):
             index = torch.as_tensor(steps[part], device=self.task.device)
             chosen = [each.index_select(0, index) for each in inputs]
             yield Batch(rollout, steps[part], chosen, self._shards.forward(self.network, chosen))
@@ -325,7 +328,7 @@ class Learner:
             self.rng.random()
         steps = result.pop("steps", 0) if isinstance(result, dict) else 0
         self.log(result)
-        self.log(collector.meter and collector.meter.metrics())
+        self.log(collector.meter.metrics() if collector.meter else None)
         return {"steps": max(steps, collector.steps)} | self._log.means()
 
     def _facts(self, steps: int) -> dict[str, Any]:
@@ -392,9 +395,9 @@ class Learner:
         )
         return rollout._inputs[0]
 
-    def _shuffled(self, samples: int) -> Iterator[Ints]:
+    def _shuffled(self, samples: int, epochs: int | None = None) -> Iterator[Ints]:
         """Yield the indices below `samples` in equal minibatches, for every epoch."""
-        for _ in range(self.settings.epochs if samples else 0):
+        for _ in range((epochs or self.settings.epochs) if samples else 0):
             count = max(round(samples / self.settings.minibatch), 1)
             yield from np.array_split(self.rng.permutation(samples), count)
 

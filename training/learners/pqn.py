@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from pydantic import Field
 from torch import Tensor
 
 from ...networks.policy.network import MASKED_LOGIT
@@ -23,11 +24,14 @@ class PQN(Learner):
     class Settings(Learner.Settings):
         """The keys under `settings`."""
 
+        games: types.Games = Field(16, le=65_536)
+        minibatch: types.Minibatch = 128
+        epochs: types.Epochs = 2
         gamma: types.Gamma = 1.0
         td_lambda: types.TdLambda = 0.8
         epsilon_start: types.EpsilonStart = 1.0
         epsilon_end: types.EpsilonEnd = 0.02
-        exploration: types.Exploration = 0.1
+        exploration: types.Exploration = 0.05
 
     def learn_batch(self) -> Metrics:
         """Play one ε-greedy rollout, and fit the Q-values to its λ-returns."""

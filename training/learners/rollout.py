@@ -59,6 +59,10 @@ class Rollout:
     advantages: Floats  # PPO adds these three.
     returns: Floats
     used: Bools
+    recorded: dict[str, Numbers]
+    _source: Source
+    _inputs: Any  # The network's inputs in parts, if they were kept.
+    _frozen: dict[str, str]  # Why each array may not be replaced.
 
     def __init__(
         self, source: Source, recorded: dict[str, Numbers], inputs: Any = (), **arrays: Any
@@ -69,7 +73,7 @@ class Rollout:
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self._frozen:
             raise InputError(f"rollout.{name} cannot be replaced: {self._frozen[name]}")
-        if name in Rollout.__annotations__:
+        if Rollout.__annotations__.get(name) in (Ints, Floats, Bools):
             like = vars(self).get(name, self.played if name == "used" else self.values)
             value = self.checked(value, f"rollout.{name}", like.shape).astype(
                 like.dtype, copy=False
@@ -187,7 +191,7 @@ class Rollout:
         return [array.reshape(*self.states.shape, -1) for array in arrays]
 
 
-def as_numpy(array: Any) -> Numbers:
+def as_numpy(array: Any) -> Any:
     return array.detach().cpu().numpy() if torch.is_tensor(array) else np.asarray(array)
 
 

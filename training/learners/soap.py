@@ -69,7 +69,7 @@ class Soap(torch.optim.Optimizer):
     def _update(self, weights: Any, group: dict[str, Any]) -> None:
         state = self.state[weights] = self.state[weights] or _start(weights, group["stacks"])
         gradient = weights.grad.reshape(state["mean"].shape)
-        direction = _direction(gradient, state, *group["betas"], group["refresh"])
+        direction = _direction(gradient, state, group)
         rate = group["lr"] * min(state["step"] / group["warm_up"], 1)
         weights.sub_(direction.reshape(weights.shape), alpha=rate)
 
@@ -96,14 +96,13 @@ def _start(weights: Tensor, stacks: bool) -> dict[str, Any]:
     }
 
 
-def _direction(
-    gradient: Tensor, state: dict[str, Any], momentum: float, decay: float, refresh: int
-) -> Tensor:
+def _direction(gradient: Tensor, state: dict[str, Any], group: dict[str, Any]) -> Tensor:
     """Add a gradient to the running means, and return the step for a learning rate of 1."""
+    momentum, decay = group["betas"]
     for axis, products in state["products"].items():
         rows = gradient if axis == -2 else gradient.mT
         products.lerp_(rows @ rows.mT, 1 - decay)
-    if state["step"] % refresh == 0:
+    if state["step"] % group["refresh"] == 0:
         _refresh_bases(state)
     state["step"] += 1
     rotated = _rotate(gradient, state["bases"])

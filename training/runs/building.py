@@ -12,10 +12,10 @@ from ..config.resolving import ResolvedConfig
 def build_algorithm(resolved: ResolvedConfig, task: Task) -> Algorithm:
     """Return a new algorithm for `task`, which starts from the config's `init` if it has one."""
     name, learner, init = resolved.config.algorithm, resolved.learner, resolved.init
-    if init and not (task.init and task.init.facts.any_players):
+    if init and not (task.init and task.init[1].facts.any_players):
         init.require(resolved.setup)
+    source = without_prefix(str(resolved.config.init))
     if init and not (task.init if learner else not init.weights and init.algorithm == name):
-        source = without_prefix(str(resolved.config.init))
         raise InputError(f"init: {source} was trained by {init.algorithm}, not {name}")
     if learner:
         return learner(task)

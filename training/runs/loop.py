@@ -61,7 +61,8 @@ class Run:
         # The rounding of the first weights depends on the thread count, so it must be the run's.
         with torch_threads(self.torch_threads), torch_scope(seed, self.task.device):
             self.algorithm = build_algorithm(resolved, self.task)
-        self.learner = self.algorithm if isinstance(self.algorithm, Learner) else None
+            self.learner = self.algorithm if isinstance(self.algorithm, Learner) else None
+            self._check_saving()
         # The agent of such a learner is not its network, so it is stored as a user's algorithm is.
         self.has_own_agent = bool(self.learner) and not is_built_in(type(self.algorithm).agent)
 
@@ -178,7 +179,10 @@ class Run:
                 f"regret: this would have no effect, because {self.config.algorithm} logs none. "
                 "It is measured for the moves of Learner.collect"
             )
-        if self.learner:
+        self._check_saving()
+
+    def _check_saving(self) -> None:
+        if self.learner and not is_built_in(type(self.learner)):
             flatten(self.learner.state_dict(), {})
 
     def _log(self, folder: Path, files: MetricFiles) -> None:
