@@ -23,6 +23,7 @@ PUBLIC = {
     "sheet_dict text",
     "envs.openspiel": "AgentBot",
     "envs.text": "describe find_move legal_moves read_move",
+    "networks": "Cells",
     "networks.tensors": "Tensors join_logits split_observations",
     "agents": "Agent Algorithm Task TextAgent load_agent solve",
     "agents.sb3": "make_vec_env",

@@ -9,6 +9,7 @@ from pydantic.fields import FieldInfo
 
 from echt_spitze.networks.building import torch_class
 from echt_spitze.networks.kinds import KINDS
+from echt_spitze.training import Learner
 from echt_spitze.training.benchmarking.config import BenchmarkConfig, Entry, TaskConfig
 from echt_spitze.training.config.model import Config
 from echt_spitze.training.learners.registry import ALGORITHMS, learner_class
@@ -29,6 +30,7 @@ name a shipped one under [`extends`](training.md#keys).
 def sections() -> Iterator[tuple[str, type[BaseModel], str]]:
     """Yield each table's heading, its model, and the prefix of its keys."""
     yield "Training", Config, ""
+    yield "A learner of your own", Learner.Settings, "settings."
     for name in ALGORITHMS:
         yield f"The algorithm `{name}`", learner_class(name).Settings, "settings."
     for kind in KINDS.values():
