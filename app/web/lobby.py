@@ -1,4 +1,4 @@
-"""The lobby offers sheets and agents to the page, and starts or resumes games with them."""
+"""Offer sheets and agents to the page, and start or resume games with them."""
 
 import secrets
 from collections.abc import Collection, Sequence
@@ -23,10 +23,10 @@ MAX_OPENED_SHEETS = 20
 
 
 class OfferedSheet(NamedTuple):
-    """This sheet has a card on the start page."""
+    """A sheet with a card on the start page."""
 
     sheet: Sheet
-    file: str | None = None  # This is the name of the user's file that the sheet came from.
+    file: str | None = None  # The name of the user's file that the sheet came from.
 
 
 class Lobby:
@@ -58,7 +58,7 @@ class Lobby:
         if key in self.sheets:
             return GameSetup(self.sheets[key].sheet, players)
         if "@" not in key:
-            raise InputError(f"the sheet {brief(key)} is not on offer; reload the page")
+            raise InputError(f"The sheet {brief(key)} is not on offer. Reload the page.")
         if (generated := parse_name(key)).is_pool:
             raise InputError(f"{brief(key)} is a pool, and a game needs one sheet")
         return GameSetup(generated.sheet(0), players)

@@ -1,4 +1,4 @@
-"""These functions describe dice, sheets and legal moves as JSON, for the page to draw.
+"""Dice, sheets and legal moves as JSON, for the page to draw.
 
 A *box* is the left, top, width and height of an area, in percent of the picture of one side of
 the sheet. A *board* is a set of spaces, with one bit for each space.
@@ -41,7 +41,9 @@ def sources(sheet: Sheet, solo: bool) -> list[Json]:
         for name, emblem, worth, n in artwork.sources(sheet)
     ]
     for row, goal in zip(rows, sheet.goals if solo else (), strict=False):
-        row["worth"] = str(goal.large)  # A solo player is always the first to complete a goal.
+        row["worth"] = (
+            f"bonus {goal.large}"  # A solo player is always the first to complete a goal.
+        )
     return rows
 
 

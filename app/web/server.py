@@ -1,4 +1,4 @@
-"""This module has the server's routes. They all run on one thread, so moves cannot interleave."""
+"""The server's routes. They all run on one thread, so moves cannot interleave."""
 
 import secrets
 from collections import OrderedDict
@@ -33,7 +33,7 @@ class NewGame(Model):
 
 
 class Change(Model):
-    version: Whole  # This is the version of the game that the page last saw.
+    version: Whole  # The version of the game that the page last saw.
 
 
 class Move(Change):
@@ -41,11 +41,11 @@ class Move(Change):
 
 
 class Seating(Change):
-    seats: tuple[str, ...]  # Each vacant seat gets one of these players.
+    seats: tuple[str, ...]  # A player for each vacant seat.
 
 
 class HeldGames:
-    """The server holds games by their ids. Past the limit, it drops the one left alone longest."""
+    """Games by their ids. Past the limit, the one left alone longest is dropped."""
 
     def __init__(self) -> None:
         self._games: OrderedDict[str, LiveGame] = OrderedDict()
@@ -62,10 +62,10 @@ class HeldGames:
         """Return a game. If a `version` is given, the game must not have changed since then."""
         if key not in self._games:
             cause = f"the server was restarted, or it has {MAX_GAMES} newer games"
-            raise HTTPException(404, f"this game is no longer held: {cause}")
+            raise HTTPException(404, f"This game is no longer held: {cause}.")
         self._games.move_to_end(key)
         if version not in (None, self._games[key].version):
-            raise HTTPException(409, "the game has moved on since then, so nothing was changed")
+            raise HTTPException(409, "The game has moved on since then, so nothing was changed.")
         return self._games[key]
 
 

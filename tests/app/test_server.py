@@ -1,4 +1,4 @@
-"""These tests cover the browser game's routes, its refusals and the `play` command."""
+"""The browser game's routes, its refusals and the `play` command."""
 
 import json
 import runpy
@@ -88,11 +88,20 @@ def test_a_move_from_before_an_undo_is_stale(client):
         ("records", b"{", "damaged"),
         ("records", b" " * (4 * MAX_BYTES), "larger than the limit of 256 KiB"),
         ("records", b"\x89PNG\r\n\x1a\n", "cannot be opened as a game record"),
+        ("records", b'{"front": {}}', "cannot be opened as a game record"),
         ("sheets", b"name: Mine", "this key is missing"),
         ("sheets", b" " * MAX_BYTES, "larger than the limit of 64 KiB"),
         ("sheets", str(DATA / "crowded.yaml").encode(), "cannot be opened as a sheet"),
     ],
-    ids=["damaged", "oversized", "picture", "half a sheet", "oversized sheet", "path"],
+    ids=[
+        "damaged",
+        "oversized",
+        "picture",
+        "other JSON",
+        "half a sheet",
+        "oversized sheet",
+        "path",
+    ],
 )
 def test_a_bad_file_gets_a_clear_answer_with_its_name(client, route, data, answer):
     refused = client.post(f"/api/{route}?name=my%20file.txt", content=data)

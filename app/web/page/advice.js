@@ -1,4 +1,4 @@
-// This module asks the adviser for its numbers, and puts them into words that a player can use.
+// Ask the adviser for its numbers, and put them into words.
 
 import { about } from "./api.js";
 import { $, element } from "./dom.js";

@@ -1,9 +1,9 @@
-// This module talks to the server, which alone knows the rules.
+// Requests to the server, which alone knows the rules.
 
-/** A refusal is an error whose message is meant for the player. */
+/** An error for the player. Its message is shown unchanged, because it may start with a file's name. */
 export class Refusal extends Error {
   constructor(message, status) {
-    super(message[0].toUpperCase() + message.slice(1));
+    super(message);
     this.status = status;
   }
 }
@@ -12,10 +12,10 @@ export class Refusal extends Error {
 export async function request(path, body) {
   const content = body instanceof Blob ? body : JSON.stringify(body);
   const response = await fetch(`api/${path}`, body && { method: "POST", body: content }).catch(() => {
-    throw new Refusal("the server does not answer. Is `echt-spitze play` still running?");
+    throw new Refusal("The server does not answer. Is `echt-spitze play` still running?");
   });
   if (response.ok) return response;
-  const answer = await response.json().catch(() => ({ error: "the server failed; see its terminal" }));
+  const answer = await response.json().catch(() => ({ error: "The server failed. See its terminal." }));
   throw new Refusal(answer.error, response.status);
 }
 

@@ -1,9 +1,9 @@
-// This module draws the mover's dice and sheet, with a button for each legal move that the server listed.
+// The mover's dice and sheet, with a button for each legal move that the server listed.
 
 import { $, counted, element, fill, picture, placed, possessive } from "./dom.js";
 
 let lastDice = []; // Dice that are not among these have just been rolled.
-let paperOf = null; // This says whose sheet is on the board. Turning over is animated only for the same sheet.
+let paperOf = null; // Whose sheet is on the board. Turning over is animated only for the same sheet.
 
 /**
  * Draw a position. `owner` is the game's id, and `slot` is the die that was picked up. The actions in
@@ -47,7 +47,8 @@ export function drawBoard(position, { owner, slot, also = [], onDie, onMove }) {
   const shown = (move) => move.slot === undefined || move.slot === slot || also.includes(move.action);
   const spots = position.moves.filter((move) => move.box && shown(move)).map((move) => {
     const extras = move.extras > 0 && element("span", { class: "extras", title: counted(move.extras, "extra mark") }, `+${move.extras}`);
-    const spot = placed(button(move, move.box[1] === 0 ? "spot column-number" : "spot", extras), move.box);
+    const kind = !move.line ? "space" : move.box[1] === 0 ? "column-number" : "row-number";
+    const spot = placed(button(move, `spot ${kind}`, extras), move.box);
     if (move.line) previewLine(spot, move, preview);
     return spot;
   });

@@ -1,4 +1,4 @@
-// These dialogs put questions to the player, and show the rules.
+// Questions to the player, and the rules.
 
 import { $, element, fill, focusPrompt } from "./dom.js";
 import { seatMenu } from "./seats.js";

@@ -1,4 +1,4 @@
-// These helpers build the page. Strings always become text nodes, so a name can never become markup.
+// Helpers that build the page. Strings always become text nodes, so a name can never become markup.
 
 export const $ = (selector) => document.querySelector(selector);
 

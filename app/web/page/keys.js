@@ -1,5 +1,4 @@
-// This module handles the keyboard: the shortcuts, and the arrows, which move over the dice and the
-// grid as they lie on the screen.
+// The keyboard: shortcuts, and arrows that move over the dice and the grid as they lie on the screen.
 
 import { $, focusPrompt } from "./dom.js";
 

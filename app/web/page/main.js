@@ -1,5 +1,5 @@
-// This module moves between the start page, a game and its review. The game's id is in the address,
-// so a reload keeps the game.
+// Move between the start page, a game and its review. The game's id is in the address, so a reload
+// keeps the game.
 
 import { api, request, upload } from "./api.js";
 import { ask, askWhoPlays, showRules } from "./dialogs.js";
@@ -29,11 +29,13 @@ function setReview(next) {
 
 /** Take the server's answer as the game on the page. With null, show the start page. */
 function setGame(game) {
+  table?.close();
   if (game && game.id === table?.game.id) table.update(game);
   else table = game && new Table(game);
   if (game) offer($("#adviser"), game.advisers, recall(game.id).adviser);
   $("#advisers").hidden = $("#adviser").length < 2;
   setReview(null);
+  if (!game) $(".lead").focus({ preventScroll: true }); // Not a control, where a repeated Enter would start a game.
 }
 
 /** Let the people play. If a record's agent is missing, first ask who takes its seat. */
@@ -45,11 +47,14 @@ async function play() {
     await table.change("seats", { seats });
   }
   setReview(null);
-  await table.open();
+  remember(table.game.id, { place: null });
+  table.open();
 }
 
 async function startReview(place) {
-  setReview(await Review.of(table.game));
+  const next = await Review.of(table.game);
+  table.close();
+  setReview(next);
   await review.open(place);
   $("#step").focus({ preventScroll: true });
 }
@@ -75,9 +80,9 @@ async function enter(game) {
 /** Return whether the game may be left. The player is asked unless it is over and saved. */
 async function mayLeave() {
   if (!table) return true;
-  const saved = table.game.version === (recall(table.game.id).savedVersion ?? 0);
+  const saved = table.game.version === recall(table.game.id).savedVersion;
   if (table.over && saved) return true;
-  const state = element("p", {}, saved ? "It is not over yet." : "Its last moves have not been saved.");
+  const state = element("p", {}, saved ? "It is not over yet." : "It has not been saved as it stands.");
   return ask("Leave this game?", state, "Stay", "Leave");
 }
 
@@ -94,14 +99,17 @@ $("#setup").onsubmit = (event) => {
   event.preventDefault();
   act(async () => {
     await enter(await api("games", await chosenGame()));
-    review?.watch(true);
+    review?.watch();
   });
 };
 onFile($("#open"), $("#file"), (file) => act(async () => {
+  review?.pause();
   const game = await upload("records", file);
+  remember(game.id, { savedVersion: game.version });
   if (await mayLeave()) await enter(game);
 }));
 $("#new").onclick = () => act(async () => {
+  review?.pause();
   if (!(await mayLeave())) return;
   history.pushState(null, "", location.pathname);
   setGame(null);
@@ -116,9 +124,9 @@ $("#review").onclick = () => act(() => (review ? play() : startReview()));
 $("#save").onclick = () => act(save);
 $("#help").onclick = () => act(async () => showRules(table ? { ...table.game, name: table.game.sheet } : await chosenSheet()));
 $("#notice").onclick = () => notify(null);
-addEventListener("click", ignoreRepeats, { capture: true });
 addEventListener("stale", () => interrupt(load));
 addEventListener("popstate", () => interrupt(() => (notify(null), load())));
+ignoreRepeats();
 listenToKeys();
 
 act(async () => {

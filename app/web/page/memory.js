@@ -1,4 +1,4 @@
-// This module keeps the player's choices in the tab's session storage, so that a reload keeps them.
+// The player's choices, kept in the tab's session storage so that they survive a reload.
 
 /** Return what was remembered under a key, which is a game's id or "tab". */
 export const recall = (key) => JSON.parse(sessionStorage.getItem(key)) ?? {};

@@ -1,4 +1,4 @@
-// This module draws everything around the board: the log, the points and the other sheets.
+// Everything around the board: the log, the points and the other sheets.
 
 import { $, counted, element, fill, picture, placed } from "./dom.js";
 

@@ -1,4 +1,4 @@
-// This module writes the heading above the board, which says what to do now or how the game ended.
+// The heading above the board, which says what to do now or how the game ended.
 
 import { adviserName } from "./advice.js";
 import { $, counted, element, fill } from "./dom.js";

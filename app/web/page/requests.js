@@ -1,9 +1,10 @@
-// This module runs what the player asks for, one thing at a time, and reports the server's refusals.
+// Run what the player asks for, one thing at a time, and report the server's refusals.
 
 import { Refusal } from "./api.js";
 import { $ } from "./dom.js";
 
-let running = null; // This is the promise of the work in progress.
+let running = null; // The promise of the work in progress.
+export let finishedAt = -Infinity; // When the last work ended, on the clock of `Event.timeStamp`.
 
 /** Show a notice, or hide the notice if the message is null. */
 export function notify(message) {
@@ -23,7 +24,7 @@ export async function attempt(work) {
   }
 }
 
-/** Run `work` unless the page is busy. So a click does nothing while the server is still answering. */
+/** Run `work`, unless the page is busy: a click then belongs to a position that is on its way out. */
 export function act(work) {
   if (running) return;
   notify(null);
@@ -43,6 +44,7 @@ function begin(work) {
   document.body.ariaBusy = true;
   running = attempt(work).finally(() => {
     running = null;
+    finishedAt = performance.now();
     document.body.ariaBusy = false;
   });
 }

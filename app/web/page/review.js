@@ -1,4 +1,4 @@
-// A review steps through a game, and shows each move beside the one that the adviser prefers.
+// Step through a game or watch it, and show each move beside the one that the adviser prefers.
 
 import { adviserName, amount, askAdviser, measureName, soloMean, verdict } from "./advice.js";
 import { about } from "./api.js";
@@ -7,14 +7,20 @@ import { $, element, fill, offer, press } from "./dom.js";
 import { recall, remember } from "./memory.js";
 import { drawPanels } from "./panels.js";
 import { result, say } from "./prompts.js";
-import { attempt } from "./requests.js";
+import { attempt, notify } from "./requests.js";
 
 const COSTLIEST = 5;
 const WATCH_MILLISECONDS = 1100;
 
+const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
 export class Review {
-  step = 0;
-  timer = null;
+  step = 0; // The step that is wanted.
+  drawn = null; // The step on the page, which lags while a position is on its way.
+  watched = null; // The furthest step that has been shown since Watch was first pressed.
+  playing = null; // A token for the loop that plays the moves by themselves.
+  loading = null; // The promise of the position on its way.
+  listed = null; // The moves in the list, as a key.
   closed = false;
 
   /** Ask the adviser for its review of a game. */
@@ -26,27 +32,27 @@ export class Review {
     Object.assign(this, { game, moves, measure, mean });
   }
 
-  /** Start at `step`, or without one at the costliest move. `whose` is the choice in the players' menu. */
-  async open({ step, whose } = {}) {
+  /** Start at a place that `show` remembered, or without one at the costliest move. */
+  async open({ step, whose, watched = null } = {}) {
+    this.watched = watched;
     this.offerPlayers(whose);
     $("#whose").onchange = () => (this.list(), this.show(this.step));
     $("#step").max = this.moves.length;
     $("#step").oninput = () => this.jump(Number($("#step").value));
     $("#back").onclick = () => this.jump(this.step - 1);
     $("#forward").onclick = () => this.jump(this.step + 1);
-    $("#autoplay").onclick = () => this.watch(!this.timer);
+    $("#autoplay").onclick = () => (this.playing ? this.pause() : this.watch());
     $("#speed").value = recall("tab").speed ?? 1;
-    $("#speed").onchange = () => (remember("tab", { speed: $("#speed").value }), this.watch(Boolean(this.timer)));
+    $("#speed").onchange = () => remember("tab", { speed: $("#speed").value });
     $("#undo").disabled = $("#hint").disabled = true;
     press($("#hint"), false);
-    const [worst] = this.list();
-    await this.show(step ?? worst?.step ?? 0);
+    this.list();
+    await this.show(step ?? this.costliest()[0]?.step ?? 0);
   }
 
   close() {
-    this.watch(false);
+    this.pause();
     this.closed = true;
-    remember(this.game.id, { place: null });
   }
 
   /** Fill the menu of whose moves to list. It includes any agent that was replaced during the game. */
@@ -60,17 +66,29 @@ export class Review {
     $("#whose").hidden = names.length === 1;
   }
 
-  /** List the costliest moves of the chosen players, and return them. */
-  list() {
+  /** Return the costliest moves of the chosen players. Someone who watches gets none from the future. */
+  costliest() {
     const whose = $("#whose").value;
     const chosen = ({ who, person }) => whose === "all" || whose === `player ${who}` || (whose === "people" && person);
-    const faults = this.moves.filter((move) => move.loss > 0 && chosen(move));
-    const costliest = faults.sort((a, b) => b.loss - a.loss).slice(0, COSTLIEST);
-    fill($("#costly ol"), costliest.map((move) => this.entry(move)));
+    const known = this.moves.filter(({ step }) => step <= (this.watched ?? Infinity));
+    return known.filter((move) => move.loss > 0 && chosen(move)).sort((a, b) => b.loss - a.loss).slice(0, COSTLIEST);
+  }
+
+  /** Draw the list. Its buttons are replaced only if it changes, or they would lose clicks and the focus. */
+  list() {
+    const costliest = this.costliest();
+    const key = String(costliest.map(({ step }) => step));
+    if (key !== this.listed) fill($("#costly ol"), costliest.map((move) => this.entry(move)));
+    this.listed = key;
+    const partial = this.watched !== null && this.watched < this.moves.length;
+    $("#costly h2 span").textContent = partial ? "Costliest so far" : "Costliest moves";
     $("#costly .note").textContent = costliest.length
       ? `Each cost is the ${measureName(this)} that the move gave up, as ${adviserName()} estimates it from what the player knew.`
       : `${adviserName()} finds no move that lowered the ${measureName(this)}.`;
-    return costliest;
+    for (const button of $("#costly").querySelectorAll("button")) {
+      button.setAttribute("aria-current", Number(button.dataset.step) === this.drawn);
+    }
+    $("#game").dataset.mode = this.watched === null ? "review" : "watch";
   }
 
   entry(move) {
@@ -87,35 +105,60 @@ export class Review {
   }
 
   jump(step) {
-    this.watch(false);
+    this.pause();
+    notify(null); // A notice would hide the verdict.
     return this.show(step);
   }
 
-  /** Start or stop playing the moves by themselves. While they play, the points come before the list. */
-  watch(on) {
-    clearInterval(this.timer);
-    if (on && !this.timer && this.step === this.moves.length) this.show(0);
-    const next = () => (this.step < this.moves.length ? this.show(this.step + 1) : this.watch(false));
-    this.timer = on ? setInterval(next, WATCH_MILLISECONDS / $("#speed").value) : null;
-    $("#autoplay").textContent = on ? "Pause" : "Watch";
-    $("#game").dataset.mode = on ? "watch" : "review";
-  }
-
-  show(wanted) {
-    const step = (this.step = Math.min(Math.max(wanted, 0), this.moves.length));
-    remember(this.game.id, { place: { step, whose: $("#whose").value } });
-    return attempt(async () => {
-      const position = await about(this.game, `positions/${step}`);
-      if (step === this.step && !this.closed) this.draw(position, this.moves[step]);
-    });
-  }
-
-  draw(position, move) {
-    $("#step").value = this.step;
-    $("#legend").textContent = `${this.step} of ${this.moves.length} moves played`;
-    for (const button of $("#costly").querySelectorAll("button")) {
-      button.setAttribute("aria-current", Number(button.dataset.step) === this.step);
+  /** Play the moves by themselves. Each waits for the one before, so a slow server skips none. */
+  async watch() {
+    const last = this.moves.length;
+    this.watched ??= this.step;
+    this.jump(this.step === last ? 0 : this.step);
+    this.list();
+    const token = (this.playing = Symbol());
+    $("#autoplay").textContent = "Pause";
+    while (this.playing === token) {
+      await Promise.all([this.loading, sleep(WATCH_MILLISECONDS / $("#speed").value)]);
+      if (this.playing !== token) return;
+      if (this.step < last) this.show(this.step + 1);
+      else this.pause();
     }
+  }
+
+  pause() {
+    this.playing = null;
+    $("#autoplay").textContent = "Watch";
+  }
+
+  /** Go to a step, and remember the place for a reload and for the browser's Back and Forward. */
+  show(wanted) {
+    const step = ($("#step").value = this.step = Math.min(Math.max(wanted, 0), this.moves.length));
+    if (this.watched !== null) this.watched = Math.max(this.watched, step);
+    remember(this.game.id, { place: { step, whose: $("#whose").value, watched: this.watched } });
+    return (this.loading ??= attempt(() => this.load()).finally(() => (this.loading = null)));
+  }
+
+  /** Fetch and draw positions, one at a time, until the wanted one shows. A failure stops the watching. */
+  async load() {
+    try {
+      while (this.drawn !== this.step && !this.closed) {
+        const { step } = this;
+        const position = await about(this.game, `positions/${step}`);
+        if (!this.closed) this.draw(position, step);
+      }
+    } catch (error) {
+      if (this.closed) return;
+      this.pause();
+      throw error;
+    }
+  }
+
+  draw(position, step) {
+    const move = this.moves[step];
+    $("#legend").textContent = `${step} of ${this.moves.length} moves played`;
+    this.drawn = step;
+    this.list();
     drawPanels(position, true);
     drawBoard(position, { owner: this.game.id, also: move ? [move.played, move.better] : [] });
     if (!move) {

@@ -1,4 +1,4 @@
-// This module builds the menu in which a seat's player is chosen.
+// The menu in which a seat's player is chosen.
 
 import { element, offer } from "./dom.js";
 

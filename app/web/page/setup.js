@@ -1,4 +1,4 @@
-// On the start page, the player chooses a sheet and who sits where.
+// The start page: choose a sheet, and who sits where.
 //
 // Only the player's own input changes which sheet is chosen. The server's answer about that sheet
 // adds its picture and its agents, and an answer about an earlier choice is dropped.
@@ -10,11 +10,11 @@ import { seatMenu } from "./seats.js";
 
 const RANDOM_NUMBERS = 1_000_000; // A number below this is short enough to tell a friend.
 
-let families = []; // Sheets can be generated in the style of each of these shipped sheets.
-let card = null; // This is the id of the card that is chosen while no number is typed.
-let agents = []; // The seats' menus list these agents.
-let answer = null; // This promise gives the server's answer about the present choice.
-const picked = []; // This holds the player that the user has picked for each seat, if any.
+let families = []; // The shipped sheets in whose style sheets can be generated.
+let card = null; // The id of the card that is chosen while no number is typed.
+let agents = []; // The agents in the seats' menus.
+let answer = null; // The promise of the server's answer about the present choice.
+const picked = []; // The player that the user has picked for each seat, if any.
 
 const players = () => Number($("[name=players]:checked").value);
 const generated = () => $("#number").value && `${$("#family").value}@${$("#number").value}`;
@@ -49,7 +49,7 @@ export async function chosenGame() {
   const { id } = await chosenSheet();
   const seats = shownSeats();
   const lost = before.find((name, seat) => name === picked[seat] && name !== seats[seat]);
-  if (lost) throw new Refusal(`the agent ${lost} does not play this game. Please check who plays, and start again.`);
+  if (lost) throw new Refusal(`The agent ${lost} does not play this game. Please check who plays, and start again.`);
   return { sheet: id, seats };
 }
 

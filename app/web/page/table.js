@@ -1,4 +1,4 @@
-// The table shows a game as it is being played: whose turn it is, the die in their hand, hints and undo.
+// A game as it is being played: whose turn it is, the die in their hand, hints and undo.
 //
 // Whenever the legal moves change, the focus goes to the heading and never to a move. So a repeated
 // Enter cannot make a move that the player has not seen.
@@ -8,16 +8,17 @@ import { api } from "./api.js";
 import { annotate, coverBoard, drawBoard } from "./board.js";
 import { ask } from "./dialogs.js";
 import { $, element, focusPrompt, keepingFocus, press } from "./dom.js";
+import { HandOver } from "./handover.js";
 import { recall, remember } from "./memory.js";
 import { drawPanels } from "./panels.js";
 import { instruction, result, say } from "./prompts.js";
-import { act, notify } from "./requests.js";
+import { act, attempt, notify } from "./requests.js";
 
 export class Table {
-  slot = null; // The player has picked up the die in this slot.
-  holder = null; // The person in this seat has the screen.
+  slot = null; // The slot of the die in hand.
+  handOver = new HandOver();
   hints = null;
-  mean = null; // At the end of a solo game, this is the adviser's mean score.
+  asking = null; // The request for advice that is still wanted.
 
   /** `game` is the server's last answer, with the game's id. */
   constructor(game) {
@@ -28,8 +29,8 @@ export class Table {
     return this.game.phase === "over";
   }
 
-  get handingOver() {
-    return this.game.people.length > 1 && !this.over && this.holder !== this.game.viewer;
+  get covered() {
+    return this.handOver.covers(this.game);
   }
 
   get wantsHints() {
@@ -44,32 +45,53 @@ export class Table {
   /** Send a change to the server, and take its answer as the game. */
   async change(route, fields) {
     const { id, version } = this.game;
+    this.dropAdvice();
     this.update({ id, ...(await api(`games/${id}/${route}`, { version, ...fields })) });
   }
 
   /** Show a position whose moves the player has not seen yet. */
   open() {
     focusPrompt();
-    if (this.over || this.handingOver) $("#prompt").scrollIntoView({ block: "nearest" });
-    return this.show();
+    if (this.over || this.covered) $("#prompt").scrollIntoView({ block: "nearest" });
+    this.show();
   }
 
-  /** Draw the position, and then add the advice. So the position shows even if the advice fails. */
-  async show() {
-    this.hints = this.mean = null;
+  /** Give the page up to a review or another game. Anyone may be looking when play goes on. */
+  close() {
+    this.dropAdvice();
+    this.handOver.cover();
+  }
+
+  /** Draw the position. The advice follows when it is ready, and no move has to wait for it. */
+  show() {
+    this.dropAdvice();
+    this.hints = null;
     this.draw();
     if (this.over) {
-      this.mean = await soloMean(this.game);
-      this.drawEnd();
-    } else if (this.wantsHints && !this.handingOver) {
-      this.hints = await askAdviser(this.game, "hints");
-      this.drawHints();
+      this.advise(soloMean(this.game), (mean) => this.drawEnd(mean));
+    } else if (this.wantsHints && !this.covered) {
+      this.advise(askAdviser(this.game, "hints"), (hints) => ((this.hints = hints), this.drawHints()));
     }
+  }
+
+  /** Draw the answer to a request, or report its failure, unless it has been dropped by then. */
+  async advise(request, draw) {
+    this.asking = request;
+    $("#legend").ariaBusy = true;
+    await Promise.allSettled([request]);
+    if (request !== this.asking) return;
+    this.dropAdvice();
+    attempt(() => request.then(draw));
+  }
+
+  dropAdvice() {
+    this.asking = null;
+    $("#legend").ariaBusy = false;
   }
 
   toggleHints() {
     remember(this.game.id, { hints: !this.wantsHints });
-    return this.show();
+    this.show();
   }
 
   /** Put down the die in hand, or else take back a move. If other people are affected, ask first. */
@@ -80,7 +102,7 @@ export class Table {
     if (shared && !(await ask(`Take back ${what}?`, warning, "Keep it", "Take it back"))) return;
     await this.change("undo");
     notify(`Took back ${what}.`);
-    await this.open();
+    this.open();
   }
 
   /** Pick a die up. A second click on it leaves it in hand, because that may be a double click. */
@@ -99,19 +121,19 @@ export class Table {
 
   async move(action) {
     await this.change("move", { action });
-    await this.open();
+    this.open();
   }
 
   takeOver() {
-    this.holder = this.game.viewer;
-    return this.open();
+    this.handOver.lift(this.game);
+    this.open();
   }
 
   draw() {
     this.drawTools();
     drawPanels(this.game);
     $("#legend").textContent = "";
-    if (this.handingOver) return this.drawHandOver();
+    if (this.covered) return this.drawCover();
     const onDie = (slot) => act(() => this.pickUp(slot));
     const onMove = (action) => act(() => this.move(action));
     keepingFocus(() => drawBoard(this.game, { owner: this.game.id, slot: this.slot, onDie, onMove }));
@@ -134,18 +156,17 @@ export class Table {
     $("#legend").textContent = hintLegend(this.hints);
   }
 
-  drawEnd() {
-    say(result(this.game, this.mean), { text: "Review the game", go: () => $("#review").click() });
+  /** `mean` is the adviser's mean score in a solo game. */
+  drawEnd(mean = null) {
+    const [heading, line] = result(this.game, mean);
+    const look = this.handOver.othersAway ? "Everyone may look again. " : "";
+    say([heading, look + line], { text: "Review the game", go: () => $("#review").click() });
   }
 
-  drawHandOver() {
-    const { seats, viewer, phase } = this.game;
-    const { name } = seats[viewer];
-    const secret = phase.includes("mark");
+  drawCover() {
+    const { name } = this.game.seats[this.game.viewer];
+    this.handOver.cover();
     say([`${name} is next`, ""], { text: `I am ${name}`, go: () => act(() => this.takeOver()) });
-    coverBoard(
-      element("h2", {}, `Pass the screen to ${name}`),
-      element("p", {}, secret ? "Everyone else, look away: marks are secret until the round is over." : "Everyone may watch this move."),
-      element("p", {}, `${name}, press the button with your name when you are ready.`));
+    coverBoard(...this.handOver.message(this.game));
   }
 }

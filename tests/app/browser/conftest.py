@@ -9,7 +9,7 @@ from echt_spitze.app.web.serving import in_background
 
 from .pages import CROWDED, LAPTOP, new_tab, settled
 
-# These flags keep Chromium from contacting other hosts in the background.
+# Flags that keep Chromium from contacting other hosts in the background.
 QUIET = [
     "--disable-gpu",
     "--disable-quic",
@@ -46,7 +46,7 @@ def server():
 
 @pytest.fixture(scope="package")
 def shared_tab(browser, server):
-    """Opening a tab is slow, so most tests use this one."""
+    """Return the tab that most tests use, because opening one is slow."""
     with new_tab(browser, server[1]) as tab:
         yield tab
 

@@ -1,6 +1,8 @@
-"""These helpers use the page as a player would, and wait for conditions, never for time."""
+"""Use the page as a player would, and wait for conditions, never for time."""
 
+import json
 import re
+import time
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,14 +17,14 @@ CROWDED = DATA / "crowded.yaml"
 MINI = (ROOT / "game/sheets/mini.yaml").read_text()
 RECORD = ROOT / "tests/fixtures/format-1/record.json"
 PHONE = {"width": 320, "height": 640}
+LARGE_PHONE = {"width": 390, "height": 720}
 SIDEWAYS = {"width": 640, "height": 320}
 LAPTOP = {"width": 1280, "height": 720}
-TABLET = {"width": 768, "height": 1024}
 
 
 class Tab(NamedTuple):
     page: Page
-    faults: list  # This collects script errors, and requests to any place but the server.
+    faults: list  # Script errors, and requests to any place but the server.
 
 
 @contextmanager
@@ -43,12 +45,38 @@ def settled(page):
     return page
 
 
+def wait_for(page, condition):
+    """Wait until Playwright's handlers have made a condition true."""
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        page.wait_for_timeout(10)
+
+
+@contextmanager
+def held(page, pattern):
+    """Keep the first request that matches from the server until the block ends."""
+    routes = []
+    page.route(pattern, lambda route: routes.append(route), times=1)
+    yield
+    wait_for(page, lambda: routes)
+    routes[0].continue_()
+    routes[0].request.response().finished()
+
+
+def click_elsewhere(page):
+    """Make sure that the next click is no repeat of the last, however soon it comes."""
+    page.dispatch_event("h1", "click", {"detail": 1})
+
+
 def answer(page, button):
+    click_elsewhere(page)
     page.click(button)
     page.wait_for_selector("body[aria-busy=false]")
 
 
 def click(page, selector):
+    click_elsewhere(page)
     page.locator(selector).first.click()
     settled(page)
 
@@ -97,6 +125,10 @@ def save(page):
     with page.expect_download() as download:
         click(page, "#save")
     return download.value.path().read_bytes()
+
+
+def saved_actions(page):
+    return tuple(json.loads(save(page))["actions"])
 
 
 def game_of(*names, sheet="level1", players="random"):

@@ -12,19 +12,20 @@ from playwright.sync_api import expect
 from echt_spitze.agents import solve
 from echt_spitze.app.web.lobby import Lobby
 from echt_spitze.display.icons import SPARE
+from echt_spitze.envs import sheet_dict
 from echt_spitze.game.records import PERSON, Record
 from echt_spitze.game.setup import GameSetup
 from echt_spitze.game.sheets.loading import load_sheet
 from echt_spitze.game.sheets.reading import parse_sheet
-from echt_spitze.game.state import DRAFT, REROLL
+from echt_spitze.game.state import DRAFT, KEEP, PASS, REROLL
 
 from .pages import (
     CROWDED,
+    LARGE_PHONE,
     MINI,
     PHONE,
     RECORD,
     SIDEWAYS,
-    TABLET,
     answer,
     click,
     game_of,
@@ -92,6 +93,7 @@ def test_a_solo_game_speaks_of_no_rivals_and_ends_with_the_advisers_mean(page):
     open_record(page, whole)
     answer(page, "#yes")
     click(page, "#review")
+    expect(page.locator("#advice")).to_contain_text("on average")
     texts.append(page.inner_text("#game"))
     assert not re.findall("(?i)everyone|someone|nobody|whoever|others|later| wins| / ", str(texts))
     gap = abs(whole.scores[0] - solve("mini"))
@@ -167,23 +169,38 @@ def test_the_rules_tell_the_ending_of_the_sheet_at_hand(page):
     expect(page.locator("#rules")).to_contain_text("you complete 3 icon sets")
 
 
-def test_four_agents_are_watched_with_everything_in_view_and_at_a_chosen_speed(own_page):
+@pytest.mark.parametrize("size", [PHONE, LARGE_PHONE, SIDEWAYS], ids=["small", "large", "sideways"])
+def test_on_a_phone_buttons_fit_a_finger_and_badges_hide_no_bubble_behind(own_page, size):
     page = own_page
-    page.clock.install()
-    start(page, "level3", *["greedy-v0"] * 4)
-    page.clock.pause_at(page.evaluate("Date.now() / 1000") + 1)
-    for part in ("#board", "#scores", ".rival:nth-child(4)"):
-        expect(page.locator(part)).to_be_in_viewport(ratio=1)
-    page.click("text=Pause")
-    page.fill("#step", "10")
-    page.clock.run_for(5000)
-    page.select_option("#speed", "5")
-    page.click("text=Watch")
-    page.clock.run_for(1150)
-    expect(page.locator("#legend")).to_contain_text("15 of")
-    for size in (TABLET, PHONE):
-        page.set_viewport_size(size)
-        assert not sticking_out(page)
+    page.set_viewport_size(size)
+    sheet = sheet_dict("level1") | {"dice": ["?x ?x ?x ?x ?x ?x"] * 6}
+    open_record(page, Record(GameSetup(sheet, 1), (PERSON,), [[[0] * 3] * 2], (3, KEEP)))
+
+    def check(badges):
+        expect(page.locator(badges).first).to_be_visible()
+        buttons = page.locator("nav button, .choice, #stepper button").filter(visible=True)
+        assert min(button.bounding_box()["height"] for button in buttons.all()) >= 44
+        behind = page.locator(".face[aria-hidden=false] path[stroke-dasharray]").all()
+        icons = [icon.bounding_box() for icon in behind]
+        boxes = [badge.bounding_box() for badge in page.locator(f"{badges}, .extras").all()]
+        assert icons
+        assert not any(overlap(icon, box) for icon in icons for box in boxes)
+
+    press(page, "h")
+    check(".space .value")
+    click(page, ".space:has(.extras)")
+    check(".space .value")
+    click(page, f"[data-action='{PASS}']")
+    press(page, "r")
+    page.fill("#step", "2")
+    expect(page.locator("#legend")).to_contain_text("2 of")
+    check(".space .tags")
+
+
+def test_the_solo_points_table_calls_a_bonus_a_bonus(page):
+    start(page, "mini", PERSON)
+    apple = load_sheet("mini").goals[0]
+    expect(page.locator("#scores tbody th small").first).to_have_text(f"bonus {apple.large}")
 
 
 def test_an_icon_keeps_its_colours_when_it_is_marked(page):

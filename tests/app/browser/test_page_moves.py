@@ -16,7 +16,6 @@ from .pages import (
     PHONE,
     SIDEWAYS,
     answer,
-    centre,
     click,
     game_of,
     make_a_move,
@@ -85,28 +84,6 @@ def test_no_move_appears_where_keep_or_re_roll_was(page, size):
     expect(page.locator(f"[data-action='{PASS}']")).to_be_in_viewport(ratio=1)
     moves = [button.bounding_box() for button in page.locator(".move").all()]
     assert not any(overlap(choice, move) for choice in choices for move in moves)
-
-
-def test_a_repeated_tap_does_not_press_the_button_that_has_come_under_it(own_page):
-    page = own_page
-    record = until(game_of("runs/gone", PERSON, sheet="mini"), lambda s, _: s["phase"] == MARK)
-    start(page, "mini", PERSON)
-    open_record(page, record)
-    page.clock.set_fixed_time(1000)
-    place = centre(page, "#yes")
-    page.mouse.click(*place)
-    expect(page.locator("#question h2")).to_have_text("A player is missing")
-    page.evaluate("question.style.margin = '0'")
-    x, y = centre(page, "#yes")
-    page.evaluate(
-        "([x, y]) => (question.style.translate = `${x}px ${y}px`)", [place[0] - x, place[1] - y]
-    )
-    page.clock.set_fixed_time(1000.4)
-    page.mouse.click(*place)
-    assert page.is_visible("#question")
-    page.clock.set_fixed_time(1002)
-    page.mouse.click(*place)
-    expect(page.locator("#game")).to_have_attribute("data-mode", "play")
 
 
 def test_a_repeated_enter_makes_no_second_move(page):
@@ -181,37 +158,6 @@ def test_a_repeated_enter_cannot_pass_a_hand_over_or_move_for_the_next_person(pa
         for key in ("ArrowRight", "Enter", "ArrowRight", "Enter"):
             press(page, key)
     expect(page.locator("#log b")).to_have_text(["Player 1", "Player 2"])
-
-
-def test_on_a_phone_repeated_taps_cannot_pass_a_hand_over_and_marks_stay_secret(own_page):
-    phone = own_page
-    phone.set_viewport_size(PHONE)
-
-    def tap(selector, times=1):
-        place = centre(phone, selector)
-        for _ in range(times):
-            phone.touchscreen.tap(*place)
-            settled(phone)
-        assert not sticking_out(phone)
-
-    start(phone, "level1", PERSON, PERSON)
-    for _ in range(2):
-        tap("#next", times=2)
-        tap("button.die")
-        tap(".spot", times=3)
-        expect(phone.locator("#cover")).to_be_visible()
-    tap("#next")
-    tap(".choice")
-    blank = phone.inner_html(".face:first-child svg")
-    while phone.locator(".spot").count():
-        tap(".spot")
-    expect(phone.locator("#cover")).to_contain_text("Player 2")
-    expect(phone.locator("#cover")).to_contain_text("look away")
-    assert phone.locator(".move, .die, .paper").count() == 0
-    tap("#next")
-    assert phone.inner_html(".rival .side:first-child svg") == blank
-    phone.reload()
-    expect(phone.locator("#cover")).to_be_visible()
 
 
 def test_undo_puts_a_die_down_and_asks_before_it_takes_back_another_persons_move(page):

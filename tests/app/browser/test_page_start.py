@@ -4,14 +4,19 @@ import io
 import json
 import re
 
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
 from echt_spitze.game.records import PERSON
-from echt_spitze.game.sheets.loading import load_sheet
+from echt_spitze.game.setup import GameSetup
+from echt_spitze.game.sheets.loading import load_sheet, load_sheets
+from echt_spitze.game.sheets.writing import pool_json
 from helpers import DATA
 
+from ..checkpoints import write_td_checkpoint
 from .pages import (
+    CROWDED,
     MINI,
     RECORD,
     choose_file,
@@ -19,6 +24,7 @@ from .pages import (
     press,
     save,
     settled,
+    start,
 )
 
 
@@ -124,17 +130,46 @@ def test_greedy_is_the_opponent_and_the_adviser_where_it_is_stronger_than_genera
     expect(page.locator("#legend")).to_contain_text("after the round with that move, as greedy")
 
 
-def test_the_wrong_kind_of_file_points_to_the_right_button(page):
+def test_a_wrong_file_is_called_by_its_name_and_its_kind_in_our_own_words(page, tmp_path):
     picture = io.BytesIO()
     Image.new("RGB", (8, 8)).save(picture, "PNG")
-    for field, data, words in (
-        ("#file", MINI.encode(), "is a sheet, so use “Open a sheet file”"),
-        ("#sheet-file", RECORD.read_bytes(), "is a game record, so use Open"),
-        ("#file", picture.getvalue(), "not a text file"),
-        ("#sheet-file", picture.getvalue(), "not a text file"),
+    write_td_checkpoint(tmp_path / "weights", GameSetup(CROWDED, 2))
+    pool = pool_json(load_sheets([CROWDED, "mini"])).encode()
+    either = ("#file", "#sheet-file")
+    for fields, data, words in (
+        (["#file"], MINI.encode(), "^mine is a sheet, so use “Open a sheet file”"),
+        (["#sheet-file"], RECORD.read_bytes(), "^mine is a game record, so use Open"),
+        (either, (tmp_path / "weights").read_bytes(), "^mine is a checkpoint, .*--agent"),
+        (either, pool, "^mine is a pool of sheets"),
+        (either, picture.getvalue(), "mine: this is not a text file$"),
+        (["#file"], b'{"front": }', "mine, line 1, column 11: not JSON, or cut short or damaged$"),
+        (["#sheet-file"], b"a: *b", "mine, line 1: not valid YAML$"),
+        (["#sheet-file"], b"a = 1\nb: [", r"not valid YAML \(line 1 needs a colon"),
     ):
-        choose_file(page, field, "mine", data)
-        expect(page.locator("#notice")).to_contain_text(words)
+        for field in fields:
+            choose_file(page, field, "mine", data)
+            expect(page.locator("#notice")).to_have_text(re.compile(words))
+
+
+@pytest.mark.parametrize(
+    ("number", "limit"),
+    [("2147483648", "2,147,483,647"), ("test1000000", "99")],
+)
+def test_a_number_that_is_too_large_gets_the_limit(page, number, limit):
+    page.fill("#number", number)
+    for _ in ("typed", "started"):
+        expect(page.locator("#notice")).to_have_text(re.compile(f"from 0 to {limit}$"))
+        expect(page.locator("#notice")).to_be_in_viewport()
+        click(page, "#start")
+
+
+def test_after_new_and_leave_by_keyboard_the_focus_is_on_the_start_page(page):
+    start(page, "mini", PERSON)
+    page.focus("#new")
+    press(page, "Enter", "Tab", "Enter")
+    expect(page.locator(".lead")).to_be_focused()
+    press(page, "Enter", "Tab")
+    expect(chosen(page)).to_be_focused()
 
 
 def test_a_game_that_is_gone_leads_back_to_the_start(page):
