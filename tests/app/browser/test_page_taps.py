@@ -45,9 +45,11 @@ def test_a_second_tap_on_a_column_number_does_not_mark_the_space_below(finger):
     open_record(page, with_jokers())
     for pixels, seconds in SLIPS:
         finger.tap(*centre(page, "button.die"))
-        x, y = centre(page, ".column-number")
-        finger.tap(x, y)
-        finger.tap(x, y + pixels, after=seconds)
+        box = page.locator(".column-number").first.bounding_box()
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] - 6
+        finger.tap(x, y - pixels)
+        finger.tap(x, y, after=seconds)  # Chromium moves this click onto the space below.
+        expect(page.locator("#notice")).to_contain_text("double click")
         assert phase(page) == "mark"
         finger.tap(*centre(page, "#undo"))
         assert phase(page) == "draft"
@@ -60,8 +62,7 @@ def test_a_quick_tap_on_the_next_space_counts_and_so_does_a_later_one_nearby(fin
     open_record(page, with_jokers())
     finger.tap(*centre(page, "button.die"))
     finger.tap(*centre(page, ".column-number"))
-    x, y = centre(page, ".space")
-    finger.tap(x, y, after=0.6)
+    finger.tap(*centre(page, ".space"), after=0.6)
     assert phase(page) == "extra mark"
     finger.tap(*centre(page, "#undo"))
     finger.tap(*centre(page, "#undo"), after=1.1)
