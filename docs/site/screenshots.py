@@ -1,4 +1,4 @@
-"""Take the pictures of the browser game in docs/images. This needs `chromium` on the PATH."""
+"""Take the pictures of games in docs/images. This needs `chromium` on the PATH."""
 
 import io
 import shutil
@@ -11,6 +11,8 @@ from playwright.sync_api import Page, sync_playwright
 
 from echt_spitze.app.web.lobby import Lobby
 from echt_spitze.app.web.serving import in_background
+from echt_spitze.display.painting import pixels
+from echt_spitze.display.pictures import game_picture
 from echt_spitze.game.records import PERSON, Record, record_text
 from echt_spitze.game.state import DRAFT, MARK, State
 
@@ -25,6 +27,14 @@ def game(sheet: str, names: tuple[str, str]) -> Record:
 
 def until(record: Record, reached: Callable[[State], bool]) -> Record:
     return record.cut(next(n for n, state in enumerate(record.replay.states) if reached(state)))
+
+
+def as_rendered() -> None:
+    """Draw a game of four as an environment's `render` does."""
+    whole = Lobby(seed=0).start("level2", ["best"] * 4).record
+    record = until(whole, lambda s: s["round"] >= 8 and s["phase"] == MARK)
+    picture = game_picture(record.setup, record.replay.views[-1])
+    Image.fromarray(pixels(picture)).save(IMAGES / "game.png", optimize=True)
 
 
 def settle(page: Page) -> None:
@@ -77,6 +87,7 @@ def on_a_phone(page: Page) -> None:
 
 
 if __name__ == "__main__":
+    as_rendered()
     with in_background(Lobby(seed=0)) as address, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         options = {"base_url": address, "reduced_motion": "reduce"}
