@@ -16,7 +16,8 @@ SHIPPED = tuple(FAMILIES)
 DEFAULT_SHEET = shipped("level1")
 MAX_NUMBER = 2**31 - 1
 
-_AFTER_AT = re.compile(r"(valid|test)(\d{1,20})?|(\d{1,20})(?:[-\u2013](\d{1,20}))?", re.ASCII)
+_NUMBER = r"(\d{1,4000})"  # `int` refuses more than 4,300 digits.
+_AFTER_AT = re.compile(rf"(valid|test){_NUMBER}?|{_NUMBER}(?:[-\u2013]{_NUMBER})?", re.ASCII)
 
 
 class Generated(NamedTuple):
@@ -63,10 +64,10 @@ def parse_name(name: str) -> Generated:
     if split and place is None:
         return Generated(family, split, range(HELD_OUT), True)
     low, high = int(place or first), int(place or last or first)
+    if max(low, high) > (limit := HELD_OUT - 1 if split else MAX_NUMBER):
+        raise InputError(f"{brief(name)}: these sheets are numbered from 0 to {limit:,}")
     if high < low:
         raise InputError(f"{brief(name)}: the range is reversed; write {family}@{high}-{low}")
-    if high > (limit := HELD_OUT - 1 if split else MAX_NUMBER):
-        raise InputError(f"{brief(name)}: these sheets are numbered from 0 to {limit:,}")
     return Generated(family, split or NUMBERED, range(low, high + 1), last is not None)
 
 

@@ -133,6 +133,7 @@ def test_a_generated_sheets_bubbles_are_known_without_generating_it():
         ("mini@0-1\u00a0000", "a space stands between two numbers"),
         ("mini@test1  2", "a space stands between two numbers"),
         ("level1@2147483648", "from 0 to 2,147,483,647"),
+        ("level1@" + "9" * 30, "from 0 to 2,147,483,647"),
         ("level1@test100", "from 0 to 99"),
         ([], "1 to 100,000 sheets, not 0"),
         ("level1@0-100000", "not 100,001"),

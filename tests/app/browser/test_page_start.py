@@ -153,7 +153,7 @@ def test_a_wrong_file_is_called_by_its_name_and_its_kind_in_our_own_words(page, 
 
 @pytest.mark.parametrize(
     ("number", "limit"),
-    [("2147483648", "2,147,483,647"), ("test1000000", "99")],
+    [("2147483648", "2,147,483,647"), ("9" * 30, "2,147,483,647"), ("test1000000", "99")],
 )
 def test_a_number_that_is_too_large_gets_the_limit(page, number, limit):
     page.fill("#number", number)
