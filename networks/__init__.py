@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .policy.cells import Cells
+    from .policy.relational import Relational
 
-__all__ = ["Cells"]
+__all__ = ["Cells", "Relational"]
 
 
 def __getattr__(name: str) -> Any:

@@ -68,6 +68,14 @@ _TABLE = (
         for_this_game=False,
     ),
     Kind(
+        "relational",
+        "relational",
+        "policy.relational:Relational",
+        sized_by="network_settings",
+        any_sheet=True,
+        for_this_game=False,
+    ),
+    Kind(
         "values",
         "patterns",
         "value.network:ValueNetwork",

@@ -5,7 +5,6 @@
 move would do. This module imports PyTorch.
 """
 
-from functools import cache
 from typing import NamedTuple
 
 import torch
@@ -13,7 +12,7 @@ from torch import Tensor, nn
 
 from ..formats.errors import InputError
 from ..game.observations.parts import ALL_PARTS, NUMBER_BITS, SIZE
-from ..game.sheets.geometry import SIDE, SPACES, WIDTH, behind
+from ..game.sheets.geometry import SIDE, SPACES, WIDTH
 from ..game.sheets.model import MAX_ICONS, MAX_SHAPES
 from ..game.state import DICE, GOALS
 
@@ -131,7 +130,7 @@ class _Parts:
 
     def __init__(self, observations: Tensor) -> None:
         self.observations = observations
-        self._tens = 2.0 ** torch.arange(NUMBER_BITS).to(observations) / 10
+        self._tens = 2.0 ** torch.arange(NUMBER_BITS, device=observations.device) / 10
 
     def __getitem__(self, name: str) -> Tensor:
         place = ALL_PARTS[name]
@@ -150,21 +149,19 @@ def _turned_planes(part: _Parts) -> Tensor:
     """Return the planes of `Tensors.spaces` and of the icons as (n, planes, 2, 5, 5)."""
     flat = torch.cat([part.between("marks", "targets"), part.between("spaces", "icons")], 1)
     planes = flat.unflatten(1, (-1, SPACES))
-    sides, sizes = part["sides"][:, 0, 1].long(), part["spaces"][:, 0, 0].sum(1).long()
-    order = _space_orders().to(planes.device)[sides, sizes]
+    order = _space_order(part["sides"][:, 0, 1].long(), part["spaces"][:, 0, 0].sum(1).long())
     return planes.gather(2, order[:, None].expand_as(planes)).unflatten(2, (2, WIDTH, WIDTH))
 
 
-@cache
-@torch.inference_mode(False)
-def _space_orders() -> Tensor:
-    """Return, by side and size of sheet, the spaces of that side and then those behind them."""
+def _space_order(sides: Tensor, sizes: Tensor) -> Tensor:
+    """Return the spaces (n, 50) of each observer's side, and then those behind them.
 
-    def order(side: int, size: int) -> list[int]:
-        near = range(side * SIDE, (side + 1) * SIDE)
-        return [*near, *(behind(s, size) if s % WIDTH < size else s for s in near)]
-
-    return torch.tensor([[order(side, size) for size in range(WIDTH + 1)] for side in range(2)])
+    A table made on the host would be shorter, but a CUDA graph could not copy it to the device.
+    """
+    cells = torch.arange(SIDE, device=sides.device)
+    columns, start, sizes = cells % WIDTH, SIDE * sides[:, None], sizes[:, None]
+    near, behind = start + cells, SIDE - start + (cells - 2 * columns - 1) + sizes
+    return torch.cat([near, behind.where(columns < sizes, near)], 1)
 
 
 def _lines_and_dice(part: _Parts) -> tuple[Tensor, Tensor]:

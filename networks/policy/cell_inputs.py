@@ -4,19 +4,21 @@ Nothing here has weights, so a learner computes it once for all epochs. In tenso
 batch, S is the number of spaces on a side, and L is the number of its rows and columns.
 """
 
-from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from ...game.sheets.geometry import WIDTH
 from ..tensors import Tensors
 
 SPACE_INPUTS, LINE_INPUTS, DIE_INPUTS, TABLE_INPUTS = 35, 4, 3, 129
 
 
-class Grid(NamedTuple):
-    """The matrices that pool over one side of a sheet.
+class Grid(nn.Module):
+    """The matrices that pool over a side of `size` x `size` spaces.
+
+    They are buffers, so they follow a network to its device, but checkpoints leave them out.
 
     Attributes:
         lines: (L, S), which says which spaces lie on each row and on each column.
@@ -35,27 +37,38 @@ class Grid(NamedTuple):
     along: Tensor
     counts: Tensor
 
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.size = size
+        eye, band = torch.eye(size), torch.ones(size, size).tril(1).triu(-1)
+        rows, columns = eye.repeat_interleave(size, 1), eye.repeat(1, size)
+        lines = torch.cat([rows, columns])
+        matrices = {
+            "lines": lines,
+            "same_line": lines.T @ lines,
+            "neighbours": torch.kron(band, band) - torch.eye(size * size),
+            "across": torch.block_diag(rows, columns).roll(size * size, 1),
+            "along": torch.block_diag(rows.T, columns.T),
+            "counts": torch.arange(1.0, 5)[:, None],
+        }
+        for name, matrix in matrices.items():
+            self.register_buffer(name, matrix, persistent=False)
+
     def one_hot(self, counts: Tensor) -> Tensor:
         """Encode counts (..., k) as flags (..., 4, k) for the values 1 to 4."""
         return (counts.unsqueeze(-2) == self.counts).to(counts.dtype)
 
 
-@cache
-@torch.inference_mode(False)
-def grid_of(size: int, device: torch.device) -> Grid:
-    """Return the matrices for sides of `size` x `size` spaces."""
-    eye, band = torch.eye(size), torch.ones(size, size).tril(1).triu(-1)
-    rows, columns = eye.repeat_interleave(size, 1), eye.repeat(1, size)
-    lines = torch.cat([rows, columns])
-    matrices = (
-        lines,
-        lines.T @ lines,
-        torch.kron(band, band) - torch.eye(size * size),
-        torch.block_diag(rows, columns).roll(size * size, 1),
-        torch.block_diag(rows.T, columns.T),
-        torch.arange(1.0, 5)[:, None],
-    )
-    return Grid(*(matrix.to(device) for matrix in matrices))
+class Grids(nn.Module):
+    """A `Grid` for every size of sheet, by that size."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        for size in range(1, WIDTH + 1):
+            self.add_module(str(size), Grid(size))
+
+    def __getitem__(self, size: int) -> Grid:
+        return cast(Grid, self._modules[str(size)])
 
 
 class CellInputs(NamedTuple):
@@ -79,22 +92,20 @@ class CellInputs(NamedTuple):
     table: Tensor
 
 
-def cell_inputs(seen: Tensors, size: int, sets: int, dice: int) -> CellInputs:
-    """Return the inputs for games with at most this size of sheet, and this many sets and dice."""
-    grid = grid_of(size, seen.spaces.device)
+def cell_inputs(seen: Tensors, grid: Grid, sets: int, dice: int) -> CellInputs:
+    """Return the inputs for games with at most this grid's size, and this many sets and dice."""
+    size = grid.size
     planes = seen.spaces.movedim(-1, 0)[..., :size, :size].flatten(3)  # (features, n, side, S)
     icons = seen.goal_spaces[:, :sets, :, :size, :size].flatten(2)  # (n, sets, 2 S)
     lines = seen.lines[:, :, :size].flatten(1, 2).mT  # (n, features, L)
-    unmarked = (planes[7] - planes[:2]).transpose(
-        0, 1
-    )  # These are the mover's and the next seat's.
+    unmarked = (planes[7] - planes[:2]).transpose(0, 1)  # The mover's and the next seat's.
     by_line = grid.one_hot(unmarked @ grid.lines.T)  # (n, seat, side, 4, L)
     by_set, by_goal = _goals(seen.goals.mT, unmarked.flatten(2) @ icons.mT, grid)
     near_icons = icons[..., : size * size]
     spaces = _spaces(planes, lines, by_line[:, 0] @ grid.lines, by_set @ near_icons, grid)
 
     shown, with_x, own_die = lines[:, :3].unbind(1)
-    by_die = seen.dice[:, :dice, [1, 2, 8]]
+    by_die = torch.cat([seen.dice[:, :dice, 1:3], seen.dice[:, :dice, 8:9]], 2)
     sums = (
         spaces[:, :7].sum(2) / 10,
         (planes[:4] * (1 + planes[8])).sum((2, 3)).T / 30,  # A marked bubble counts twice.

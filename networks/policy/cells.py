@@ -16,7 +16,7 @@ from ...game.sheets.geometry import WIDTH
 from ...game.sheets.model import MAX_ICONS
 from ..kinds import MAX_LAYERS
 from ..tensors import join_logits, split_observations
-from .cell_inputs import DIE_INPUTS, SPACE_INPUTS, TABLE_INPUTS, Grid, cell_inputs, grid_of
+from .cell_inputs import DIE_INPUTS, SPACE_INPUTS, TABLE_INPUTS, Grid, Grids, cell_inputs
 
 _CHANNELS = 8  # A line pools this many channels of its spaces.
 _MESSAGE = 2  # A space sends this many channels to each of its neighbours, its lines and its set.
@@ -72,6 +72,7 @@ class Cells(nn.Module):
         super().__init__()
         values = values or players
         self.width, self.feature_size, self.players = width, 3 * width, players
+        self.grids = Grids()
         self.table = nn.Linear(TABLE_INPUTS, 2 * width)
         self.context_sizes = [width, _CHANNELS, _CHANNELS, 3, values, values * _CHANNELS]
         self.context = nn.Linear(2 * width, sum(self.context_sizes))
@@ -90,7 +91,8 @@ class Cells(nn.Module):
         self, observations: Tensor, size: int = WIDTH, sets: int = MAX_ICONS
     ) -> tuple[Tensor, ...]:
         """Return the inputs that involve no weights, for sheets up to this size and these sets."""
-        return tuple(cell_inputs(split_observations(observations), size, sets, self.players + 2))
+        seen = split_observations(observations)
+        return tuple(cell_inputs(seen, self.grids[size], sets, self.players + 2))
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
         """Run the network.
@@ -104,7 +106,7 @@ class Cells(nn.Module):
         """
         spaces, sets, lines, dice, table = inputs if inputs[1:] else self.precompute(*inputs)
         size = lines.shape[2] // 2
-        grid, is_open = grid_of(size, spaces.device), spaces[..., 0].contiguous()
+        grid, is_open = self.grids[size], spaces[..., 0].contiguous()
         table = self.table(table).relu_()
         context = self.context(table).split(self.context_sizes, 1)
         for_spaces, for_drafts, for_keeping, others, values, for_values = context

@@ -1,0 +1,20 @@
+# This trains our PPO with the network `relational`, which has no rules built in, reads both sides
+# of the sheet, and plays any sheet.
+algorithm: ppo
+seed: 0
+steps: 1e6
+env:
+  sheet: level1
+  players: 2
+init: null
+settings:
+  network: relational
+  optimiser: soap
+  games: 96
+  horizon: 32
+  minibatch: 256
+  epochs: 2
+  learning_rate: 6e-3
+  gae_lambda: 0.7
+  entropy: 0.02
+  value_weight: 2

@@ -1,0 +1,224 @@
+"""The network `relational`, which reads both sides of a sheet as a graph.
+
+Spaces, groups (rows, columns and sets) and the table each have features, and pass messages to each
+other. Only the heads see the dice. Nothing computes what a move would do. In tensor shapes, n is
+the batch, S is the number of spaces on a side, and G is the number of groups.
+"""
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from ...formats.schema import Model, Whole
+from ...game.sheets.geometry import WIDTH
+from ...game.sheets.model import MAX_ICONS
+from ..kinds import MAX_LAYERS
+from ..tensors import join_logits, split_observations
+from .cell_inputs import Grid, Grids
+from .relational_inputs import GATES, MARK_INPUTS, Sheet, Turn, input_sizes, read_sheet, read_turn
+
+# The logits are multiplied by this, so that a learning rate that is low enough for the hidden
+# layers still makes the policy decisive within a few hundred steps.
+_GAIN = 3.0
+
+
+class Relational(nn.Module):
+    """A policy that passes messages between the spaces, lines and sets of both sides of a sheet.
+
+    Args:
+        observation_size: The length of version 1 observations, which is 2005.
+        players: The number of players.
+        width: The features of each space, line and set.
+        blocks: The rounds of messages.
+        values: How many seats get a value, starting with the observer. The default is all.
+
+    Attributes:
+        feature_size: The length of the output `features`.
+
+    Example:
+        ```python
+        import torch
+        from echt_spitze.envs import GameBatch
+        from echt_spitze.networks import Relational
+
+        now = GameBatch(8, players=2, sheet="mini@0-9").reset(seed=0)
+        logits, values, outputs = Relational(2005, players=2)(torch.as_tensor(now.observation))
+        assert (logits.shape, values.shape) == ((8, 88), (8, 2))
+        ```
+    """
+
+    observation_version = 1
+    fewest_rows_for_a_thread = 100
+
+    class Settings(Model):
+        """The keys under `settings.network_settings`."""
+
+        width: Whole = Field(
+            24, ge=4, le=256, description="The features of each space, line and set."
+        )
+        blocks: Whole = Field(1, ge=0, le=MAX_LAYERS, description="The rounds of messages.")
+
+    def __init__(
+        self,
+        observation_size: int,
+        players: int,
+        width: int = 24,
+        blocks: int = 1,
+        values: int | None = None,
+    ) -> None:
+        super().__init__()
+        sizes, self.players, self.feature_size = input_sizes(players), players, 5 * width
+        self.grids = Grids()
+        self.table = nn.Linear(sizes.table, 2 * width)
+        self.context = nn.Linear(2 * width, 2 * width)
+        self.group = nn.Linear(sizes.group, width, bias=False)
+        self.space = nn.Linear(sizes.space, width, bias=False)
+        self.blocks = nn.ModuleList(_Block(width) for _ in range(blocks))
+        self.policy = _PolicyHead(width, sizes.die)
+        self.value = _ValueHead(width, values or players)
+        with torch.no_grad():
+            self.group.weight *= 3
+            self.space.weight *= 2
+
+    def precompute(
+        self, observations: Tensor, size: int = WIDTH, sets: int = MAX_ICONS
+    ) -> tuple[Tensor, ...]:
+        """Return the inputs that involve no weights, for sheets up to this size and these sets."""
+        seen = split_observations(observations)
+        sheet = read_sheet(seen, self.grids[size], sets, self.players)
+        return *sheet, *read_turn(seen, size, self.players)
+
+    def forward(self, *inputs: Tensor) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
+        """Run the network.
+
+        Args:
+            *inputs: Observations (n, 2005), or what `precompute` made of them.
+
+        Returns:
+            Unmasked logits (n, 88), values (n, values), and a dict with `features`: the hidden
+            features of the table, and their sums over the lines, the sets and the open spaces.
+        """
+        inputs = inputs if inputs[1:] else self.precompute(*inputs)
+        sheet, turn = Sheet(*inputs[:5]), Turn(*inputs[5:])
+        grid = self.grids[turn.gates.shape[-1]]
+        table = _norm(self.table(sheet.table).relu_())
+        for_groups, for_spaces = self.context(table)[:, None].chunk(2, 2)
+        groups = (self.group(sheet.groups) + for_groups).relu_()
+        spaces = _hear(self.space(sheet.spaces) + for_spaces, groups, sheet).relu_()
+        for block in self.blocks:
+            spaces, groups, table = block(spaces, groups, table, sheet, grid)
+        features = _summary(spaces, groups, table, sheet)
+        logits = self.policy(spaces, sheet, turn, grid)
+        return logits, self.value(features, logits, turn), {"features": features}
+
+
+class _Block(nn.Module):
+    """One round of messages: to the table, then to the groups, and then to the spaces."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.message = width // 4
+        self.table = nn.Linear(5 * width, 2 * width, bias=False)
+        self.context = nn.Linear(2 * width, 2 * width)
+        self.group = nn.Linear(2 * width, width, bias=False)
+        self.to_spaces = nn.Linear(width, width, bias=False)
+        self.space = nn.Linear(width, width, bias=False)
+        self.heard = nn.Linear(2 * self.message, width, bias=False)
+
+    def forward(
+        self, spaces: Tensor, groups: Tensor, table: Tensor, sheet: Sheet, grid: Grid
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        table = _norm(table + self.table(_summary(spaces, groups, table, sheet)).relu_())
+        for_groups, for_spaces = self.context(table)[:, None].chunk(2, 2)
+        heard = torch.cat([groups, sheet.members @ spaces / 2], 2)
+        groups = _norm(groups + (self.group(heard) + for_groups).relu_())
+        spaces = _hear(spaces, self.to_spaces(groups), sheet)
+        normal = _norm(spaces)
+        update = self.space(normal) + self.heard(self.nearby(normal, sheet, grid)) + for_spaces
+        return spaces + update.relu_(), groups, table
+
+    def nearby(self, spaces: Tensor, sheet: Sheet, grid: Grid) -> Tensor:
+        """Return what each space hears from its open neighbours, and from the space behind it."""
+        sent = spaces[..., : 2 * self.message] * sheet.spaces[..., :1]
+        around, behind = sent.unflatten(1, (2, -1)).chunk(2, 3)
+        return torch.cat([grid.neighbours / 3 @ around, behind.flip(1)], 3).flatten(1, 2)
+
+
+class _PolicyHead(nn.Module):
+    """The logits. A mark's comes from its space, and a draft's from the spaces of its line."""
+
+    def __init__(self, width: int, die_inputs: int) -> None:
+        super().__init__()
+        channels, self.hidden = max(width // 6, 2), max(2 * width // 3, 8)
+        self.space = nn.Linear(width, 1 + channels)
+        self.around = nn.Linear(channels, channels, bias=False)
+        self.mark = nn.Linear(2 * channels, MARK_INPUTS, bias=False)
+        self.line = nn.Linear(GATES * channels, self.hidden + 3, bias=False)
+        self.die = nn.Linear(die_inputs, self.hidden, bias=False)
+        self.out = nn.Linear(self.hidden, 3, bias=False)
+        with torch.no_grad():  # The first policy is nearly uniform.
+            for layer in (self.space, self.mark, self.out):
+                layer.weight *= 0.1
+            self.space.bias.fill_(0.1)
+            self.line.weight[self.hidden :] = 1 / (GATES * channels)
+
+    def forward(self, spaces: Tensor, sheet: Sheet, turn: Turn, grid: Grid) -> Tensor:
+        size = grid.size
+        is_open, plain, linked = sheet.spaces[:, : size * size, :3].split(1, 2)
+        near, far = self.space(spaces).chunk(2, 1)
+        common, own = near.addcmul(far, linked).tensor_split([1], 2)
+        own = own + common
+        around = _log(grid.neighbours @ (_exp(own) * plain)) * plain
+        marks = common[..., 0] + (self.mark(torch.cat([own, around], 2)) * turn.marks).sum(2)
+
+        by_row = (_exp(own + self.around(around)) * is_open).unflatten(1, (size, size))
+        by_line = torch.stack([by_row.transpose(1, 2), by_row], 1)
+        pooled = _log(torch.einsum("nadgk,naklc->ndalgc", turn.gates, by_line).flatten(4))
+        hidden, direct = self.line(pooled).split([self.hidden, 3], 4)
+        pairs = direct + self.out((hidden + self.die(turn.dice)[:, :, None, None]).relu_())
+        drafts, rerolls = pairs.split([1, 2], 4)
+        rerolls = turn.placed.flatten(1)[:, None] @ rerolls.flatten(1, 3)
+        others = nn.functional.pad(rerolls[:, 0], (0, 1))
+        logits = join_logits(drafts[..., 0], marks.unflatten(1, (size, size)), others)
+        return _GAIN * logits * turn.offered
+
+
+class _ValueHead(nn.Module):
+    """The values: what the sheets are worth, plus a learnt multiple of the best logit on offer."""
+
+    def __init__(self, width: int, values: int) -> None:
+        super().__init__()
+        self.hidden = nn.Linear(5 * width, 2 * width)
+        self.out = nn.Linear(7 * width, 2 * values)
+        with torch.no_grad():
+            self.out.weight *= 0.1
+            self.out.bias[values] = 1
+
+    def forward(self, features: Tensor, logits: Tensor, turn: Turn) -> Tensor:
+        hidden = torch.cat([features, self.hidden(features).relu_()], 1)
+        worth, scale = self.out(hidden).chunk(2, 1)
+        best = (logits + 1e4 * (turn.offered - 1)).logsumexp(1, keepdim=True)
+        return worth + scale * best / 30
+
+
+def _hear(spaces: Tensor, messages: Tensor, sheet: Sheet) -> Tensor:
+    """Add each group's message, times its points, to the features of its open spaces."""
+    return spaces.baddbmm(sheet.members.mT, messages * sheet.points.sum(1)[..., None])
+
+
+def _summary(spaces: Tensor, groups: Tensor, table: Tensor, sheet: Sheet) -> Tensor:
+    """Join the table's features to the sums over the lines, the sets and the open spaces."""
+    by_space = sheet.spaces[..., :1].mT.contiguous() @ spaces / 30
+    return torch.cat([table, (sheet.points @ groups).flatten(1) / 6, by_space[:, 0]], 1)
+
+
+def _norm(features: Tensor) -> Tensor:
+    return nn.functional.layer_norm(features, features.shape[-1:])
+
+
+def _exp(scores: Tensor) -> Tensor:
+    return (_GAIN * scores).clamp(max=60).exp()
+
+
+def _log(sums: Tensor) -> Tensor:
+    return (sums + 1).log() / _GAIN
