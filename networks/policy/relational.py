@@ -5,6 +5,8 @@ other. Only the heads see the dice. Nothing computes what a move would do. In te
 the batch, S is the number of spaces on a side, and G is the number of groups.
 """
 
+from itertools import zip_longest
+
 import torch
 from pydantic import Field
 from torch import Tensor, nn
@@ -56,7 +58,7 @@ class Relational(nn.Module):
         width: Whole = Field(
             24, ge=4, le=256, description="The features of each space, line and set."
         )
-        blocks: Whole = Field(1, ge=0, le=MAX_LAYERS, description="The rounds of messages.")
+        blocks: Whole = Field(1, ge=1, le=MAX_LAYERS, description="The rounds of messages.")
 
     def __init__(
         self,
@@ -67,13 +69,14 @@ class Relational(nn.Module):
         values: int | None = None,
     ) -> None:
         super().__init__()
-        sizes, self.players, self.feature_size = input_sizes(players), players, 5 * width
+        sizes, self.players, self.feature_size = input_sizes(players), players, 4 * width
         self.grids = Grids()
         self.table = nn.Linear(sizes.table, 2 * width)
         self.context = nn.Linear(2 * width, 2 * width)
         self.group = nn.Linear(sizes.group, width, bias=False)
         self.space = nn.Linear(sizes.space, width, bias=False)
-        self.blocks = nn.ModuleList(_Block(width) for _ in range(blocks))
+        self.group_layers = nn.ModuleList(_GroupLayer(width) for _ in range(blocks))
+        self.space_layers = nn.ModuleList(_SpaceLayer(width) for _ in range(blocks - 1))
         self.policy = _PolicyHead(width, sizes.die)
         self.value = _ValueHead(width, values or players)
         with torch.no_grad():
@@ -103,45 +106,59 @@ class Relational(nn.Module):
         grid = self.grids[turn.gates.shape[-1]]
         table = _norm(self.table(sheet.table).relu_())
         for_groups, for_spaces = self.context(table)[:, None].chunk(2, 2)
-        groups = (self.group(sheet.groups) + for_groups).relu_()
-        spaces = _hear(self.space(sheet.spaces) + for_spaces, groups, sheet).relu_()
-        for block in self.blocks:
-            spaces, groups, table = block(spaces, groups, table, sheet, grid)
-        features = _summary(spaces, groups, table, sheet)
-        logits = self.policy(spaces, sheet, turn, grid)
-        return logits, self.value(features, logits, turn), {"features": features}
+        groups = self.group(sheet.groups).add_(for_groups).relu_()
+        spaces = _hear(self.space(sheet.spaces), groups, sheet).add_(for_spaces).relu_()
+        for group_layer, space_layer in zip_longest(self.group_layers, self.space_layers):
+            groups, table, sums = group_layer(spaces, groups, table, sheet)
+            if space_layer:  # After the last groups, the policy's head takes this layer's place.
+                spaces = space_layer(spaces, groups, table, sheet, grid)
+        features = torch.cat([table, sums], 1)
+        logits = self.policy(spaces, groups, sheet, turn, grid)
+        return _GAIN * logits, self.value(features, logits, turn), {"features": features}
 
 
-class _Block(nn.Module):
-    """One round of messages: to the table, then to the groups, and then to the spaces."""
+class _GroupLayer(nn.Module):
+    """Each group hears from its open spaces and the table, and then the table from the groups."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.message = width // 4
-        self.table = nn.Linear(5 * width, 2 * width, bias=False)
-        self.context = nn.Linear(2 * width, 2 * width)
-        self.group = nn.Linear(2 * width, width, bias=False)
-        self.to_spaces = nn.Linear(width, width, bias=False)
-        self.space = nn.Linear(width, width, bias=False)
-        self.heard = nn.Linear(2 * self.message, width, bias=False)
+        self.context = nn.Linear(2 * width, width)
+        self.own = nn.Linear(width, width, bias=False)
+        self.heard = nn.Linear(width, width, bias=False)
+        self.table = nn.Linear(4 * width, 2 * width)
+        with torch.no_grad():
+            self.heard.weight *= 0.5
+
+    def forward(
+        self, spaces: Tensor, groups: Tensor, table: Tensor, sheet: Sheet
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        update = self.own(groups).add_(self.heard(sheet.members @ spaces))
+        groups = _norm(groups + update.add_(self.context(table)[:, None]).relu_())
+        sums = (sheet.points @ groups).flatten(1) / 6
+        return groups, _norm(table + self.table(torch.cat([table, sums], 1)).relu_()), sums
+
+
+class _SpaceLayer(nn.Module):
+    """Each space hears from its groups, its open neighbours, the space behind it and the table."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.context = nn.Linear(2 * width, width)
+        self.group = nn.Linear(width, width, bias=False)
+        self.own = nn.Linear(width, width, bias=False)
+        self.send = nn.Linear(width, 2 * (width // 4), bias=False)
+        self.heard = nn.Linear(2 * (width // 4), width, bias=False)
 
     def forward(
         self, spaces: Tensor, groups: Tensor, table: Tensor, sheet: Sheet, grid: Grid
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        table = _norm(table + self.table(_summary(spaces, groups, table, sheet)).relu_())
-        for_groups, for_spaces = self.context(table)[:, None].chunk(2, 2)
-        heard = torch.cat([groups, sheet.members @ spaces / 2], 2)
-        groups = _norm(groups + (self.group(heard) + for_groups).relu_())
-        spaces = _hear(spaces, self.to_spaces(groups), sheet)
+    ) -> Tensor:
+        spaces = _hear(spaces, self.group(groups), sheet)
         normal = _norm(spaces)
-        update = self.space(normal) + self.heard(self.nearby(normal, sheet, grid)) + for_spaces
-        return spaces + update.relu_(), groups, table
-
-    def nearby(self, spaces: Tensor, sheet: Sheet, grid: Grid) -> Tensor:
-        """Return what each space hears from its open neighbours, and from the space behind it."""
-        sent = spaces[..., : 2 * self.message] * sheet.spaces[..., :1]
+        sent = self.send(normal) * sheet.spaces[..., :1]
         around, behind = sent.unflatten(1, (2, -1)).chunk(2, 3)
-        return torch.cat([grid.neighbours / 3 @ around, behind.flip(1)], 3).flatten(1, 2)
+        heard = torch.cat([grid.neighbours / 3 @ around.relu(), behind.flip(1)], 3).flatten(1, 2)
+        update = self.own(normal).add_(self.heard(heard)).add_(self.context(table)[:, None])
+        return spaces + update.relu_()
 
 
 class _PolicyHead(nn.Module):
@@ -151,24 +168,27 @@ class _PolicyHead(nn.Module):
         super().__init__()
         channels, self.hidden = max(width // 6, 2), max(2 * width // 3, 8)
         self.space = nn.Linear(width, 1 + channels)
+        self.group = nn.Linear(width, 1 + channels, bias=False)
         self.around = nn.Linear(channels, channels, bias=False)
         self.mark = nn.Linear(2 * channels, MARK_INPUTS, bias=False)
         self.line = nn.Linear(GATES * channels, self.hidden + 3, bias=False)
         self.die = nn.Linear(die_inputs, self.hidden, bias=False)
         self.out = nn.Linear(self.hidden, 3, bias=False)
         with torch.no_grad():  # The first policy is nearly uniform.
-            for layer in (self.space, self.mark, self.out):
+            for layer in (self.space, self.group, self.mark, self.out):
                 layer.weight *= 0.1
             self.space.bias.fill_(0.1)
             self.line.weight[self.hidden :] = 1 / (GATES * channels)
 
-    def forward(self, spaces: Tensor, sheet: Sheet, turn: Turn, grid: Grid) -> Tensor:
+    def forward(
+        self, spaces: Tensor, groups: Tensor, sheet: Sheet, turn: Turn, grid: Grid
+    ) -> Tensor:
         size = grid.size
         is_open, plain, linked = sheet.spaces[:, : size * size, :3].split(1, 2)
-        near, far = self.space(spaces).chunk(2, 1)
+        near, far = _hear(self.space(spaces), self.group(groups), sheet).chunk(2, 1)
         common, own = near.addcmul(far, linked).tensor_split([1], 2)
         own = own + common
-        around = _log(grid.neighbours @ (_exp(own) * plain)) * plain
+        around = _log((_exp(own) * plain).mT @ grid.neighbours).mT * plain
         marks = common[..., 0] + (self.mark(torch.cat([own, around], 2)) * turn.marks).sum(2)
 
         by_row = (_exp(own + self.around(around)) * is_open).unflatten(1, (size, size))
@@ -180,7 +200,7 @@ class _PolicyHead(nn.Module):
         rerolls = turn.placed.flatten(1)[:, None] @ rerolls.flatten(1, 3)
         others = nn.functional.pad(rerolls[:, 0], (0, 1))
         logits = join_logits(drafts[..., 0], marks.unflatten(1, (size, size)), others)
-        return _GAIN * logits * turn.offered
+        return logits * turn.offered
 
 
 class _ValueHead(nn.Module):
@@ -188,28 +208,19 @@ class _ValueHead(nn.Module):
 
     def __init__(self, width: int, values: int) -> None:
         super().__init__()
-        self.hidden = nn.Linear(5 * width, 2 * width)
-        self.out = nn.Linear(7 * width, 2 * values)
+        self.out = nn.Linear(4 * width, 2 * values)
         with torch.no_grad():
             self.out.weight *= 0.1
             self.out.bias[values] = 1
 
     def forward(self, features: Tensor, logits: Tensor, turn: Turn) -> Tensor:
-        hidden = torch.cat([features, self.hidden(features).relu_()], 1)
-        worth, scale = self.out(hidden).chunk(2, 1)
-        best = (logits + 1e4 * (turn.offered - 1)).logsumexp(1, keepdim=True)
-        return worth + scale * best / 30
+        worth, scale = self.out(features).chunk(2, 1)
+        return worth + scale * _log((_exp(logits) * turn.offered).sum(1, keepdim=True)) / 10
 
 
 def _hear(spaces: Tensor, messages: Tensor, sheet: Sheet) -> Tensor:
     """Add each group's message, times its points, to the features of its open spaces."""
     return spaces.baddbmm(sheet.members.mT, messages * sheet.points.sum(1)[..., None])
-
-
-def _summary(spaces: Tensor, groups: Tensor, table: Tensor, sheet: Sheet) -> Tensor:
-    """Join the table's features to the sums over the lines, the sets and the open spaces."""
-    by_space = sheet.spaces[..., :1].mT.contiguous() @ spaces / 30
-    return torch.cat([table, (sheet.points @ groups).flatten(1) / 6, by_space[:, 0]], 1)
 
 
 def _norm(features: Tensor) -> Tensor:

@@ -27,7 +27,7 @@ class Sizes(NamedTuple):
 
 def input_sizes(players: int) -> Sizes:
     group = 11 + 6 * players
-    return Sizes(10 + players, group, 43 + 2 * group + 6 * players, 10 + 2 * players)
+    return Sizes(12 + players, group, 43 + 2 * group + 6 * players, 10 + 2 * players)
 
 
 class Sheet(NamedTuple):
@@ -126,6 +126,8 @@ def read_sheet(seen: Tensors, grid: Grid, sets: int, players: int) -> Sheet:
     )
     groups = _groups(counts, torch.cat([points, at_risk], 1), grid)
 
+    urgency = torch.cat([points[:, 1:], points[:, 1:].sign()], 1) / counts[:, 7:8].clamp(min=1)
+    behind = (urgency @ members).unflatten(2, (2, -1)).flip(2)
     rounds = table.rounds_left.sum(1, keepdim=True) + 1 - table.phase[:, 3:4]
     to_end = table.sets_to_end.argmax(1, keepdim=True) + 1 - (done * is_set).sum(2)[:, :players]
     open_shapes = on_offer * is_shape * (1 - done[:, :1])
@@ -143,7 +145,7 @@ def read_sheet(seen: Tensors, grid: Grid, sets: int, players: int) -> Sheet:
         is_open.sum(2) / 12,
     )
     return Sheet(
-        torch.stack(spaces, 1).flatten(2).mT.contiguous(),
+        torch.cat([torch.stack(spaces, 1), behind], 1).flatten(2).mT.contiguous(),
         groups,
         members * is_open.flatten(1)[:, None],
         points,
