@@ -10,11 +10,11 @@ init: null
 settings:
   network: relational
   optimiser: soap
-  games: 96
-  horizon: 32
+  games: 128
+  horizon: 24
   minibatch: 256
   epochs: 2
-  learning_rate: 6e-3
-  gae_lambda: 0.7
-  entropy: 0.02
-  value_weight: 2
+  learning_rate: 4e-3
+  gae_lambda: 0.6
+  entropy: 0.04
+  value_weight: 4

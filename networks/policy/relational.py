@@ -56,7 +56,7 @@ class Relational(nn.Module):
         """The keys under `settings.network_settings`."""
 
         width: Whole = Field(
-            24, ge=4, le=256, description="The features of each space, line and set."
+            32, ge=4, le=256, description="The features of each space, line and set."
         )
         blocks: Whole = Field(1, ge=1, le=MAX_LAYERS, description="The rounds of messages.")
 
@@ -64,7 +64,7 @@ class Relational(nn.Module):
         self,
         observation_size: int,
         players: int,
-        width: int = 24,
+        width: int = 32,
         blocks: int = 1,
         values: int | None = None,
     ) -> None:
@@ -166,7 +166,7 @@ class _PolicyHead(nn.Module):
 
     def __init__(self, width: int, die_inputs: int) -> None:
         super().__init__()
-        channels, self.hidden = max(width // 6, 2), max(2 * width // 3, 8)
+        channels, self.hidden = 2 + width // 8, 8 + width // 2
         self.space = nn.Linear(width, 1 + channels)
         self.group = nn.Linear(width, 1 + channels, bias=False)
         self.around = nn.Linear(channels, channels, bias=False)
