@@ -66,6 +66,10 @@ class Agent(ABC):
     def reseed(self, seed: int | None) -> None:  # noqa: B027
         """Restart the agent's random choices, if it makes any."""
 
+    def run_on(self, device: str) -> Self:
+        """Move the agent's PyTorch network to a device, if it has one, and return the agent."""
+        return self
+
     def seeded_copy(self, seed: int) -> Self:
         """Return a copy with its own random generator, or the agent itself if it needs none."""
         if self.stateless:

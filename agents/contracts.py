@@ -14,6 +14,26 @@ SELF, PAST_COPIES = "self", "pool"  # Any other value of the config's `opponent`
 OVERRUN = 0.05  # A run may end this share past a budget in steps.
 
 
+class GpuOptions(Model):
+    """How a `Learner` uses a CUDA GPU. On a CPU these keys are not used."""
+
+    games: bool = Field(
+        default=True,
+        description="Whether self-play and solo games run on the GPU, if the extra `gpu` is there.",
+    )
+    graphs: bool = Field(
+        default=True,
+        description="Whether the games, the network and the optimiser are CUDA graphs.",
+    )
+    compile: bool = Field(
+        default=False, description="Whether `torch.compile` fuses the network, which takes minutes."
+    )
+    bfloat16: bool = Field(
+        default=False,
+        description="Whether the network computes in bfloat16, where the card has it.",
+    )
+
+
 class TaskOptions(Model):
     """The config's top-level keys that algorithms read from `task.options`."""
 
@@ -27,6 +47,7 @@ class TaskOptions(Model):
         description="Whether to log the exact regret of the training moves, as `regret` (points "
         "lost per game) and `total_regret`. It needs solo games on sheets that can be solved.",
     )
+    gpu: GpuOptions = Field(default=GpuOptions(), description="How a GPU is used.")
 
 
 def _never(steps: int = 0) -> bool:
@@ -54,7 +75,7 @@ class Task:
             `load_agent` accepts. A league is a tuple of those.
         code: The names of the user's code that the caller allowed. Pass it on to `load_agent`.
         version: The version of the observations. It is always 1 for a pool of sheets.
-        options: The config keys `sample_opponent` and `regret`, as attributes.
+        options: The config keys `sample_opponent`, `regret` and `gpu`, as attributes.
         should_stop: A function for a `learn` that takes long. Call it with the number of steps
             taken so far in that call. It returns True if the budget is spent or the user has
             pressed Ctrl-C, and `learn` should then return soon.

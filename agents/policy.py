@@ -18,11 +18,13 @@ from .base import Agent, choice_generator
 class PolicyAgent(Agent):
     """An agent that plays the action with the highest logit, or draws one if `sample` is set.
 
-    The agent has its own copy of the weights, on the CPU. Its seed fixes the draws, and also any
-    noise that a user's network takes from PyTorch's global generator.
+    The agent has its own copy of the weights. Its seed fixes the draws, and also any noise that a
+    user's network takes from the global generators.
     """
 
     stateless = False  # A network calls PyTorch so often that threads would wait for each other.
+
+    _device = "cpu"
 
     def __init__(
         self,
@@ -48,10 +50,14 @@ class PolicyAgent(Agent):
     def seeded_copy(self, seed: int) -> Self:
         return super().seeded_copy(seed) if self.sample or self._may_be_noisy else self
 
+    def run_on(self, device: str) -> Self:
+        self.network, self._device = self.network.to(device), device
+        return self
+
     def choose(self, views: States) -> Ints:
         noise_seed = int(self._rng.integers(2**63)) if self._may_be_noisy else None
-        with torch_scope(noise_seed), torch.inference_mode():
-            logits = self.network(*self.network.prepare(self.setup, views))[0].numpy()
+        with torch_scope(noise_seed, self._device), torch.inference_mode():
+            logits = self.network(*self.network.prepare(self.setup, views))[0].cpu().numpy()
         legal, logits = logits != MASKED_LOGIT, np.nan_to_num(logits)
         if self.sample:
             logits = logits + self._rng.gumbel(size=logits.shape)

@@ -9,18 +9,18 @@ from ..formats.errors import InputError, whole_number
 from ..game.actions import as_actions, random_among
 from ..game.arrays import Bits, Bools, Floats, Ints
 from ..game.compiled import kernel
-from ..game.compiled_sheets import SheetRules, seats_of
-from ..game.deals import NO_SCRIPT, next_deal
-from ..game.games import MAX_GAMES, begin_game, step_game
+from ..game.compiled_sheets import SheetRules
+from ..game.deals import NO_SCRIPT
+from ..game.games import MAX_GAMES, step_and_restart
 from ..game.observations.decoding import decode
 from ..game.observations.encoding import encode
 from ..game.observations.printed import printed
 from ..game.rules import is_among
-from ..game.scoring import earned, reward_code
+from ..game.scoring import reward_code
 from ..game.setup import GameSetup
 from ..game.sheets.loading import SheetLike
 from ..game.sheets.names import DEFAULT_SHEET
-from ..game.state import ACTIONS, NOTHING, OVER, STATE, States
+from ..game.state import ACTIONS, OVER, STATE, States
 from ..game.stored_states import restore_states, store_states
 from ..game.threads import MAX_THREADS, in_parts
 from .core import EnvCore, Environment, blank_games
@@ -63,6 +63,8 @@ class GameBatch(Environment):
         threads: The number of threads that share the games. It changes only the speed.
         illegal: What an illegal action does. "raise" raises `InputError` before any game moves,
             and "replace" plays a random legal action instead.
+        device: With a CUDA GPU such as "cuda", the games run there, and every array is a PyTorch
+            tensor on it. That needs the extra `gpu`.
 
     Example:
         ```python
@@ -76,6 +78,13 @@ class GameBatch(Environment):
         ```
     """
 
+    def __new__(cls, *_: Any, device: Any = "cpu", **__: Any) -> Any:
+        if cls is GameBatch and str(device) != "cpu":
+            from .gpu.batch import DeviceBatch
+
+            return super().__new__(DeviceBatch)
+        return super().__new__(cls)
+
     def __init__(
         self,
         games: int,
@@ -87,7 +96,10 @@ class GameBatch(Environment):
         version: int | None = None,
         threads: int = 1,
         illegal: str = "raise",
+        device: Any = "cpu",
     ) -> None:
+        if str(device) != "cpu":
+            raise InputError("a subclass of GameBatch runs only on the CPU")
         self._threads = whole_number("threads", threads, 1, MAX_THREADS)
         self.games = whole_number("games", games, 1, MAX_GAMES)
         self._setup = GameSetup(sheet, players)
@@ -345,25 +357,19 @@ def _step(
     scores: Ints,
 ) -> None:
     for game in range(len(states)):
-        state = states[game]
-        rules, sheets[game] = sheet_rules[state.sheet], state.sheet
-        for seat in seats_of(rules):
-            rewards[game, seat] = -earned(rules, state, seat, reward)
-        step_game(rules, state, actions[game], deals[game], NO_SCRIPT)
-        for seat in seats_of(rules):
-            rewards[game, seat] += earned(rules, state, seat, reward)
-            scores[game, seat] = state.scores[seat]
-        terminated[game] = state.phase == OVER
-        if state.phase == OVER:
-            deals[game] = next_deal(deals[game])
-            begin_game(
-                sheet_rules,
-                states,
-                game,
-                deals[game],
-                NO_SCRIPT,
-                cumulative_weights,
-                start_position,
-                NOTHING,
-            )
-        seats[game] = state.seat
+        step_and_restart(
+            sheet_rules,
+            reward,
+            cumulative_weights,
+            start_position,
+            NO_SCRIPT,
+            states,
+            deals,
+            actions,
+            sheets,
+            seats,
+            rewards,
+            terminated,
+            scores,
+            game,
+        )

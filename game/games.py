@@ -8,8 +8,8 @@ import numpy as np
 from ..formats.errors import InputError
 from .actions import as_action, as_actions, random_action, why_illegal
 from .arrays import Bits, Bools, Floats, Ints
-from .compiled import inline, kernel
-from .compiled_sheets import Rules, SheetRules
+from .compiled import inline, kernel, spliced
+from .compiled_sheets import Rules, SheetRules, seats_of
 from .deals import dealt_faces, dealt_sheet, next_deal
 from .observations.encoding import encode
 from .observations.parts import SIZE
@@ -192,6 +192,41 @@ def begin_game(
     state.sheet = dealt_sheet(deal, cumulative) if sheet == NOTHING else sheet
     start(sheet_rules[state.sheet], state)
     _throw_dice(sheet_rules[state.sheet], state, deal, script)
+
+
+@spliced
+def step_and_restart(
+    sheet_rules: SheetRules,
+    reward: int,
+    cumulative_weights: Floats,
+    start_position: States,
+    script: Ints,
+    states: States,
+    deals: Ints,
+    actions: Ints,
+    sheets: Ints,
+    seats: Ints,
+    rewards: Floats,
+    terminated: Bools,
+    scores: Ints,
+    game: int,
+) -> None:
+    """Take one game's legal action, write its row of the results, and restart it if it ends."""
+    state = states[game]
+    rules, sheets[game] = sheet_rules[state.sheet], state.sheet
+    for seat in seats_of(rules):
+        rewards[game, seat] = -earned(rules, state, seat, reward)
+    step_game(rules, state, actions[game], deals[game], script)
+    for seat in seats_of(rules):
+        rewards[game, seat] += earned(rules, state, seat, reward)
+        scores[game, seat] = state.scores[seat]
+    terminated[game] = state.phase == OVER
+    if state.phase == OVER:
+        deal = deals[game] = next_deal(deals[game])
+        begin_game(
+            sheet_rules, states, game, deal, script, cumulative_weights, start_position, NOTHING
+        )
+    seats[game] = state.seat
 
 
 @inline

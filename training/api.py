@@ -16,7 +16,7 @@ from .config.resolving import ResolvedConfig, load_config
 from .learners.logs import Diverged
 from .results import TrainResult
 from .runs import folder as folders
-from .runs.extending import KEEPS_ITS_CONFIG, read_budget, store_budget
+from .runs.extending import KEEPS_ITS_CONFIG, read_changes, store_changes
 from .runs.first_files import config_and_copies, versions_json
 from .runs.loop import Callback, Run
 from .runs.progress import progress_bar
@@ -44,7 +44,7 @@ def train(
             of "algorithm" and "settings.network" may be your classes themselves.
         out: A new or empty folder for the run. By default, one is made in `runs/`.
         resume: The folder of a run to continue, in place of `config` and `out`. The only
-            overrides that are then allowed are a larger `steps` or `seconds`.
+            overrides that are then allowed are a larger `steps` or `seconds`, `device` and `gpu`.
         code: Your own code that a file may ask for, as classes or `module:attribute` names.
         progress: Whether to show the run's progress.
         callback: A function that is called with each row of metrics, as a dict. If it returns
@@ -109,13 +109,13 @@ def _resume(
     with folders.locked(folder):
         if not (has_saved := (folder / LATEST).exists()):
             folders.require_nothing_learnt(folder)
-        budget = read_budget(overrides)
-        resolved = load_config(StoredConfig(folder / CONFIG), budget, code)
+        changes = read_changes(overrides)
+        resolved = load_config(StoredConfig(folder / CONFIG), changes, code)
         run = Run(resolved)
         if has_saved:
             run.resume(folder)
-        if budget:
-            store_budget(folder / CONFIG, resolved.config, run.loop)
+        if changes:
+            store_changes(folder / CONFIG, resolved.config, run.loop)
         if progress:
             print(f"resuming at step {run.loop.step}", flush=True)
         return _finish(run, folder, resolved, progress, callback)

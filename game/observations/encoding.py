@@ -52,6 +52,13 @@ def observe(
     return observations, masks
 
 
+def observe_into(setup: GameSetup, states: States, observations: Bits, masks: Bits) -> None:
+    """Write each mover's observation and mask into the given arrays."""
+    blanks, seats = printed(setup, observations.shape[1]), states["seat"].astype(np.int64)
+    blanks.take(states["sheet"], axis=0, out=observations, mode="clip")  # "raise" would buffer.
+    encode_all(setup.sheet_rules, states, seats, observations, masks)
+
+
 @kernel
 def encode_all(
     sheet_rules: SheetRules, states: States, seats: Ints, observations: Bits, masks: Bits

@@ -1,7 +1,6 @@
 """Turn a plain PyTorch module on observations, ours or a user's, into a `PolicyNetwork`."""
 
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import Any, Self
 
 import torch
@@ -11,8 +10,7 @@ from ...formats.errors import InputError, brief
 from ...formats.users_code import import_code, run_users_code
 from ...game.observations.parts import SIZE, SIZES
 from ...game.setup import GameSetup
-from ...game.sheets.geometry import WIDTH
-from ...game.state import ACTIONS
+from ...game.state import ACTIONS, States
 from ..torch_scope import torch_scope
 from .network import MASKED_LOGIT, Inputs, ObservationNetwork, evaluating
 
@@ -67,10 +65,13 @@ class ShippedNetwork(ModuleNetwork):
         self.kind, self.fewest_rows_for_a_thread = kind, module_class.fewest_rows_for_a_thread
         self.module = module_class(SIZE, setup.players, **settings, values=values)
 
-    def read(self, setup: GameSetup, observations: Tensor, legal: Tensor) -> Inputs:
+    def prepare(self, setup: GameSetup, states: States) -> Inputs:
         with torch.inference_mode():  # It makes the many small operations cheaper.
-            inputs = self.module.precompute(observations, *extent(setup))
-        return *(each.clone() for each in inputs), legal  # Autograd accepts only copies.
+            inputs = super().prepare(setup, states)
+        return tuple(each.clone() for each in inputs)  # Autograd accepts only copies.
+
+    def inputs_for(self, observations: Tensor, legal: Tensor, extent: tuple[int, int]) -> Inputs:
+        return *self.module.precompute(observations, *extent), legal
 
 
 class UserNetwork(ModuleNetwork):
@@ -88,6 +89,7 @@ class UserNetwork(ModuleNetwork):
         self.module = import_code(name)(self.observation_size, setup.players, **settings)
         if not isinstance(self.module, nn.Module):
             raise InputError(f"{name} must give a torch.nn.Module, not {brief(self.module)}")
+        self.capturable = bool(getattr(self.module, "capturable", False))
         self._precomputes = _forward_takes_precomputed(type(self.module))
         blank = torch.zeros(5, self.observation_size), torch.ones(5, ACTIONS, dtype=torch.bool)
         with evaluating(self), torch.no_grad():  # Find a wrong shape now, and build lazy layers.
@@ -95,7 +97,7 @@ class UserNetwork(ModuleNetwork):
         if not any(weight.requires_grad for weight in self.parameters()):
             raise InputError(f"the network {name} has no weights to train")
 
-    def read(self, setup: GameSetup, observations: Tensor, legal: Tensor) -> Inputs:
+    def inputs_for(self, observations: Tensor, legal: Tensor, extent: tuple[int, int]) -> Inputs:
         if not self._precomputes:
             return observations, legal
         made = run_users_code(self.kind, self.module.precompute, observations.float())
@@ -147,11 +149,3 @@ def _forward_takes_precomputed(module_class: type) -> bool:
 
 def _has_rows(value: Any, rows: int) -> bool:
     return isinstance(value, Tensor) and value.shape[:1] == (rows,)
-
-
-@lru_cache(maxsize=32)
-def extent(setup: GameSetup) -> tuple[int, int]:
-    """Return the largest size, and the largest number of sets, among a setup's sheets."""
-    sheets = setup.sheet_rules
-    first_row = int(sheets["spaces"].max()) % (1 << WIDTH)
-    return first_row.bit_length(), int(sheets["sets"].max())

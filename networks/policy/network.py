@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -13,6 +14,8 @@ from ...game.observations.decoding import decode
 from ...game.observations.encoding import observe
 from ...game.observations.parts import SIZE
 from ...game.setup import GameSetup
+from ...game.sheets.geometry import WIDTH
+from ...game.sheets.model import MAX_ICONS
 from ...game.state import OVER, States
 from ..weights import Weights
 
@@ -66,20 +69,44 @@ class PolicyNetwork(nn.Module):
     def tensors(self, *arrays: Numbers) -> Inputs:
         """Return arrays as tensors on the network's device."""
         device = next(self.parameters()).device
-        return tuple(torch.from_numpy(array).to(device) for array in arrays)
+        return tuple(to_device(torch.from_numpy(array), device) for array in arrays)
 
 
 class ObservationNetwork(PolicyNetwork):
-    """A policy network that reads observations, and so knows no more than a user's network."""
+    """A policy network that reads observations, and so knows no more than a user's network.
+
+    Attributes:
+        capturable: Whether a CUDA graph may hold it, `inputs_for` included.
+    """
 
     observation_size = SIZE
+    capturable = True
 
     def prepare(self, setup: GameSetup, states: States) -> Inputs:
         observations, masks = self.tensors(*observe(setup, states, size=self.observation_size))
-        return self.read(setup, observations, masks.bool())
+        return self.inputs_for(observations, masks.bool(), extent(setup))
 
     def read(self, setup: GameSetup, observations: Tensor, legal: Tensor) -> Inputs:
+        return self.inputs_for(observations, legal, (WIDTH, MAX_ICONS))
+
+    def inputs_for(self, observations: Tensor, legal: Tensor, extent: tuple[int, int]) -> Inputs:
+        """Return the inputs of `forward`. No sheet has a larger size or more sets than `extent`."""
         raise NotImplementedError
+
+
+@lru_cache(maxsize=32)
+def extent(setup: GameSetup) -> tuple[int, int]:
+    """Return the largest size, and the largest number of sets, among a setup's sheets."""
+    sheets = setup.sheet_rules
+    first_row = int(sheets["spaces"].max()) % (1 << WIDTH)
+    return first_row.bit_length(), int(sheets["sets"].max())
+
+
+def to_device(tensor: Tensor, device: torch.device | str) -> Tensor:
+    """Move a tensor to a device. A copy to a GPU goes through pinned memory, and is not awaited."""
+    if tensor.is_cpu and torch.device(device).type == "cuda":
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)
 
 
 @contextmanager

@@ -37,7 +37,7 @@ class PlainNetwork(ObservationNetwork):
         columns = self.inputs.expand(len(observations), -1)
         return observations.gather(1, columns)  # This is five times as fast as index_select.
 
-    def read(self, setup: GameSetup, observations: Tensor, legal: Tensor) -> Inputs:
+    def inputs_for(self, observations: Tensor, legal: Tensor, extent: tuple[int, int]) -> Inputs:
         return self.select(observations), legal
 
     def forward(self, *prepared: Tensor) -> tuple[Tensor, Tensor]:

@@ -48,7 +48,7 @@ def sparse_linear(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
 def masked_logits(layer: nn.Linear, hidden: Tensor, legal: Tensor) -> Tensor:
     """Return `layer(hidden)` where an action is legal, and `MASKED_LOGIT` elsewhere."""
     if not hidden.is_cpu:
-        return torch.where(legal, layer(hidden), MASKED_LOGIT)
+        return torch.where(legal, layer(hidden).float(), MASKED_LOGIT)
     inputs = hidden, layer.weight, layer.bias
     arguments = *_list_ones(legal), as_array(hidden), as_array(layer.weight)
 

@@ -293,3 +293,8 @@ def test_a_config_can_extend_a_shipped_one(file):
 def test_a_fault_in_a_config_that_extends_another_names_its_own_line(file, text, cause):
     with pytest.raises(InputError, match=f"mine.yaml, {cause}"):
         load_config(file(text))
+
+
+def test_typed_keywords_of_a_network_get_their_yaml_types():
+    settings = load_config("ppo-cells", ["settings.network_settings={width: 16, x: '2'}"]).settings
+    assert settings["network_settings"] == {"width": 16, "x": "2"}

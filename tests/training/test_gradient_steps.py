@@ -10,9 +10,9 @@ from echt_spitze.game.state import STATE
 from echt_spitze.networks.policy.network import MASKED_LOGIT
 from echt_spitze.networks.torch_scope import torch_scope
 from echt_spitze.training.config.resolving import load_config
+from echt_spitze.training.learners.backends.sampling import sample_actions
 from echt_spitze.training.learners.batch import Batch
 from echt_spitze.training.learners.rollout import Rollout
-from echt_spitze.training.learners.sampling import sample_actions
 from echt_spitze.training.learners.soap import Soap
 from echt_spitze.training.runs.loop import Run
 

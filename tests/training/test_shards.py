@@ -12,7 +12,7 @@ from echt_spitze.game.setup import GameSetup
 from echt_spitze.networks import Cells
 from echt_spitze.networks.building import build_network
 from echt_spitze.training import PPO, train
-from echt_spitze.training.learners.shards import Shards
+from echt_spitze.training.learners.backends.shards import Shards
 from helpers import outcome_of, tiny_run
 
 ON_THREADS = {"threads": 3, "settings.network": "cells"}

@@ -11,7 +11,7 @@ from echt_spitze.envs import InputError
 from echt_spitze.game.setup import GameSetup
 from echt_spitze.training import train
 from echt_spitze.training.config.resolving import load_config
-from echt_spitze.training.learners import learner as learner_module
+from echt_spitze.training.learners.backends.cpu import Backend
 from echt_spitze.training.runs.loop import Run
 from helpers import outcome_of
 
@@ -117,7 +117,7 @@ def test_a_training_opponent_samples_its_moves_if_asked(opponent, sample):
 @pytest.mark.parametrize("name", SMALL)
 @pytest.mark.parametrize("share", [0.3, 1.0])
 def test_a_large_batch_is_undone_when_the_run_must_stop(name, share, monkeypatch):
-    monkeypatch.setattr(learner_module, "LARGE_BATCH", 0)
+    monkeypatch.setattr(Backend, "large_batch", 0)
     unbroken, stopped = (learner_of(name, {"opponent": "pool"}) for _ in range(2))
     assert unbroken.learn(0.0) == stopped.learn(0.0)
     asked = []

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from itertools import takewhile
-from typing import Any, get_args
+from typing import Any, get_args, get_origin
 
 from ...formats.documents import Document
 from ...formats.schema import Model, guess_types, validate
@@ -36,7 +36,8 @@ def _needs_yaml_types(model: type[Model], key: str) -> bool:
     field = model.model_fields.get(key)
     if field is None or field.metadata:
         return False
-    return str not in (field.annotation, *get_args(field.annotation))
+    is_dict = get_origin(field.annotation) is dict  # Only its values count.
+    return str not in (field.annotation, *get_args(field.annotation)[is_dict:])
 
 
 def refuse_ignored_keys(

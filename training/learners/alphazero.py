@@ -115,7 +115,7 @@ class AlphaZero(Learner):
         targets = self.network.tensors(policies, values * self.searching.reward_scale)
         samples = *self.network.prepare(self.setup, views), *targets
         for rows in self._shuffled(len(views)):
-            (index,) = self.network.tensors(rows)
+            index = self.tensor(rows)
             chosen = [each.index_select(0, index) for each in samples]
             self._improve(chosen[:-2], *chosen[-2:])
 
@@ -141,11 +141,11 @@ class AlphaZero(Learner):
         self._abandon_if_stopped()
         temperature = 1 + (self.settings.temperature - 1) * (1 - self.progress)
         evaluate = partial(self.searching.evaluator(self.network, temperature), setup)
-        logits, values = zip(*self._shards.map(self.network, evaluate, views), strict=True)
+        logits, values = zip(*self._backend.map(self.network, evaluate, views), strict=True)
         return np.concatenate(logits), np.concatenate(values)
 
     def _improve(self, inputs: list[Tensor], policies: Tensor, returns: Tensor) -> None:
-        logits, values, *_ = self._shards.forward(self.network, inputs)
+        logits, values, *_ = self._backend.forward(self.network, inputs)
         log_probs = logits.log_softmax(1)
         policy_loss = -(policies * log_probs).sum(1).mean()
         value_loss = (values - returns).square().mean()

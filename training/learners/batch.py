@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from ...formats.errors import InputError
 from ...game.arrays import Ints
-from ...networks.policy.network import MASKED_LOGIT
+from ...networks.policy.network import MASKED_LOGIT, to_device
 from .rollout import Rollout, as_numpy
 
 
@@ -85,6 +84,9 @@ class Batch(WithOutputs):
                 f"batch.take needs an array whose shape starts with the rollout's {wanted}, steps "
                 f"first, not {tuple(array.shape)}"
             )
-        entries = array.reshape(-1, *array.shape[2:])[self.rows]
-        dtype = torch.float32 if entries.dtype in (np.float64, torch.float64) else None
-        return torch.as_tensor(entries, dtype=dtype, device=self.logits.device)
+        flat, device = array.reshape(-1, *array.shape[2:]), self.logits.device
+        if torch.is_tensor(flat):
+            entries = flat[to_device(torch.from_numpy(self.rows), flat.device)]
+        else:
+            entries = torch.from_numpy(flat[self.rows])
+        return to_device(entries.float() if entries.dtype == torch.float64 else entries, device)

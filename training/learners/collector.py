@@ -1,28 +1,24 @@
 """Play a learner's games, count its steps, and record them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from ...agents.contracts import Task
 from ...agents.single_agent.arena import Arena
 from ...formats.errors import InputError
-from ...game.actions import as_actions
 from ...game.arrays import Bools, Floats, Ints, Numbers
-from ...game.games import views_of
 from ...game.scoring import reward_code
 from ...game.setup import GameSetup
 from ...game.state import States
-from .logs import Diverged, described
+from .choices import Decision
+from .logs import Diverged
 from .opponents import LEARNER, Opponents
 from .regret import RegretMeter
 from .rollout import Rollout, Source, as_numpy, stack_steps
-from .sampling import sample_actions
-
-Choose = Callable[[Tensor, Tensor], tuple[Any, Mapping[str, Any]]]
-Predict = Callable[[States], tuple[list[Any], Tensor, Tensor]]
 
 _ARRAYS = "states", "deals", "opponents", "played", "actions", "rewards", "ended"
 
@@ -61,18 +57,16 @@ class Collector(Arena):
         """Return how many steps to take in each game: `wanted`, or fewer as the budget ends."""
         return -(-self._affordable(wanted * len(self.rows)) // len(self.rows))
 
-    def collect(
-        self, predict: Predict, choose: Choose | None, horizon: int, rng: np.random.Generator
-    ) -> Rollout:
+    def play_rollout(self, act: Callable[[States], Ints], horizon: int) -> dict[str, Any]:
         """Play `horizon` steps in each game, or with groups one whole game in each column."""
         rows = self._deal_groups() if self.group > 1 else self.rows
         states, running = self.games.states.take(rows), np.ones(len(rows), bool)
         steps: list[tuple[Any, ...]] = []
-        inputs, records = [], []
         while running.any() and (self.group > 1 or len(steps) < horizon):
-            new_inputs, logits, values = predict(views_of(self.setup, states))
-            actions, log_probs, recorded = _decide(choose, logits, values, rng)
-            before = states, self.games.deals[rows], self.members[rows], running
+            actions, before = (
+                act(states),
+                (states, self.games.deals[rows], self.members[rows], running),
+            )
             if running.all():
                 rewards, ended = self.play(rows, actions)
             else:  # A finished game's column repeats its last position and action.
@@ -80,26 +74,44 @@ class Collector(Arena):
                 rewards, ended = np.zeros((len(rows), self.setup.players)), np.zeros_like(running)
                 rewards[running], ended[running] = self.play(rows[running], actions[running])
             rewards = (rewards * reward_scale(self.task.reward)).astype(np.float32)
-            steps.append((*before, actions, rewards, ended, as_numpy(values), log_probs))
-            inputs += new_inputs
-            records.append(recorded)
+            steps.append((*before, actions, rewards, ended))
             if self.group > 1:
                 running, states = running & ~ended, states.take(rows)
                 states[running] = self.games.states.take(rows[running])
             else:
                 self.restart(np.flatnonzero(ended))
                 states = self.games.states.take(rows)
-        arrays = dict(zip((*_ARRAYS, "values", "log_probs"), stack_steps(steps), strict=True))
+        arrays = dict(zip(_ARRAYS, stack_steps(steps), strict=True))
         self._steps_per_game = float(arrays["played"].sum(0).mean())
-        return Rollout(self.source, _stacked(records), inputs, **arrays)
+        return arrays
+
+    def rollout(self, arrays: dict[str, Any], decisions: list[Decision]) -> Rollout:
+        """Join the arrays of the games with the learner's decision at each step."""
+        inputs, values, _, log_probs, records = zip(*decisions, strict=True)
+        if any(each.keys() != records[0].keys() for each in records):
+            raise InputError("choose must record the same names at every step")
+        arrays |= {"values": _stacked(values), "log_probs": _stacked(log_probs)}
+        if np.isnan(arrays["log_probs"]).any():
+            raise Diverged("a logit")
+        recorded = {name: _stacked([each[name] for each in records]) for name in records[0]}
+        return Rollout(
+            self.source, recorded, [shard for step in inputs for shard in step], **arrays
+        )
 
     def play(self, rows: Ints, actions: Any) -> tuple[Floats, Bools]:
         before = self.games.states.take(rows) if self.meter else None
         rewards, ended = super().play(rows, actions)
-        self.steps, self._has_moved = self.steps + len(rows), True
+        self.count(len(rows))
         if self.meter and before is not None:
             self.meter.add(rows, before, np.array(actions, np.int64), ended)
         return rewards, ended
+
+    def count(self, steps: int) -> None:
+        self.steps, self._has_moved = self.steps + steps, True
+
+    def draw_members(self, rows: Ints) -> None:
+        if self.league.is_league:
+            self.members[rows] = self.league.draw(self.games.deals[rows])
 
     def set_sheet_weights(self, weights: Any) -> None:
         self.games.set_sheet_weights(weights)
@@ -155,8 +167,7 @@ class Collector(Arena):
             self.restart(self.rows, advance=False)
 
     def _take_seats(self, rows: Ints) -> None:
-        if self.league.is_league:
-            self.members[rows] = self.league.draw(self.games.deals[rows])
+        self.draw_members(rows)
         super()._take_seats(rows)
 
     def _opponents_in(self, rows: Ints) -> Ints:
@@ -172,36 +183,5 @@ def reward_scale(reward: str) -> float:
     return 1.0 if reward == "win" else 0.1
 
 
-def _decide(
-    choose: Choose | None, logits: Tensor, values: Tensor, rng: np.random.Generator
-) -> tuple[Ints, Floats, dict[str, Numbers]]:
-    """Return each game's action, its log-probability, and what `choose` recorded."""
-    if not np.isfinite(table := as_numpy(logits)).all():
-        raise Diverged("a logit")
-    if choose is None:
-        return *sample_actions(table, rng.random(len(table))), {}
-    normal = logits.log_softmax(1)  # Before `choose`, which may change the logits in place.
-    result = choose(logits, values.clone())
-    if not (
-        isinstance(result, tuple | list) and len(result) == 2 and isinstance(result[1], Mapping)
-    ):
-        raise InputError(
-            "choose must return the actions and a dict of tensors to record, not "
-            f"{described(result)}. With nothing to record, write `return actions, {{}}`"
-        )
-    actions = as_actions(as_numpy(result[0]), len(table))
-    log_probs = as_numpy(normal)[np.arange(len(table)), actions.clip(0, table.shape[1] - 1)]
-    recorded = {name: as_numpy(value).copy() for name, value in result[1].items()}
-    for name, array in recorded.items():
-        if array.shape[:1] != (len(table),):
-            raise InputError(
-                f"choose recorded '{name}' with the shape {array.shape}, but it needs a row for "
-                f"each of the {len(table)} games"
-            )
-    return actions, log_probs, recorded
-
-
-def _stacked(records: list[dict[str, Numbers]]) -> dict[str, Numbers]:
-    if any(each.keys() != records[0].keys() for each in records):
-        raise InputError("choose must record the same names at every step")
-    return {name: np.stack([each[name] for each in records]) for name in records[0]}
+def _stacked(steps: Sequence[Tensor]) -> Numbers:
+    return as_numpy(torch.stack([*steps]))

@@ -20,7 +20,7 @@ from . import settings as types
 from .batch import WithOutputs
 from .collector import reward_scale
 from .learner import Learner
-from .logs import Metrics
+from .logs import Metrics, as_metric
 from .replay import Replay
 from .rollout import Rollout, as_numpy
 
@@ -177,8 +177,8 @@ class DQN(Learner):
         targets = batch.rewards + batch.discounts * batch.next_target_q_values.gather(1, best)[:, 0]
         taken = batch.q_values.gather(1, batch.actions[:, None])[:, 0]
         loss = torch.nn.functional.mse_loss(taken, targets)
-        q_value = taken.mean().item() / reward_scale(self.task.reward)
-        return loss, {"loss": loss.item(), "q_value": q_value}
+        q_value = as_metric(taken.mean()) / reward_scale(self.task.reward)
+        return loss, {"loss": as_metric(loss), "q_value": q_value}
 
     def _positions_per_batch(self) -> float:
         return self.settings.games * self.settings.horizon * (1 + 3 * self.settings.replay_ratio)
@@ -217,9 +217,9 @@ class DQN(Learner):
             return [q_values(network, network(*later)) for network in (self.network, self.target)]
 
         with torch.no_grad():
-            later = self._shards.join(self.network, look_ahead, drawn.later)
-        inputs = self._shards.join(self.network, prepare, drawn.states)
-        results = self._shards.forward(self.network, inputs)
+            later = self._backend.join(self.network, look_ahead, drawn.later)
+        inputs = self._backend.join(self.network, prepare, drawn.states)
+        results = self._backend.forward(self.network, inputs)
         taken = self.network.tensors(drawn.actions, drawn.rewards, drawn.discounts)
         fields = q_values(self.network, results), *taken, *later, dict(*results[2:]), inputs
         return DQNBatch(*fields)

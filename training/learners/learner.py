@@ -1,7 +1,6 @@
 """The base class of all our algorithms, and of users' own."""
 
 import copy
-import math
 from collections.abc import Iterator
 from contextlib import nullcontext
 from typing import Any, ClassVar, Self
@@ -10,32 +9,32 @@ import numpy as np
 import torch
 from pydantic import Field, model_validator
 from torch import Tensor
-from torch.nn.utils import clip_grads_with_norm_, get_total_norm
 
 from ...agents.contracts import Task
 from ...agents.loading import from_weights
+from ...envs.gpu import driver
 from ...formats.errors import InputError, warn
 from ...formats.schema import FieldError
 from ...game.arrays import Ints
 from ...game.deals import Stream, draw_keys
 from ...game.games import views_of
 from ...game.setup import GameSetup
-from ...game.state import ACTIONS, States
+from ...game.state import ACTIONS
 from ...networks.building import build_network, load_weights
 from ...networks.kinds import Kind, kind_for
-from ...networks.policy.network import MASKED_LOGIT, evaluating
+from ...networks.policy.network import MASKED_LOGIT, ObservationNetwork, evaluating, to_device
 from ...networks.torch_scope import torch_scope
 from . import settings as types
+from .backends.cpu import Backend
+from .backends.gpu import GpuBackend
 from .batch import Batch
-from .collector import Choose, Collector
-from .logs import Diverged, Log, Metrics, described
+from .choices import Choose
+from .collector import Collector
+from .logs import Log, Metrics, described
 from .opponents import Opponents
 from .rollout import Rollout
-from .shards import Shards
 from .soap import Soap
 from .subclasses import SubclassGuard, require_parents_settings
-
-LARGE_BATCH = 1 << 17  # A batch with more positions can take many seconds.
 
 
 class _Abandoned(BaseException):
@@ -114,7 +113,7 @@ class Learner:
     rng: np.random.Generator
     progress: float
     _collector: Collector
-    _shards: Shards
+    _backend: Backend
     _log: Log
     _guard: SubclassGuard
 
@@ -134,7 +133,11 @@ class Learner:
         league = Opponents(task, self.setup, lambda: self.network.weights(), self.copy_samples)
         league.line_up(self.rng)
         self._collector = Collector(task, self.setup, league, *self._games_and_group())
-        self._shards, self._log = Shards(self.network, task.threads), Log(type(self).__name__)
+        on_gpu = driver.is_gpu(task.device) and isinstance(self.network, ObservationNetwork)
+        self._backend, self._log = (
+            (GpuBackend if on_gpu else Backend)(self),
+            Log(type(self).__name__),
+        )
         self._guard = SubclassGuard(self)
 
     def learn_batch(self) -> Metrics | None:
@@ -153,7 +156,8 @@ class Learner:
 
         Args:
             choose: Takes the masked logits (games, 88) and the mover's values (games,), and returns
-                the actions and a dict of tensors to record. By default, actions are sampled.
+                the actions and a dict of tensors to record. By default, actions are sampled. On a
+                GPU it becomes a CUDA graph if it has the attribute `capturable = True`.
 
         Returns:
             The steps that were played.
@@ -182,9 +186,9 @@ class Learner:
             self._inputs_of(rollout),
         )
         for part in self._shuffled(len(steps), epochs):
-            index = torch.as_tensor(steps[part], device=self.task.device)
+            index = self.tensor(steps[part])
             chosen = [each.index_select(0, index) for each in inputs]
-            yield Batch(rollout, steps[part], chosen, self._shards.forward(self.network, chosen))
+            yield Batch(rollout, steps[part], chosen, self._backend.forward(self.network, chosen))
 
     def minimise(self, loss: Tensor | tuple[Tensor, Metrics]) -> None:
         """Take one step of the optimiser, with the gradient clipped to `settings.max_gradient`.
@@ -226,14 +230,9 @@ class Learner:
         Returns:
             The masked logits (..., 88), and the values (...) for the observer.
         """
-        seen, size = (
-            torch.as_tensor(observations, device=self.task.device),
-            self._collector.source.size,
-        )
+        seen, size = self.tensor(observations), self._collector.source.size
         shape = (*seen.shape[:-1], ACTIONS)
-        legal = torch.as_tensor(
-            np.ones(shape) if action_mask is None else action_mask, device=seen.device
-        ).bool()
+        legal = self.tensor(np.ones(shape, bool) if action_mask is None else action_mask).bool()
         if seen.shape[-1:] != (size,) or legal.shape != shape:
             raise InputError(
                 f"run needs observations of (n, {size}) and an action mask of (n, {ACTIONS}), not "
@@ -244,6 +243,10 @@ class Learner:
         with nullcontext() if torch.is_grad_enabled() else evaluating(self.network):
             logits, values, *_ = self.network(*inputs)
         return logits.where(legal, MASKED_LOGIT).reshape(shape), values[:, 0].reshape(shape[:-1])
+
+    def tensor(self, array: Any) -> Tensor:
+        """Return an array as a tensor on the learner's device, without waiting for a GPU."""
+        return to_device(torch.as_tensor(array), self.task.device)
 
     def copy_network(self) -> Any:
         """Return a copy of the network that gets no gradients, such as a target or a teacher.
@@ -313,7 +316,7 @@ class Learner:
         # Drawing from a copy leaves a learner's own numbers the same, whatever else is seeded.
         unused, seed = self.rng.bit_generator.state, int(copy.deepcopy(self.rng).integers(2**63))
         try:
-            with torch_scope(seed, self.task.device):
+            with torch_scope(seed, self.task.device), self._backend.batch():
                 result = self._guard.learn_batch(seed)
         except _Abandoned:
             assert before is not None
@@ -372,47 +375,28 @@ class Learner:
         return self.settings.games, self.settings.group if has_groups else 1
 
     def _collect(self, choose: Choose | None, keep_inputs: bool) -> Rollout:
-        def run(views: States) -> tuple[Any, ...]:
-            inputs = self.network.prepare(self.setup, views)
-            return inputs, *self.network(*inputs)[:2]
-
-        def predict(views: States) -> tuple[list[Any], Tensor, Tensor]:
-            self._abandon_if_stopped()
-            inputs, logits, values = zip(*self._shards.map(self.network, run, views), strict=True)
-            return [*inputs] if keep_inputs else [], torch.cat(logits), torch.cat(values)[:, 0]
-
         horizon = self._collector.horizon(self.settings.horizon)
         with torch.no_grad(), evaluating(self.network):
-            return self._collector.collect(predict, choose, horizon, self.rng)
+            return self._backend.collect(choose, horizon, keep_inputs)
 
     def _inputs_of(self, rollout: Rollout) -> Any:
         """Return the network's inputs for all steps of a rollout, and keep them with it."""
-        parts = rollout._inputs or [
-            self.network.prepare(self.setup, views_of(self.setup, rollout.states.ravel()))
-        ]
-        rollout._inputs = (
-            parts if len(parts) == 1 else [[torch.cat(each) for each in zip(*parts, strict=True)]]
-        )
+        if not rollout._inputs:
+            views = views_of(self.setup, rollout.states.ravel())
+            rollout._inputs = [self.network.prepare(self.setup, views)]
+        elif len(rollout._inputs) > 1:
+            columns, rollout._inputs = [*zip(*rollout._inputs, strict=True)], ()
+            rollout._inputs = [[torch.cat(columns.pop(0)) for _ in range(len(columns))]]
         return rollout._inputs[0]
 
     def _shuffled(self, samples: int, epochs: int | None = None) -> Iterator[Ints]:
         """Yield the indices below `samples` in equal minibatches, for every epoch."""
         for _ in range((epochs or self.settings.epochs) if samples else 0):
-            count = max(round(samples / self.settings.minibatch), 1)
-            yield from np.array_split(self.rng.permutation(samples), count)
+            yield from self._backend.split(self.rng.permutation(samples))
 
-    def _descend(self, loss: Tensor, max_norm: float = math.inf) -> None:
+    def _descend(self, loss: Tensor, max_norm: float) -> None:
         self._abandon_if_stopped()
-        if not math.isfinite(loss.item()):
-            raise Diverged("the loss")
-        self.optimiser.zero_grad()
-        loss.backward()
-        if max_norm < math.inf:
-            trained = [each for group in self.optimiser.param_groups for each in group["params"]]
-            norm = get_total_norm([each.grad for each in trained if each.grad is not None])
-            if norm.item() + 1e-6 > max_norm:  # Torch's own clipping always pays for the scaling.
-                clip_grads_with_norm_(trained, max_norm, norm)
-        self.optimiser.step()
+        self._backend.descend(loss, max_norm)
 
     def _positions_per_batch(self) -> float:
         """Return roughly how many positions go through the network in one batch."""
@@ -421,7 +405,7 @@ class Learner:
     @property
     def _has_large_batches(self) -> bool:
         """Whether Ctrl-C or a budget in seconds cannot wait for the end of a batch."""
-        return self._positions_per_batch() > LARGE_BATCH
+        return self._positions_per_batch() > self._backend.large_batch
 
     def _abandon_if_stopped(self) -> None:
         if self._has_large_batches and self.task.should_stop(0):

@@ -20,10 +20,13 @@ class Diverged(InputError):
 
 
 class Log:
-    """The metrics of one batch. `owner` names the learner in errors."""
+    """The metrics of one batch. Tensors stay on their device until it ends.
+
+    `owner` names the learner in errors.
+    """
 
     def __init__(self, owner: str) -> None:
-        self._owner, self._values = owner, defaultdict[str, list[float]](list)
+        self._owner, self._values = owner, defaultdict[str, list[Any]](list)
 
     def add(self, metrics: Any) -> None:
         must = f"{self._owner} must give its metrics as a dict of numbers"
@@ -33,18 +36,31 @@ class Log:
             raise InputError(f"{must} without 'steps', under which the learner counts its steps")
         for name, value in metrics.items():
             try:
+                is_tensor = torch.is_tensor(value)
                 number = (
-                    math.nan
-                    if value is None
-                    else float(value.item() if torch.is_tensor(value) else value)
+                    value.detach().reshape(()).clone()
+                    if is_tensor
+                    else float(math.nan if value is None else value)
                 )
             except (TypeError, ValueError, RuntimeError):
                 raise InputError(f"{must}, but {brief(name)} is {described(value)}") from None
-            if math.isfinite(number):  # A mean over no games, for example, is left out.
-                self._values[name].append(number)
+            self._values[name].append(number)
 
     def means(self) -> dict[str, float]:
-        return {name: sum(each) / len(each) for name, each in self._values.items()}
+        """Return the mean of each metric's finite values. A mean over no games, say, has none."""
+        means = {}
+        for name, values in self._values.items():
+            numbers = [each for each in values if not torch.is_tensor(each)]
+            if tensors := [each for each in values if torch.is_tensor(each)]:
+                numbers += torch.stack([each.to(tensors[0].device) for each in tensors]).tolist()
+            if finite := [*filter(math.isfinite, numbers)]:
+                means[name] = sum(finite) / len(finite)
+        return means
+
+
+def as_metric(tensor: torch.Tensor) -> Any:
+    """Return a scalar tensor as a number, unless that would wait for a GPU."""
+    return tensor.item() if tensor.is_cpu else tensor.detach()
 
 
 def described(value: Any) -> str:

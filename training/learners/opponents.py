@@ -44,6 +44,7 @@ class Opponents:
         copy_samples: bool | None,
     ) -> None:
         self.setup, self._current_weights = setup, current_weights
+        self._device = task.device
         self.is_league, has_rivals = not isinstance(task.opponent, str), task.players > 1
         names = list(task.opponent) if self.is_league else [str(task.opponent)]
         self.names = names if has_rivals else [SELF] * len(names)
@@ -101,7 +102,7 @@ class Opponents:
             own = [from_weights(weights, "self", self.setup, self._copy_samples, seed)]
             past = past if self.is_league else [agent for each in past for agent in (*own, each)]
         by_name = {SELF: own, PAST_COPIES: past} | {n: [a] for n, a in self._fixed.items()}
-        self.agents = [agent for name in self.names for agent in by_name[name]]
+        self.agents = [agent.run_on(self._device) for name in self.names for agent in by_name[name]]
         self._sizes = np.array([len(by_name[name]) for name in self.names])
         self._starts = self._sizes.cumsum() - self._sizes
 

@@ -7,7 +7,7 @@ from torch import Tensor
 from . import settings as types
 from .batch import Batch
 from .learner import Learner
-from .logs import Metrics
+from .logs import Metrics, as_metric
 from .rollout import Rollout
 
 
@@ -66,8 +66,7 @@ class PPO(Learner):
         self.log(self.after_rollout(rollout))
         for batch in self.minibatches(rollout, rollout.used):
             raw = rollout.advantages.ravel()[batch.rows]
-            normalised = (raw - raw.mean()) / (raw.std() + 1e-8)
-            batch.advantages = torch.as_tensor(normalised, device=self.task.device)
+            batch.advantages = self.tensor((raw - raw.mean()) / (raw.std() + 1e-8))
             batch.old_log_probs = batch.take(rollout.log_probs)
             batch.returns = batch.take(rollout.returns)
             self.minimise(self.loss(batch))
@@ -111,8 +110,8 @@ class PPO(Learner):
         loss = policy_loss + settings.value_weight * value_loss - entropy_weight * entropy
         with torch.no_grad():
             return loss, {
-                "value_loss": value_loss.item(),
-                "entropy": entropy.item(),
-                "approx_kl": (ratio - 1 - log_ratio).mean().item(),
-                "clipped": (ratio != clipped).float().mean().item(),
+                "value_loss": as_metric(value_loss),
+                "entropy": as_metric(entropy),
+                "approx_kl": as_metric((ratio - 1 - log_ratio).mean()),
+                "clipped": as_metric((ratio != clipped).float().mean()),
             }

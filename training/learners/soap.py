@@ -5,7 +5,8 @@ weight separately, but inputs that tend to be on together give their weights cor
 SOAP removes that correlation, so it learns more from each minibatch.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -59,19 +60,37 @@ class Soap(torch.optim.Optimizer):
         """Take one step, after calling `closure` if it is given, and return that call's loss."""
         with torch.enable_grad():
             loss = closure() if closure else None
-        for group in self.param_groups:
-            for weights in group["params"]:
-                if weights.grad is not None:
-                    self._update(weights, self.defaults | group)
+        with torch.no_grad():
+            for weights, group in self._trained():
+                state = self.state[weights] or _start(weights, group["stacks"])
+                self.state[weights], is_due = state, state["step"] % group["refresh"] == 0
+                direction, (unbiased, rate) = (
+                    _direction(weights, state, group, is_due),
+                    _count(state, group),
+                )
+                weights.sub_(direction.mul_(unbiased), alpha=rate)
         return loss
 
+    def count_step(self) -> list[float] | None:
+        """Count a step that `step_at` will take, and return each weight's rate for it.
+
+        The two let a CUDA graph hold the step. None means that new bases are due: call `step`.
+        """
+        pairs = [(self.state[weights], group) for weights, group in self._trained()]
+        if any(state["step"] % group["refresh"] == 0 for state, group in pairs):
+            return None
+        return [math.prod(_count(state, group)) for state, group in pairs]
+
     @torch.no_grad()
-    def _update(self, weights: Any, group: dict[str, Any]) -> None:
-        state = self.state[weights] = self.state[weights] or _start(weights, group["stacks"])
-        gradient = weights.grad.reshape(state["mean"].shape)
-        direction = _direction(gradient, state, group)
-        rate = group["lr"] * min(state["step"] / group["warm_up"], 1)
-        weights.sub_(direction.reshape(weights.shape), alpha=rate)
+    def step_at(self, rates: Sequence[Tensor]) -> None:
+        """Take the step that `count_step` counted, with its rates as tensors."""
+        for (weights, group), rate in zip(self._trained(), rates, strict=True):
+            weights.addcmul_(_direction(weights, self.state[weights], group, False), rate, value=-1)
+
+    def _trained(self) -> Iterator[tuple[Tensor, dict[str, Any]]]:
+        for group in self.param_groups:
+            options = self.defaults | group
+            yield from ((each, options) for each in group["params"] if each.grad is not None)
 
 
 def _start(weights: Tensor, stacks: bool) -> dict[str, Any]:
@@ -89,27 +108,33 @@ def _start(weights: Tensor, stacks: bool) -> dict[str, Any]:
     }
     return {
         "step": 0,
-        "mean": torch.zeros_like(weights),
-        "squares": torch.zeros_like(weights),
+        "mean": weights.new_zeros(weights.shape),
+        "squares": weights.new_zeros(weights.shape),
         "products": {axis: torch.zeros_like(basis) for axis, basis in bases.items()},
         "bases": bases,
     }
 
 
-def _direction(gradient: Tensor, state: dict[str, Any], group: dict[str, Any]) -> Tensor:
-    """Add a gradient to the running means, and return the step for a learning rate of 1."""
-    momentum, decay = group["betas"]
+def _count(state: dict[str, Any], group: dict[str, Any]) -> tuple[float, float]:
+    """Count a step, and return Adam's bias correction and the learning rate after its warm-up."""
+    (momentum, decay), state["step"] = group["betas"], state["step"] + 1
+    unbiased = (1 - decay ** state["step"]) ** 0.5 / (1 - momentum ** state["step"])
+    return unbiased, group["lr"] * min(state["step"] / group["warm_up"], 1)
+
+
+def _direction(weights: Any, state: dict[str, Any], group: dict[str, Any], refresh: bool) -> Tensor:
+    """Add a gradient to the running means, and return the direction of the step."""
+    (momentum, decay), gradient = group["betas"], weights.grad.reshape(state["mean"].shape)
     for axis, products in state["products"].items():
         rows = gradient if axis == -2 else gradient.mT
         products.lerp_(rows @ rows.mT, 1 - decay)
-    if state["step"] % group["refresh"] == 0:
+    if refresh:
         _refresh_bases(state)
-    state["step"] += 1
     rotated = _rotate(gradient, state["bases"])
     mean = state["mean"].lerp_(rotated, 1 - momentum)
     squares = state["squares"].lerp_(rotated.square(), 1 - decay)
-    unbiased = (1 - decay ** state["step"]) ** 0.5 / (1 - momentum ** state["step"])
-    return _rotate(mean / squares.sqrt().add_(1e-8), state["bases"], back=True).mul_(unbiased)
+    scaled = mean / squares.sqrt().add_(1e-8)
+    return _rotate(scaled, state["bases"], back=True).reshape(weights.shape)
 
 
 def _rotate(matrix: Tensor, bases: dict[int, Tensor], back: bool = False) -> Tensor:
@@ -121,15 +146,17 @@ def _rotate(matrix: Tensor, bases: dict[int, Tensor], back: bool = False) -> Ten
 
 
 def _refresh_bases(state: dict[str, Any]) -> None:
-    """Improve the bases by one step of power iteration, with the strongest directions first."""
+    """Improve the bases by one step of power iteration, with the strongest directions first.
+
+    The state changes in place, because a CUDA graph may hold it.
+    """
     bases = state["bases"]
     mean = _rotate(state["mean"], bases, back=True)
     for axis, basis in bases.items():
         stretched = state["products"][axis] @ basis
         order = (stretched * basis).sum(-2).argsort(descending=True, stable=True)
         ordered = stretched.take_along_dim(order.unsqueeze(-2), -1).float()  # QR lacks bfloat16.
-        # Rounding depends on the memory layout, so we use the layout that a resumed run has.
-        bases[axis] = torch.linalg.qr(ordered).Q.to(basis.dtype).contiguous()
+        basis.copy_(torch.linalg.qr(ordered).Q)
         order = order.unsqueeze(-1 if axis == -2 else -2)
-        state["squares"] = state["squares"].take_along_dim(order, axis)
-    state["mean"] = _rotate(mean, bases)
+        state["squares"].copy_(state["squares"].take_along_dim(order, axis))
+    state["mean"].copy_(_rotate(mean, bases))

@@ -143,12 +143,12 @@ class TD(Learner):
             # Only playing tells how long games last, so the batch is played again without its end.
             kept = slice(np.searchsorted(games.steps.cumsum(), allowed) + 1)
             games, scores = self._play(explorer, seating := seating[kept], deals[kept])
-        self._collector.steps = int(games.steps.sum())
+        self._collector.count(int(games.steps.sum()))
 
         afterstates = games.afterstates()
         values = self._values(afterstates)
         returns = games.returns(values, _final_values(scores), self.settings.td_lambda)
-        targets = torch.as_tensor(returns, device=self.task.device)
+        targets = self.tensor(returns)
         max_norm = _MAX_NORM if self.kind.any_sheet else math.inf
         for batch in self._shuffled(len(targets)):
             predicted, scale = self.network(afterstates.take(batch))

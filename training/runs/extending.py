@@ -1,4 +1,4 @@
-"""This module raises the budget of a stored run when the run is resumed."""
+"""Raise the budget of a stored run, or move it to another device, when it is resumed."""
 
 import io
 from pathlib import Path
@@ -16,22 +16,24 @@ from ..config.model import Config
 from ..config.overrides import Overrides, override
 from .state import LoopState
 
-KEEPS_ITS_CONFIG = "a resumed run keeps its own config and folder; give only steps= or seconds="
+KEEPS_ITS_CONFIG = (
+    "a resumed run keeps its own config and folder; give only steps=, seconds=, device= or gpu.*"
+)
 
 
-def read_budget(overrides: Overrides) -> dict[str, Any]:
-    """Return the `steps` and `seconds` in the overrides of a resumed run. Refuse any other key."""
+def read_changes(overrides: Overrides) -> dict[str, Any]:
+    """Return the overrides of a resumed run, and refuse any that would change what it learns."""
     override(document := Document({}, "overrides"), overrides)
-    if document.data.keys() - {"steps", "seconds"}:
+    if document.data.keys() - {"steps", "seconds", "device", "gpu"}:
         raise InputError(KEEPS_ITS_CONFIG)
-    return validate(Config, document).model_dump(include={*document.data})
+    return validate(Config, document).model_dump(exclude_unset=True)
 
 
-def store_budget(path: Path, new: Config, spent: LoopState) -> None:
-    """Write the budget of `new` into the run's config at `path`.
+def store_changes(path: Path, new: Config, spent: LoopState) -> None:
+    """Write the budget and the device of `new` into the run's config at `path`.
 
-    It may not be below the stored budget. If it changes from steps to seconds or back, it may not
-    be below what the run has `spent`.
+    The budget may not be below the stored one. If it changes from steps to seconds or back, it may
+    not be below what the run has `spent`.
     """
     stored = read_config(StoredConfig(path))[0]
     stored.data = {key: stored.data[key] for key in ("steps", "seconds") if key in stored.data}
@@ -45,6 +47,6 @@ def store_budget(path: Path, new: Config, spent: LoopState) -> None:
         )
     yaml, text = YAML(), io.StringIO()
     data = yaml.load(read_text(path, MAX_BYTES))
-    data.update(steps=new.steps, seconds=new.seconds)
+    data.update(steps=new.steps, seconds=new.seconds, device=new.device, gpu=new.gpu.model_dump())
     yaml.dump(data, text)
     write_atomically(path, text.getvalue())

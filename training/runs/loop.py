@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 from ...agents.adapters import RestoredAgent, as_agent
 from ...agents.base import Agent
@@ -35,6 +36,10 @@ from .state import LEDGER, LoopState, checked_metrics
 ROWS = 100  # A run logs at most this many rows of metrics after the row of step 0.
 SAVE_EVERY = 10.0  # Seconds between saves of the latest checkpoint.
 KEPT = "checkpoints"  # The subfolder for the checkpoints that the key `keep` asks for.
+GPU_MEMORY_ADVICE = (
+    "The GPU holds the network's inputs for settings.games x settings.horizon steps, and its "
+    "activations for settings.minibatch. Lower those, or set gpu.bfloat16=true"
+)
 
 Callback = Callable[[Row], object]
 
@@ -122,6 +127,9 @@ class Run:
                 f"stopped at step {self.loop.step}: {error}. {folder / LATEST} is the last good "
                 "checkpoint",
             )
+            raise
+        except torch.OutOfMemoryError as error:
+            error.add_note(GPU_MEMORY_ADVICE)
             raise
         if self.progress < 1 and (signals := self.budget.signals):
             raise Stopped(f"stopped and saved at step {self.loop.step}", signals[0])
@@ -213,7 +221,8 @@ class Run:
         deals = draw_keys(self.config.seed, Stream.CHECKS, count)
         for rival in self.rivals:
             rival.reseed(0)
-        metrics = play_deals([agent, *self.rivals], deals, threads=self.task.threads)
+        playing = [each.run_on(self.task.device) for each in (agent, *self.rivals)]
+        metrics = play_deals(playing, deals, threads=self.task.threads)
         row: dict[str, float | None] = {}
         for name, (mean, low, high) in estimates(metrics).items():
             row |= {name: mean, f"{name}_low": low, f"{name}_high": high}

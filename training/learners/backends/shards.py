@@ -12,8 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...game.state import States
-from ...game.threads import thread_pool
+from ....game.state import States
+from ....game.threads import thread_pool
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -38,9 +38,9 @@ class Shards:
         shards = list(zip(*(each.tensor_split(count) for each in inputs), strict=True))
         results = _side_by_side(lambda shard: network(*shard), shards)
         weights = (each for each in network.parameters() if each.requires_grad)
-        whole, names = lambda: _flat(network(*inputs)), dict(*results[0][2:])
-        logits, values, *outputs = _Joined.apply([*map(_flat, results)], whole, *weights)
-        return logits, values, dict(zip(names, outputs, strict=True))
+        outputs, names = zip(*map(flattened, results), strict=True)
+        joined = _Joined.apply(outputs, lambda: flattened(network(*inputs))[0], *weights)
+        return unflattened(joined, names[0])
 
     def map(self, network: Any, work: Callable[[States], Result], states: States) -> list[Result]:
         """Return `work(shard)` for each shard of `states`. `work` may run the network."""
@@ -57,19 +57,30 @@ class Shards:
     def _count(self, network: Any, rows: int) -> int:
         fewest = getattr(network, "fewest_rows_for_a_thread", None)
         count = min(self._threads, rows // fewest) if fewest else 1
-        return count if count > 1 and self._is_unchanged(network) else 1
+        return (
+            count
+            if count > 1 and next(network.parameters()).is_cpu and self.is_unchanged(network)
+            else 1
+        )
 
-    def _is_unchanged(self, network: Any) -> bool:
+    def is_unchanged(self, network: Any) -> bool:
+        """Return whether a network still has its first layers, and no hooks."""
         # PyTorch has no public way to ask whether there are hooks.
         return (
             list(network.modules()) == self._layers
             and not any(getattr(layer, name) for layer in self._layers for name in _HOOKS)
-            and all(each.is_cpu and not each._backward_hooks for each in network.parameters())
+            and not any(each._backward_hooks for each in network.parameters())
         )
 
 
-def _flat(results: Sequence[Any]) -> list[Tensor]:
-    return [*results[:2], *dict(*results[2:]).values()]
+def flattened(results: Sequence[Any]) -> tuple[list[Tensor], list[str]]:
+    """Return a network's results as a list, and the names of its further outputs."""
+    outputs = results[2] if len(results) > 2 else {}
+    return [*results[:2], *outputs.values()], [*outputs]
+
+
+def unflattened(tensors: Sequence[Tensor], names: list[str]) -> tuple[Any, ...]:
+    return *tensors[:2], dict(zip(names, tensors[2:], strict=True))
 
 
 def _side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...game.arrays import Floats, Ints
-from ...game.compiled import kernel
-from ...networks.policy.network import MASKED_LOGIT
+from ....game.arrays import Floats, Ints
+from ....game.compiled import kernel
+from ....networks.policy.network import MASKED_LOGIT
 
 
 def sample_actions(logits: Floats, draws: Floats) -> tuple[Ints, Floats]:
