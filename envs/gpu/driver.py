@@ -1,5 +1,6 @@
 """The only code that needs a real GPU. Tests on a CPU replace these functions."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from importlib.util import find_spec
@@ -69,4 +70,6 @@ def launch(kernel: Any, blocks: int, threads: int, *arguments: Any) -> None:
 
     handle = torch.cuda.current_stream().cuda_stream
     stream = cuda.external_stream(handle) if handle else cuda.legacy_default_stream()
-    kernel[blocks, threads, stream](*arguments)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*Grid size")  # Numba warns of any small batch.
+        kernel[blocks, threads, stream](*arguments)

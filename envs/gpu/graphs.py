@@ -114,5 +114,6 @@ def _change(now: Tensor, before: Tensor) -> Tensor:
 def _agree(found: Tensor, expected: Tensor) -> bool:
     if not found.is_floating_point():  # Two actions may be tied but for rounding.
         return bool((found != expected).sum() <= _TOLERANCE * found.numel())
-    found, expected = (each.double().nan_to_num().clamp(-1e4, 1e4) for each in (found, expected))
+    # A masked logit would outweigh all others, and a NaN is reported elsewhere.
+    found, expected = (each.where(each.abs() < 1e8, 0) for each in (found, expected))
     return bool((found - expected).norm() <= _TOLERANCE * expected.norm() + 1e-6)

@@ -221,7 +221,7 @@ class DQN(Learner):
         inputs = self._backend.join(self.network, prepare, drawn.states)
         results = self._backend.forward(self.network, inputs)
         taken = self.network.tensors(drawn.actions, drawn.rewards, drawn.discounts)
-        fields = q_values(self.network, results), *taken, *later, dict(*results[2:]), inputs
+        fields: Any = q_values(self.network, results), *taken, *later, dict(*results[2:]), inputs
         return DQNBatch(*fields)
 
 

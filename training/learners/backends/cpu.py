@@ -80,5 +80,7 @@ class Backend(Shards):
             raise Diverged("a logit")
         if choose:
             return Decision([*inputs], values, *chosen(choose, logits, values))
-        drawn = sample_actions(table, self.learner.rng.random(len(table)))
-        return Decision([*inputs], values, *map(torch.from_numpy, drawn), {})  # type: ignore[call-arg]
+        actions, log_probs = sample_actions(table, self.learner.rng.random(len(table)))
+        return Decision(
+            [*inputs], values, torch.from_numpy(actions), torch.from_numpy(log_probs), {}
+        )
