@@ -8,8 +8,8 @@ import numpy as np
 from ..formats.errors import InputError
 from .actions import as_action, as_actions, random_action, why_illegal
 from .arrays import Bits, Bools, Floats, Ints
-from .compiled import inline, kernel
-from .compiled_sheets import Rules, SheetRules
+from .compiled import inline, kernel, spliced
+from .compiled_sheets import Rules, SheetRules, seats_of
 from .deals import dealt_faces, dealt_sheet, next_deal
 from .observations.encoding import encode
 from .observations.parts import SIZE
@@ -194,6 +194,41 @@ def begin_game(
     _throw_dice(sheet_rules[state.sheet], state, deal, script)
 
 
+@spliced
+def step_and_restart(
+    sheet_rules: SheetRules,
+    reward: int,
+    cumulative_weights: Floats,
+    start_position: States,
+    script: Ints,
+    states: States,
+    deals: Ints,
+    actions: Ints,
+    sheets: Ints,
+    seats: Ints,
+    rewards: Floats,
+    terminated: Bools,
+    scores: Ints,
+    game: int,
+) -> None:
+    """Take one game's legal action, write its row of the results, and restart it if it ends."""
+    state = states[game]
+    rules, sheets[game] = sheet_rules[state.sheet], state.sheet
+    for seat in seats_of(rules):
+        rewards[game, seat] = -earned(rules, state, seat, reward)
+    step_game(rules, state, actions[game], deals[game], script)
+    for seat in seats_of(rules):
+        rewards[game, seat] += earned(rules, state, seat, reward)
+        scores[game, seat] = state.scores[seat]
+    terminated[game] = state.phase == OVER
+    if state.phase == OVER:
+        deal = deals[game] = next_deal(deals[game])
+        begin_game(
+            sheet_rules, states, game, deal, script, cumulative_weights, start_position, NOTHING
+        )
+    seats[game] = state.seat
+
+
 @inline
 def _throw_dice(rules: Rules, state: State, deal: int, script: Ints) -> None:
     """Throw dice until a player has to decide, or the game is over.
@@ -256,9 +291,11 @@ def _views(sheet_rules: SheetRules, states: States, rows: Ints, views: States) -
 
 @kernel
 def _dice_to_come(sheet_rules: SheetRules, states: States, deals: Ints, faces: Bits) -> None:
-    for game, ahead, throw, slot in np.ndindex(faces.shape):
-        thrown = dealt_faces(deals[game], states[game].round + ahead, throw) // 6**slot % 6
-        faces[game, ahead, throw, slot] = sheet_rules[states[game].sheet].faces[slot, thrown]
+    for game, deal in enumerate(deals):
+        state = states[game]
+        for ahead, throw, slot in np.ndindex(faces.shape[1:]):
+            thrown = dealt_faces(deal, state.round + ahead, throw) // 6**slot % 6
+            faces[game, ahead, throw, slot] = sheet_rules[state.sheet].faces[slot, thrown]
 
 
 @kernel
