@@ -35,7 +35,8 @@ def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
                 traceback.print_exc()
                 raise typer.Exit(1) from None
             if _is_out_of_memory(error):
-                advice = "close other programs, or ask for fewer games or a smaller network"
+                usual = "close other programs, or ask for fewer games or a smaller network"
+                advice = " ".join(getattr(error, "__notes__", [usual]))
                 print(f"error: out of memory; {advice}", file=sys.stderr)
                 raise typer.Exit(1) from None
             if isinstance(error, BrokenPipeError) or not isinstance(error, InputError | OSError):

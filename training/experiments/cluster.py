@@ -4,6 +4,7 @@ A job's folders travel as bytes, so the machines need not share a disk. Its file
 ends. If its machine is lost before that, Dask starts it again on another.
 """
 
+import itertools
 import tempfile
 import threading
 import time
@@ -25,6 +26,7 @@ from .workers import Worker
 Files = dict[str, bytes]
 
 _per_thread = threading.local()  # On the cluster, each of Dask's threads keeps a worker process.
+_thread_numbers = itertools.count()
 
 
 class ClusterWorkers:
@@ -115,7 +117,9 @@ def _worker_for(session: str) -> Worker:
     if getattr(_per_thread, "session", None) != session:
         if hasattr(_per_thread, "worker"):
             _per_thread.worker.close()
-        _per_thread.session, _per_thread.worker = session, Worker()
+        else:
+            _per_thread.number = next(_thread_numbers)
+        _per_thread.session, _per_thread.worker = session, Worker(_per_thread.number)
     return _per_thread.worker
 
 

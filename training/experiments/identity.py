@@ -37,12 +37,12 @@ def fingerprint(resolved: ResolvedConfig) -> dict[str, Any]:
         if name in files:
             values[key] = content_hash(files[name]) + at + simulations
     del values["format"]
-    return values | {"device": device_for(resolved)}
+    return values | {"device": device_for(resolved.config.device)}
 
 
-def device_for(resolved: ResolvedConfig) -> str:
+def device_for(named: str) -> str:
     """Return the device for a config's runs. `auto` means the CPU, so that all runs are alike."""
-    return "cpu" if resolved.config.device == "auto" else resolved.config.device
+    return "cpu" if named == "auto" else str(named)
 
 
 def differences(stored: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, str]:

@@ -62,6 +62,11 @@ class Job(ABC):
     folder: Path
     code: CodeSnapshot
 
+    @property
+    def device(self) -> str:
+        """The PyTorch device that it trains on."""
+        return "cpu"
+
     @abstractmethod
     def run(self) -> Any:
         """Do the work, and return its outcome."""

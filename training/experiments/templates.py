@@ -14,7 +14,7 @@ from ...formats.errors import InputError
 from ...game.arrays import Floats
 from ...game.deals import Stream, draw_keys
 from ..api import train
-from ..config.files import StoredConfig
+from ..config.files import StoredConfig, read_config
 from ..config.model import CONFIG
 from ..config.resolving import load_config
 from ..results import TrainResult
@@ -40,7 +40,7 @@ def train_from_template(
         run = train(resume=folder, **options)
     else:
         config = StoredConfig(template / CONFIG)
-        overrides = {**overrides, "device": device_for(load_config(config, (), code))}
+        overrides = {**overrides, "device": template_device(template)}
         if (folder / LATEST).exists():  # The run has lost only its config.
             write_files(folder, config_and_copies(load_config(config, overrides, code)))
             run = train(resume=folder, **options)
@@ -50,6 +50,11 @@ def train_from_template(
     if code:  # Our own learners play their checks with the very weights that they store.
         _require_same_play(run, code)
     return run
+
+
+def template_device(template: Path) -> str:
+    """Return the device of a template's runs, without loading its code."""
+    return device_for(read_config(StoredConfig(template / CONFIG))[0].data.get("device", "cpu"))
 
 
 def _require_same_play(run: TrainResult, code: Collection[str]) -> None:

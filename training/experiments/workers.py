@@ -16,31 +16,41 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import IO, Any
 
+import torch
+
 from .jobs import Failure, Job
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+_VISIBLE_GPUS = "CUDA_VISIBLE_DEVICES"
 _PIPE_CLOSED = (EOFError, OSError, pickle.UnpicklingError)
 
 
 class Worker:
-    """Does one job at a time in a process, which it starts when needed and again after a crash."""
+    """Does one job at a time in a process, which it starts when needed and again after a crash.
 
-    def __init__(self) -> None:
+    Workers take the visible GPUs in turn, by their `number`, for jobs on the device `cuda`.
+    """
+
+    def __init__(self, number: int) -> None:
+        self._number, self._gpu = number, dict[str, str]()
         self._process: subprocess.Popen[bytes] | None = None
-        self._stopped, self._starting = False, threading.Lock()
+        self._stopped, self._sending = False, threading.Lock()
 
     def run(self, job: Job) -> Any:
         """Return the job's outcome, or a `Failure`, also if the process dies."""
-        with self._starting:
+        gpu = _own_gpu(self._number) if job.device == "cuda" else {}
+        with self._sending:
             if self._stopped:
                 return Failure("it was stopped")
-            if self._process is None or self._process.poll() is not None:
+            needs_other_gpu = job.device != "cpu" and gpu != self._gpu
+            if self._process is None or self._process.poll() is not None or needs_other_gpu:
                 self.close()
-                self._process = _spawn()
+                self._process, self._gpu = _spawn(gpu), gpu
             process = self._process
-        assert process.stdin and process.stdout
+            assert process.stdin and process.stdout
+            with suppress(*_PIPE_CLOSED):
+                _send(job, process.stdin)
         with suppress(*_PIPE_CLOSED):
-            _send(job, process.stdin)
             return pickle.load(process.stdout)
         status = process.wait()
         self.close()
@@ -49,10 +59,10 @@ class Worker:
 
     def stop(self) -> None:
         """Ask the run in progress to save and end. The worker then accepts no more jobs."""
-        with self._starting:
+        with self._sending, suppress(*_PIPE_CLOSED, ValueError):
             self._stopped = True
-            if self._process:
-                self._process.terminate()
+            if (process := self._process) and process.stdin:
+                _send(None, process.stdin)  # Windows cannot send a signal to another process.
 
     def close(self) -> None:
         """End the process at once, together with any processes that a user's code started."""
@@ -67,8 +77,8 @@ class LocalWorkers:
     """Hands jobs to a fixed number of worker processes on this machine."""
 
     def __init__(self, count: int) -> None:
-        self._workers = [Worker() for _ in range(count)]
-        self._idle = list(self._workers)  # There is one worker for each thread, so none waits.
+        self._workers = [Worker(number) for number in range(count)]
+        self._idle = self._workers[::-1]  # There is one worker for each thread, so none waits.
         self._threads = ThreadPoolExecutor(count)
 
     def capacity(self) -> int:
@@ -104,14 +114,23 @@ def _send(message: Any, pipe: IO[bytes]) -> None:
     pipe.flush()
 
 
-def _spawn() -> subprocess.Popen[bytes]:
+def _own_gpu(number: int) -> dict[str, str]:
+    """Return the environment in which a worker sees only its own GPU."""
+    if (count := torch.cuda.device_count()) < 2:
+        return {}
+    names = os.environ.get(_VISIBLE_GPUS, "").split(",")
+    return {_VISIBLE_GPUS: names[number % count] if any(names) else str(number % count)}
+
+
+def _spawn(gpu: dict[str, str]) -> subprocess.Popen[bytes]:
     """Start a worker with our import path. It gets its own session, so Ctrl-C does not reach it."""
     return subprocess.Popen(
         [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+        env=os.environ | _ONE_THREAD | gpu | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
         start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # The same on Windows.
     )
 
 
@@ -147,10 +166,13 @@ def serve() -> None:
 
 
 def _listen(incoming: IO[bytes], jobs: SimpleQueue[Any]) -> None:
-    """Queue the parent's jobs. If the parent dies, end at once to unlock the run's folder."""
+    """Queue the parent's jobs; None stops the work. If the parent dies, end to unlock the run."""
     try:
         with suppress(*_PIPE_CLOSED):
             while True:
-                jobs.put(pickle.load(incoming))
+                if (job := pickle.load(incoming)) is None:
+                    signal.raise_signal(signal.SIGTERM)
+                else:
+                    jobs.put(job)
     finally:
         _kill_with_children(os.getpid())

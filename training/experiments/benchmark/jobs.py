@@ -17,7 +17,7 @@ from ..scoring.outcomes import Outcome
 from ..scoring.protocol import ScoredTask, Split
 from ..scoring.scale import load_yardstick
 from ..scoring.scores import Scores, optima_by_sheet, score_by_sheet, scored_splits
-from ..templates import train_from_template
+from ..templates import template_device, train_from_template
 from .fixed_agents import stored_agent
 from .folder import read_sheets, run_settings
 from .manifest import JobKey
@@ -73,6 +73,10 @@ class FixedAgentJob(ScoringJob):
 @dataclass(frozen=True)
 class TrainingJob(ScoringJob):
     clock: str
+
+    @property
+    def device(self) -> str:
+        return template_device(self.template)
 
     def run(self) -> Outcome:
         code, overrides = self.code.names, {"seed": self.key.name, "clock": self.clock}

@@ -9,7 +9,7 @@ from ...results import TrainResult
 from ...runs.metrics import Row
 from ..budgets import overrun
 from ..jobs import Job
-from ..templates import train_from_template
+from ..templates import template_device, train_from_template
 
 _METRICS = ("score", "margin", "win_rate")
 
@@ -33,6 +33,10 @@ class TrialJob(Job):
     checks: int
     budget: tuple[str, float]
     bars: dict[int, float]
+
+    @property
+    def device(self) -> str:
+        return template_device(self.template)
 
     def run(self) -> dict[str, Any]:
         runs: list[TrainResult] = []
