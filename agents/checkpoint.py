@@ -21,6 +21,7 @@ from ..formats.migrations import (
     upgrade_checkpoint_header,
     upgrade_checkpoint_state,
     upgrade_checkpoint_weights,
+    upgrade_run_facts,
 )
 from ..formats.paths import exists
 from ..formats.schema import Format, Model, Whole, validate
@@ -263,6 +264,7 @@ def _read(file: safetensors.safe_open, path: Path, with_state: bool) -> Checkpoi
         state = unflatten(stored, file.get_tensor)
         if is_old:
             state = upgrade_checkpoint_state(state, header.algorithm, path.stat().st_mtime)
+        state = upgrade_run_facts(state, header.algorithm)
     sheets = header.sheets
     return Checkpoint(
         GameSetup(load_sheets(sheets.training, files=False), header.players),

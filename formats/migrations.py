@@ -74,6 +74,18 @@ def upgrade_checkpoint_state(state: Any, algorithm: str, saved_at: float) -> Any
     return state
 
 
+def upgrade_run_facts(state: Any, algorithm: str) -> Any:
+    """Say who counted the steps, if the state of a user's algorithm is from before that was stored.
+
+    A subclass of our learners is known by the games in its state.
+    """
+    ledger = state.get("ledger") if isinstance(state, dict) else None
+    if not (isinstance(ledger, dict) and "facts" not in ledger and names_code(algorithm)):
+        return state
+    is_ours = isinstance(own := state.get("algorithm"), dict) and "arena" in own
+    return state | {"ledger": ledger | {"facts": {"self_counted": not is_ours}}}
+
+
 def _with_all_sheets(header: Data) -> Data:
     """Move a single `sheet` into `sheets`. The sheets of earlier runs were not recorded."""
     rest = dict(header)

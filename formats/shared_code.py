@@ -24,7 +24,7 @@ from .source_files import (
     module_files,
     module_hash,
     module_spec,
-    package_hash,
+    running_package_hash,
 )
 from .users_code import find_code, given_objects, is_given_as_object, names_code, run_users_code
 
@@ -129,11 +129,13 @@ class CodeSnapshot:
                     variables[each.module, each.path] = each._replace(value=_sent(each))
         modules = sorted({*map(_module_of, names), *(module for module, _ in variables)})
         hashes = tuple((module, module_hash(module)) for module in modules)
-        return cls(names, _pickled(names), hashes, tuple(variables.values()), package_hash())
+        return cls(
+            names, _pickled(names), hashes, tuple(variables.values()), running_package_hash()
+        )
 
     def install(self) -> None:
         """Make this process run the same code, or raise `OtherCode`."""
-        if package_hash() != self.package:
+        if running_package_hash() != self.package:
             raise OtherCode(
                 "a worker has other source of echt-spitze than this process. Install the same "
                 "everywhere, and start Python again after you edit it"

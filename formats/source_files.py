@@ -14,6 +14,7 @@ _OUR_PACKAGE = __name__.partition(".")[0]
 _LIBRARY_FOLDERS = ("site-packages", "dist-packages")
 # The parts of this package that decide a result, and the part of those that only shows one.
 _DECISIVE = ("formats", "game", "envs", "networks", "agents", "evaluation", "training")
+_CODE = (".py", ".yaml")
 _REPORT = "training/experiments/report/"
 
 
@@ -69,13 +70,18 @@ def module_hash(module: str) -> str:
     return digest(sorted((name, _read(path)) for name, path in module_files(module).items()))
 
 
-@cache
 def package_hash() -> str:
-    """Return a hash of this package's source, as far as it can change a run or its score."""
+    """Return a hash of this package's files, as far as they can change a run or its score."""
     root = Path(__file__).parents[1]
-    paths = (path for part in _DECISIVE for path in (root / part).rglob("*.py"))
-    files = {path.relative_to(root).as_posix(): path for path in paths}
+    paths = (path for part in _DECISIVE for path in (root / part).rglob("*"))
+    files = {path.relative_to(root).as_posix(): path for path in paths if path.suffix in _CODE}
     return digest([(n, _read(files[n])) for n in sorted(files) if not n.startswith(_REPORT)])
+
+
+@cache
+def running_package_hash() -> str:
+    """Return the first `package_hash` that this process saw, which is that of the code it runs."""
+    return package_hash()
 
 
 def _read(path: Path) -> bytes:

@@ -6,7 +6,8 @@ import warnings
 import pytest
 
 from echt_spitze.agents import load_agent
-from echt_spitze.agents.checkpoint import checkpoint_bytes, read_checkpoint
+from echt_spitze.agents.checkpoint import checkpoint_bytes, read_checkpoint, write_checkpoint
+from echt_spitze.training import TrainResult, train
 from helpers import tiny_run
 
 NETWORK = """
@@ -47,3 +48,17 @@ def test_eval_says_when_a_checkpoint_plays_with_other_code(command, tmp_path, mo
     for name in ("run", "copy.safetensors"):
         with pytest.warns(UserWarning, match="other code than it was trained with: the code of"):
             load_agent(name, code=["shifting:Net"])
+
+
+def test_a_users_algorithm_of_an_earlier_release_counted_its_own_steps(tmp_path):
+    class Own:
+        def __init__(self, task):
+            self.agent = lambda: load_agent("random", task.sheet, task.players)
+            self.learn, self.state_dict, self.load_state_dict = lambda _: {"steps": 1}, dict, dict
+
+    config = {"algorithm": Own, "steps": 1, "env": {"sheet": "mini"}, "checks": {"games": 2}}
+    run = train(config, out=tmp_path, progress=False)
+    checkpoint = read_checkpoint(run.latest, with_state=True)
+    del checkpoint.state["ledger"]["facts"]
+    write_checkpoint(run.latest, checkpoint)
+    assert TrainResult.load(tmp_path).self_counted

@@ -9,8 +9,10 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from ...formats.advice import advice
+from ...formats.documents import Unquoted
 from ...formats.errors import InputError, brief, warn
-from ...formats.source_files import package_hash
+from ...formats.schema import guess_types
+from ...formats.source_files import package_hash, running_package_hash
 from ..config.model import CONFIG
 from ..config.resolving import ResolvedConfig
 from ..runs.first_files import config_and_copies
@@ -50,7 +52,8 @@ def differences(stored: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, 
     found = {}
     for key in {**stored, **now}:
         before, after = stored.get(key), now.get(key)
-        if before == after:
+        # Earlier releases stored some typed numbers as text.
+        if before == after or (isinstance(before, str) and guess_types(Unquoted(before)) == after):
             continue
         if all(str(value).startswith(_HASH) for value in (before, after)):
             found[key] = f"the file that {key} names has changed"
@@ -67,12 +70,16 @@ def source_changes(folder: Path, stored: str | None) -> list[str]:
     if stored is None or stored.rpartition("+")[0] != version("echt-spitze"):
         warn(f"{folder}: its results are kept, but another release of echt-spitze made them")
         return []
-    return ["the source of echt-spitze has changed"] * (stored != source_stamp())
+    return ["the source of echt-spitze has changed"] * (stored != _stamp(package_hash()))
 
 
 def source_stamp() -> str:
     """Return this package's version and the hash of its source, as in `0.2.0+1a2b3c4d5e6f`."""
-    return f"{version('echt-spitze')}+{package_hash()[:12]}"
+    return _stamp(running_package_hash())
+
+
+def _stamp(source_hash: str) -> str:
+    return f"{version('echt-spitze')}+{source_hash[:12]}"
 
 
 def require_rerun(folder: Path, kind: str, changes: list[str], redone: str, rerun: bool) -> None:

@@ -9,7 +9,6 @@ from ....agents.loading import AGENT_NAMES, load_agent
 from ....agents.search.agent import SearchAgent
 from ....agents.tree.agent import TreeAgent
 from ....formats.names import without_prefix
-from ....formats.users_code import names_code
 from ....game.setup import GameSetup
 from ..identity import source_stamp
 from ..jobs import Job
@@ -83,15 +82,12 @@ class TrainingJob(ScoringJob):
         run = train_from_template(self.template, self.folder, overrides, code)
         agent = load_agent(run.latest, seed=0, code=code)
         metric = "score" if self.task.players == 1 else "win_rate"
-        facts = "steps", "seconds", "device", "privileged", "optimiser", "weights"
+        facts = "steps", "seconds", "device", "privileged", "self_counted", "optimiser", "weights"
         return _outcome(
             self._score(lambda setup: load_agent(agent, setup.source, setup.players, 0)),
             curve=[(int(r["step"]), r["seconds"], r[metric]) for r in run.metrics if metric in r],
             curve_sheets=agent.setup.source.name,  # By default it plays the sheets of its checks.
-            settings=(settings := run_settings(self.folder)),
-            # Only a `Learner` has an optimiser. A run from an earlier release records neither.
-            self_counted=run.self_counted
-            or (not run.optimiser and names_code(settings["config.algorithm"])),
+            settings=run_settings(self.folder),
             **{name: getattr(run, name) for name in facts},
             **_marks(agent),
         )

@@ -56,6 +56,8 @@ def draw_figures(results: Results) -> dict[str, bytes]:
             figures["unseen"] = painter.unseen()
         if len(painter.with_iqm) > 1:
             figures |= {"pairs": painter.pairs(), "differences": painter.differences()}
+        for figure in figures.values():
+            painter.explain_marks(figure)
         return {k: v for named in figures.items() for k, v in saved(*named).items()}
 
 
@@ -63,7 +65,10 @@ def curves_png(results: Results) -> bytes | None:
     """Return the learning curves as a picture for a notebook, or None if no run has finished."""
     painter = _Painter(results)
     with styled():
-        return png(painter.curves(0)) if painter.trained else None
+        if not painter.trained:
+            return None
+        painter.explain_marks(figure := painter.curves(0))
+        return png(figure)
 
 
 class _Painter:
@@ -85,6 +90,12 @@ class _Painter:
             for task in results.tasks
             if any(results.mean(task, entry, self._regret(task)) for entry in self.shown)
         ]
+
+    def explain_marks(self, figure: Figure) -> None:
+        """Add the meaning of the labels' marks, because a figure may be printed on its own."""
+        is_published = any(self.results.rows[entry].entry.published_with for entry in self.shown)
+        if marks := self.results.marks_legend(self.shown) + ["\u00a7 published"] * is_published:
+            figure.suptitle("    ".join(marks), x=0.99, ha="right", fontsize=7, color=GREY)
 
     def curves(self, against: int) -> Figure:
         """Draw each task's learning curves, against steps if `against` is 0 and else seconds."""
@@ -121,7 +132,7 @@ class _Painter:
         groups: dict[str, list[int]] = {}
         for task in sorted(self.results.scaled_tasks, key=self._training_sheets):
             if (about := self.protocol.tasks[task]).test:
-                title = f"{about.test}, {about.seats}"
+                title = textwrap.fill(f"{about.test}, {about.seats}", 28)
                 if about.training_sheets in map(self._training_sheets, groups.get(title, [])):
                     title = textwrap.fill(about.label, 28)  # Its place in that panel is taken.
                 groups.setdefault(title, []).append(task)
@@ -243,7 +254,7 @@ class _Painter:
             if estimate := compare(self.with_iqm[row], self.with_iqm[column]):
                 means[row, column] = estimate.mean
                 text = estimate.text(form).replace(" (", "\n").removesuffix(")")
-                axes.text(column, row, text, ha="center", va="center", fontsize=min(42 / count, 8))
+                axes.text(column, row, text, ha="center", va="center", fontsize=min(37 / count, 8))
         edges = np.arange(count + 1) - 0.5
         # The range of the colours is wider than that of the results, which keeps the cells pale.
         scale: Any = {"cmap": "RdBu", "vmin": even - 1.5, "vmax": even + 1.5}

@@ -73,10 +73,9 @@ def latex_tables(results: Results) -> dict[str, str]:
         "tasks": ([*about, *_METRICS.values(), "scaled"], by_task),
         "unseen": ([*about, "test sheets", "training sheets", "gap"], unseen),
     }
-    used = {symbol for entry in ranking for symbol in results.marks(entry)}
-    marks = [f"{mark} {name.replace('_', ' ')}" for name, mark in MARKS.items() if mark in used]
+    marks = results.marks_legend(ranking)
     legends = dict.fromkeys(tables, ["; ".join(marks)] if marks else [])
-    legends["summary"] = results.rank_legend()
+    legends["summary"] = results.legend()
     return {name: _tabular(*table, legends[name]) for name, table in tables.items() if table[1]}
 
 

@@ -1,6 +1,5 @@
 """The ranking as a table of text, for the terminal and for a notebook."""
 
-from ....evaluation.stats.aggregates import MIN_SEEDS
 from ....formats.tables import Table
 from .notes import MARKS
 from .results import Results
@@ -33,7 +32,4 @@ def ranking_table(results: Results, title: str) -> Table:
     paired = f"mean minus that of {results.label(results.best_own)}"
     headings = ["algorithm", "rank", "runs", "interquartile mean", paired]
     headings += ["optimiser", "weights", "seconds a run", "notes"]
-    footnotes = [*results.rank_legend(), *results.warnings()]
-    if len(results.protocol.seeds) < MIN_SEEDS and len(rows) > 1:
-        footnotes.append(f"With fewer than {MIN_SEEDS} seeds, this order may be chance.")
-    return Table(title, headings, rows, footnotes)
+    return Table(title, headings, rows, [*results.legend(), *results.warnings()])

@@ -7,6 +7,7 @@ from itertools import permutations, product
 import numpy as np
 
 from ....evaluation.stats.aggregates import (
+    MIN_SEEDS,
     chance_to_beat,
     interquartile_mean,
     mean_difference,
@@ -42,7 +43,8 @@ class Results:
         ranking: All entries, best first, with those that have no rank at the end.
         ranks: Each entry's rank as text. An entry that had help takes no place from the others,
             and has in brackets the rank that it would take.
-        best_own: The first of the benchmark's own entries, which the others are compared with.
+        best_own: The benchmark's best own entry, if possible a ranked one without help. The others
+            are compared with it.
     """
 
     def __init__(
@@ -93,7 +95,9 @@ class Results:
         for entry in filter(self.is_ranked, self.entries):
             rank = 1 + sum(mean > means[entry] for mean in unaided)
             self.ranks[entry] = f"({rank})" if self._has(entry, "help") else str(rank)
-        self.best_own = min(self.ranking, key=lambda entry: not rows[entry].is_own)
+        self.best_own = min(
+            self.ranking, key=lambda e: (not rows[e].is_own, not self.ranks[e].isdigit())
+        )
 
     def is_ranked(self, entry: int) -> bool:
         return entry in self.iqm and not self._has(entry, "unranked")
@@ -128,18 +132,27 @@ class Results:
         used = {run.optimiser for run in self.runs_of(entry) if run.optimiser}
         return ", ".join(sorted(used)) or None
 
-    def rank_legend(self) -> list[str]:
-        """Return a sentence for each unusual kind of rank that an entry has."""
+    def marks_legend(self, entries: Sequence[int]) -> list[str]:
+        """Return the meaning of each mark that one of these entries has."""
+        used = {symbol for entry in entries for symbol in self.marks(entry)}
+        return [f"{mark} {name.replace('_', ' ')}" for name, mark in MARKS.items() if mark in used]
+
+    def legend(self) -> list[str]:
+        """Return the sentences that a reader of the ranking needs, beside its rows."""
         legend = []
         if any(rank.startswith("(") for rank in self.ranks.values()):
             legend.append(
-                "A rank in brackets is where an entry would stand that had more help than the "
-                "others. It takes no place from them."
+                "An entry that had extra help has its rank in brackets, and takes no place from "
+                "the others."
             )
         if UNRANKED in self.ranks.values():
             legend.append(
                 f"An entry has no rank unless all its runs finish, within {LIMIT} of the budget."
             )
+        if len({row.is_own for row in self.rows}) > 1:
+            legend.append("The seconds of published or included entries are from other machines.")
+        if len(self.protocol.seeds) < MIN_SEEDS and len(self.rows) > 1:
+            legend.append(f"With fewer than {MIN_SEEDS} seeds, this order may be chance.")
         return legend
 
     def warnings(self) -> list[str]:

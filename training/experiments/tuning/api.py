@@ -10,7 +10,7 @@ from ....formats.documents import Document, Origin
 from ....formats.errors import InputError
 from ....formats.paths import user_path
 from ....formats.schema import validate
-from ....formats.shared_code import code_differences
+from ....formats.shared_code import CodeSnapshot, code_differences
 from ....formats.tables import Table
 from ....formats.users_code import AllowedCode, allowed_names, forget_edited_modules, names_code
 from ...config.files import SHIPPED, ConfigLike, read_config
@@ -169,6 +169,7 @@ def tune(
         override(document, overrides)
     space = SearchSpace(ConfigReader(document, beside, names))
     manifest = space.manifest()
+    snapshot = CodeSnapshot.of(filter(names_code, manifest.code))
     if out is None or not (user_path(out) / MANIFEST).exists():
         Run(space.first)  # Building a run finds the faults that checking its config cannot.
     require_room(folder := folders.chosen(out, "tune"), MANIFEST)
@@ -181,7 +182,7 @@ def tune(
             space.config.scheduler,
         )
         workers = space.config.workers if scheduler else manifest.workers
-        run_experiment(Tuning(folder, manifest, space), workers, scheduler, progress)
+        run_experiment(Tuning(folder, manifest, space, snapshot), workers, scheduler, progress)
         return TuneResult.load(folder)
 
 

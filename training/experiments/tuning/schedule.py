@@ -7,7 +7,6 @@ from typing import Any
 from ....formats.advice import how_to_resume
 from ....formats.errors import InputError
 from ....formats.shared_code import CodeSnapshot
-from ....formats.users_code import names_code
 from ....formats.writing import write_atomically
 from ...config.model import CONFIG
 from ...runs.first_files import config_and_copies
@@ -27,14 +26,15 @@ _MOST_EARLY_FAILURES = 5  # A search gives up if this many runs fail, and none h
 class Tuning(Experiment):
     """The trials of a search that were running or whose runs failed, and then new ones."""
 
-    def __init__(self, folder: Path, manifest: TuningManifest, space: SearchSpace) -> None:
+    def __init__(
+        self, folder: Path, manifest: TuningManifest, space: SearchSpace, code: CodeSnapshot
+    ) -> None:
         self.folder, self.manifest, self.space = folder.absolute(), manifest, space
-        code, config = list(filter(names_code, manifest.code)), space.first.config
-        self.how_to_resume = how_to_resume("tune", folder, code)
-        self._code = CodeSnapshot.of(code)
+        self._code, config = code, space.first.config
+        self.how_to_resume = how_to_resume("tune", folder, code.names)
         self._budget = ("seconds", config.seconds) if config.seconds else ("step", config.steps)
         self._trials = {trial.number: trial for trial in read_trials(folder)}
-        self._news: list[str] = []
+        self._news = [f"the trials are scored on {manifest.scored_on}"]
         for trial in list(self._trials.values()):
             if trial.status == "failed" and self._has_runs(trial):
                 self._store(trial, {"status": "running", "error": None, "trace": None})
