@@ -1,4 +1,4 @@
-"""This module turns a function from prompts to replies into an agent."""
+"""Turn a function from prompts to replies into an agent."""
 
 import json
 import os
@@ -13,22 +13,22 @@ from ..game.state import NOTHING, PASS
 
 
 class TextAgent:
-    """This agent asks a function, such as a call to a language model, for each of its moves.
+    """An agent that asks a function, such as a call to a language model, for each of its moves.
 
     The function gets the prompt of `envs.text.describe`, and its reply is read by
-    `envs.text.read_move`. A reply that names no legal move becomes the illegal action -1. So
+    `envs.text.read_move`. An unreadable reply becomes the illegal action -1. So
     `evaluate`, `tournament` and the environments raise an error that quotes the reply, unless
     they were given `illegal="replace"`.
 
     Args:
-        function: This takes a prompt and returns a reply.
+        function: Takes a prompt and returns a reply.
         batch: If True, `function` takes a list of prompts and returns one reply for each.
-        log: Each prompt, its reply and the move read from it are appended to this JSON Lines file.
-        name: Results call the agent by this name.
+        log: A JSON Lines file, to which each prompt, its reply and the move read are appended.
+        name: The agent's name in results.
 
     Attributes:
-        replies: The agent has received this many replies.
-        unreadable: This many of the replies named no legal move.
+        replies: The number of replies so far.
+        unreadable: How many of them were unreadable.
 
     Example:
         ```python
@@ -99,7 +99,7 @@ class TextAgent:
 
 
 class _Unreadable(int):
-    """This is the illegal action -1, which error messages show as the reply that caused it."""
+    """The illegal action -1, which error messages show as the reply that caused it."""
 
     reply: str | None
 

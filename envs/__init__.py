@@ -1,4 +1,4 @@
-"""The environments for PettingZoo and Gymnasium, and two of our own. None of them imports torch."""
+"""The game behind the APIs of other libraries, and two of our own. None imports torch."""
 
 import warnings
 
@@ -37,5 +37,11 @@ for _version in (0, 1):
         order_enforce=False,  # It checks the order itself, and a wrapper would hide its picture.
         disable_env_checker=True,
     )
+gymnasium.register(
+    "EchtSpitzeText-v0",
+    entry_point="echt_spitze.agents.single_agent.text_env:TextEnv",
+    order_enforce=False,
+    disable_env_checker=True,
+)
 # Gymnasium assumes that version 1 replaces version 0, but both versions are here to stay.
 warnings.filterwarnings("ignore", ".*EchtSpitze-v0 is out of date", DeprecationWarning)

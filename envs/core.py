@@ -13,7 +13,7 @@ import numpy as np
 
 from ..formats.errors import InputError, one_of
 from ..game.actions import ILLEGAL_MODES, as_action
-from ..game.arrays import Bits, Bools, Ints
+from ..game.arrays import Bools, Ints
 from ..game.deals import Stream
 from ..game.games import Games
 from ..game.observations.parts import SIZE
@@ -103,7 +103,7 @@ class EnvCore:
             raise self.games.illegal(row, action, MASK_ADVICE)
         return np.array([number])
 
-    def connect(self, space: gymnasium.Space, mask: Callable[[], Bits]) -> None:
+    def connect(self, space: gymnasium.Space, mask: Callable[[], Any]) -> None:
         """Make `space.sample()` keep to `mask()` from the first reset on.
 
         Nothing changes if illegal actions are replaced, since the learner then ignores masks.

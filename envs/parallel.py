@@ -8,19 +8,23 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 from pettingzoo import ParallelEnv
 
 from ..formats.errors import InputError, brief, one_of
 from ..game.actions import as_action, random_actions, why_illegal
-from ..game.arrays import Bits
+from ..game.arrays import Bits, Numbers
 from ..game.deals import Stream, draw_keys
 from ..game.marking import Marking
+from ..game.sheets.loading import SheetLike
+from ..game.sheets.names import DEFAULT_SHEET
 from ..game.state import OVER, PASS, REROLL, States
 from .core import MASK_ADVICE, EnvCore
 from .resets import Seeding
 from .single_game import SingleGame
+from .spaces import number_type
 
-Observations = dict[str, dict[str, Bits]]
+Observations = dict[str, dict[str, Numbers]]
 Infos = dict[str, dict[str, Any]]
 
 
@@ -56,6 +60,7 @@ class EchtSpitzeParallelEnv(SingleGame, ParallelEnv):
         render_mode: "ansi" for text, "rgb_array" for an image, or "human" for a window.
         illegal: What an illegal action does. "raise" raises `InputError` before any seat moves, and
             "replace" plays a random legal action instead.
+        dtype: The NumPy type of the observation array and of `state()`. The mask is always int8.
 
     Example:
         ```python
@@ -72,7 +77,19 @@ class EchtSpitzeParallelEnv(SingleGame, ParallelEnv):
 
     _core_class = _CoreWithKeysBySeat
     _marking: Marking | None = None
-    _final_info: Mapping[str, Any] = {}  # It is one seat's `info` from the step that ended a game.
+    _final_info: Mapping[str, Any] = {}  # One seat's `info` from the step that ended a game.
+
+    def __init__(
+        self,
+        players: int = 2,
+        sheet: SheetLike = DEFAULT_SHEET,
+        reward: str | None = None,
+        render_mode: str | None = None,
+        illegal: str = "raise",
+        dtype: DTypeLike | None = np.float32,
+    ) -> None:
+        self._dtype = number_type("dtype", dtype, np.float32)
+        super().__init__(players, sheet, reward, render_mode, illegal)
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
@@ -80,7 +97,7 @@ class EchtSpitzeParallelEnv(SingleGame, ParallelEnv):
         """Start a new game.
 
         Args:
-            seed: This fixes the dice and the sheet of this game and of all later ones. Without a
+            seed: Fixes the dice and the sheet of this game and of all later ones. Without a
                 seed, the game carries on the sequence that the last seed began.
             options: The key `rolls` fixes the dice of the first rounds, and the key `sheet` fixes
                 the sheet by its index in the pool.

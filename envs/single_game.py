@@ -8,7 +8,7 @@ import numpy as np
 
 from ..display.rendering import RENDER_FPS, RENDER_MODES, Renderer
 from ..formats.errors import InputError
-from ..game.arrays import Bits
+from ..game.arrays import Bits, Numbers
 from ..game.games import Games
 from ..game.observations.encoding import observe
 from ..game.scoring import reward_code
@@ -29,9 +29,10 @@ class SingleGame(Environment):
         "is_parallelizable": False,  # Use `parallel_env`, and not PettingZoo's converter.
         "render_fps": RENDER_FPS,
     }
-    version = 0  # This is the version of the observations.
+    version = 0  # Of the observations.
     agents: list[str]
     _core_class = EnvCore
+    _dtype: np.dtype = np.dtype(np.int8)  # Of the observation arrays.
 
     def __init__(
         self,
@@ -51,10 +52,10 @@ class SingleGame(Environment):
         self.possible_agents = [f"player_{seat}" for seat in range(players)]
         agents, size = self.possible_agents, self._core.size
         self.observation_spaces: dict[str, gymnasium.Space] = {
-            agent: masked_observation_space(size) for agent in agents
+            agent: masked_observation_space(size, self._dtype) for agent in agents
         }
         self.action_spaces: dict[str, gymnasium.Space] = {agent: LegalActions() for agent in agents}
-        self.state_space = binary_space(players * size)
+        self.state_space = binary_space(players * size, self._dtype)
         self._connect_spaces()
 
     def observation_space(self, agent: str) -> gymnasium.Space:
@@ -64,7 +65,7 @@ class SingleGame(Environment):
             agent: One of `possible_agents`.
 
         Returns:
-            A `Dict` space with the int8 arrays `observation` and `action_mask`.
+            A `Dict` space with the arrays `observation` and `action_mask`.
         """
         return self.observation_spaces[agent]
 
@@ -80,7 +81,7 @@ class SingleGame(Environment):
         """
         return self.action_spaces[agent]
 
-    def state(self) -> Bits:
+    def state(self) -> Numbers:
         """Return the whole position, for a centralised critic. It shows no future dice.
 
         Returns:
@@ -143,7 +144,8 @@ class SingleGame(Environment):
         """Return, for each seat, the state that its observation is made from."""
         return self._table().repeat(self._setup.players)
 
-    def _observe_all(self) -> tuple[Bits, Bits]:
+    def _observe_all(self) -> tuple[Numbers, Bits]:
         """Return the observations and the action masks of all seats."""
         seats = np.arange(self._setup.players)
-        return observe(self._setup, self._each_seats_state(), seats, self._core.size)
+        bits, masks = observe(self._setup, self._each_seats_state(), seats, self._core.size)
+        return bits.astype(self._dtype, copy=False), masks

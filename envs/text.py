@@ -1,4 +1,4 @@
-"""This module turns observations into text for a language model, and its replies into moves.
+"""Turn observations into text for a language model, and its replies into moves.
 
 An observation must be of version 1. It is the dict that `env.last()` gives, or its array alone.
 
@@ -39,7 +39,7 @@ def describe(observation: Any) -> str:
     observer knows it, and the legal moves. It asks for a last line `Answer: MOVE`.
 
     Args:
-        observation: This is one version 1 observation, as a dict or an array.
+        observation: One version 1 observation, as a dict or an array.
 
     Returns:
         The prompt. If the observer has no move to make, it lists no moves and asks for nothing.
@@ -60,7 +60,7 @@ def legal_moves(observation: Any) -> dict[str, int]:
     """Return the observer's legal moves, by the names that `describe` gives them.
 
     Args:
-        observation: This is one version 1 observation, as a dict or an array.
+        observation: One version 1 observation, as a dict or an array.
 
     Returns:
         A dict from each move's name to its action, in the order of the actions. It is empty if the
@@ -80,17 +80,14 @@ def legal_moves(observation: Any) -> dict[str, int]:
 
 
 def read_move(observation: Any, reply: str | None) -> int | None:
-    """Return the legal action that a reply names, or None if that is not clear.
-
-    The text after the last `Answer:` decides. A reply without one must name exactly one move.
-    Letter case, quotes and Markdown are ignored.
+    """Return the legal action that a reply ends with, by the rule of `find_move`.
 
     Args:
-        observation: This is the version 1 observation that the prompt was made from.
-        reply: This is what the model or the person wrote. None counts as an empty reply.
+        observation: The version 1 observation that the prompt was made from.
+        reply: What the model or the person wrote. None counts as an empty reply.
 
     Returns:
-        The action, or None if the reply names no move, several moves or an illegal move.
+        The action, or None if the reply is unreadable.
 
     Example:
         ```python
@@ -99,7 +96,7 @@ def read_move(observation: Any, reply: str | None) -> int | None:
         env = echt_spitze_v1.env(players=1, sheet="mini")
         env.reset(seed=0)
         env.step(env.last()[0]["action_mask"].argmax())
-        assert text.read_move(env.last()[0], "I could keep them. **Answer:** Re-roll") == 61
+        assert text.read_move(env.last()[0], "**Answer:** Re-roll") == 61
         assert text.read_move(env.last()[0], "I could keep them or re-roll.") is None
         ```
     """

@@ -77,14 +77,14 @@ class SeatEnv(Environment, gymnasium.Env):
     def __init__(self, render_mode: str | None = None, version: int = 0, **options: Any) -> None:
         options = upgrade_env_keywords(options)
         games = SeatedGames(1, render_mode=render_mode, version=version, **options)
-        self._play_in(games, 0, games.observation_space())
+        self._play_in(games, 0, games.observation_space(), LegalActions())
 
     @classmethod
     def for_each(cls, games: SeatedGames) -> list["SeatEnv"]:
         """Return an environment for each game of a batch, for a vector environment to expose."""
         envs, space = [cls.__new__(cls) for _ in range(games.count)], games.observation_space()
         for row, env in enumerate(envs):
-            env._play_in(games, row, space)
+            env._play_in(games, row, space, LegalActions())
         return envs
 
     def reset(
@@ -155,9 +155,11 @@ class SeatEnv(Environment, gymnasium.Env):
     def _repr_svg_(self) -> str:
         return self._core.svg(self._row)
 
-    def _play_in(self, games: SeatedGames, row: int, observation_space: gymnasium.Space) -> None:
+    def _play_in(
+        self, games: SeatedGames, row: int, observations: gymnasium.Space, actions: gymnasium.Space
+    ) -> None:
         self._core, self._row, self.render_mode = games, row, games.renderer.mode
-        self.observation_space, self.action_space = observation_space, LegalActions()
+        self.observation_space, self.action_space = observations, actions
         self._connect_spaces()
 
     def _connect_spaces(self) -> None:

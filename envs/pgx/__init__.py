@@ -1,7 +1,8 @@
 """The game with Pgx's API, for `jit`, `vmap` and `scan`. It needs the extra `jax`."""
 
 from .env import EchtSpitze, State
+from .sampling import act_randomly
 
 make = EchtSpitze
 
-__all__ = ["EchtSpitze", "State", "make"]
+__all__ = ["State", "act_randomly", "make"]

@@ -12,14 +12,13 @@ from pgx._src import struct
 
 from ...display.rendering import Renderer
 from ...formats.errors import InputError, brief
-from ...game.observations.printed import printed
 from ...game.observations.versions import chosen_version, observation_size
 from ...game.scoring import reward_code
 from ...game.setup import GameSetup
 from ...game.sheets.loading import SheetLike
 from ...game.sheets.names import DEFAULT_SHEET
 from ...game.state import ACTIONS, NOTHING, STATE
-from .host import answer
+from .host import host_of
 from .kernels import MOVER, START, STAY, WORDS
 
 ID = "echt_spitze"
@@ -87,8 +86,7 @@ class EchtSpitze(pgx.Env):
         self._setup = setup = GameSetup(sheet, players)
         self._reward = reward_code(reward, setup.players)
         self._version = chosen_version(setup, version)
-        self._rules = jnp.asarray(setup.sheet_rules[:, None].view(np.uint8))
-        self._blanks = jnp.asarray(printed(setup, observation_size(setup, version)))
+        self._size = observation_size(setup, version)
 
     def init(self, key: jax.Array) -> State:
         """Start a game, with seat 0 to move.
@@ -144,14 +142,13 @@ class EchtSpitze(pgx.Env):
 
     def _observe(self, state: State, player_id: Any) -> jax.Array:
         seat = _index("player_id", player_id, self.num_players)
-        seen = self._advance(self._game_of(state), STAY, jnp.zeros(2, jnp.int32), seat).observation
+        seen = self._advance(self._game_of(state), STAY, jnp.zeros(2, jnp.uint32), seat).observation
         return seen & (seat != NOTHING)  # A seat that does not exist sees nothing.
 
     def _advance(self, game: Any, command: Any, key: Any, observer: Any = MOVER) -> State:
-        request = jnp.concatenate([game, jnp.array([command, observer, self._reward], jnp.int32), key])
-        game, observation, mask, rewards, (seat, is_over) = answer(
-            self._rules, self._blanks, request, self.num_players
-        )
+        host = host_of(self._setup, self._size, self._reward)
+        order = jnp.array([command, observer], jnp.int32)
+        game, observation, mask, rewards, (seat, is_over) = host.advance(game, order, key)
         return State(
             current_player=seat,
             observation=observation,
@@ -187,4 +184,4 @@ def _key_words(key: Any) -> jax.Array:
     words = jax.random.key_data(key)
     if words.ndim != 1:
         raise InputError("this takes one random key; use jax.vmap for a batch")
-    return words.view(jnp.int32)
+    return words

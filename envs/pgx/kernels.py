@@ -1,9 +1,10 @@
-"""Start, step and observe games that JAX holds as rows of 32-bit words.
+"""Start, step and observe games whose `State` records JAX holds as rows of 32-bit words."""
 
-A *request* is one row: a game's `State`, an action or a command, the observer, and a random key.
-"""
+from typing import Any
 
-
+import numba
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from ...game.arrays import Bits, Floats, Ints
 from ...game.compiled import copied, inline, kernel, mix, overlay
@@ -17,49 +18,53 @@ from ...game.scoring import SCORE, earned
 from ...game.state import FIRST_THROW, NOTHING, OVER, STATE, State
 
 WORDS = STATE.itemsize // 4
-ACTION, OBSERVER, REWARD, KEY = range(WORDS, WORDS + 4)  # Columns of a request.
 START, STAY = -2, -3  # Commands, given in place of an action.
-MOVER = NOTHING  # The observer is whoever moves next.
+MOVER = NOTHING  # As the observer: whoever moves next.
 
 
 @kernel
-def serve(
+def advance(
     sheet_rules: SheetRules,
     blanks: Bits,
-    requests: Ints,
-    games: Ints,
+    reward: int,
+    before: Ints,
+    orders: Ints,
+    keys: Ints,
+    after: Ints,
     observations: Bits,
     masks: Bits,
     rewards: Floats,
     turns: Ints,
 ) -> None:
-    """Answer each request in a row of the last five arrays. A turn is (mover, is over)."""
-    for row in range(len(requests)):
-        request, game, observation = requests[row], games[row], observations[row]
-        for word in range(WORDS):
-            game[word] = request[word]
-        for seat in range(rewards.shape[1]):
-            rewards[row, seat] = 0
-        state, action, deal = overlay(game, STATE), request[ACTION], deal_of(request[KEY:])
-        # A restored state may come from a larger pool, and nothing else checks this index.
-        state.sheet = (deal if action == START else state.sheet) % len(sheet_rules)
+    """Carry out an order in each game of `before`, and fill the last five arrays.
+
+    An order is an action or a command, and the observer. A turn is the mover, and a 1 if the game
+    is over.
+    """
+    for row in range(len(before)):
+        action, observer, deal = orders[row, 0], orders[row, 1], deal_of(keys[row])
+        _copy(after[row], before[row], 4 * WORDS)
+        state = overlay(after[row], STATE)
+        if action == START:
+            state.sheet = ((deal >> 31) * len(sheet_rules)) >> 32
+        state.sheet = min(state.sheet, len(sheet_rules) - 1)  # A checkpoint may be of another pool.
         rules = sheet_rules[state.sheet]
+        for seat in seats_of(rules):
+            rewards[row, seat] = 0
         if action == START:
             start(rules, state)
             roll(rules, state, dealt_faces(deal, 0, FIRST_THROW))
         elif action != STAY and state.phase != OVER:
-            _step(rules, state, action, deal, request[REWARD], rewards[row])
-        blank = blanks[state.sheet]
-        for index in range(len(observation)):
-            observation[index] = blank[index]
-        observer = state.seat if request[OBSERVER] == MOVER else request[OBSERVER]
-        encode(rules, state, observer, observation, masks[row])
+            _step(rules, state, action, deal, reward, rewards[row])
+        _copy(observations[row], blanks[state.sheet], blanks.shape[1])
+        seat = state.seat if observer == MOVER else observer
+        encode(rules, state, seat, observations[row], masks[row])
         turns[row, 0], turns[row, 1] = state.seat, state.phase == OVER
 
 
 @inline
 def deal_of(key: Ints) -> int:
-    """Hash the words of a JAX key to the seed of the dice that one request may throw."""
+    """Hash the words of a JAX key to the seed of the dice that one step may throw."""
     deal = 0
     for word in key:
         deal = mix(deal, word)
@@ -79,3 +84,15 @@ def _step(rules: Rules, state: State, action: int, deal: int, reward: int, paid:
     if state.round != before.round or state.phase == OVER:
         for seat in seats_of(rules):
             paid[seat] = earned(rules, state, seat, reward) - earned(rules, before, seat, reward)
+
+
+@intrinsic
+def _copy(_: Any, target: Any, source: Any, size: Any) -> Any:
+    """Copy `size` bytes from one contiguous array to another, faster than a loop does."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> None:
+        to = context.make_array(target)(context, builder, args[0])
+        origin = context.make_array(source)(context, builder, args[1])
+        cgutils.raw_memcpy(builder, to.data, origin.data, args[2], 1)
+
+    return numba.void(target, source, numba.int64), build
