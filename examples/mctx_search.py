@@ -52,7 +52,9 @@ def decide(_params, key, action, state):
     """Go from a decision to its chance node, which only remembers the action."""
     after = step(state, action, key)
     value = after.rewards[:, 0] + evaluate(after, jax.random.fold_in(key, 1))[1]
-    return mctx.DecisionRecurrentFnOutput(jnp.zeros((len(action), THROWS)), value), (state, action)
+    odds = jnp.zeros((len(action), THROWS))
+    output = mctx.DecisionRecurrentFnOutput(chance_logits=odds, afterstate_value=value)
+    return output, (state, action)
 
 
 def throw(_params, key, _outcome, chance_node):
@@ -61,12 +63,16 @@ def throw(_params, key, _outcome, chance_node):
     state = step(*chance_node, rolling)
     logits, value = evaluate(state, playing)
     discount = jnp.where(state.terminated, 0.0, 1.0)
-    return mctx.ChanceRecurrentFnOutput(logits, value, state.rewards[:, 0], discount), state
+    output = mctx.ChanceRecurrentFnOutput(
+        action_logits=logits, value=value, reward=state.rewards[:, 0], discount=discount
+    )
+    return output, state
 
 
 def by_search(simulations, key, state):
     valuing, searching = jax.random.split(key)
-    root = mctx.RootFnOutput(*evaluate(state, valuing), embedding=state)
+    logits, value = evaluate(state, valuing)
+    root = mctx.RootFnOutput(prior_logits=logits, value=value, embedding=state)
     found = mctx.stochastic_muzero_policy(
         None,
         searching,
