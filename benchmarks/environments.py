@@ -1,4 +1,4 @@
-"""These functions step our environments and their peers, so that they can be timed.
+"""Steppers for our environments and their peers.
 
 Each plays random legal actions, and builds an observation and an action mask at every step.
 """
@@ -50,6 +50,51 @@ def pgx_batch() -> Stepper:
         return 20 * GAMES
 
     return step
+
+
+def under_scan(env: Any, act_randomly: Any, steps: int = 50) -> Stepper:
+    """Step any Pgx environment in a jitted `scan`, with Pgx's `auto_reset`.
+
+    The observations are part of the carried state, so XLA cannot skip them.
+    """
+    import jax
+    from pgx.experimental import auto_reset
+
+    step_all = jax.vmap(auto_reset(env.step, env.init))
+
+    def advance(carried: Any, _: None) -> tuple[Any, None]:
+        state, key = carried
+        key, acting, stepping = jax.random.split(key, 3)
+        actions = act_randomly(acting, state.legal_action_mask)
+        return (step_all(state, actions, jax.random.split(stepping, GAMES)), key), None
+
+    scan = jax.jit(lambda carried: jax.lax.scan(advance, carried, length=steps)[0])
+    key = jax.random.key(0)
+    carried = jax.vmap(env.init)(jax.random.split(key, GAMES)), key
+
+    def step() -> int:
+        nonlocal carried
+        carried = jax.block_until_ready(scan(carried))
+        return steps * GAMES
+
+    return step
+
+
+def in_jax() -> dict[str, Stepper]:
+    """Return our JAX environment and Connect Four, each with our sampler and with Pgx's."""
+    import pgx
+    from pgx.experimental import act_randomly
+
+    from echt_spitze.envs import pgx as ours
+
+    level1, pool, peer = ours.make(), ours.make(sheet="level1@0-1999"), pgx.make("connect_four")
+    return {
+        "`envs.pgx`, `level1`, 2 players": under_scan(level1, ours.act_randomly),
+        "the same with Pgx's `act_randomly`": under_scan(level1, act_randomly),
+        "`envs.pgx`, `level1@0-1999`, 2 players, version 1": under_scan(pool, ours.act_randomly),
+        "Pgx `connect_four` with Pgx's `act_randomly`": under_scan(peer, act_randomly),
+        "Pgx `connect_four`": under_scan(peer, ours.act_randomly),
+    }
 
 
 def one_game(env: Any) -> Stepper:

@@ -11,7 +11,7 @@ else:
     print("This system cannot pin a process to one core, so Pgx may use several.")
 
 from browser_latency import browser_latency
-from environments import openspiel_game, our_batch, our_game, pettingzoo_game, pgx_batch
+from environments import in_jax, openspiel_game, our_batch, our_game, pettingzoo_game, pgx_batch
 from tables import header, row
 from timing import Stepper, rates
 from training_speed import our_learner, stock_learner
@@ -40,6 +40,7 @@ def self_play(agent: str, games: int) -> Stepper:
 batches = {f"`GameBatch`, `{s}`, {p} players": our_batch(s, p) for s, p in SETTINGS}
 batches["`GameBatch`, `level1@0-1999`, 2 players, version 1"] = our_batch("level1@0-1999", 2)
 compare("steps", batches | {"Pgx `connect_four`, jitted": pgx_batch()})
+compare("steps", in_jax())
 games = {f"`echt_spitze_v0.env()`, `{s}`, {p} players": our_game(s, p) for s, p in SETTINGS}
 games["OpenSpiel `backgammon`, from Python"] = openspiel_game()
 compare("steps", games | {"PettingZoo `connect_four_v3.env()`": pettingzoo_game()})

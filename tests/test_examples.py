@@ -1,5 +1,6 @@
 """Runs each example as its docstring says, on a small budget."""
 
+import inspect
 import random
 import re
 import runpy
@@ -67,3 +68,21 @@ def test_a_search_on_the_simulator_beats_random_play(name, players):
         for agent in (name, "random")
     )
     assert search > chance + 8
+
+
+def test_mctx_beats_random_play(script):
+    chance, search = map(float, re.findall(r"scores ([\d.]+)", script("mctx_search", 8, 64)))
+    assert search > chance + 8
+
+
+def test_the_environment_for_trl_has_one_tool_and_makes_no_gift_of_stopping(script):
+    assert float(script("trl_environment").split()[-1]) < -15
+    example = runpy.run_path("examples/trl_environment.py")
+    game, (row,) = example["EchtSpitze"](), example["problems"](1)
+    methods = inspect.getmembers(type(game), inspect.isfunction)  # So TRL finds the tools.
+    assert [name for name, _ in methods if name[0] != "_"] == ["get_reward", "play", "reset"]
+    first = game.reset(**row)
+    stopped = game.get_reward()
+    assert game.reset(**row) == first and "Answer" not in first
+    assert game.play(move="nonsense").endswith("The game is over.")
+    assert game.get_reward() == stopped < -15

@@ -26,8 +26,6 @@ jobs:
       run:
         shell: bash
     steps:
-      - name: Keep the fixtures' line ends as they are stored
-        run: git config --global core.autocrlf false
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
@@ -41,6 +39,9 @@ jobs:
         run: |
           python .ci/check_platform.py
           pip install -c constraints.txt -e ".[dev]"
+      - name: Install Chromium for the browser tests, which only the Linux image has
+        if: runner.os == 'macOS'
+        run: playwright install chromium
       - name: Train and evaluate, as the README does
         run: |
           echt-spitze train quick --out runs/quick

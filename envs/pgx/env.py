@@ -129,9 +129,10 @@ class EchtSpitze(pgx.Env):
         return self._advance(jnp.zeros(WORDS, jnp.int32), START, _key_words(key))
 
     def _step(self, state: State, action: Any, key: Any) -> State:
+        game = self._game_of(state)
         has_ended = state.terminated | state.truncated
         command = jnp.where(has_ended, STAY, _index("action", action, ACTIONS))
-        after = self._advance(self._game_of(state), command, _key_words(key))
+        after = self._advance(game, command, _key_words(key))
         terminated = state.terminated | after.terminated
         return after.replace(
             terminated=terminated,
@@ -171,10 +172,12 @@ class EchtSpitze(pgx.Env):
 
 def _index(name: str, value: Any, limit: int) -> jax.Array:
     """Return one integer as int32, or `NOTHING` if it is not from 0 to `limit` - 1."""
-    number = jnp.asarray(value) if np.isscalar(value) or hasattr(value, "shape") else None
+    number = (
+        jnp.asarray(value) if isinstance(value, int | float) or hasattr(value, "shape") else None
+    )
     if number is None or number.shape or not jnp.issubdtype(number.dtype, jnp.integer):
         given = brief(value) if number is None else f"{number.dtype} of shape {number.shape}"
-        raise InputError(f"{name} must be one integer, not {given}; use jax.vmap for a batch")
+        raise InputError(f"{name} must be one integer, not {given}")
     return jnp.where((number >= 0) & (number < limit), number.astype(jnp.int32), NOTHING)
 
 

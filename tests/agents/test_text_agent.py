@@ -1,4 +1,4 @@
-"""These tests check `TextAgent`, which plays by a function from prompts to replies."""
+"""Tests of `TextAgent`, which plays by a function from prompts to replies."""
 
 import json
 
@@ -17,7 +17,7 @@ def first_move(prompt):
 
 
 class Greedy:
-    """This agent notes greedy's move as the reply to each prompt that it meets."""
+    """Notes greedy's move as the reply to each prompt that it meets."""
 
     observation_version = 1
 

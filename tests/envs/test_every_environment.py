@@ -40,7 +40,7 @@ class Parallel(AEC):
     make = staticmethod(echt_spitze_v1.parallel_env)
 
     def reset(self, seed=None):
-        return self.env.reset(seed=seed)[0]["player_0"]["observation"].tobytes()
+        return self.env.reset(seed=seed)[0]["player_0"]["observation"].astype(np.int8).tobytes()
 
     def step(self, action):
         return self.env.step({"player_0": action})[4]["player_0"]["replaced"]

@@ -2,6 +2,7 @@ import copy
 import os
 import pickle
 import random
+import sys
 
 import numpy as np
 import pyspiel
@@ -132,7 +133,10 @@ def test_openspiel_writes_a_playthrough():
     assert "IsTerminal() = True" in lines and '"re-roll"' in lines
 
 
-@pytest.mark.parametrize("name", ["a, b.yaml", "a=(b.yaml", "50% [Game]|#\n.yaml", "12", "True"])
+ODD_NAME = "50% [Game]#.yaml" if sys.platform == "win32" else "50% [Game]|#\n.yaml"
+
+
+@pytest.mark.parametrize("name", ["a, b.yaml", "a=(b.yaml", ODD_NAME, "12", "True"])
 def test_a_state_pickles_whatever_the_sheets_path(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / name).write_text(str(sheet_dict("mini@5")))

@@ -47,6 +47,18 @@ def test_it_is_registered():
     assert env.reset(options={"sheet": 4})[1]["player_2"]["sheet"] == 4
 
 
+@pytest.mark.parametrize("options, dtype", [({}, np.float32), ({"dtype": np.int8}, np.int8)])
+def test_observations_are_floats_unless_another_type_is_asked_for(options, dtype):
+    env = echt_spitze_v0.parallel_env(2, "mini", **options)
+    space = env.observation_space("player_0")
+    assert space["observation"].dtype == env.state_space.dtype == dtype
+    for seen, _, _ in steps(env, 0):
+        assert seen["player_0"]["observation"].dtype == env.state().dtype == dtype
+        assert seen["player_0"]["action_mask"].dtype == space["action_mask"].dtype == np.int8
+    with pytest.raises(InputError, match="dtype must be a NumPy type"):
+        echt_spitze_v1.parallel_env(dtype="text")
+
+
 def test_games_equal_the_aecs_on_the_same_dice_and_choices():
     unmarked_rounds = 0
     for seed in range(int(os.environ.get("FUZZ_EXAMPLES", 24))):

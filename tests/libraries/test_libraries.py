@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import supersuit
 from stable_baselines3 import PPO
+from stable_baselines3.common.vec_env import VecNormalize
 from torchrl.envs import ActionMask, GymWrapper, PettingZooWrapper, TransformedEnv, check_env_specs
 
 from echt_spitze.agents import load_agent
@@ -107,6 +108,15 @@ def test_sb3_learns_without_masks_under_supersuit():
     )
     model = PPO("MultiInputPolicy", envs, n_steps=128, n_epochs=1).learn(512)
     assert model.rollout_buffer.episode_starts[1:].any()
+
+
+def test_sb3_keeps_normalised_observations_under_supersuit():
+    game = supersuit.pettingzoo_env_to_vec_env_v1(echt_spitze_v0.parallel_env(illegal="replace"))
+    envs = supersuit.concat_vec_envs_v1(game, 2, base_class="stable_baselines3")
+    envs = VecNormalize(envs, norm_obs_keys=["observation"])
+    model = PPO("MultiInputPolicy", envs, n_steps=16, n_epochs=1).learn(64)
+    stored = model.rollout_buffer.observations["observation"]
+    assert (stored != stored.round()).any()
 
 
 def test_minaris_collector_records_infos():
