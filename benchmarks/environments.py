@@ -55,22 +55,24 @@ def pgx_batch() -> Stepper:
 def under_scan(env: Any, act_randomly: Any, steps: int = 50) -> Stepper:
     """Step any Pgx environment in a jitted `scan`, with Pgx's `auto_reset`.
 
-    The observations are part of the carried state, so XLA cannot skip them.
+    Each step's observations are carried to the next, so XLA cannot skip them.
     """
     import jax
     from pgx.experimental import auto_reset
 
     step_all = jax.vmap(auto_reset(env.step, env.init))
 
-    def advance(carried: Any, _: None) -> tuple[Any, None]:
-        state, key = carried
+    def advance(carried: Any, _input: None) -> tuple[Any, None]:
+        state, _, key = carried
         key, acting, stepping = jax.random.split(key, 3)
         actions = act_randomly(acting, state.legal_action_mask)
-        return (step_all(state, actions, jax.random.split(stepping, GAMES)), key), None
+        state = step_all(state, actions, jax.random.split(stepping, GAMES))
+        return (state, state.observation, key), None
 
     scan = jax.jit(lambda carried: jax.lax.scan(advance, carried, length=steps)[0])
     key = jax.random.key(0)
-    carried = jax.vmap(env.init)(jax.random.split(key, GAMES)), key
+    state = jax.vmap(env.init)(jax.random.split(key, GAMES))
+    carried = state, state.observation, key
 
     def step() -> int:
         nonlocal carried

@@ -40,7 +40,7 @@ class _SharedPrompts(Sequence[str]):
     a plain `Text` space it gets no view, so all its observations are strings of zeros.
     """
 
-    def __init__(self, read: Callable[[], tuple[str, ...]]) -> None:
+    def __init__(self, read: Callable[[], Any]) -> None:
         self._read = read
 
     def __len__(self) -> int:

@@ -1,7 +1,8 @@
 """The game with Pgx's API, for `jit`, `vmap` and `scan`. It needs the extra `jax`."""
 
-from .env import EchtSpitze, State
+from .env import EchtSpitze
 from .sampling import act_randomly
+from .state import State
 
 make = EchtSpitze
 

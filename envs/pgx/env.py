@@ -1,57 +1,21 @@
-"""Pgx's `Env` and `State`, over the kernels that every other environment uses."""
+"""Pgx's `Env`, over the kernels that every other environment uses."""
 
-import os
-from pathlib import Path
 from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 import pgx
-from pgx._src import struct
 
-from ...display.rendering import Renderer
 from ...formats.errors import InputError, brief
 from ...game.observations.versions import chosen_version, observation_size
 from ...game.scoring import reward_code
 from ...game.setup import GameSetup
 from ...game.sheets.loading import SheetLike
 from ...game.sheets.names import DEFAULT_SHEET
-from ...game.state import ACTIONS, NOTHING, STATE
+from ...game.state import ACTIONS, NOTHING
 from .host import host_of
-from .kernels import MOVER, START, STAY, WORDS
-
-ID = "echt_spitze"
-
-
-@struct.dataclass
-class State(pgx.State):
-    """One game, as a pytree of arrays. It holds no future dice.
-
-    Attributes:
-        current_player: The seat that moves next, which may be the one that has just moved.
-        observation: What that seat knows, as bools.
-        legal_action_mask: Bools of shape (88,). They are all True once the game has ended.
-        rewards: Each seat's reward for the last step, as float32 of shape (players,).
-        terminated: Whether the game has ended.
-        truncated: False, unless a wrapper sets it.
-    """
-
-    _game: jax.Array
-    _setup: GameSetup = struct.field(pytree_node=False)
-
-    @property
-    def env_id(self) -> Any:
-        return ID
-
-    def to_svg(self, **_pgx_styles: Any) -> str:
-        """Draw what the seat to move knows. Of a batch, the first game is drawn."""
-        words = np.array(self._game).reshape(-1, WORDS)
-        return Renderer(self._setup, None).svg(words[0].view(STATE)[0])
-
-    def save_svg(self, filename: str | os.PathLike[str], **_pgx_styles: Any) -> None:
-        """Write the picture of `to_svg` to a file."""
-        Path(filename).write_text(self.to_svg(), encoding="utf-8")
+from .kernels import START, STAY, WORDS
+from .state import ID, State
 
 
 class EchtSpitze(pgx.Env):
@@ -83,10 +47,10 @@ class EchtSpitze(pgx.Env):
         reward: str | None = None,
         version: int | None = None,
     ) -> None:
-        self._setup = setup = GameSetup(sheet, players)
-        self._reward = reward_code(reward, setup.players)
+        setup = GameSetup(sheet, players)
         self._version = chosen_version(setup, version)
-        self._size = observation_size(setup, version)
+        size = observation_size(setup, version)
+        self._host = host_of(setup, size, reward_code(reward, setup.players))
 
     def init(self, key: jax.Array) -> State:
         """Start a game, with seat 0 to move.
@@ -123,16 +87,18 @@ class EchtSpitze(pgx.Env):
 
     @property
     def num_players(self) -> int:
-        return self._setup.players
+        return self._host.setup.players
 
     def _init(self, key: Any) -> State:
-        return self._advance(jnp.zeros(WORDS, jnp.int32), START, _key_words(key))
+        return self._advance(jnp.zeros(WORDS, jnp.int32), START, key)
 
     def _step(self, state: State, action: Any, key: Any) -> State:
-        game = self._game_of(state)
+        if getattr(state, "_host", None) is not self._host:
+            raise InputError(f"this state is not from this environment of {self._host.setup}")
+        if state._game.shape != (WORDS,):
+            raise InputError("this takes the state of one game; use jax.vmap for a batch")
         has_ended = state.terminated | state.truncated
-        command = jnp.where(has_ended, STAY, _index("action", action, ACTIONS))
-        after = self._advance(game, command, _key_words(key))
+        after = self._advance(state._game, jnp.where(has_ended, STAY, _checked(action)), key)
         terminated = state.terminated | after.terminated
         return after.replace(
             terminated=terminated,
@@ -142,43 +108,31 @@ class EchtSpitze(pgx.Env):
         )
 
     def _observe(self, state: State, player_id: Any) -> jax.Array:
-        seat = _index("player_id", player_id, self.num_players)
-        seen = self._advance(self._game_of(state), STAY, jnp.zeros(2, jnp.uint32), seat).observation
-        return seen & (seat != NOTHING)  # A seat that does not exist sees nothing.
+        return state._seen_by(player_id)
 
-    def _advance(self, game: Any, command: Any, key: Any, observer: Any = MOVER) -> State:
-        host = host_of(self._setup, self._size, self._reward)
-        order = jnp.array([command, observer], jnp.int32)
-        game, observation, mask, rewards, (seat, is_over) = host.advance(game, order, key)
+    def _advance(self, game: jax.Array, action: Any, key: Any) -> State:
+        actions = jnp.array([action], jnp.int32)
+        game, mask, rewards, (seat, is_over) = self._host.advance(game, actions, _key_words(key))
         return State(
             current_player=seat,
-            observation=observation,
+            legal_action_mask=mask,
             rewards=rewards,
             terminated=is_over != 0,
             truncated=jnp.bool_(False),
-            legal_action_mask=mask,
             _step_count=jnp.int32(0),
             _game=game,
-            _setup=self._setup,
+            _host=self._host,
         )
 
-    def _game_of(self, state: State) -> jax.Array:
-        if getattr(state, "_setup", None) != self._setup:
-            raise InputError(f"this state is not from {self._setup}")
-        if state._game.shape != (WORDS,):
-            raise InputError("this takes the state of one game; use jax.vmap for a batch")
-        return state._game
 
-
-def _index(name: str, value: Any, limit: int) -> jax.Array:
-    """Return one integer as int32, or `NOTHING` if it is not from 0 to `limit` - 1."""
-    number = (
-        jnp.asarray(value) if isinstance(value, int | float) or hasattr(value, "shape") else None
-    )
-    if number is None or number.shape or not jnp.issubdtype(number.dtype, jnp.integer):
-        given = brief(value) if number is None else f"{number.dtype} of shape {number.shape}"
-        raise InputError(f"{name} must be one integer, not {given}")
-    return jnp.where((number >= 0) & (number < limit), number.astype(jnp.int32), NOTHING)
+def _checked(action: Any) -> jax.Array:
+    """Return one integer as int32, or `NOTHING` if it is outside the action space."""
+    if not (isinstance(action, int | float) or hasattr(action, "dtype")):
+        raise InputError(f"action must be one integer, not {brief(action)}")
+    number = jnp.asarray(action)
+    if number.shape or not jnp.issubdtype(number.dtype, jnp.integer):
+        raise InputError(f"action must be one integer, not {number.dtype} of shape {number.shape}")
+    return jnp.where((number >= 0) & (number < ACTIONS), number.astype(jnp.int32), NOTHING)
 
 
 def _key_words(key: Any) -> jax.Array:

@@ -14,8 +14,9 @@ from numba.np.arrayobj import np_cfarray
 from ...game.arrays import Ints, Struct, field
 from ...game.compiled import inline, kernel, overlay, spliced
 from ...game.compiled_sheets import Rules
-from .kernels import advance
+from .kernels import advance, observe
 
+ADVANCE, OBSERVE = range(2)  # The kernels that a call may ask for.
 _MAJOR, _MINOR = 0, 3
 _ASKS_FOR_METADATA = 1
 
@@ -70,20 +71,27 @@ def handle(address: int) -> int:
         metadata.major, metadata.minor, metadata.traits = _MAJOR, _MINOR, 0
         return 0
     attribute = _record(_item(frame.attributes, 0), _ATTRIBUTE)
-    rules, blanks, sheets, size, reward = _array(attribute.data, (5,), np.int64)
-    advance(
-        _array(rules, (sheets,), _RULES),
-        _array(blanks, (sheets, size), np.int8),
-        reward,
-        _matrix(frame.arguments, 0, np.int32),
-        _matrix(frame.arguments, 1, np.int32),
-        _matrix(frame.arguments, 2, np.uint32),
-        _matrix(frame.results, 0, np.int32),
-        _matrix(frame.results, 1, np.int8),
-        _matrix(frame.results, 2, np.int8),
-        _matrix(frame.results, 3, np.float32),
-        _matrix(frame.results, 4, np.int32),
-    )
+    job, rules, blanks, sheets, size, reward = _array(attribute.data, (6,), np.int64)
+    if job == ADVANCE:
+        advance(
+            _array(rules, (sheets,), _RULES),
+            reward,
+            _matrix(frame.arguments, 0, np.int32),
+            _matrix(frame.arguments, 1, np.int32),
+            _matrix(frame.arguments, 2, np.uint32),
+            _matrix(frame.results, 0, np.int32),
+            _matrix(frame.results, 1, np.int8),
+            _matrix(frame.results, 2, np.float32),
+            _matrix(frame.results, 3, np.int32),
+        )
+    else:
+        observe(
+            _array(rules, (sheets,), _RULES),
+            _array(blanks, (sheets, size), np.int8),
+            _matrix(frame.arguments, 0, np.int32),
+            _matrix(frame.arguments, 1, np.int32),
+            _matrix(frame.results, 0, np.int8),
+        )
     return 0
 
 

@@ -1,7 +1,7 @@
-"""Call `kernels.advance` from a compiled JAX program.
+"""Call the kernels from a compiled JAX program.
 
-On a CPU, XLA calls it directly, through the handler in `ffi.py`. From any other device, the arrays
-travel to the host in a Python callback.
+On a CPU, XLA calls them directly, through the handler in `ffi.py`. From any other device, the
+arrays travel to the host in a Python callback.
 """
 
 from functools import cache, partial
@@ -15,57 +15,68 @@ from ...game.observations.printed import printed
 from ...game.setup import GameSetup
 from ...game.state import ACTIONS
 from . import kernels
-from .ffi import handle
+from .ffi import ADVANCE, OBSERVE, handle
 
-_TARGET = "echt_spitze_advance"
-_IN_ONE_CALL = "broadcast_all"  # How `vmap` treats the calls.
+_TARGET = "echt_spitze"
+_VMAP = "broadcast_all"  # A batch makes one call, in which every array has the batch's axes.
 
 
 class Host:
-    """The sheets of one setup, and the JAX function that plays on them. Get it from `host_of`.
+    """The sheets of one setup, and the JAX functions that play on them. Get it from `host_of`.
 
     The sheets stay outside JAX, because `cond` under `vmap` would copy them for every game.
 
     Attributes:
-        advance: `kernels.advance` for one game. It maps the game, an order and a key's words to
-            the next game, its observation, mask, rewards and turn.
+        advance: Maps a game, an action and a key's words to the results of `kernels.advance`.
+        observe: Maps a game and a seat to the results of `kernels.observe`.
     """
 
     def __init__(self, setup: GameSetup, size: int, reward: int) -> None:
-        self._rules, self._blanks, self._reward = setup.sheet_rules, printed(setup, size), reward
-        self._results = [
-            jax.ShapeDtypeStruct((kernels.WORDS,), np.int32),
-            jax.ShapeDtypeStruct((size,), np.bool_),
-            jax.ShapeDtypeStruct((ACTIONS,), np.bool_),
-            jax.ShapeDtypeStruct((setup.players,), np.float32),
-            jax.ShapeDtypeStruct((2,), np.int32),
-        ]
-        self.advance = jax.jit(
-            partial(jax.lax.platform_dependent, cpu=self.directly, default=self.through_python)
-        )
+        self.setup, self.size, self._reward = setup, size, reward
+        self._rules, self._blanks = setup.sheet_rules, printed(setup, size)
+        game, turn = _vector(kernels.WORDS, np.int32), _vector(2, np.int32)
+        mask, rewards = _vector(ACTIONS, np.bool_), _vector(setup.players, np.float32)
+        self._results = {ADVANCE: [game, mask, rewards, turn], OBSERVE: [_vector(size, np.bool_)]}
+        self.advance, self.observe = self._on_any_device(ADVANCE), self._on_any_device(OBSERVE)
 
-    def directly(self, *inputs: jax.Array) -> Any:
+    def __reduce__(self) -> tuple[Any, ...]:
+        return host_of, (self.setup, self.size, self._reward)
+
+    def directly(self, job: int, *inputs: jax.Array) -> Any:
         _register()
         addresses = self._rules.ctypes.data, self._blanks.ctypes.data
-        setup = np.array([*addresses, *self._blanks.shape, self._reward], np.int64)
-        return jax.ffi.ffi_call(_TARGET, self._results, vmap_method=_IN_ONE_CALL)(
-            *inputs, setup=setup
-        )
+        constants = np.array([job, *addresses, *self._blanks.shape, self._reward], np.int64)
+        call = jax.ffi.ffi_call(_TARGET, self._results[job], vmap_method=_VMAP)
+        return call(*inputs, constants=constants)
 
-    def through_python(self, *inputs: jax.Array) -> Any:
-        return jax.pure_callback(self._callback, self._results, *inputs, vmap_method=_IN_ONE_CALL)
+    def through_python(self, job: int, *inputs: jax.Array) -> Any:
+        callback = partial(self._callback, job)
+        return jax.pure_callback(callback, self._results[job], *inputs, vmap_method=_VMAP)
 
-    def _callback(self, *inputs: jax.Array) -> list[Any]:
-        results = [
-            np.empty(inputs[0].shape[:-1] + each.shape, each.dtype) for each in self._results
-        ]
+    def _on_any_device(self, job: int) -> Any:
+        ways = {"cpu": partial(self.directly, job), "default": partial(self.through_python, job)}
+        return jax.jit(lambda *inputs: jax.lax.platform_dependent(*inputs, **ways))
+
+    def _callback(self, job: int, *inputs: jax.Array) -> list[Any]:
+        batch = inputs[0].shape[:-1]
+        results = [np.empty(batch + each.shape, each.dtype) for each in self._results[job]]
         rows = (each.reshape(-1, each.shape[-1]) for each in (*map(np.array, inputs), *results))
-        numbers = (each.view(np.int8) if each.dtype == bool else each for each in rows)
-        kernels.advance(self._rules, self._blanks, self._reward, *numbers)
+        arrays: list[Any] = [each.view(np.int8) if each.dtype == bool else each for each in rows]
+        if job == ADVANCE:
+            kernels.advance(self._rules, self._reward, *arrays)
+        else:
+            kernels.observe(self._rules, self._blanks, *arrays)
         return results
 
 
-host_of = cache(Host)  # Compiled programs hold the addresses of its sheets, so none is ever freed.
+@cache
+def host_of(setup: GameSetup, size: int, reward: int) -> Host:
+    """Return a host that is never freed, since compiled programs hold its sheets' addresses."""
+    return Host(setup, size, reward)
+
+
+def _vector(length: int, dtype: type) -> jax.ShapeDtypeStruct:
+    return jax.ShapeDtypeStruct((length,), dtype)
 
 
 @cache

@@ -3,52 +3,56 @@
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ...game.arrays import Bits, Floats, Ints
-from ...game.compiled import copied, inline, kernel, mix, overlay
+from ...game.arrays import Bits, Floats, Ints, Struct, field
+from ...game.compiled import copied, inline, kernel, local, mix, overlay, spread
 from ...game.compiled_sheets import Rules, SheetRules, seats_of
 from ...game.deals import NO_SCRIPT, dealt_faces
 from ...game.forfeit import forfeit
 from ...game.games import step_game
 from ...game.observations.encoding import encode
-from ...game.rules import is_legal, roll, start
+from ...game.rules import is_legal, legal_actions, roll, start
 from ...game.scoring import SCORE, earned
-from ...game.state import FIRST_THROW, NOTHING, OVER, STATE, State
+from ...game.state import ACTIONS, FIRST_THROW, KEEP, OVER, STATE, State
 
 WORDS = STATE.itemsize // 4
 START, STAY = -2, -3  # Commands, given in place of an action.
-MOVER = NOTHING  # As the observer: whoever moves next.
+_LATER_ACTIONS = ACTIONS - KEEP
+
+
+class _Scratch(Struct):
+    mask: Bits = field(np.int8, ACTIONS)
+
+
+_SCRATCH = _Scratch.dtype
 
 
 @kernel
 def advance(
     sheet_rules: SheetRules,
-    blanks: Bits,
     reward: int,
     before: Ints,
-    orders: Ints,
+    actions: Ints,
     keys: Ints,
     after: Ints,
-    observations: Bits,
     masks: Bits,
     rewards: Floats,
     turns: Ints,
 ) -> None:
-    """Carry out an order in each game of `before`, and fill the last five arrays.
+    """Take an action or a command in each game of `before`, and fill the last four arrays.
 
-    An order is an action or a command, and the observer. A turn is the mover, and a 1 if the game
-    is over.
+    Every array has a row for each game. A turn is the mover, and a 1 if the game is over.
     """
     for row in range(len(before)):
-        action, observer, deal = orders[row, 0], orders[row, 1], deal_of(keys[row])
+        action, deal = actions[row, 0], deal_of(keys[row])
         _copy(after[row], before[row], 4 * WORDS)
         state = overlay(after[row], STATE)
         if action == START:
             state.sheet = ((deal >> 31) * len(sheet_rules)) >> 32
-        state.sheet = min(state.sheet, len(sheet_rules) - 1)  # A checkpoint may be of another pool.
-        rules = sheet_rules[state.sheet]
+        rules = sheet_rules[_sheet_of(state, len(sheet_rules))]
         for seat in seats_of(rules):
             rewards[row, seat] = 0
         if action == START:
@@ -56,10 +60,30 @@ def advance(
             roll(rules, state, dealt_faces(deal, 0, FIRST_THROW))
         elif action != STAY and state.phase != OVER:
             _step(rules, state, action, deal, reward, rewards[row])
-        _copy(observations[row], blanks[state.sheet], blanks.shape[1])
-        seat = state.seat if observer == MOVER else observer
-        encode(rules, state, seat, observations[row], masks[row])
+        first, bits = legal_actions(rules, state)
+        spread(masks[row], 0, 0 if first else bits, KEEP)
+        spread(masks[row], KEEP, bits << (first - KEEP) if first else 0, _LATER_ACTIONS)
         turns[row, 0], turns[row, 1] = state.seat, state.phase == OVER
+
+
+@kernel
+def observe(
+    sheet_rules: SheetRules, blanks: Bits, games: Ints, seats: Ints, observations: Bits
+) -> None:
+    """Write each seat's observation of its game. A seat that does not exist sees only the sheet."""
+    unused = local(_SCRATCH)
+    for row in range(len(games)):
+        state, seat = overlay(games[row], STATE), seats[row, 0]
+        sheet = _sheet_of(state, len(sheet_rules))
+        _copy(observations[row], blanks[sheet], blanks.shape[1])
+        if 0 <= seat < sheet_rules[sheet].players:
+            encode(sheet_rules[sheet], state, seat, observations[row], unused.mask)
+
+
+@inline
+def _sheet_of(state: State, sheets: int) -> int:
+    """Return an index that is in bounds, even for a state from a checkpoint of another pool."""
+    return min(state.sheet, sheets - 1)
 
 
 @inline

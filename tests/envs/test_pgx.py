@@ -1,6 +1,7 @@
 """Tests of the environment with Pgx's API."""
 
 import pickle
+from functools import partial
 from typing import Literal
 
 import jax
@@ -11,9 +12,9 @@ import pytest
 from pgx._src import api_test
 from pgx.experimental import auto_reset
 
-from echt_spitze.envs import InputError, Simulator, pgx
-from echt_spitze.envs.pgx.host import host_of
-from echt_spitze.envs.pgx.kernels import MOVER, START, deal_of
+from echt_spitze.envs import OBSERVATION_PARTS, InputError, Simulator, pgx
+from echt_spitze.envs.pgx.ffi import ADVANCE, OBSERVE
+from echt_spitze.envs.pgx.kernels import START, deal_of
 from echt_spitze.game.deals import rolls_of
 from echt_spitze.game.state import KEEP, REROLL, STATE
 
@@ -78,7 +79,7 @@ def test_200_games_equal_the_simulators_with_the_same_dice(arguments):
     env, sim, games = pgx.make(*arguments), Simulator(*arguments), 50
     step, state = jax.jit(jax.vmap(env.step)), jax.jit(jax.vmap(env.init))(keys(0, games))
     states = with_dice_of(keys(0, games), sim, sim.initial(games, records(state)["sheet"]))
-    assert len(set(sim.sheet_index(states))) == len(env._setup.sheets)
+    assert len(set(sim.sheet_index(states))) == len(env._host.setup.sheets)
     earned, turn = np.zeros((games, env.num_players)), 0
     while True:
         is_over = sim.seat(states) == Simulator.OVER
@@ -104,7 +105,7 @@ def test_the_dice_come_from_each_steps_key_and_are_fair():
     first, second = (reroll(state, KEEP + 1, keys(seed, games)) for seed in (0, 1))
     assert_same(first, reroll(state, KEEP + 1, keys(0, games)))
     assert (first.observation != second.observation).any(axis=1).mean() > 0.8
-    faces = env._setup.rules["faces"][2]
+    faces = env._host.setup.rules["faces"][2]
     for drawn in (first, jax.vmap(env.init)(keys(2, games))):
         shown = records(drawn)["dice"][:, 2]
         for face in faces:
@@ -169,11 +170,14 @@ def test_any_nesting_of_vmap_and_either_kind_of_key_gives_the_same_games():
 
 def test_the_callback_for_other_devices_equals_the_direct_call():
     env = pgx.make(3, "level2@0-9", "margin")
-    host, state = host_of(env._setup, env._size, env._reward), after_moves(env, 64, 30)[0]
+    host, state = env._host, after_moves(env, 64, 30)[0]
     actions = act_randomly(KEY, state.legal_action_mask).at[:2].set([START, 88])
-    orders = jnp.stack([actions, jnp.full(64, MOVER)], axis=1)
-    inputs = state._game, orders, jax.random.key_data(keys(2, 64))
-    assert_same(jax.vmap(host.directly)(*inputs), jax.jit(jax.vmap(host.through_python))(*inputs))
+    for job, *inputs in [
+        (ADVANCE, state._game, actions[:, None], jax.random.key_data(keys(2, 64))),
+        (OBSERVE, state._game, state.current_player[:, None]),
+    ]:
+        ways = (jax.vmap(partial(way, job)) for way in (host.directly, host.through_python))
+        assert_same(*(jax.jit(way)(*inputs) for way in ways))
     lowered = jax.jit(env.init).trace(KEY).lower(lowering_platforms=("cpu",)).as_text()
     assert "callback" not in lowered
 
@@ -185,7 +189,18 @@ def test_any_seat_can_observe():
     assert np.array_equal(env.observe(state), state.observation)
     seen = sim.observe(sim.restore(np.array(state.observation)), seats=2)[0]
     assert np.array_equal(env.observe(state, 2), seen)
-    assert not env.observe(state, 3).any()
+    assert not OBSERVATION_PARTS["seat"].of(env.observe(state, 3)).any()
+
+
+def test_the_observation_behaves_as_a_field_of_a_pgx_state():
+    env = pgx.make(2, "mini@0-9")
+    states = jax.vmap(jax.vmap(env.init))(keys(0, 6).reshape(2, 3))
+    one = jax.tree.map(lambda leaf: np.array(leaf[1, 2]), states)
+    assert isinstance(one, their_pgx.State)
+    assert np.array_equal(states.observation[1, 2], one.observation)
+    assert jax.eval_shape(env.init, KEY).observation.shape == env.observation_shape == (2005,)
+    wrapped = jax.jit(lambda state: state.replace(observation=state.observation - 0.5))(one)
+    assert np.array_equal(wrapped.observation, one.observation - 0.5)
 
 
 def test_a_state_can_be_pickled_and_drawn(tmp_path):
@@ -208,7 +223,7 @@ def test_bad_input_is_refused():
         ((state, "keep", KEY), "action must be one integer, not 'keep'"),
         ((state, 0, keys(0, 2)), "one random key; use jax.vmap"),
         ((batch, jnp.zeros(2, int), KEY), "one game; use jax.vmap"),
-        ((pgx.make(3, "mini").init(KEY), 0, KEY), "not from 'Mini.* with 2 players"),
+        ((pgx.make(3, "mini").init(KEY), 0, KEY), "not from .*Mini.* with 2 players"),
     ]:
         with pytest.raises(InputError, match=message):
             env.step(*arguments)
