@@ -87,8 +87,8 @@ def by_search(simulations, key, state):
 
 
 if __name__ == "__main__":
-    games = int(sys.argv[1]) if len(sys.argv) > 1 else 100
-    simulations = int(sys.argv[2]) if len(sys.argv) > 2 else 256
+    games = int(sys.argv[1]) if len(sys.argv) > 1 else 32
+    simulations = int(sys.argv[2]) if len(sys.argv) > 2 else 128
     starting, playing = jax.random.split(jax.random.key(0))
     start = jax.vmap(env.init)(jax.random.split(starting, games))
     for name, policy in {"random": at_random, "mctx": partial(by_search, simulations)}.items():

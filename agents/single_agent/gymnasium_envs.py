@@ -93,7 +93,7 @@ class SeatEnv(Environment, gymnasium.Env):
         """Start a new game, and let the opponents move until it is your turn.
 
         Args:
-            seed: This fixes the dice, the sheet, your seat and the opponent's random choices, in
+            seed: Fixes the dice, the sheet, your seat and the opponent's random choices, in
                 this game and in all later ones.
             options: The key `rolls` fixes the dice of the first rounds, and the key `sheet` fixes
                 the sheet by its index in the pool.
