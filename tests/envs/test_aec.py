@@ -37,8 +37,8 @@ def test_it_is_registered():
     assert env.possible_agents == ["player_0", "player_1", "player_2"]
 
 
-def test_importing_the_environments_loads_no_torch():
-    code = "import sys, echt_spitze.envs; sys.exit('torch' in sys.modules)"
+def test_importing_the_environments_loads_neither_torch_nor_jax():
+    code = "import sys, echt_spitze.envs; sys.exit(len({'torch', 'jax'} & {*sys.modules}))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
