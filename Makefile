@@ -6,7 +6,7 @@ INSTALL = $(firstword $(wildcard $(VENV)/bin/python) $(PYTHON)) .ci/check_platfo
 	&& echo 'Installing the packages into $(VENV); the first time takes a few minutes.' \
 	&& $(VENV)/bin/pip install --quiet -c constraints.txt -e
 
-.PHONY: train install test test-libraries lint docs speed
+.PHONY: train install test test-gpu test-libraries lint docs speed
 
 train: install  ## Train a policy by self-play, and measure it against `greedy`
 	$(VENV)/bin/echt-spitze train quick --out $(RUN)
@@ -16,6 +16,12 @@ install: $(VENV)/.plain
 
 test: $(VENV)/.dev
 	$(VENV)/bin/pytest -n 2
+
+test-gpu: $(VENV)/.dev $(VENV)/.gpu  ## The tests and timings that need a GPU
+	$(VENV)/bin/python -c 'import torch; assert torch.cuda.is_available(), "PyTorch finds no GPU"'
+	$(VENV)/bin/pytest -m gpu tests/gpu
+	$(VENV)/bin/pip install --quiet -c constraints.txt 'jax[cuda13]'
+	$(VENV)/bin/python benchmarks/gpu.py
 
 # Tianshou needs an older filelock than the one that we pin, so these get a venv of their own.
 test-libraries:  ## TorchRL, Tianshou, SuperSuit and Minari, with their examples at full length
@@ -42,6 +48,6 @@ $(VENV)/.plain: pyproject.toml constraints.txt
 	@$(INSTALL) .
 	@touch $@
 
-$(VENV)/.dev $(VENV)/.peers: $(VENV)/.%: pyproject.toml constraints.txt
+$(VENV)/.dev $(VENV)/.gpu $(VENV)/.peers: $(VENV)/.%: pyproject.toml constraints.txt
 	@$(INSTALL) '.[$*]'
 	@touch $@

@@ -40,7 +40,7 @@ nav:
   - tutorial.md
   - The game: [rules.md, sheets.md, families.md, play.md]
   - Environments: [environment.md, integrations.md, search.md, text.md]
-  - Learning: [training.md, learners.md, networks.md, extending.md, tuning.md]
+  - Learning: [training.md, learners.md, networks.md, extending.md, tuning.md, gpu.md]
   - Measuring: [agents.md, solver.md, evaluation.md, benchmark.md, unseen.md, speed.md]
   - Reference: [reference.md, settings.md, stability.md, changelog.md]
   - Contributing: [architecture.md, kernels.md]

@@ -24,7 +24,7 @@ def our_batch(sheet: str, players: int, size: int = GAMES, **options: Any) -> St
     return step
 
 
-def pgx_batch() -> Stepper:
+def pgx_batch(games: int = GAMES) -> Stepper:
     """Step Pgx's Connect Four. One jitted call samples actions, steps and restarts ended games."""
     import jax
     import pgx
@@ -37,17 +37,17 @@ def pgx_batch() -> Stepper:
     def advance(state: Any, key: Any) -> tuple[Any, Any]:
         key, acting, stepping = jax.random.split(key, 3)
         actions = act_randomly(acting, state.legal_action_mask)
-        return step_all(state, actions, jax.random.split(stepping, GAMES)), key
+        return step_all(state, actions, jax.random.split(stepping, games)), key
 
     key = jax.random.key(0)
-    carried = jax.vmap(env.init)(jax.random.split(key, GAMES)), key
+    carried = jax.vmap(env.init)(jax.random.split(key, games)), key
 
     def step() -> int:
         nonlocal carried
         for _ in range(20):
             carried = advance(*carried)
         jax.block_until_ready(carried)
-        return 20 * GAMES
+        return 20 * games
 
     return step
 

@@ -39,12 +39,14 @@ def run_command(command, line):
         assert status == 0, f"{line}\n{errors}"
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if "```" in (ROOT / page).read_text()])
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```" in (ROOT / page).read_text("utf-8")]
+)
 def test_a_page_runs_from_top_to_bottom(page, command, monkeypatch, without_workers):
     monkeypatch.setattr(uvicorn.Server, "run", lambda *_: None)
     monkeypatch.setattr(sys, "path", [str(Path.cwd()), *sys.path])
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(Path("datasets").resolve()))
-    for _, language, block in BLOCK.findall((ROOT / page).read_text()):
+    for _, language, block in BLOCK.findall((ROOT / page).read_text("utf-8")):
         text = textwrap.dedent(block)
         if file := re.match(r"# (\w+\.(py|yaml))\n", text):
             Path(file[1]).write_text(text)
@@ -56,20 +58,21 @@ def test_a_page_runs_from_top_to_bottom(page, command, monkeypatch, without_work
 
 
 @pytest.mark.parametrize(
-    "path", [path for path in SOURCES if BLOCK.search((ROOT / path).read_text())]
+    "path", [path for path in SOURCES if BLOCK.search((ROOT / path).read_text("utf-8"))]
 )
 def test_the_examples_in_docstrings_run(path, monkeypatch, tmp_path, without_workers):
     monkeypatch.chdir(tmp_path)
-    for _, language, block in BLOCK.findall((ROOT / path).read_text()):
+    for _, language, block in BLOCK.findall((ROOT / path).read_text("utf-8")):
         assert language == "python"
         exec(textwrap.dedent(block), {})
 
 
 def test_the_tables_of_settings_are_those_of_the_source():
     script = runpy.run_path(str(ROOT / "docs/site/settings.py"))
-    assert script["PAGE"].read_text() == script["page"](), "run `make docs`"
+    assert script["PAGE"].read_text("utf-8") == script["page"](), "run `make docs`"
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="the Makefile needs a POSIX shell")
 def test_make_train_trains_and_then_evaluates(command):
     script = subprocess.check_output(["make", "--dry-run", "train"], cwd=ROOT, text=True)
     lines = [line for line in script.splitlines() if "/echt-spitze " in line]
@@ -80,9 +83,11 @@ def test_make_train_trains_and_then_evaluates(command):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", (ROOT / page).read_text()):
+    for target, anchor in re.findall(
+        r"\]\(([\w./-]*)(?:#([\w-]+))?\)", (ROOT / page).read_text("utf-8")
+    ):
         path = (ROOT / page).parent / target if target else ROOT / page
         assert path.exists(), target
         if anchor:
-            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]

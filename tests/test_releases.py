@@ -22,6 +22,7 @@ PUBLIC = {
     "envs": "GameBatch InputError OBSERVATION_PARTS Simulator echt_spitze_v0 echt_spitze_v1 "
     "sheet_dict text",
     "envs.openspiel": "AgentBot",
+    "envs.pgx": "State act_randomly make",
     "envs.text": "describe find_move legal_moves read_move",
     "networks": "Cells",
     "networks.tensors": "Tensors join_logits split_observations",

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeGuard
 
 from ...formats.errors import brief
 from ...formats.schema import FieldError
@@ -10,6 +11,11 @@ from ...formats.schema import FieldError
 # This matches a shape's row that has a comment. The comment must follow two spaces, unless the
 # row itself has no spaces between its signs.
 _COMMENTED_ROW = re.compile(r"( *[.#]{2,}|[.#, ]*[.#] ) +#+ *[^.#, ].+")
+
+
+def is_list_like(value: object) -> TypeGuard[Sequence[Any]]:
+    """Return whether `value` is a sequence other than text, such as a list of OmegaConf's."""
+    return isinstance(value, Sequence) and not isinstance(value, str | bytes)
 
 
 def split_lines(grid: Any) -> Any:
@@ -22,7 +28,7 @@ def split_shape(grid: Any) -> Any:
     A drawing in which blanks might stand for empty spaces is refused, because it could be misread.
     """
     lines = list(filter(str.strip, grid.split("\n"))) if isinstance(grid, str) else grid
-    if not isinstance(lines, list | tuple):
+    if not is_list_like(lines):
         return grid
     rows = [_as_text(line).expandtabs() for line in lines]
     rows = [match[1] if (match := _COMMENTED_ROW.fullmatch(row)) else row for row in rows]
@@ -52,7 +58,7 @@ def split_cells(line: Any) -> list[str]:
 
 
 def _as_text(line: Any) -> str:
-    if isinstance(line, list | tuple) and all(isinstance(item, str | int) for item in line):
+    if is_list_like(line) and all(isinstance(item, str | int) for item in line):
         line = " ".join(map(str, line))
     if not isinstance(line, str):
         raise ValueError(f"must be a line of tokens with spaces between, not {brief(line)}")

@@ -12,6 +12,7 @@ from ...formats.json_documents import parse_json
 from ...formats.names import without_prefix
 from ...formats.paths import exists, user_path
 from ...formats.schema import Format, Model, validate
+from .grids import is_list_like
 from .model import Sheet
 from .names import SHEET_NAMES, SHIPPED, Generated, parse_name, shipped_sheet
 from .pool import MAX_SHEETS, Pool
@@ -34,7 +35,7 @@ def load_sheets(sheet: SheetLike, files: bool = True) -> Sheets:
     A name that could mean both a shipped sheet and an existing file is refused. Pass `files=False`
     for names that we supply or stored ourselves: they never refer to a file.
     """
-    if not isinstance(sheet, list | tuple):
+    if not is_list_like(sheet) or isinstance(sheet, Pool):
         found = _load_item(sheet, "sheet", files)
         if isinstance(found, Generated):
             return Pool([found]) if found.is_pool else found.sheet(0)

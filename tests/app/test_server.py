@@ -158,6 +158,7 @@ def test_a_busy_port_is_reported():
         listen(taken.getsockname()[1])
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send SIGINT to one process")
 def test_the_command_serves_a_users_sheet_until_ctrl_c():
     command = [sys.executable, "-m", "echt_spitze.app.cli", "play", "--port", "0"]
     command += ["--sheet", DATA / "crowded.yaml"]

@@ -1,9 +1,11 @@
 """Tests of pools of sheets in the environments, and of the version 1 observation."""
 
 import pickle
+from collections import UserList, deque
 
 import numpy as np
 import pytest
+from omegaconf import OmegaConf
 from pettingzoo.test import api_test
 
 from echt_spitze.agents import load_agent
@@ -20,6 +22,12 @@ MIXED = ["level2@0-2", "mini", sheet_dict("level3@test1")]
 @pytest.mark.filterwarnings("ignore")
 def test_version_1_passes_pettingzoos_checks():
     api_test(echt_spitze_v1.env(3, MIXED), num_cycles=200)
+
+
+@pytest.mark.parametrize("kind", [UserList, deque, OmegaConf.create])
+def test_a_pool_may_be_any_sequence(kind):
+    first, second = (GameBatch(64, 2, pool).reset(seed=0) for pool in (MIXED, kind(MIXED)))
+    assert np.array_equal(first.observation, second.observation)
 
 
 @pytest.mark.parametrize("copies", [True, False])

@@ -52,7 +52,7 @@ def assert_replays(dataset):
     ],
 )
 def test_the_recovered_environment_plays_each_episode_again(command, tmp_path, words):
-    (tmp_path / "mine.yaml").write_text((DATA / "crowded.yaml").read_text())
+    (tmp_path / "mine.yaml").write_bytes((DATA / "crowded.yaml").read_bytes())
     status, output, _ = command(f"dataset greedy {words} --games 6 --id my/games-v0")
     (tmp_path / "mine.yaml").unlink()
     dataset = minari.load_dataset("my/games-v0")
@@ -79,7 +79,7 @@ def test_a_dataset_of_format_1_replays_with_the_defaults_of_its_time():
 
 def test_stored_names_mean_shipped_things_whatever_the_current_folder_holds(command, tmp_path):
     command("dataset greedy --sheet mini --games 2 --id a-v0")
-    (tmp_path / "mini").write_text((DATA / "crowded.yaml").read_text())
+    (tmp_path / "mini").write_bytes((DATA / "crowded.yaml").read_bytes())
     for name in ("greedy-v0", "random"):
         shutil.copytree(ROOT / "tests/fixtures/format-1/run-dqn", tmp_path / name)
     assert_replays(minari.load_dataset("a-v0"))

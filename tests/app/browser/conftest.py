@@ -26,11 +26,12 @@ expect.set_options(timeout=60_000)  # Only a failing test waits this long.
 def browser():
     """Start Chromium, or Firefox if the variable TEST_FIREFOX gives its path."""
     firefox = os.environ.get("TEST_FIREFOX")
-    path = firefox or shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None:
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop("the browser tests need `chromium` on the PATH")
     with sync_playwright() as playwright:
+        chromiums = "chromium", "chromium-browser", playwright.chromium.executable_path
+        path = firefox or next(filter(None, map(shutil.which, chromiums)), None)
+        if path is None:
+            stop = pytest.fail if os.environ.get("CI") else pytest.skip
+            stop("the browser tests need `chromium` on the PATH, or `playwright install chromium`")
         if firefox:
             yield playwright.firefox.launch(executable_path=path, channel="moz-firefox")
         else:
