@@ -1,4 +1,4 @@
-"""This module runs compiled functions on several threads. Those functions release the GIL."""
+"""Run compiled functions, which release the GIL, on several threads."""
 
 import os
 from collections.abc import Callable
@@ -11,8 +11,10 @@ MAX_THREADS = 256
 
 
 def available_cores() -> int:
-    """Return the number of cores on which this process may run."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Return how many cores this process may use, by its affinity and its container's quota."""
+    from loky import cpu_count
+
+    return int(cpu_count())
 
 
 def thread_count(threads: int | None = None, most_cores: int = MAX_THREADS) -> int:

@@ -53,14 +53,20 @@ def test_threads_follow_omp_num_threads_unless_they_are_named(monkeypatch, varia
     assert load_config("quick", ["threads=3"]).task.threads == 3
 
 
-def test_torch_gets_one_thread_for_our_networks_and_more_for_a_users(monkeypatch):
+def test_torch_gets_one_thread_unless_more_are_asked_for_a_users_network(monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     monkeypatch.setattr(threads, "available_cores", lambda: 16)
     assert load_config("quick").torch_threads == 1
     assert load_config("quick", ["threads=3"]).torch_threads == 1
-    assert load_config("quick", ["settings.network=mine:Net"], ["mine:Net"]).torch_threads == 4
+    assert load_config("quick", ["settings.network=mine:Net"], ["mine:Net"]).torch_threads == 1
+    assert load_config("quick", ["settings.network=mine:Net", "threads=3"]).torch_threads == 3
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     assert load_config("quick", ["settings.network=mine:Net"], ["mine:Net"]).torch_threads == 2
+
+
+def test_a_containers_quota_limits_the_cores(monkeypatch):
+    monkeypatch.setattr("loky.backend.context._cpu_count_cgroup", lambda _: 1)
+    assert threads.available_cores() == 1
 
 
 def test_output_survives_a_windows_code_page(command, monkeypatch):

@@ -5,27 +5,31 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from ...agents.checkpoint import Checkpoint, read_checkpoint
-from ...agents.contracts import Task, TaskOptions
+from ...agents.contracts import Task
 from ...agents.loading import checkpoint_path, is_path, split_simulations
 from ...agents.solver.limits import why_unsolvable
 from ...formats.documents import Document
-from ...formats.errors import InputError
+from ...formats.errors import InputError, brief
 from ...formats.names import without_prefix
 from ...formats.paths import exists, user_path
 from ...formats.schema import warn_of_doubtful_numbers
 from ...formats.users_code import AllowedCode, allowed_names, names_code, require_named
 from ...game.observations.versions import chosen_version
+from ...game.threads import thread_count
 from ...networks.kinds import needed_version
 from ...networks.weights import Weights
 from ..learners.registry import learner_class
 from .files import ConfigLike, read_training_config
-from .hardware import chosen_device, threads_for_playing, threads_for_torch
-from .model import SELF_PLAY, check_config
+from .model import SELF_PLAY, Env, check_config
 from .names import require_allowed, resolve_names
 from .overrides import Overrides, override, prefer_the_callers_budget
 from .settings import check_settings, refuse_ignored_keys
 from .splits import checks_setup, training_setup
+
+MOST_CORES = 4  # Our batches are too small for more, unless the config asks for them.
 
 
 class ResolvedConfig:
@@ -50,9 +54,14 @@ class ResolvedConfig:
         require_allowed(config.algorithm, document.origin(("algorithm",)), self.code)
         self.learner = learner_class(config.algorithm)
         self.setup = training_setup(config, document)
-        self.settings: Any
-        self.settings = self._check_settings(document) if self.learner else dict(config.settings)
-        self.version = self._choose_version(document)
+        self.settings: Any = dict(config.settings)
+        if self.learner:
+            place = ("settings", "network")
+            require_allowed(document.get(place), document.origin(place), self.code)
+            self.settings = check_settings(self.learner, document, self._size_of_init())
+            filled = {"settings": self.settings.model_dump(mode="json"), "env": self._env(document)}
+            self.config = config.model_copy(update=filled)
+        self.version = chosen_version(self.setup, self.config.env.version)
         self.checks_setup = checks_setup(self.config, self.setup, document)
         if self.learner:
             ignored = self.learner.ignored_keys(self.settings, self.setup.players, self.version)
@@ -62,26 +71,14 @@ class ResolvedConfig:
         numbers = self.config.model_dump(include={"seconds", "settings"})
         warn_of_doubtful_numbers(document, document.data, numbers)
 
-    def _check_settings(self, document: Document) -> Any:
-        """Return the learner's settings, and write their defaults into the config."""
-        place = ("settings", "network")
-        require_allowed(document.get(place), document.origin(place), self.code)
-        settings = check_settings(self.learner, document, self._size_of_init())
-        filled = settings.model_dump(mode="json")
-        self.config = self.config.model_copy(update={"settings": filled})
-        return settings
-
-    def _choose_version(self, document: Document) -> int:
-        """Return the version of the observations, and write 1 into the config if it is needed."""
+    def _env(self, document: Document) -> Env:
+        """Return the config's `env`, with version 1 if the network needs that."""
         env, needed = self.config.env, 0
         with suppress(Exception):  # Building the algorithm reports code that cannot be imported.
             needed = needed_version(self._network) if self._network else 0
         if needed and env.version == 0:
             raise document.error(("env", "version"), f"the network {self._network} needs version 1")
-        if needed:
-            env = env.model_copy(update={"version": needed})
-            self.config = self.config.model_copy(update={"env": env})
-        return chosen_version(self.setup, env.version)
+        return env.model_copy(update={"version": 1}) if needed else env
 
     @cached_property
     def task(self) -> Task:
@@ -97,20 +94,20 @@ class ResolvedConfig:
             reward=config.reward,
             seed=config.seed,
             settings=self.settings,
-            device=chosen_device(config.device),
-            threads=threads_for_playing(config.threads),
+            device=_working_device(config.device),
+            threads=thread_count(config.threads, MOST_CORES),
             opponent=names[0] if isinstance(config.opponent, str) else tuple(names),
             code=self.code,
             version=self.version,
-            options=TaskOptions(**config.model_dump(include={*TaskOptions.model_fields})),
+            options=config,
             init=(without_prefix(str(config.init)), first) if first else None,
         )
 
     @property
     def torch_threads(self) -> int:
-        """Return the number of threads that PyTorch gets during the run."""
+        """PyTorch's own threads, which spin on a busy machine: one, unless a user's code asks."""
         is_our_network = self.learner is not None and not names_code(self._network)
-        return threads_for_torch(self.config.threads, is_our_network)
+        return 1 if is_our_network else thread_count(self.config.threads, most_cores=1)
 
     @cached_property
     def init(self) -> Checkpoint | None:
@@ -155,6 +152,17 @@ class ResolvedConfig:
             if weights := self._first_weights:
                 return weights.size_settings
         return {}
+
+
+def _working_device(name: str) -> str:
+    if name == "auto":  # Apple's MPS is never chosen, as it lacks operations that learners use.
+        return "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        torch.zeros(1, device=name).cpu()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        cause = str(error).partition("\n")[0][:200]
+        raise InputError(f"device: cannot use {brief(name)}: {cause}") from None
+    return name
 
 
 def load_config(
