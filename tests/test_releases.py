@@ -29,7 +29,8 @@ PUBLIC = {
     "agents": "Agent Algorithm Task TextAgent load_agent solve",
     "agents.sb3": "make_vec_env",
     "evaluation": "Estimate Evaluation Tournament evaluate tournament",
-    "training": "BenchmarkResult DQN Learner PPO PQN Soap TrainResult TuneResult benchmark train tune",
+    "training": "BenchmarkResult DQN Learner PPO PQN Soap TrainResult TuneResult benchmark "
+    "train tune",
 }
 
 

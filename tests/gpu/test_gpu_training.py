@@ -122,7 +122,7 @@ def test_a_recorded_optimiser_follows_its_schedule(device, make):
 
 
 def test_graphs_train_as_the_usual_steps_do(device, monkeypatch):
-    """It uses Adam, because SOAP's first steps magnify rounding in directions without a gradient."""
+    """It uses Adam, because SOAP's first steps magnify rounding where there is no gradient."""
     more = {"algorithm": Anneals, "settings.optimiser": "adam", "settings.learning_rate": 1e-3}
     recorded, unrecorded = built(device, more), built(device, more | {"gpu.graphs": False})
     monkeypatch.setattr(learner_module, "GpuBackend", Backend)

@@ -1,6 +1,6 @@
 """All that a GPU records can be recorded, and the rest of an update never waits for it.
 
-On the device `meta`, reading a value is an error. The two modes here make copying from the host one.
+On the device `meta`, reading a value is an error. Two modes also refuse copies from the host.
 """
 
 from contextlib import contextmanager

@@ -82,7 +82,7 @@ class GpuBackend(Backend):
         return unflattened(*self._network.train(network, inputs))
 
     def split(self, order: Ints) -> Sequence[Ints]:
-        """Return minibatches of one size, as a graph needs. A few indices repeat or are left out."""
+        """Return minibatches of one size, as a graph needs. A few indices repeat or drop out."""
         settings = self.learner.settings
         size = min(settings.minibatch, settings.games * settings.horizon)
         return [*np.resize(order, (max(round(len(order) / size), 1), size))]
