@@ -22,13 +22,15 @@ PUBLIC = {
     "envs": "GameBatch InputError OBSERVATION_PARTS Simulator echt_spitze_v0 echt_spitze_v1 "
     "sheet_dict text",
     "envs.openspiel": "AgentBot",
+    "envs.pgx": "State act_randomly make",
     "envs.text": "describe find_move legal_moves read_move",
     "networks": "Cells",
     "networks.tensors": "Tensors join_logits split_observations",
     "agents": "Agent Algorithm Task TextAgent load_agent solve",
     "agents.sb3": "make_vec_env",
     "evaluation": "Estimate Evaluation Tournament evaluate tournament",
-    "training": "BenchmarkResult DQN Learner PPO PQN Soap TrainResult TuneResult benchmark train tune",
+    "training": "BenchmarkResult DQN Learner PPO PQN Soap TrainResult TuneResult benchmark "
+    "train tune",
 }
 
 
