@@ -23,6 +23,7 @@ from .source_files import digest, is_library, is_users_file, module_hash
 
 # These instructions depend on the layout of the lines, or on what else stands in the same cell.
 _LAYOUT = {"NOP", "RESUME", "EXTENDED_ARG", "PUSH_NULL", "PRECALL", "NOT_TAKEN"}
+_HEAP_TYPE = 1 << 9  # The flag of a class that a `class` statement made.
 _JUMPS = {*dis.hasjrel, *dis.hasjabs}
 
 
@@ -144,7 +145,7 @@ class CodeHasher:
 
     def _code(self, code: Any) -> object:
         module, is_class = str(code.__module__), inspect.isclass(code)
-        if self._is_library(module):
+        if self._is_library(module) and not _is_from_exec(code):
             if "<" not in code.__qualname__:
                 return [module, code.__qualname__]
             if not is_class:
@@ -202,6 +203,12 @@ def lookup(module: str, path: str) -> Any:
 
 def _is_code(value: Any) -> bool:
     return inspect.isclass(value) or inspect.isfunction(value)
+
+
+def _is_from_exec(code: Any) -> bool:
+    """Return whether a class was defined outside any module, which makes it seem built in."""
+    is_pythons = not getattr(code, "__flags__", 0) & _HEAP_TYPE
+    return code.__module__ == "builtins" and not (is_pythons or lookup("builtins", code.__name__))
 
 
 def _unwrapped(value: Any) -> Any:

@@ -28,6 +28,7 @@ from .source_files import (
 )
 from .users_code import find_code, given_objects, is_given_as_object, names_code, run_users_code
 
+_OURS = __name__.partition(".")[0] + "."
 _MAX_VARIABLE = 16 << 20  # A variable with more bytes than this is compared, but not sent.
 
 
@@ -68,7 +69,7 @@ def has_file(name: str) -> bool:
 def require_unpatched(cls: type | None) -> None:
     """Refuse a class if the caller has replaced a method of ours in it, which no worker would."""
     for base in cls.__mro__ if cls else ():
-        for name, member in vars(base).items() if is_library(base.__module__) else ():
+        for name, member in vars(base).items() if base.__module__.startswith(_OURS) else ():
             if inspect.isfunction(member) and not is_library(str(member.__module__)):
                 raise InputError(
                     f"{base.__name__}.{name} was replaced in this process, and the workers would "

@@ -101,6 +101,13 @@ def test_the_hash_does_not_depend_on_the_cell_that_a_class_stands_in(define):
     assert code_hash(define("\n\n" + cell.replace(" pass", "\n            pass"))) == together
 
 
+def test_classes_that_were_defined_outside_any_module_are_told_apart():
+    one, other = {}, {}
+    exec("class Mine: weight = 1", one)
+    exec("class Mine: weight = 2", other)
+    assert code_name(one["Mine"]) != code_name(other["Mine"])
+
+
 def test_a_name_with_the_hash_of_an_earlier_release_still_finds_its_class():
     class Local:
         pass

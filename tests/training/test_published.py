@@ -27,7 +27,7 @@ TASKS = [
     {"sheet": "mini@0-1", "players": 1, "test": "mini@2-3"},
     {"sheet": "mini@0-1", "players": 2, "test": "mini@2-3"},
 ]
-SMALL = TINY_BENCHMARK | {"algorithms": [MINE], "tasks": TASKS, "steps": 200, "games": 20}
+SMALL = TINY_BENCHMARK | {"algorithms": [MINE], "tasks": TASKS, "steps": 608, "games": 20}
 
 
 @pytest.fixture(autouse=True)
@@ -93,7 +93,7 @@ def test_only_the_users_entry_is_run_and_it_is_compared_with_the_published(origi
 @pytest.mark.parametrize(
     "change, reason",
     [
-        ({"steps": 100}, "its runs have 100 steps, and not 200"),
+        ({"steps": 100}, "its runs have 100 steps, and not 608"),
         ({"games": 8}, "in 8 games, and not 20"),
         ({"seeds": 1}, "it lacks the seed 101"),
         ({"tasks": TASKS[:1]}, "it lacks the task &#39;mini@0-1 to mini@2-3, 2 players"),
