@@ -39,6 +39,8 @@ _STYLE: Any = {
     "svg.hashsalt": "echt-spitze",
     "text.parse_math": False,
     "text.usetex": False,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
 }
 _UNDATED: Any = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}}
 
@@ -140,8 +142,10 @@ def png(figure: Figure) -> bytes:
 def saved(name: str, figure: Figure) -> dict[str, bytes]:
     """Return a figure's files by name: an SVG for the report, and a PDF for a paper."""
     files = {}
+    if engine := figure.get_layout_engine():  # With an engine, each save would draw twice.
+        engine.execute(figure)
+        figure.set_layout_engine(None)
     for kind, metadata in _UNDATED.items():
         figure.savefig(picture := io.BytesIO(), format=kind, metadata=metadata)
-        figure.set_layout_engine("none")  # The layout is slow, so the second file reuses it.
         files[f"{name}.{kind}"] = picture.getvalue()
     return files
