@@ -48,14 +48,14 @@ class DeviceBatch(GameBatch):
         if not (is_integer and actions.shape == (self.games,)):
             on_host = actions.detach().cpu() if torch.is_tensor(actions) else actions
             actions = torch.from_numpy(as_actions(on_host, self.games))
-        with driver.current(self._device):
+        with driver.current(self._device), torch.inference_mode(False):
             games.step(actions.to(self._device, torch.int64))
         if not self._core.replaces:
             games.check(MASK_ADVICE)
         return self._now()
 
     def sample(self) -> Any:
-        with driver.current(self._device):
+        with driver.current(self._device), torch.inference_mode(False):
             return self._started().sample()
 
     def set_sheet_weights(self, weights: Any) -> None:
@@ -85,7 +85,7 @@ class DeviceBatch(GameBatch):
         from .games import DeviceGames
 
         host, core = self._games, self._core
-        with driver.current(self._device):
+        with driver.current(self._device), torch.inference_mode(False):
             if not self._device_games or self._start != host.start_position.tobytes():
                 options = self._device, self._graphs, core.replaces
                 self._device_games = DeviceGames(host, self._reward, core.size, *options)

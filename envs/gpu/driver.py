@@ -1,5 +1,6 @@
 """The only code that needs a real GPU. Tests on a CPU replace these functions."""
 
+import gc
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -48,9 +49,16 @@ def capture(works: Sequence[Work]) -> list[Work]:
             work()
     torch.cuda.current_stream().wait_stream(side)
     graphs, pool = [torch.cuda.CUDAGraph() for _ in works], torch.cuda.graph_pool_handle()
-    for graph, work in zip(graphs, works, strict=True):
-        with torch.cuda.graph(graph, pool):
-            work()
+    collects = gc.isenabled()
+    gc.collect()
+    gc.disable()  # Freeing an old graph during a capture would spoil that capture.
+    try:
+        for graph, work in zip(graphs, works, strict=True):
+            with torch.cuda.graph(graph, pool, side):
+                work()
+    finally:
+        if collects:
+            gc.enable()
     return [graph.replay for graph in graphs]
 
 

@@ -16,7 +16,7 @@ from .network import MASKED_LOGIT, Inputs, ObservationNetwork, evaluating
 
 
 class ModuleNetwork(ObservationNetwork):
-    """A module with the action mask applied to its logits. It has the module's attributes too.
+    """A module with the action mask applied to its logits. Other attributes are the module's.
 
     Attributes:
         unsaved_prefix: Text that the weights' names have in PyTorch, but not in a checkpoint.
@@ -40,8 +40,17 @@ class ModuleNetwork(ObservationNetwork):
                 raise
             return getattr(self.module, name)
 
-    def state_dict(self) -> dict[str, Any]:  # type: ignore[override]
-        return self._renamed(super().state_dict())
+    def __setattr__(self, name: str, value: Any) -> None:
+        module = vars(self).get("_modules", {}).get("module")
+        is_ours = name in vars(self) or name.startswith("_") or name in ("module", "capturable")
+        if not is_ours and module is not None and hasattr(module, name):
+            setattr(module, name, value)
+        else:
+            super().__setattr__(name, value)
+
+    def state_dict(self, **options: Any) -> Any:  # type: ignore[override]
+        state = super().state_dict(**options)
+        return state if "destination" in options else self._renamed(state)  # A parent passes one.
 
     def load_state_dict(self, state: Mapping[str, Any], strict: bool = True) -> Any:  # type: ignore[override]
         own = super().state_dict()
@@ -115,7 +124,7 @@ class UserNetwork(ModuleNetwork):
         parts = list(out) if isinstance(out, tuple | list) else [out]
         outputs = parts.pop() if len(parts) == 3 and isinstance(parts[2], Mapping) else {}
         shapes = [tuple(p.shape) if isinstance(p, Tensor) else type(p).__name__ for p in parts]
-        if shapes != (wanted := [(rows, ACTIONS), (rows, self.values)]):
+        if shapes != (wanted := [(rows, ACTIONS), (rows, self.valued_seats)]):
             raise InputError(
                 f"the network {self.kind} must return (logits, values) with the shapes "
                 f"{wanted[0]} and {wanted[1]} for {rows} observations, and then perhaps a dict of "

@@ -31,7 +31,7 @@ class PolicyNetwork(nn.Module):
         kind: The network's name in checkpoints and in the table of kinds.
         fewest_rows_for_a_thread: The smallest shard of a batch that pays for a thread, or None if
             batches are never split.
-        values: How many seats get a value, starting with the mover: 1 or all.
+        valued_seats: How many seats get a value, starting with the mover: 1 or all.
         shape: The arguments that build the network again, which a checkpoint stores.
     """
 
@@ -40,7 +40,7 @@ class PolicyNetwork(nn.Module):
 
     def __init__(self, values: int, **shape: Any) -> None:
         super().__init__()
-        self.values = values
+        self.valued_seats = values
         self.shape = shape | ({"seat_values": True} if values > 1 else {})
 
     def prepare(self, setup: GameSetup, states: States) -> Inputs:
@@ -59,7 +59,7 @@ class PolicyNetwork(nn.Module):
         return self.prepare(setup, views)
 
     def forward(self, *inputs: Tensor) -> tuple[Any, ...]:
-        """Return masked logits (n, 88), values (n, values), and perhaps a dict of tensors."""
+        """Return masked logits (n, 88), values (n, valued_seats), and perhaps a dict of tensors."""
         raise NotImplementedError
 
     def weights(self) -> Weights:

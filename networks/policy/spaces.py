@@ -95,7 +95,7 @@ class SpaceNetwork(PolicyNetwork):
         prospects = prospects.flatten(0, 1)
         signs = prospects.new_tensor([1, -1, -1, 1])[: 2 * sheets, None]
         keep = out["keep"] + ((signs + out["keep_mix"]) * prospects).sum(0)
-        value_mix = out["value_mix"].unflatten(0, (self.values, -1))
+        value_mix = out["value_mix"].unflatten(0, (self.valued_seats, -1))
         values = out["value"] + (value_mix * prospects.detach()).sum(1) / SHARPNESS
 
         marks = scores[0].gather(0, seen.xs_at[None])[0]

@@ -79,7 +79,7 @@ class SpaceNetworkV1(PolicyNetwork):
         prospects = torch.stack([by_die.amax(2), again.amax(2)], 2).flatten(1)
         signs = prospects.new_tensor([1, -1, -1, 1])[: 2 * self.sheets]
         keep = out["keep"] + ((signs + out["keep_mix"]) * prospects).sum(1, keepdim=True)
-        value_mix = out["value_mix"].unflatten(1, (self.values, -1))
+        value_mix = out["value_mix"].unflatten(1, (self.valued_seats, -1))
         values = out["value"] + (value_mix * prospects.detach()[:, None]).sum(2) / SHARPNESS
 
         marks = scores[:, 0].gather(1, xs.long()[:, None])[:, 0]

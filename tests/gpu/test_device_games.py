@@ -53,6 +53,8 @@ def test_resets_weights_copies_and_states_carry_over(device):
         ours.sample()
     kept = ours.reset(seed=[1, 1, 2, 2, 3, 3])
     first = theirs.reset(seed=[1, 1, 2, 2, 3, 3])
+    with torch.inference_mode():
+        play_on(ours, theirs, 1)
     for each in (ours, theirs):
         each.set_sheet_weights(np.arange(10) > 7)
     play_on(ours, theirs, 80)

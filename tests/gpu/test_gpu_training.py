@@ -187,6 +187,23 @@ def test_a_users_network_and_choice_are_recorded_only_if_they_ask(device, captur
     torch.testing.assert_close(batch.values, batch.take(rollout.values), atol=1e-3, rtol=0)
 
 
+@pytest.mark.parametrize("optimiser", ["soap", "adam"])
+def test_an_optimisers_hook_runs_at_every_step(device, optimiser):
+    learner, calls = built(device, {"settings.optimiser": optimiser}), []
+    learner.optimiser.register_step_post_hook(lambda *_: calls.append(1))
+    for batch in learner.minibatches(learner.collect()):
+        learner.minimise(batch.values.sum())
+    assert len(calls) == 8
+
+
+def test_a_users_recorded_network_is_not_run_again_for_a_gradient(device):
+    more = {"settings.network": Counts, "settings.network_settings": {"capturable": True}}
+    learner = built(device, more)
+    first, *_ = learner.minibatches(learner.collect())
+    with pytest.raises(InputError, match="Remove `capturable`"):
+        first.values.sum().backward()
+
+
 def test_a_hook_keeps_our_network_from_being_recorded(device):
     learner, calls = built(device), []
     learner.collect()

@@ -111,7 +111,7 @@ def test_acting_the_passes_and_the_optimiser_can_be_recorded(recorded, config, m
     backend, seen = learner._backend, (rollout.observations[0], rollout.action_mask[0])
     with torch.no_grad():
         logits, values, *_ = backend._network.for_acting(learner.network)(
-            *map(learner.tensor, seen)
+            *map(learner.to_device, seen)
         )
         backend._choose = _sample
         backend._decided(logits, values)

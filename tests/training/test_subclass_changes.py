@@ -70,12 +70,13 @@ Pair = collections.namedtuple("Pair", "array scale")
 class Counting(nn.Module):
     def __init__(self):
         super().__init__()
-        self.calls, self.layer = 0, nn.Linear(1, 1)
+        self.calls, self.layer, self.scale = 0, nn.LSTM(1, 1), Scale()
 
 
 def set_up_everything(self):
     self.scale, self.slotted, self.counting = Scale(self), Slotted(), Counting()
-    self.same = self.scale
+    self.same, self.visits, self.log = self.scale, collections.Counter(), []
+    self.ensemble = nn.ModuleList([self.copy_network()])
     self.history, self.table = history, table = [], np.zeros(2)
     self.total = lambda: len(history) + table.sum()
     self.schedules = [lambda: 1, functools.partial(max, 2, 3)]
@@ -89,7 +90,9 @@ def use_everything(self, rollout):
     self.history.append(self.same(1.0))
     self.table += 1
     self.slotted.count += 1
-    self.counting.calls += 1
+    self.counting.calls += self.counting.scale(1)
+    self.visits[rollout.actions[0].tobytes(), frozenset([1])] += 1
+    self.log.append(self.network.value.bias.item())
     self.schedules.reverse()
     self.now = self.games.step(self.rival.act_batch(self.now))
     self.past.append(self.agent())
@@ -101,7 +104,7 @@ def use_everything(self, rollout):
     numbers += [self.now.observation.sum(), self.past[0].act_batch(self.now).sum()]
     numbers += [self.pairs[0].scale(self.pairs[0].array.sum()), random.random()]
     numbers += [next(self.minibatches(previous)).values.sum().item()]
-    return sum(map(float, numbers))
+    return sum(map(float, numbers)) + len(self.visits) + sum(self.log)
 
 
 def test_helper_objects_resume_exactly(tmp_path):
@@ -206,6 +209,7 @@ def replacing(name, value):
             subclass(hook=setting("optimiser", lambda s: torch.optim.SGD(s.network.parameters()))),
             "optimiser",
         ),
+        (subclass(setting("collect", lambda _: [])), "collect hides"),
         (subclass(setting("network", lambda _: nn.Linear(1, 1))), "replaced its network"),
         (subclass(lambda s: setattr(s.network, "value", nn.Linear(8, 1))), "trains 'value.weight'"),
         (subclass(lambda s: s.network.body.append(nn.Tanh())), "plays differently"),
@@ -216,6 +220,63 @@ def test_a_change_that_would_be_lost_is_refused_and_leaves_no_run(learner, messa
     with pytest.raises(InputError, match=message):
         run(learner, tmp_path / "run")
     assert not (tmp_path / "run").exists()
+
+
+def test_a_state_dict_of_ones_own_excuses_only_what_it_mentions(tmp_path):
+    class Saves(subclass(setting("lock", lambda _: threading.Lock()))):
+        def state_dict(self):
+            return super().state_dict() | {"locked": self.lock.locked()}
+
+    class Forgets(Saves):
+        def after_rollout(self, rollout):
+            self.head = nn.Linear(1, 1)
+
+    assert run(Saves, tmp_path / "saves").steps == 600
+    with pytest.raises(InputError, match="head holds a Linear"):
+        run(Forgets, tmp_path / "forgets")
+
+
+class Noisy(nn.Module):
+    def __init__(self, size, players):
+        super().__init__()
+        self.noise, self.logits, self.values = 0.0, nn.Linear(size, 88), nn.Linear(size, players)
+
+    def forward(self, x):
+        return self.logits(x + self.training * self.noise * torch.randn_like(x)), self.values(x)
+
+
+def test_a_networks_attribute_is_set_on_its_module_and_resumes(tmp_path):
+    def raises_the_noise(self, rollout):
+        self.network.noise += self.network.values.in_features / 1299
+        return self.network.module.noise
+
+    result = assert_resumes_exactly(
+        subclass(hook=raises_the_noise), tmp_path, {"settings.network": Noisy}
+    )
+    assert result.metrics[-1]["seen"] == 5
+
+
+def test_a_moving_average_of_the_network_can_be_the_agent(tmp_path):
+    class Averages(PPO):
+        def __init__(self, task):
+            super().__init__(task)
+            self.average = torch.optim.swa_utils.AveragedModel(self.network)
+
+        def after_rollout(self, rollout):
+            self.average.update_parameters(self.network)
+            ours, theirs = (
+                self.run(rollout.observations, network=n)[1] for n in (None, self.average.module)
+            )
+            assert ours.equal(theirs) == (self.progress == 0)
+
+        def agent(self):
+            return super().agent(self.average.module)
+
+    keys = {"algorithm": Averages, "env.sheet": "mini", "steps": 600, "checks.games": 4}
+    training = Run(load_config("ppo-cells", keys | {"settings.games": 8, "checks.count": 1}))
+    training.finish(tmp_path, lambda _: None)
+    stored = load_agent(tmp_path / "latest.safetensors").weights.arrays
+    np.testing.assert_equal(stored, training.algorithm.average.module.weights().arrays)
 
 
 def test_an_attribute_can_be_left_out_by_name(tmp_path):

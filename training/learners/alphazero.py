@@ -115,7 +115,7 @@ class AlphaZero(Learner):
         targets = self.network.tensors(policies, values * self.searching.reward_scale)
         samples = *self.network.prepare(self.setup, views), *targets
         for rows in self._shuffled(len(views)):
-            index = self.tensor(rows)
+            index = self.to_device(rows)
             chosen = [each.index_select(0, index) for each in samples]
             self._improve(chosen[:-2], *chosen[-2:])
 

@@ -20,7 +20,7 @@ from . import settings as types
 from .batch import WithOutputs
 from .collector import reward_scale
 from .learner import Learner
-from .logs import Metrics, as_metric
+from .logs import Metrics
 from .replay import Replay
 from .rollout import Rollout, as_numpy
 
@@ -146,7 +146,7 @@ class DQN(Learner):
         ends = settings.epsilon_start, settings.epsilon_end
         epsilon = float(np.interp(self.progress, (0, settings.exploration), ends))
         rollout = self._collect(partial(self._choose, epsilon), keep_inputs=False)
-        self.log(self.after_rollout(rollout))
+        self.log_metrics(self.after_rollout(rollout))
         rollout.require_as_observed()
         own_rewards = np.take_along_axis(rollout.rewards, rollout.seats[..., None], 2)[..., 0]
         for step in zip(rollout.states, rollout.actions, own_rewards, rollout.ended, strict=True):
@@ -177,8 +177,8 @@ class DQN(Learner):
         targets = batch.rewards + batch.discounts * batch.next_target_q_values.gather(1, best)[:, 0]
         taken = batch.q_values.gather(1, batch.actions[:, None])[:, 0]
         loss = torch.nn.functional.mse_loss(taken, targets)
-        q_value = as_metric(taken.mean()) / reward_scale(self.task.reward)
-        return loss, {"loss": as_metric(loss), "q_value": q_value}
+        q_value = taken.mean().item() / reward_scale(self.task.reward)
+        return loss, {"loss": loss.item(), "q_value": q_value}
 
     def _positions_per_batch(self) -> float:
         return self.settings.games * self.settings.horizon * (1 + 3 * self.settings.replay_ratio)

@@ -186,7 +186,7 @@ class Learner:
             self._inputs_of(rollout),
         )
         for part in self._shuffled(len(steps), epochs):
-            index = self.tensor(steps[part])
+            index = self.to_device(steps[part])
             chosen = [each.index_select(0, index) for each in inputs]
             yield Batch(rollout, steps[part], chosen, self._backend.forward(self.network, chosen))
 
@@ -210,7 +210,7 @@ class Learner:
         self._log.add(metrics)
         self._descend(loss, self.settings.max_gradient)
 
-    def log(self, metrics: Metrics | None) -> None:
+    def log_metrics(self, metrics: Metrics | None) -> None:
         """Log numbers, or tensors of one number. A row of `metrics.csv` has their means.
 
         Args:
@@ -218,7 +218,9 @@ class Learner:
         """
         self._log.add({} if metrics is None else metrics)
 
-    def run(self, observations: Any, action_mask: Any = None) -> tuple[Tensor, Tensor]:
+    def run(
+        self, observations: Any, action_mask: Any = None, network: Any = None
+    ) -> tuple[Tensor, Tensor]:
         """Run the network on any observations, such as afterstates.
 
         Under `torch.no_grad()` it runs in evaluation mode, as it does when it plays.
@@ -226,25 +228,26 @@ class Learner:
         Args:
             observations: An array or a tensor (..., size).
             action_mask: The legal actions (..., 88). The default is all.
+            network: A copy of the network to run instead, such as a target.
 
         Returns:
             The masked logits (..., 88), and the values (...) for the observer.
         """
-        seen, size = self.tensor(observations), self._collector.source.size
+        seen, size = self.to_device(observations), self._collector.source.size
         shape = (*seen.shape[:-1], ACTIONS)
-        legal = self.tensor(np.ones(shape, bool) if action_mask is None else action_mask).bool()
+        legal = self.to_device(np.ones(shape, bool) if action_mask is None else action_mask).bool()
         if seen.shape[-1:] != (size,) or legal.shape != shape:
             raise InputError(
                 f"run needs observations of (n, {size}) and an action mask of (n, {ACTIONS}), not "
                 f"{tuple(seen.shape)} and {tuple(legal.shape)}"
             )
-        legal = legal.reshape(-1, ACTIONS)
-        inputs = self.network.read(self.setup, seen.reshape(-1, size), legal)
-        with nullcontext() if torch.is_grad_enabled() else evaluating(self.network):
-            logits, values, *_ = self.network(*inputs)
+        legal, network = legal.reshape(-1, ACTIONS), self.network if network is None else network
+        inputs = network.read(self.setup, seen.reshape(-1, size), legal)
+        with nullcontext() if torch.is_grad_enabled() else evaluating(network):
+            logits, values, *_ = network(*inputs)
         return logits.where(legal, MASKED_LOGIT).reshape(shape), values[:, 0].reshape(shape[:-1])
 
-    def tensor(self, array: Any) -> Tensor:
+    def to_device(self, array: Any) -> Tensor:
         """Return an array as a tensor on the learner's device, without waiting for a GPU."""
         return to_device(torch.as_tensor(array), self.task.device)
 
@@ -256,13 +259,17 @@ class Learner:
         """
         return copy.deepcopy(self.network).requires_grad_(False).eval()
 
-    def agent(self) -> Any:
+    def agent(self, network: Any = None) -> Any:
         """Return the agent that is evaluated and saved. It plays the highest logit.
 
         An override returns an object with `act(observation)`, and perhaps `act_batch`. Its
         checkpoints then hold the learner's whole state, and load with `--code`.
+
+        Args:
+            network: A copy of the network to play with instead, such as a moving average.
         """
-        return from_weights(self.network.weights(), "learner", self.setup)
+        weights = (self.network if network is None else network).weights()
+        return from_weights(weights, "learner", self.setup)
 
     @property
     def sheet_count(self) -> int:
@@ -330,8 +337,8 @@ class Learner:
         if self.rng.bit_generator.state == unused:  # The next batch needs another seed.
             self.rng.random()
         steps = result.pop("steps", 0) if isinstance(result, dict) else 0
-        self.log(result)
-        self.log(collector.meter.metrics() if collector.meter else None)
+        self.log_metrics(result)
+        self.log_metrics(collector.meter.metrics() if collector.meter else None)
         return {"steps": max(steps, collector.steps)} | self._log.means()
 
     def _facts(self, steps: int) -> dict[str, Any]:

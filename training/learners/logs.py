@@ -58,11 +58,6 @@ class Log:
         return means
 
 
-def as_metric(tensor: torch.Tensor) -> Any:
-    """Return a scalar tensor as a number, unless that would wait for a GPU."""
-    return tensor.item() if tensor.is_cpu else tensor.detach()
-
-
 def described(value: Any) -> str:
     """Describe a value for a message, by its shape if it has one."""
     shape = getattr(value, "shape", None)

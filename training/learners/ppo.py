@@ -7,7 +7,7 @@ from torch import Tensor
 from . import settings as types
 from .batch import Batch
 from .learner import Learner
-from .logs import Metrics, as_metric
+from .logs import Metrics
 from .rollout import Rollout
 
 
@@ -63,10 +63,10 @@ class PPO(Learner):
         self.estimate_advantages(rollout)
         too_late = "the advantages are already estimated. Change it in estimate_advantages"
         rollout.freeze("rewards", "values", "ended", because=too_late)
-        self.log(self.after_rollout(rollout))
+        self.log_metrics(self.after_rollout(rollout))
         for batch in self.minibatches(rollout, rollout.used):
             raw = rollout.advantages.ravel()[batch.rows]
-            batch.advantages = self.tensor((raw - raw.mean()) / (raw.std() + 1e-8))
+            batch.advantages = self.to_device((raw - raw.mean()) / (raw.std() + 1e-8))
             batch.old_log_probs = batch.take(rollout.log_probs)
             batch.returns = batch.take(rollout.returns)
             self.minimise(self.loss(batch))
@@ -109,9 +109,8 @@ class PPO(Learner):
         entropy_weight = settings.entropy * (1 - self.progress)
         loss = policy_loss + settings.value_weight * value_loss - entropy_weight * entropy
         with torch.no_grad():
-            return loss, {
-                "value_loss": as_metric(value_loss),
-                "entropy": as_metric(entropy),
-                "approx_kl": as_metric((ratio - 1 - log_ratio).mean()),
-                "clipped": as_metric((ratio != clipped).float().mean()),
-            }
+            metrics = {"value_loss": value_loss.detach(), "entropy": entropy.detach()}
+            metrics["approx_kl"] = (ratio - 1 - log_ratio).mean()
+            metrics["clipped"] = (ratio != clipped).float().mean()
+        # On a GPU they stay tensors, because reading them would wait for it.
+        return loss, {name: each.item() if each.is_cpu else each for name, each in metrics.items()}

@@ -5,11 +5,12 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from ...networks.policy.network import MASKED_LOGIT
 from . import settings as types
 from .batch import Batch
 from .learner import Learner
 from .logs import Metrics
+
+ILLEGAL = -1e9  # The logit of an illegal action.
 
 
 class PQN(Learner):
@@ -53,12 +54,12 @@ class PQN(Learner):
     def choose(self, logits: Tensor, values: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
         """Return ε-greedy actions, and record the highest Q-values."""
         best, greedy = self.q_values(logits, values).max(1)
-        random = torch.rand_like(logits).masked_fill(logits == MASKED_LOGIT, -1).argmax(1)
+        random = torch.rand_like(logits).masked_fill(logits == ILLEGAL, -1).argmax(1)
         return torch.where(torch.rand_like(best) < self.epsilon, random, greedy), {"best": best}
 
     def q_values(self, logits: Tensor, values: Tensor) -> Tensor:
         """Return Q-values (n, 88): the value, plus each logit less the mean legal logit."""
-        legal = logits != MASKED_LOGIT
+        legal = logits != ILLEGAL
         return logits + (values - (logits * legal).sum(1) / legal.sum(1))[:, None]
 
     def loss(self, batch: Batch) -> tuple[Tensor, Metrics]:

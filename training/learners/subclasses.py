@@ -1,6 +1,7 @@
 """Make what a user's subclass changes take effect and survive a resume, or refuse it."""
 
 from functools import cached_property
+from inspect import unwrap
 from typing import Any
 
 import torch
@@ -10,10 +11,14 @@ from ...agents.base import Agent
 from ...formats.errors import InputError
 from ...formats.users_code import run_users_code
 from ...networks.round_trip import plays_as_saved
-from .attributes import Attributes, modes_of, set_modes
+from .attributes.origins import Origins
+from .attributes.restoring import restore_attributes
+from .attributes.storing import store_attributes
+from .attributes.values import modes_of, set_modes
 
 # `Learner.__init__` builds the network, the optimiser and the games from these settings.
 _BUILT_FROM = "network", "layers", "network_settings", "optimiser", "games", "group", "buffer"
+_CALLED_BY_PARENTS = {"collect", "minibatches", "minimise", "log_metrics", "to_device"}
 
 
 def is_built_in(code: Any) -> bool:
@@ -43,18 +48,18 @@ class SubclassGuard:
         self._weights = set(learner.network.parameters())
 
     @cached_property
-    def attributes(self) -> Attributes:
+    def origins(self) -> Origins:
         """What the subclass's `__init__` made. Every call after `__init__` asks for it first."""
         self._groups = _layout(self.learner.optimiser)
         classes = filter(is_built_in, type(self.learner).__mro__)
         ours = {name for cls in classes for name in cls.__annotations__}
-        return Attributes(self.learner, ours, quiet=not is_built_in(type(self.learner).state_dict))
+        return Origins(self.learner, {*ours, *self.learner.not_saved})
 
     def learn_batch(self, seed: int) -> Any:
         """Call the learner's method of that name, once its agents have the batch's seed."""
         if not self.is_users:
             return self.learner.learn_batch()
-        for index, made in enumerate(self.attributes.made.values()):
+        for index, made in enumerate(self.origins.made.values()):
             if isinstance(made, Agent) and not made.stateless:
                 made.reseed(seed ^ index)
         self._check_changes()
@@ -67,7 +72,7 @@ class SubclassGuard:
     def state_dict(self) -> dict[str, Any]:
         if not self.is_users:
             return {}
-        learner, stored = self.learner, self.attributes.store()
+        learner, stored = self.learner, store_attributes(self.origins, self._saved_by_hand())
         self._check_changes()
         if _layout(learner.optimiser) != self._groups:
             raise InputError(
@@ -81,10 +86,20 @@ class SubclassGuard:
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         if self.is_users:
-            self.attributes.restore(state.get("attributes", {}))
-        if "settings" in state:
-            self.learner.settings = self._settings.model_copy(update=state["settings"], deep=True)
-            set_modes(self.learner.network, state["modes"])
+            origins = self.origins
+            self.learner.settings = self._settings.model_copy(
+                update=state.get("settings"), deep=True
+            )
+            set_modes(self.learner.network, state.get("modes", ([], [])))
+            restore_attributes(origins, state.get("attributes", {}))
+
+    def _saved_by_hand(self) -> set[str]:
+        """Return the attributes that a user's own `state_dict` or `load_state_dict` mentions."""
+        classes = (cls for cls in type(self.learner).__mro__ if not is_built_in(cls))
+        methods = (
+            vars(cls).get(name) for cls in classes for name in ("state_dict", "load_state_dict")
+        )
+        return {name for method in methods if method for name in unwrap(method).__code__.co_names}
 
     def _keeping_our_errors(self) -> Any:
         """Return an `InputError` instead of raising it, since its message needs no traceback."""
@@ -95,6 +110,10 @@ class SubclassGuard:
 
     def _check_changes(self) -> None:
         learner = self.learner
+        for name in vars(learner).keys() & _CALLED_BY_PARENTS:
+            raise InputError(
+                f"{self.name}.{name} hides the learner's method of that name; rename it"
+            )
         if type(learner.settings) is not type(self._settings):
             raise InputError(f"{self.name}.settings must be replaced with settings.model_copy()")
         for key in _BUILT_FROM:

@@ -148,7 +148,7 @@ class TD(Learner):
         afterstates = games.afterstates()
         values = self._values(afterstates)
         returns = games.returns(values, _final_values(scores), self.settings.td_lambda)
-        targets = self.tensor(returns)
+        targets = self.to_device(returns)
         max_norm = _MAX_NORM if self.kind.any_sheet else math.inf
         for batch in self._shuffled(len(targets)):
             predicted, scale = self.network(afterstates.take(batch))

@@ -5,7 +5,7 @@ the games are on the CPU. A loss is never recorded, so it may be any Python.
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property, partial
 from typing import Any
 
@@ -15,7 +15,7 @@ from torch import Tensor
 
 from ....envs.gpu import driver
 from ....envs.gpu.batch import plays_as_the_cpu
-from ....envs.gpu.graphs import Recorded
+from ....envs.gpu.graphs import MAX_GRAPHS, Recorded
 from ....formats.errors import InputError
 from ....game.arrays import Ints
 from ....game.observations.encoding import observe_into
@@ -46,18 +46,27 @@ class GpuBackend(Backend):
         self._optimiser = RecordedOptimiser(self.options.graphs)
         self._choose: Choose = _sample
         self._choosing = Recorded("choose", self._flat_choice, self.options.graphs)
-        self._names: dict[Choose, list[str]] = {}
+        self._names: dict[Choose, list[str]] = {}  # What each `choose` records.
         self._losses: list[Tensor] = []
 
     @contextmanager
     def batch(self) -> Iterator[None]:
-        precision, self._losses = torch.get_float32_matmul_precision(), []
-        torch.set_float32_matmul_precision("high")  # TensorFloat-32, where the card has it.
-        try:
-            with driver.current(self.device):
+        self._losses = []
+        with ExitStack() as stack:
+            with suppress(
+                RuntimeError
+            ):  # The user has chosen a precision by PyTorch's newer names.
+                stack.callback(
+                    torch.set_float32_matmul_precision, torch.get_float32_matmul_precision()
+                )
+                torch.set_float32_matmul_precision("high")  # TensorFloat-32, where the card has it.
+            stack.enter_context(driver.current(self.device))
+            try:
                 yield
-        finally:
-            torch.set_float32_matmul_precision(precision)
+            except Exception as error:
+                if type(error).__module__.startswith(("torch._dynamo", "torch._inductor")):
+                    error.add_note("Turn torch.compile off with the key gpu.compile=false.")
+                raise
         if self._losses and not torch.stack(self._losses).isfinite().all():
             raise Diverged("the loss")
 
@@ -94,7 +103,8 @@ class GpuBackend(Backend):
         self._optimiser.step(self.learner.optimiser, max_norm)
 
     def _decided(self, logits: Tensor, values: Tensor) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
-        if not getattr(self._choose, "capturable", False):
+        has_room = self._choose in self._names or len(self._names) < MAX_GRAPHS
+        if not (has_room and getattr(self._choose, "capturable", False)):
             return chosen(self._choose, logits, values)
         actions, log_probs, *recorded = self._choosing(logits, values, key=self._choose)
         return actions, log_probs, dict(zip(self._names[self._choose], recorded, strict=True))

@@ -11,6 +11,8 @@ from torch.func import functional_call
 from ....agents.contracts import GpuOptions
 from ....envs.gpu import driver
 from ....envs.gpu.graphs import MAX_GRAPHS, Recorded, copy_into, record
+from ....formats.errors import InputError
+from ....networks.kinds import kind_named
 from .shards import flattened
 
 Weights = dict[str, Tensor]
@@ -60,7 +62,7 @@ class RecordedNetwork:
             return self._compiled_run(weights, inputs)
         if key not in self._passes:
             self._passes[key] = _Passes(self._compiled_run, weights, inputs, [*network.buffers()])
-        passes, again = self._passes[key], partial(self._run_with, weights, inputs)
+        passes, again = self._passes[key], partial(self._run_again, weights, inputs)
         return _Replayed.apply(passes, inputs, again, *weights.values()), passes.names
 
     def _may_record(self, network: Any) -> bool:
@@ -73,6 +75,14 @@ class RecordedNetwork:
         with self._autocast():
             logits, values, *_ = network(*inputs)
         return [logits.float(), values[:, 0].float(), *inputs]
+
+    def _run_again(self, weights: Weights, inputs: Sequence[Tensor]) -> list[Tensor]:
+        if kind_named(self._network.kind).is_users:  # Its noise or its statistics could differ.
+            raise InputError(
+                "a recorded network gives gradients only for its latest batch, once, and not of "
+                f"the second order. Remove `capturable` from {self._network.kind}"
+            )
+        return self._run_with(weights, inputs)[0]
 
     def _run_with(
         self, weights: Weights, inputs: Sequence[Tensor]
@@ -136,7 +146,7 @@ class _Replayed(torch.autograd.Function):
         seeds = {index: given[index] for index in passes.seeds}
         if is_second_order or passes.latest is not context.token:
             with torch.enable_grad():
-                found = _gradients(context.again()[0], seeds, context.weights, is_second_order)
+                found = _gradients(context.again(), seeds, context.weights, is_second_order)
             return None, None, None, *found
         copy_into([*passes.seeds.values()], [*seeds.values()])
         passes.backward()

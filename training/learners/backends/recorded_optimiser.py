@@ -40,6 +40,9 @@ class RecordedOptimiser:
 
     def _rates(self, optimiser: Any, trained: list[Tensor]) -> list[float] | None:
         """Return this step's rates, or None if the step needs Python."""
+        has_hooks = optimiser._optimizer_step_pre_hooks or optimiser._optimizer_step_post_hooks
+        if has_hooks or "step" in vars(optimiser):  # A scheduler wraps `step`, and so may a user.
+            return None
         if not (self._enabled and all(optimiser.state.get(each) for each in trained)):
             return None
         if type(optimiser) is Soap:
