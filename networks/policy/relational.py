@@ -5,6 +5,7 @@ other. Only the heads see the dice. Nothing computes what a move would do. In te
 the batch, S is the number of spaces on a side, and G is the number of groups.
 """
 
+from collections.abc import Callable
 from itertools import zip_longest
 
 import torch
@@ -22,6 +23,7 @@ from .relational_inputs import GATES, MARK_INPUTS, Sheet, Turn, input_sizes, rea
 # The logits are multiplied by this, so that a learning rate that is low enough for the hidden
 # layers still makes the policy decisive within a few hundred steps.
 _GAIN = 3.0
+_RANGE = 20.0  # A soft maximum tells apart scores that are up to this far below the highest.
 
 
 class Relational(nn.Module):
@@ -70,7 +72,7 @@ class Relational(nn.Module):
     ) -> None:
         super().__init__()
         sizes, self.players, self.feature_size = input_sizes(players), players, 4 * width
-        self.grids = Grids()
+        self.grids, self.norm = Grids(), _norm(2 * width)
         self.table = nn.Linear(sizes.table, 2 * width)
         self.context = nn.Linear(2 * width, 2 * width)
         self.group = nn.Linear(sizes.group, width, bias=False)
@@ -99,12 +101,12 @@ class Relational(nn.Module):
 
         Returns:
             Unmasked logits (n, 88), values (n, values), and a dict with `features`: the hidden
-            features of the table, and their sums over the lines, the sets and the open spaces.
+            features of the table, and the sums of those of the lines and of the sets.
         """
         inputs = inputs if inputs[1:] else self.precompute(*inputs)
         sheet, turn = Sheet(*inputs[:5]), Turn(*inputs[5:])
         grid = self.grids[turn.gates.shape[-1]]
-        table = _norm(self.table(sheet.table).relu_())
+        table = self.norm(self.table(sheet.table).relu_())
         for_groups, for_spaces = self.context(table)[:, None].chunk(2, 2)
         groups = self.group(sheet.groups).add_(for_groups).relu_()
         spaces = _hear(self.space(sheet.spaces), groups, sheet).add_(for_spaces).relu_()
@@ -126,6 +128,7 @@ class _GroupLayer(nn.Module):
         self.own = nn.Linear(width, width, bias=False)
         self.heard = nn.Linear(width, width, bias=False)
         self.table = nn.Linear(4 * width, 2 * width)
+        self.norm, self.table_norm = _norm(width), _norm(2 * width)
         with torch.no_grad():
             self.heard.weight *= 0.5
 
@@ -133,9 +136,10 @@ class _GroupLayer(nn.Module):
         self, spaces: Tensor, groups: Tensor, table: Tensor, sheet: Sheet
     ) -> tuple[Tensor, Tensor, Tensor]:
         update = self.own(groups).add_(self.heard(sheet.members @ spaces))
-        groups = _norm(groups + update.add_(self.context(table)[:, None]).relu_())
+        groups = self.norm(groups + update.add_(self.context(table)[:, None]).relu_())
         sums = (sheet.points @ groups).flatten(1) / 6
-        return groups, _norm(table + self.table(torch.cat([table, sums], 1)).relu_()), sums
+        table = self.table_norm(table + self.table(torch.cat([table, sums], 1)).relu_())
+        return groups, table, sums
 
 
 class _SpaceLayer(nn.Module):
@@ -148,12 +152,13 @@ class _SpaceLayer(nn.Module):
         self.own = nn.Linear(width, width, bias=False)
         self.send = nn.Linear(width, 2 * (width // 4), bias=False)
         self.heard = nn.Linear(2 * (width // 4), width, bias=False)
+        self.norm = _norm(width)
 
     def forward(
         self, spaces: Tensor, groups: Tensor, table: Tensor, sheet: Sheet, grid: Grid
     ) -> Tensor:
         spaces = _hear(spaces, self.group(groups), sheet)
-        normal = _norm(spaces)
+        normal = self.norm(spaces)
         sent = self.send(normal) * sheet.spaces[..., :1]
         around, behind = sent.unflatten(1, (2, -1)).chunk(2, 3)
         heard = torch.cat([grid.neighbours / 3 @ around.relu(), behind.flip(1)], 3).flatten(1, 2)
@@ -188,12 +193,15 @@ class _PolicyHead(nn.Module):
         near, far = _hear(self.space(spaces), self.group(groups), sheet).chunk(2, 1)
         common, own = near.addcmul(far, linked).tensor_split([1], 2)
         own = own + common
-        around = _log((_exp(own) * plain).mT @ grid.neighbours).mT * plain
+        around = _best(own, plain, lambda each: (each.mT @ grid.neighbours).mT) * plain
         marks = common[..., 0] + (self.mark(torch.cat([own, around], 2)) * turn.marks).sum(2)
 
-        by_row = (_exp(own + self.around(around)) * is_open).unflatten(1, (size, size))
-        by_line = torch.stack([by_row.transpose(1, 2), by_row], 1)
-        pooled = _log(torch.einsum("nadgk,naklc->ndalgc", turn.gates, by_line).flatten(4))
+        def along_lines(each: Tensor) -> Tensor:
+            by_row = each.unflatten(1, (size, size))
+            by_line = torch.stack([by_row.transpose(1, 2), by_row], 1)
+            return torch.einsum("nadgk,naklc->ndalgc", turn.gates, by_line).flatten(4)
+
+        pooled = _best(own + self.around(around), is_open, along_lines)
         hidden, direct = self.line(pooled).split([self.hidden, 3], 4)
         pairs = direct + self.out((hidden + self.die(turn.dice)[:, :, None, None]).relu_())
         drafts, rerolls = pairs.split([1, 2], 4)
@@ -215,7 +223,7 @@ class _ValueHead(nn.Module):
 
     def forward(self, features: Tensor, logits: Tensor, turn: Turn) -> Tensor:
         worth, scale = self.out(features).chunk(2, 1)
-        return worth + scale * _log((_exp(logits) * turn.offered).sum(1, keepdim=True)) / 10
+        return worth + scale * _best(logits, turn.offered, lambda each: each.sum(1, True)) / 10
 
 
 def _hear(spaces: Tensor, messages: Tensor, sheet: Sheet) -> Tensor:
@@ -223,13 +231,17 @@ def _hear(spaces: Tensor, messages: Tensor, sheet: Sheet) -> Tensor:
     return spaces.baddbmm(sheet.members.mT, messages * sheet.points.sum(1)[..., None])
 
 
-def _norm(features: Tensor) -> Tensor:
-    return nn.functional.layer_norm(features, features.shape[-1:])
+def _norm(width: int) -> nn.Module:
+    return nn.LayerNorm(width, elementwise_affine=False)
 
 
-def _exp(scores: Tensor) -> Tensor:
-    return (_GAIN * scores).clamp(max=60).exp()
+def _best(scores: Tensor, mask: Tensor, add_up: Callable[[Tensor], Tensor]) -> Tensor:
+    """Return a soft maximum (log-sum-exp) of the unmasked scores, over whatever `add_up` sums.
 
-
-def _log(sums: Tensor) -> Tensor:
-    return (sums + 1).log() / _GAIN
+    Each maximum includes a floor, so it exists where nothing is summed. The floor is 0, or rises
+    with an observation's highest score, so that no exponential overflows.
+    """
+    scores = scores * mask
+    floor = (scores.detach().flatten(1).amax(1) - _RANGE).clamp(min=0)
+    sums = add_up((_GAIN * (scores - floor.view(-1, *[1] * (scores.ndim - 1)))).exp() * mask)
+    return (sums + 1).log() / _GAIN + floor.view(-1, *[1] * (sums.ndim - 1))

@@ -1,4 +1,4 @@
-"""The rule-free network `cells`, its two public helpers, and the transformer that uses them."""
+"""The rule-free networks `cells` and `relational`, their two helpers, and the transformer."""
 
 import numpy as np
 import pytest
@@ -18,10 +18,11 @@ from helpers import DATA, ROOT, assert_plays_fair, outcome_of
 MIXED = ["mini@0", "level1@0", "level2@0", "level3@0", DATA / "crowded.yaml"]
 TINY = {"env.sheet": "mini", "steps": 256, "checks.count": 1, "checks.games": 4, "threads": 1}
 TINY |= {"settings.games": 8, "settings.horizon": 16, "settings.minibatch": 64}
+EACH_NETWORK = pytest.mark.parametrize("name", ["cells", "relational"])
 
 
-def untrained(setup):
-    network, generator = build_network("cells", setup), torch.Generator().manual_seed(0)
+def untrained(name, setup):
+    network, generator = build_network(name, setup), torch.Generator().manual_seed(0)
     for weight in network.parameters():
         weight.data += torch.randn(weight.shape, generator=generator) / 10
     return network
@@ -80,9 +81,10 @@ def test_the_helpers_explain_a_wrong_shape():
         join_logits(torch.zeros(2, 6, 2, 5), torch.zeros(2, 25), torch.zeros(2, 3))
 
 
-def test_a_sheets_outputs_do_not_depend_on_the_pool_that_it_is_in():
+@EACH_NETWORK
+def test_a_sheets_outputs_do_not_depend_on_the_pool_that_it_is_in(name):
     alone, pool = GameSetup(MIXED[0], 2), GameSetup(MIXED, 2)
-    network, games = untrained(pool), GameBatch(8, 2, MIXED[0], version=1)
+    network, games = untrained(name, pool), GameBatch(8, 2, MIXED[0], version=1)
     agent, now = PolicyAgent("", alone, network.weights()), games.reset(seed=0)
     for _ in range(20):
         views = agent.read(now)[1]
@@ -100,20 +102,22 @@ def test_a_sheets_outputs_do_not_depend_on_the_pool_that_it_is_in():
         {"shapes": {"bar": {"grid": ["###"], "large": 5, "small": 2}}},
     ],
 )
-def test_it_reads_the_whole_sheet(change):
+@EACH_NETWORK
+def test_it_reads_the_whole_sheet(name, change):
     pair = GameSetup(["level2", sheet_dict("level2") | change], 3)
-    network, states = untrained(pair), Games(pair, np.zeros(1, int)).states.repeat(2)
+    network, states = untrained(name, pair), Games(pair, np.zeros(1, int)).states.repeat(2)
     states["sheet"] = 0, 1
     logits, _ = network(*network.prepare(pair, states))
     assert not torch.allclose(*logits)
 
 
-def test_it_sees_no_secrets():
+@EACH_NETWORK
+def test_it_sees_no_secrets(name):
     setup = GameSetup("level2@0-3", 3)
-    assert_plays_fair(PolicyAgent("cells", setup, untrained(setup).weights()))
+    assert_plays_fair(PolicyAgent(name, setup, untrained(name, setup).weights()))
 
 
-@pytest.mark.parametrize("config", ["ppo-cells", "dqn-cells"])
+@pytest.mark.parametrize("config", ["ppo-cells", "dqn-cells", "ppo-relational"])
 def test_a_run_on_one_sheet_resumes_exactly_and_plays_any_other(tmp_path, config):
     whole = train(config, TINY, out=tmp_path / "whole", progress=False)
     train(config, TINY, out=tmp_path / "cut", progress=False, callback=lambda row: row["step"] < 99)
@@ -122,9 +126,10 @@ def test_a_run_on_one_sheet_resumes_exactly_and_plays_any_other(tmp_path, config
     assert evaluate(whole.best, "random", sheet="level3", games=2).games == 2
 
 
-def test_it_learns_to_play_sheets_that_it_never_saw(tmp_path):
+@EACH_NETWORK
+def test_it_learns_to_play_sheets_that_it_never_saw(tmp_path, name):
     changes = {"env.sheet": "mini@0-99", "env.players": 1, "steps": 20_000, "checks.count": 1}
-    run = train("ppo-cells", changes | {"checks.games": 200}, out=tmp_path, progress=False)
+    run = train(f"ppo-{name}", changes | {"checks.games": 200}, out=tmp_path, progress=False)
     assert run.metrics[-1]["score"] > 22 > run.metrics[0]["score"]
 
 
