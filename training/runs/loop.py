@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 from ...agents.adapters import RestoredAgent, as_agent
 from ...agents.base import Agent
@@ -35,6 +36,10 @@ from .state import LEDGER, LoopState, checked_metrics
 ROWS = 100  # A run logs at most this many rows of metrics after the row of step 0.
 SAVE_EVERY = 10.0  # Seconds between saves of the latest checkpoint.
 KEPT = "checkpoints"  # The subfolder for the checkpoints that the key `keep` asks for.
+GPU_MEMORY_ADVICE = (
+    "The GPU holds the network's inputs for settings.games x settings.horizon steps, and its "
+    "activations for settings.minibatch. Lower those, or set gpu.bfloat16=true"
+)
 
 Callback = Callable[[Row], object]
 
@@ -61,7 +66,8 @@ class Run:
         # The rounding of the first weights depends on the thread count, so it must be the run's.
         with torch_threads(self.torch_threads), torch_scope(seed, self.task.device):
             self.algorithm = build_algorithm(resolved, self.task)
-        self.learner = self.algorithm if isinstance(self.algorithm, Learner) else None
+            self.learner = self.algorithm if isinstance(self.algorithm, Learner) else None
+            self._check_saving()
         # The agent of such a learner is not its network, so it is stored as a user's algorithm is.
         self.has_own_agent = bool(self.learner) and not is_built_in(type(self.algorithm).agent)
 
@@ -122,6 +128,9 @@ class Run:
                 "checkpoint",
             )
             raise
+        except torch.OutOfMemoryError as error:
+            error.add_note(GPU_MEMORY_ADVICE)
+            raise
         if self.progress < 1 and (signals := self.budget.signals):
             raise Stopped(f"stopped and saved at step {self.loop.step}", signals[0])
 
@@ -178,7 +187,10 @@ class Run:
                 f"regret: this would have no effect, because {self.config.algorithm} logs none. "
                 "It is measured for the moves of Learner.collect"
             )
-        if self.learner:
+        self._check_saving()
+
+    def _check_saving(self) -> None:
+        if self.learner and not is_built_in(type(self.learner)):
             flatten(self.learner.state_dict(), {})
 
     def _log(self, folder: Path, files: MetricFiles) -> None:
@@ -209,7 +221,8 @@ class Run:
         deals = draw_keys(self.config.seed, Stream.CHECKS, count)
         for rival in self.rivals:
             rival.reseed(0)
-        metrics = play_deals([agent, *self.rivals], deals, threads=self.task.threads)
+        playing = [each.run_on(self.task.device) for each in (agent, *self.rivals)]
+        metrics = play_deals(playing, deals, threads=self.task.threads)
         row: dict[str, float | None] = {}
         for name, (mean, low, high) in estimates(metrics).items():
             row |= {name: mean, f"{name}_low": low, f"{name}_high": high}
