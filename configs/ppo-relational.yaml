@@ -1,5 +1,4 @@
-# This trains our PPO with the network `relational`, which has no rules built in, reads both sides
-# of the sheet, and plays any sheet.
+# PPO with the network `relational`, which has no rules built in and reads both sides of any sheet.
 algorithm: ppo
 seed: 0
 steps: 1e6

@@ -104,7 +104,7 @@ class Cells(nn.Module):
             Unmasked logits (n, 88), values (n, values), and a dict with `features`: the hidden
             features of the table, and their mean over the open spaces.
         """
-        spaces, sets, lines, dice, table = inputs if inputs[1:] else self.precompute(*inputs)
+        spaces, sets, lines, dice, table = inputs if inputs[1:] else self.precompute(inputs[0])
         size = lines.shape[2] // 2
         grid, is_open = self.grids[size], spaces[..., 0].contiguous()
         table = self.table(table).relu_()

@@ -103,7 +103,7 @@ class Relational(nn.Module):
             Unmasked logits (n, 88), values (n, values), and a dict with `features`: the hidden
             features of the table, and the sums of those of the lines and of the sets.
         """
-        inputs = inputs if inputs[1:] else self.precompute(*inputs)
+        inputs = inputs if inputs[1:] else self.precompute(inputs[0])
         sheet, turn = Sheet(*inputs[:5]), Turn(*inputs[5:])
         grid = self.grids[turn.gates.shape[-1]]
         table = self.norm(self.table(sheet.table).relu_())
@@ -167,7 +167,12 @@ class _SpaceLayer(nn.Module):
 
 
 class _PolicyHead(nn.Module):
-    """The logits. A mark's comes from its space, and a draft's from the spaces of its line."""
+    """The logits. A mark's comes from its space, and a draft's from the spaces of its line.
+
+    Each space gets a few scores, to which a bubble adds those of the space behind it. They are
+    pooled over neighbours, and then along each line under each die's gates. A small network turns
+    that into the logits of the draft, and of keeping and re-rolling once the die lies there.
+    """
 
     def __init__(self, width: int, die_inputs: int) -> None:
         super().__init__()

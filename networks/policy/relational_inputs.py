@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
+from ...game.state import EXTRA
 from ..tensors import Tensors, join_logits
 from .cell_inputs import Grid
 
@@ -26,6 +28,7 @@ class Sizes(NamedTuple):
 
 
 def input_sizes(players: int) -> Sizes:
+    """Return the sizes, which grow with the players because each seat's marks are inputs."""
     group = 11 + 6 * players
     return Sizes(12 + players, group, 43 + 2 * group + 6 * players, 10 + 2 * players)
 
@@ -35,7 +38,7 @@ class Sheet(NamedTuple):
 
     Attributes:
         spaces: (n, 2 S, inputs). The first inputs say whether the space is open, is open and no
-            bubble, is an open bubble with an open space behind it, and is either of such a pair.
+            bubble, and is an open bubble with an open space behind it.
         groups: (n, G, inputs), which count each group's spaces by their kind and their marks.
         members: (n, G, 2 S), which says which open spaces belong to each group.
         points: (n, 2, G), with the points on offer for the lines, and then those for the sets.
@@ -90,62 +93,73 @@ class _Table(NamedTuple):
         return cls(*seen.table.split([5, 2, 4, 4, 20, 3, 1, 1, 1, 1, 8, 7], 1))
 
 
+class _Goals(NamedTuple):
+    """The parts of `Tensors.goals`, as (n, features, goals)."""
+
+    is_set: Tensor
+    is_shape: Tensor
+    large: Tensor
+    small: Tensor
+    firsts: Tensor
+    seconds: Tensor
+    drawings: Tensor
+
+    @classmethod
+    def of(cls, seen: Tensors) -> "_Goals":
+        return cls(*seen.goals.mT.split([1, 1, 1, 1, 4, 4, 25], 1))
+
+
 def read_sheet(seen: Tensors, grid: Grid, sets: int, players: int) -> Sheet:
     """Return the inputs for sheets with at most this grid's size and this many sets."""
-    size, table = grid.size, _Table.of(seen)
+    size, table, goals = grid.size, _Table.of(seen), _Goals.of(seen)
     planes = seen.spaces.movedim(-1, 0)[..., :size, :size].flatten(3)  # (features, n, side, S)
-    fresh, blocked, _, exists, bubble, hive = planes[4:]
-    unmarked = exists - planes[:players]
+    marked, (fresh, blocked, _, exists, bubble, hive) = planes[:players], planes[4:]
+    unmarked, hive_points = exists - marked, hive * table.hive[..., None]
     is_open = unmarked[0] - blocked
-    bubble, near = bubble * is_open, torch.stack([is_open[:, 0], 0 * is_open[:, 1]], 1)
-    plain, linked, hidden = is_open - bubble, bubble * is_open.flip(1), bubble.flip(1) * is_open
-    rows, columns = seen.lines[:, :, :size, 6:].unbind(1)
-    spaces = (
-        *(is_open, plain, linked, linked.maximum(hidden), hidden, near, hive),
-        hive * table.hive[..., None],
-        near * (rows @ columns.mT).flatten(1)[:, None],  # The row and the column have one number.
-        plain @ grid.neighbours / 4,
-        planes[0] @ grid.neighbours / 4,
-        *planes[1:players],
-    )
+    pops, near = bubble * is_open, pad(is_open[:, :1], (0, 0, 0, 1))
+    plain, linked, covered = is_open - pops, pops * is_open.flip(1), pops.flip(1) * is_open
 
     lines = torch.block_diag(grid.lines, grid.lines).expand(len(exists), -1, -1)
     members = torch.cat([lines, seen.goal_spaces[:, :sets, :, :size, :size].flatten(2)], 1)
-    counted = (exists, near, bubble, hidden, blocked, fresh, plain - hidden, *unmarked)
+    counted = (exists, near, pops, covered, blocked, fresh, plain - covered, *unmarked)
     counts = torch.stack(counted, 1).flatten(2) @ members.mT
+    on_offer = torch.lerp(goals.large, goals.small, goals.firsts.amax(1, keepdim=True))
+    by_set = torch.cat([on_offer, on_offer - goals.small], 1) * goals.is_set
+    bonus, lead = pad(by_set[..., :sets], (4 * size, 0)).chunk(2, 1)
+    stars = pad(table.star[..., None] * counts[:, :1, : 4 * size].clamp(max=1), (0, sets))
+    points = torch.cat([stars, bonus], 1)
+    groups = _groups(counts, torch.cat([points, lead], 1), grid)
 
-    is_set, is_shape, large, small, firsts, seconds, drawings = seen.goals.mT.split(
-        [1, 1, 1, 1, 4, 4, 25], 1
+    rows, columns = seen.lines[:, :, :size, 6:].unbind(1)
+    per_icon = torch.cat([bonus, bonus.sign()], 1) / counts[:, 7:8].clamp(min=1)
+    spaces = (
+        *(is_open, plain, linked, linked.maximum(covered), covered, near, hive, hive_points),
+        near * (rows @ columns.mT).flatten(1)[:, None],  # The row and the column have one number.
+        plain @ grid.neighbours / 4,
+        marked[0] @ grid.neighbours / 4,
+        *marked[1:],
+        *(per_icon @ members).unflatten(2, (2, -1)).flip(2).unbind(1),  # The set behind the space.
     )
-    on_offer, done = torch.lerp(large, small, firsts.amax(1, keepdim=True)), firsts + seconds
-    stars = table.star[..., None] * counts[:, :1, : 4 * size].clamp(max=1)
-    pad = torch.nn.functional.pad
-    at_risk = pad(((on_offer - small) * is_set)[..., :sets], (4 * size, 0))
-    points = torch.cat(
-        [pad(stars, (0, sets)), pad((on_offer * is_set)[..., :sets], (4 * size, 0))], 1
-    )
-    groups = _groups(counts, torch.cat([points, at_risk], 1), grid)
 
-    urgency = torch.cat([points[:, 1:], points[:, 1:].sign()], 1) / counts[:, 7:8].clamp(min=1)
-    behind = (urgency @ members).unflatten(2, (2, -1)).flip(2)
-    rounds = table.rounds_left.sum(1, keepdim=True) + 1 - table.phase[:, 3:4]
-    to_end = table.sets_to_end.argmax(1, keepdim=True) + 1 - (done * is_set).sum(2)[:, :players]
-    open_shapes = on_offer * is_shape * (1 - done[:, :1])
+    done = goals.firsts + goals.seconds
+    rounds = table.rounds_left.sum(1, keepdim=True) + 1 - table.phase[:, EXTRA, None]
+    to_end = table.sets_to_end.argmax(1, keepdim=True) + 1 - (done * goals.is_set).sum(2)
+    open_shapes = on_offer * goals.is_shape * (1 - done[:, :1])
     sums = (
-        (-rounds / grid.counts.T.square()).exp(),
+        (-rounds / grid.counts.T.square()).exp(),  # These stay in range in a longer game.
         rounds / 10,
-        *(table.phase[:, 3:4], table.active[:, :players], table.same_side[:, : players - 1]),
-        *(table.star, table.hive, table.chain, table.faces),
+        *(table.phase[:, EXTRA, None], table.active[:, :players]),
+        *(table.same_side[:, : players - 1], table.star, table.hive, table.chain, table.faces),
         (points @ groups).flatten(1) / 4,
-        grid.one_hot(to_end)[:, :2].flatten(1),
-        (firsts * large + seconds * small)[:, :players].sum(2) / 2,
-        (planes[:players] * (planes[8] + 10 * table.hive[..., None] * hive)).sum((2, 3)).T / 10,
+        grid.one_hot(to_end[:, :players])[:, :2].flatten(1),
+        (goals.firsts * goals.large + goals.seconds * goals.small)[:, :players].sum(2) / 2,
+        (marked * (bubble + 10 * hive_points)).sum((2, 3)).T / 10,
         open_shapes.sum(2) / 2,
-        (drawings * open_shapes).sum(2) / 2,
+        (goals.drawings * open_shapes).sum(2) / 2,
         is_open.sum(2) / 12,
     )
     return Sheet(
-        torch.cat([torch.stack(spaces, 1), behind], 1).flatten(2).mT.contiguous(),
+        torch.stack(spaces, 1).flatten(2).mT.contiguous(),
         groups,
         members * is_open.flatten(1)[:, None],
         points,
@@ -154,7 +168,11 @@ def read_sheet(seen: Tensors, grid: Grid, sets: int, players: int) -> Sheet:
 
 
 def _groups(counts: Tensor, points: Tensor, grid: Grid) -> Tensor:
-    """Return the inputs (n, G, inputs) of the groups, from their counts (n, kinds, G)."""
+    """Return the inputs (n, G, inputs) of the groups, from their counts (n, kinds, G).
+
+    The spaces that each seat has not marked are one-hot from 0 to 4, and the plain spaces that
+    have no bubble behind them from 0 to 2.
+    """
     amounts, flags, plain, unmarked = counts.split([4, 2, 1, counts.shape[1] - 7], 1)
     exact = torch.cat([grid.one_hot(unmarked + 1).flatten(1, 2), unmarked / 3, unmarked == 4], 1)
     blocked, fresh = flags.clamp(max=1).chunk(2, 1)
@@ -169,13 +187,12 @@ def read_turn(seen: Tensors, size: int, players: int) -> Turn:
     shows = (numbers + joker) @ lines[..., 6:].flatten(1, 2).mT * on_table  # (n, dice, lines)
     shown = torch.stack([shows, shows * has_x], 2)
     by_all = shown.sum(1, keepdim=True)
-    gates = torch.nn.functional.pad((by_all - shown).clamp(max=1), (0, 0, 1, 0), value=1)
+    gates = pad((by_all - shown).clamp(max=1), (0, 0, 1, 0), value=1)
 
     draft, reroll, mark, extra = table.phase[:, :4, None].unbind(1)
     own_line, x_line = lines[..., 2], by_all[:, 0, 1].clamp(max=1).unflatten(1, (2, size))
-    other_x = torch.stack([own_line[:, 0], x_line[:, 0]], 2) @ torch.stack(
-        [x_line[:, 1], own_line[:, 1]], 1
-    )
+    (own_row, own_column), (x_row, x_column) = own_line.unbind(1), x_line.unbind(1)
+    other_x = own_row[..., None] * x_column[:, None] + x_row[..., None] * own_column[:, None]
     other_x, own_x = other_x.flatten(1) * mark, (taken * has_x).sum(1) * mark
     marks = torch.broadcast_tensors(
         mark, own_x + other_x, own_x * other_x, extra, table.xs_left[:, 1:], extra * table.chain

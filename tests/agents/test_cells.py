@@ -107,7 +107,7 @@ def test_it_reads_the_whole_sheet(name, change):
     pair = GameSetup(["level2", sheet_dict("level2") | change], 3)
     network, states = untrained(name, pair), Games(pair, np.zeros(1, int)).states.repeat(2)
     states["sheet"] = 0, 1
-    logits, _ = network(*network.prepare(pair, states))
+    logits, *_ = network(*network.prepare(pair, states))
     assert not torch.allclose(*logits)
 
 
