@@ -1,4 +1,4 @@
-"""These functions step our environments and their peers, so that they can be timed.
+"""Steppers for our environments and their peers.
 
 Each plays random legal actions, and builds an observation and an action mask at every step.
 """
@@ -24,7 +24,7 @@ def our_batch(sheet: str, players: int, size: int = GAMES, **options: Any) -> St
     return step
 
 
-def pgx_batch() -> Stepper:
+def pgx_batch(games: int = GAMES) -> Stepper:
     """Step Pgx's Connect Four. One jitted call samples actions, steps and restarts ended games."""
     import jax
     import pgx
@@ -37,19 +37,66 @@ def pgx_batch() -> Stepper:
     def advance(state: Any, key: Any) -> tuple[Any, Any]:
         key, acting, stepping = jax.random.split(key, 3)
         actions = act_randomly(acting, state.legal_action_mask)
-        return step_all(state, actions, jax.random.split(stepping, GAMES)), key
+        return step_all(state, actions, jax.random.split(stepping, games)), key
 
     key = jax.random.key(0)
-    carried = jax.vmap(env.init)(jax.random.split(key, GAMES)), key
+    carried = jax.vmap(env.init)(jax.random.split(key, games)), key
 
     def step() -> int:
         nonlocal carried
         for _ in range(20):
             carried = advance(*carried)
         jax.block_until_ready(carried)
-        return 20 * GAMES
+        return 20 * games
 
     return step
+
+
+def under_scan(env: Any, act_randomly: Any, steps: int = 50) -> Stepper:
+    """Step any Pgx environment in a jitted `scan`, with Pgx's `auto_reset`.
+
+    Each step's observations are carried to the next, so XLA cannot skip them.
+    """
+    import jax
+    from pgx.experimental import auto_reset
+
+    step_all = jax.vmap(auto_reset(env.step, env.init))
+
+    def advance(carried: Any, _input: None) -> tuple[Any, None]:
+        state, _, key = carried
+        key, acting, stepping = jax.random.split(key, 3)
+        actions = act_randomly(acting, state.legal_action_mask)
+        state = step_all(state, actions, jax.random.split(stepping, GAMES))
+        return (state, state.observation, key), None
+
+    scan = jax.jit(lambda carried: jax.lax.scan(advance, carried, length=steps)[0])
+    key = jax.random.key(0)
+    state = jax.vmap(env.init)(jax.random.split(key, GAMES))
+    carried = state, state.observation, key
+
+    def step() -> int:
+        nonlocal carried
+        carried = jax.block_until_ready(scan(carried))
+        return steps * GAMES
+
+    return step
+
+
+def in_jax() -> dict[str, Stepper]:
+    """Return our JAX environment and Connect Four, each with our sampler and with Pgx's."""
+    import pgx
+    from pgx.experimental import act_randomly
+
+    from echt_spitze.envs import pgx as ours
+
+    level1, pool, peer = ours.make(), ours.make(sheet="level1@0-1999"), pgx.make("connect_four")
+    return {
+        "`envs.pgx`, `level1`, 2 players": under_scan(level1, ours.act_randomly),
+        "the same with Pgx's `act_randomly`": under_scan(level1, act_randomly),
+        "`envs.pgx`, `level1@0-1999`, 2 players, version 1": under_scan(pool, ours.act_randomly),
+        "Pgx `connect_four` with Pgx's `act_randomly`": under_scan(peer, act_randomly),
+        "Pgx `connect_four`": under_scan(peer, ours.act_randomly),
+    }
 
 
 def one_game(env: Any) -> Stepper:
