@@ -19,5 +19,6 @@ settings:
   minibatch: 4096
   epochs: 1
   learning_rate: 4e-3
-  gae_lambda: 0.9
-  entropy: 0.01
+  gae_lambda: 0.6
+  entropy: 0.04
+  value_weight: 4

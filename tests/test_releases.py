@@ -24,7 +24,7 @@ PUBLIC = {
     "envs.openspiel": "AgentBot",
     "envs.pgx": "State act_randomly make",
     "envs.text": "describe find_move legal_moves read_move",
-    "networks": "Cells",
+    "networks": "Cells Relational",
     "networks.tensors": "Tensors join_logits split_observations",
     "agents": "Agent Algorithm Task TextAgent load_agent solve",
     "agents.sb3": "make_vec_env",

@@ -27,12 +27,13 @@ NetworkName = Annotated[
     str,
     AfterValidator(_network_name),
     Field(
-        description="The network: `spaces`, which is built for this game; `plain` or "
-        "`cells`, which know no rules; or your own, as `module:attribute`."
+        description="The network: `spaces`, which is built for this game; `plain`, `cells` or "
+        "`relational`, which know no rules; or your own, as `module:attribute`."
     ),
 ]
 NetworkSettings = Annotated[
-    dict[str, JsonValue], Field(description="Keywords for `cells` or your own network.")
+    dict[str, JsonValue],
+    Field(description="Keywords for `cells`, `relational` or your own network."),
 ]
 Layers = Annotated[
     tuple[Annotated[Whole, Field(ge=1, le=MAX_WIDTH)], ...],
