@@ -1,4 +1,4 @@
-"""This package holds the agents: baselines, searches, networks, the solver and users' own."""
+"""The agents: baselines, searches, networks, the solver and users' own."""
 
 from .base import Agent
 from .contracts import Algorithm, Task

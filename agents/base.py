@@ -1,7 +1,6 @@
 """The base class of all agents, and the agent that plays at random.
 
-An agent chooses actions for a batch of *views*. A view is a game's state from which everything that
-its mover cannot know has been removed.
+An agent chooses actions for a batch of *views*: states without what the mover cannot know.
 """
 
 import copy
@@ -45,10 +44,10 @@ class Agent(ABC):
         ```
     """
 
-    stateless = True  # If its choices depend on the views alone, threads may share the agent.
-    any_sheet = False  # If this is set, `on` can move the agent to other sheets.
-    weights: Weights | None = None  # A checkpoint stores the agent as these weights.
-    trained_on: tuple[Sheets, ...] = ()  # Its checkpoint trained on these sheets and pools.
+    stateless = True  # Its choices depend on the views alone, so threads may share it.
+    any_sheet = False  # Whether `on` can move the agent to other sheets.
+    weights: Weights | None = None  # What a checkpoint stores of the agent.
+    trained_on: tuple[Sheets, ...] = ()  # The sheets and pools that its checkpoint trained on.
 
     def __init__(self, name: str, setup: GameSetup) -> None:
         self.name = name
@@ -125,8 +124,8 @@ class Agent(ABC):
     def read(self, observations: Any) -> tuple[Self, States, Bools]:
         """Decode observations.
 
-        Return this agent as moved to the observations' sheets, the views that await a move, and a
-        flag for each observation that says whether it is one of those.
+        Return the agent for the observations' sheets, the views that await a move, and a mask of
+        the observations that those views come from.
         """
         agent, bits = self, checked_bits(observations)
         deciding = ~_must_pass(observations, len(bits))

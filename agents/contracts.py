@@ -11,7 +11,7 @@ from ..game.sheets.loading import Sheets
 from ..networks.weights import Weights
 
 SELF, PAST_COPIES = "self", "pool"  # Any other value of the config's `opponent` names an agent.
-OVERRUN = 0.05  # A run may end this share past a budget in steps.
+OVERRUN = 0.05  # The share by which a run may exceed a budget in steps.
 
 
 class GpuOptions(Model):
@@ -110,7 +110,7 @@ class Task:
 
 
 class Algorithm(Protocol):
-    """A learning algorithm must have these methods. It need not inherit from this class.
+    """The methods that a learning algorithm needs. It need not inherit from this class.
 
     The run loop builds it as `Algorithm(task)` with a `Task`, and takes care of the budget, the
     metrics, the checkpoints and resuming.

@@ -1,4 +1,4 @@
-"""Turning a name, a path or a user's object into an agent."""
+"""Turn a name, a path or a user's object into an agent."""
 
 import os
 import re
@@ -25,19 +25,19 @@ from .solver.agent import OptimalAgent
 from .tree.agent import mcts_agent
 from .tree.search import MAX_SIMULATIONS
 
-AgentLike = Any  # This is a name, a path, or an object with an `act` method.
+AgentLike = Any  # A name, a path, or an object with an `act` method.
 DEFAULT_PLAYERS = 2
 
 
 class Shipped(NamedTuple):
     """A trained agent that comes with the package."""
 
-    weights: str  # This is the pattern of its files' names in `weights/`.
-    config: str  # This shipped config trains an agent like it.
-    two_rounds: bool = False  # If this is set, the agent searches a second round.
+    weights: str  # The pattern of its file names in `weights/`.
+    config: str  # The shipped config that trains an agent like it.
+    two_rounds: bool = False  # Whether it searches a second round.
 
 
-TRAINED = {  # The strongest agent comes first.
+TRAINED = {  # Strongest first.
     "best-v1": Shipped("best-v0-{sheet}-{players}p", "td", two_rounds=True),
     "best-v0": Shipped("best-v0-{sheet}-{players}p", "td"),
     "general-v0": Shipped("general-v0-{players}p", "td-general"),
@@ -138,7 +138,7 @@ def load_agent(
 def setup_for(
     agents: Collection[AgentLike], sheet: SheetLike | None = None, players: int | None = None
 ) -> GameSetup:
-    """Return what these agents should play. The first that has a setup fills in what is None."""
+    """Return the setup to play. The first agent that has one fills in missing arguments."""
     own = None
     for agent in agents if sheet is None or players is None else ():
         if isinstance(agent, Agent):

@@ -1,4 +1,4 @@
-"""Finding the sheets that a checkpoint has trained on, by their rules and not by their names."""
+"""Find the sheets that a checkpoint has trained on, by their rules and not their names."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ def seen_among(trained_on: Iterable[Sheets], sheets: Sheets) -> Bools:
     asked, parts = Pool.of(sheets), {part for each in trained_on for part in Pool.of(each).parts}
     seen = np.zeros(len(asked), np.bool_)
     ranges = [part for part in parts if isinstance(part, Generated)]
-    places = defaultdict(list)  # This maps rules to the places in `asked` that have them.
+    places = defaultdict(list)  # The indices in `asked`, by their sheets' rules.
     for place in range(len(asked) if parts else 0):
         seen[place] = _is_named_in(*asked.origin(place), ranges)
         if not seen[place]:
@@ -43,7 +43,7 @@ def _is_named_in(part: Sheet | Generated, offset: int, ranges: list[Generated]) 
 
 @lru_cache(maxsize=16)  # Every evaluation asks again, and a range can have thousands of sheets.
 def _with_layouts(part: Generated, layouts: frozenset[tuple[int, int]]) -> list[int]:
-    """Return the offsets of the sheets in `part` with one of these layouts, and generate none."""
+    """Return the offsets of the sheets in `part` with these layouts, without generating any."""
     size = shipped_sheet(part.family).size
     offsets = range(len(part.numbers) if any(size == layout[0] for layout in layouts) else 0)
     return [offset for offset in offsets if (size, part.bubble_board(offset)) in layouts]

@@ -1,8 +1,7 @@
-"""Storing an algorithm's state without pickle, as JSON and a set of named arrays.
+"""Store an algorithm's state without pickle, as JSON and named arrays.
 
 A state is a tree. In its JSON form, None, numbers and text stand for themselves, and every other
-value is a pair `[tag, content]`. A value comes back with its exact type and memory layout, and a
-value that could not is refused.
+value is a pair `[tag, content]`. A value keeps its exact type and memory layout, or is refused.
 """
 
 import sys
@@ -26,7 +25,7 @@ _TAGS = {container: tag for tag, container in (_MAPPINGS | _SEQUENCES).items()}
 def flatten(value: Any, arrays: dict[str, Numbers], place: str = "state") -> Any:
     """Move a tree's arrays into `arrays`, and return the rest in its JSON form.
 
-    `place` is the path to `value`, which an error names.
+    `place` is the path to `value`, for errors.
     """
     kind, torch = type(value), sys.modules.get("torch")
     if value is None or kind in (bool, int, float, str):

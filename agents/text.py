@@ -65,7 +65,7 @@ class TextAgent:
         return actions[0]
 
     def act_batch(self, observations: Any) -> list[int]:
-        """Return an action for each observation. One that has no decision gets the pass unasked."""
+        """Return an action for each observation. Pass unasked where there is nothing to decide."""
         bits = checked_bits(observations)
         actions = [PASS] * len(bits)
         deciding = {row: moves for row, moves in enumerate(map(text.legal_moves, bits)) if moves}

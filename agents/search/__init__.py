@@ -1,1 +1,1 @@
-"""This package has the agents that look ahead with the rules. Start at `round_search`."""
+"""The agents that look ahead with the rules. Start reading at `round_search`."""

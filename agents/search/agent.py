@@ -1,7 +1,4 @@
-"""This module has the agents that play by the round search, with points or with learnt values.
-
-A *view* is a state as its mover knows it, which means without the rivals' secret marks.
-"""
+"""The agents that play by the round search, with points or with learnt values."""
 
 import secrets
 from typing import Any, Self
@@ -23,13 +20,13 @@ from .round_search import search
 from .second_round import search_second_round
 from .turn_values import thread_cache
 
-RIVAL_NOISE = 1.5  # A learnt agent takes its rivals to choose at this softmax temperature.
+RIVAL_NOISE = 1.5  # The softmax temperature that a learnt agent assumes for its rivals.
 _NO_VALUES = np.zeros((0, ACTIONS))
 _IGNORED = Rivals()
 
 
 class SearchAgent(Agent):
-    """This agent plays the action that the round search finds best under one value function."""
+    """An agent that plays the round search's best action under one value function."""
 
     def __init__(
         self, name: str, setup: GameSetup, value: ValueFunction, rivals: Rivals = _IGNORED
@@ -54,7 +51,7 @@ class SearchAgent(Agent):
         return values
 
     def shortfalls(self, views: States, actions: Ints) -> Floats:
-        """Return how far each of these legal actions falls short of the best one in its view."""
+        """Return how much value each legal action loses against the best one in its view."""
         values = self.values(views)
         return np.fmax.reduce(values, axis=1) - values[np.arange(len(views)), actions]
 
@@ -93,7 +90,7 @@ class SearchAgent(Agent):
         return values[0] if np.ndim(stacked(observation)) == 1 else values
 
     def luck(self, states: States, actions: Ints, deals: Ints, replays: int) -> Floats:
-        """Return what the roll of each move gave each seat above average, as (games, players)."""
+        """Return each seat's gain over an average roll in each move, as (games, players)."""
         return self._luck_by(self.value, states, actions, deals, replays)
 
     def _luck_by(
@@ -115,7 +112,7 @@ class SearchAgent(Agent):
 
 
 class TwoRoundAgent(SearchAgent):
-    """This agent plays as `agent` does, but searches one more round where a choice is close."""
+    """A search agent that looks one round further where a choice is close."""
 
     def __init__(self, agent: SearchAgent) -> None:
         super().__init__(agent.name, agent.setup, agent.value, agent.rivals)

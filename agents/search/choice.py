@@ -1,4 +1,4 @@
-"""This module finishes the round search by choosing the mover's action, in any phase of a round."""
+"""Choose the mover's action in any phase of a round: the last step of the round search."""
 
 from ...game.compiled import inline, kernel, lowest
 from ...game.compiled_sheets import Rules
@@ -8,7 +8,7 @@ from ...game.state import DRAFT, EXTRA, FIRST_MARK, KEEP, MAX_MARKS, REROLL, ROL
 from .draft import ActionValues, Rivals, rivals_prospects, value_draft, value_duel_opening
 from .reroll import RoundValues, placed_prospects
 
-TIE = 1e-10  # Values closer than this count as equal, and the lowest action is then chosen.
+TIE = 1e-10  # Closer values count as equal, and the lowest action wins.
 
 
 @kernel

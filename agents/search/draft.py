@@ -1,4 +1,4 @@
-"""Stage 4 of the round search values each draft by what the later seats may take.
+"""Stage 4 of the round search: value each draft over what the later seats may take.
 
 A placed die's *prospects* are the two values that stage 3 gives it: one if the common dice are
 kept, and one on average if they are re-rolled.
@@ -16,13 +16,13 @@ from ...game.sheets.geometry import LINES
 from ...game.state import ACTIONS, DICE, State
 from .reroll import RoundValues, placed_prospects, prospects
 
-_NEGLIGIBLE = 1e-3  # The search skips any course of the draft that is less likely than this.
-# These are the numbers of ways to take all but two of 2, 3, 4 or 5 dice, one by one.
+_NEGLIGIBLE = 1e-3  # Less likely courses of the draft are skipped.
+# The number of ways to take all but two of 2, 3, 4 or 5 dice, one by one.
 _DRAFT_ORDERS = 1, 3, 12, 60
 
 
 class Rivals(NamedTuple):
-    """This class says how the search treats rivals.
+    """The search's model of the rivals.
 
     Attributes:
         weight: The share of each rival's value that the mover counts as its own loss. With a weight
@@ -36,7 +36,7 @@ class Rivals(NamedTuple):
 
 
 class ActionValues(Struct):
-    """This record holds what the search found for each legal action.
+    """The search's values for each legal action.
 
     Attributes:
         own: The mover's expected value after the action.
@@ -48,7 +48,7 @@ class ActionValues(Struct):
 
 
 class _Picks(Struct):
-    """This record says how likely a rival is to take each die, and on which line it would go.
+    """A rival's probability of taking each die, and the line that it would choose.
 
     Both arrays are indexed by the set of dice that are left, as bits, and by the die's slot.
     """
@@ -105,7 +105,7 @@ def value_duel_opening(
 def rivals_prospects(
     rules: Rules, rivals: Rivals, values: RoundValues, state: State, common: int
 ) -> tuple[float, float, float]:
-    """Return three values of the mover's rivals, who must all have drafted.
+    """Return the rivals' values around the re-roll. All rivals must have drafted.
 
     The first two are the weighted sums of the rivals' values if the common dice are kept, and if
     they are re-rolled. The third is what a re-roll gains the active player, if that is a rival.

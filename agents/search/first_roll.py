@@ -1,4 +1,4 @@
-"""This module computes the value of a solo round before its dice are rolled."""
+"""The value of a solo round before its dice are rolled."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from ...game.compiled_sheets import Rules
 from ...game.state import WITH_X, State
 from .reroll import RoundValues, prospects
 
-# The array is indexed by the own die's slot and face, and then by a common die's slot and face.
+# Indexed by the own die's slot and face, and then by a common die's slot and face.
 _PAIRS = np.dtype([("best", np.float64, (3, 6, 3, 6))])
 
 

@@ -1,4 +1,4 @@
-"""This module measures a roll's luck, which is its value less the mean value of all rolls."""
+"""Measure a roll's luck: its value less the mean value of all rolls."""
 
 from ...game.arrays import Floats, Ints
 from ...game.compiled import copied, inline, kernel, local, mix

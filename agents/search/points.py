@@ -1,4 +1,4 @@
-"""This module has the value function of `greedy`, which is the score at the end of this round."""
+"""The value function of `greedy`: the score at the end of this round."""
 
 from typing import NamedTuple
 
@@ -8,12 +8,12 @@ from ...game.compiled_sheets import Rules
 from ...game.rules import claimed, outcome
 from ...game.state import State
 
-# This bonus breaks ties. A whole turn's bonuses are less than any gap between expected scores.
+# Breaks ties. A whole turn's bonuses are less than any gap between expected scores.
 PER_MARK = 1e-5
 
 
 class Points(NamedTuple):
-    """This value function returns the score. `identity` is its key in the search's cache."""
+    """The score as a value function. `identity` is its key in the search's cache."""
 
     identity: int
 

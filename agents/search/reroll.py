@@ -1,7 +1,6 @@
-"""Stage 3 of the round search values a drafted die by what the common dice may allow.
+"""Stage 3 of the round search: value a drafted die by what the common dice may allow.
 
-The result is called the die's *prospects*. It is a pair of values: one if the common dice are kept,
-and one on average if they are re-rolled.
+A die's *prospects* are two values: one if the common dice are kept, and the mean after a re-roll.
 """
 
 import numpy as np
@@ -17,7 +16,7 @@ _FACES_READY = 1 << (DICE * DICE)
 
 
 class RoundValues(Struct):
-    """This record holds each seat's turn values, and the results of this stage so far.
+    """Each seat's turn values, and the results of stage 3 so far.
 
     The last three arrays are indexed by seat, by line, and by whether the seat's own die has an X.
 
@@ -40,7 +39,7 @@ ROUND_VALUES = RoundValues.dtype
 
 @spliced
 def new_turn_values(values: RoundValues, seat: int) -> Floats:
-    """Return the array in which to put a seat's turn values, and forget the seat's old results."""
+    """Clear a seat's results, and return the array for its new turn values."""
     values.ready[seat] = 0
     return values.turns[seat]
 
@@ -49,9 +48,9 @@ def new_turn_values(values: RoundValues, seat: int) -> Floats:
 def prospects(
     rules: Rules, values: RoundValues, state: State, seat: int, slot: int, line: int, common: int
 ) -> tuple[float, float]:
-    """Return two values of a draft: if the common dice are kept, and on average if re-rolled.
+    """Return a draft's value if the common dice are kept, and its mean value after a re-roll.
 
-    In this draft, `seat` puts the die in `slot` on `line`. `common` has a bit for the slot of each
+    The draft is `seat` putting the die in `slot` on `line`. `common` has a bit for the slot of each
     common die.
     """
     x = 1 if state.dice[slot] >= WITH_X else 0
@@ -75,7 +74,7 @@ def placed_prospects(
 
 @kernel
 def _fill_faces(rules: Rules, values: RoundValues, side: int, seat: int, line: int, x: int) -> None:
-    """Work out the value of the best turn on `line` for each face of one common die."""
+    """Store the value of the best turn on `line` for each face of one common die."""
     turns, best = values.turns[seat], values.with_face[seat, line, x]
     best[0] = best[WITH_X] = turns[NO_MARK, 0]
     for number in range(1, WITH_X):
@@ -91,7 +90,7 @@ def _fill_faces(rules: Rules, values: RoundValues, side: int, seat: int, line: i
 def _fill_reroll(
     rules: Rules, values: RoundValues, seat: int, line: int, x: int, a: int, b: int
 ) -> None:
-    """Work out the mean value of the better die, over the 36 throws of the dice `a` and `b`."""
+    """Store the mean value of the better die, over the 36 throws of the dice `a` and `b`."""
     best, total = values.with_face[seat, line, x], 0.0
     for one in rules.faces[a]:
         row = 0.0

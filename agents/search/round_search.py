@@ -1,6 +1,6 @@
-"""The round search values each legal action by looking to the end of this round.
+"""The round search: value each legal action by looking to the end of this round.
 
-The search works backward from the end of the round, in four stages:
+It works backward in four stages:
 
 1. `turns` lists every way in which a seat could mark.
 2. `turn_values` asks a value function what each way is worth, and keeps the best for each space.
@@ -33,7 +33,7 @@ def search(
     actions: Ints,
     action_values: Floats,
 ) -> None:
-    """Write the best action for each view to `actions`. A view is a state as its mover knows it.
+    """Write the best action for each view to `actions`.
 
     Unless `action_values` is empty, it has the shape (views, 88) and gets each legal action's
     value. The best action gets the mover's own expected value. Any other action gets that value

@@ -1,4 +1,4 @@
-"""This module searches one more round for the few actions whose values are nearly equal.
+"""Search one more round for the few actions whose values are nearly equal.
 
 Each such action is played on to the end of the round, with every seat following the round search,
 and for many throws of a re-roll. That gives *settled* positions, which hold the rivals' marks too.
@@ -22,15 +22,15 @@ from .first_roll import solo_expectation
 from .reroll import ROUND_VALUES, RoundValues, new_turn_values, placed_prospects
 from .turn_values import Cache, cached_turn_values, position_key, value_turns
 
-CANDIDATES = 4  # At most this many actions are searched. Actions of equal value count as one.
-# The next two have an entry for each player count, since more seats make the search dearer.
-CLOSE = (1.0, 3.0, 2.0, 1.5)  # In an even game, a candidate may be this far below the best action.
-THROWS = (36, 36, 12, 12)  # The search tries this many of the 36 throws of a re-roll.
+CANDIDATES = 4  # The most actions searched. Actions of equal value count as one.
+# By player count, since more seats make the search dearer.
+CLOSE = (1.0, 3.0, 2.0, 1.5)  # How far below the best action a candidate may be, in an even game.
+THROWS = (36, 36, 12, 12)  # How many of a re-roll's 36 throws are tried.
 _MEMO = 256
 
 
 class _Memo(Struct):
-    """This record keeps results within one decision, since many throws lead to one position.
+    """A cache for one decision, since many throws lead to the same position.
 
     Attributes:
         settled_keys: The hashes of the settled positions that have been valued.
@@ -61,8 +61,7 @@ def search_second_round(
 ) -> None:
     """Correct the round search's `action_values`, of shape (views, 88), in place.
 
-    The action that the round search liked best keeps its value, and the other candidates move
-    relative to it.
+    The round search's best action keeps its value, and the other candidates move relative to it.
     """
     values, memo = local(ROUND_VALUES), local(_MEMO_RECORD)
     for index in range(len(views)):
@@ -158,7 +157,7 @@ def _luck(
 ) -> float:
     """Return how much more than average a re-roll that shows `faces` is worth to `seat`.
 
-    Subtracting this amount takes most of the noise out of a small sample of throws.
+    Subtracting it takes most of the noise out of a small sample of throws.
     """
     trial, net = copied(state), 0.0
     trial.phase = DRAFT  # In this phase, `roll` changes the dice and nothing else.

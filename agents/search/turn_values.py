@@ -1,8 +1,8 @@
-"""Stage 2 of the round search asks a value function what each turn is worth.
+"""Stage 2 of the round search: ask a value function what each turn is worth.
 
-A seat's *turn values* are an array of shape (26, 3). It holds the value of the best turn for each
-first space (or `NO_MARK` for a pass) and for each number of Xs. Turn values do not depend on the
-dice, so they are cached for the rest of the round.
+A seat's *turn values*, of shape (26, 3), are the value of the best turn for each first space (or
+`NO_MARK` for a pass) and each number of Xs. They do not depend on the dice, so they are cached for
+the rest of the round.
 """
 
 import threading
@@ -24,7 +24,7 @@ _ENTRY = np.dtype([("key", np.int64), ("values", np.float64, SHAPE)])
 _ENTRIES = 16_384
 _threads = threading.local()
 
-Cache = Records  # Its records have the dtype `_ENTRY`.
+Cache = Records  # Records of dtype `_ENTRY`.
 
 # The compile cache notices an edit only in an imported module, so the value functions that live
 # outside `networks.value` must be named here.

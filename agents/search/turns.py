@@ -1,4 +1,4 @@
-"""Stage 1 of the round search lists every turn that a seat could take with any dice.
+"""Stage 1 of the round search: list every turn that a seat could take with any dice.
 
 A *turn* is a first mark and the extra marks that follow it. Its *afterstate* is the set of spaces
 that it marks, as a board of bits. Many turns give the same afterstate.
@@ -15,12 +15,12 @@ from ...game.state import MAX_MARKS, State
 
 assert MAX_MARKS == 3, "list_turns needs one nested loop for each mark of a turn"
 
-NO_MARK = SIDE  # This number stands for the first space of a pass, which marks nothing.
-MAX_TURNS = 1024  # There are 25 first spaces, each with up to 1 + 8 + 28 ways to use its Xs.
+NO_MARK = SIDE  # The first space of a pass, which marks nothing.
+MAX_TURNS = 1024  # 25 first spaces, each with up to 1 + 8 + 28 ways to use its Xs.
 
 
 class Turns(Struct):
-    """This record holds a list of turns and a list of their afterstates.
+    """A list of turns and a list of their afterstates.
 
     Attributes:
         count: The number of turns.
@@ -73,7 +73,7 @@ def list_turns(rules: Rules, state: State, seat: int, midway: bool, out: Turns) 
 
 @inline
 def _add(out: Turns, afterstate: int, space: int, xs: int) -> None:
-    """Append a turn to `out`, and append its afterstate too unless that is found there."""
+    """Append a turn to `out`, and its afterstate unless the hash table already has it."""
     slot = ((afterstate * 0x2545F4914F6CDD1D) >> 53) & (MAX_TURNS - 1)
     index = out.seen[slot]
     if index >= out.afterstate_count or out.afterstates[index] != afterstate:

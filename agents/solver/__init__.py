@@ -1,4 +1,4 @@
-"""This package is the exact solver, which finds perfect solo play on sheets of up to 4 x 4.
+"""The exact solver: perfect solo play on sheets of up to 4 x 4.
 
 Start reading at `induction`, which works back from the last round to the first. `numbering` says
 where each position's value is kept, and `rounds` and `dice` compute one round's values from the

@@ -1,4 +1,4 @@
-"""The agent `optimal` plays perfectly, and knows the exact regret of every move."""
+"""The agent `optimal`, which plays perfectly and knows the exact regret of every move."""
 
 import random
 import threading
@@ -21,10 +21,10 @@ CACHE_BYTES = 2 * GB
 
 
 class SolutionCache:
-    """This cache keeps solved sheets for all agents and threads, in at most `limit` bytes.
+    """Solved sheets, shared by all agents and threads, in at most `limit` bytes.
 
-    A full cache forgets sheets at random. Batches go through a pool in order, so forgetting the
-    least recently used sheet would always drop the one that is needed next.
+    Eviction is random. Batches go through a pool in order, so evicting the least recently used
+    sheet would always drop the one that is needed next.
     """
 
     def __init__(self, limit: int) -> None:
@@ -56,10 +56,10 @@ solutions = SolutionCache(CACHE_BYTES)
 
 
 class OptimalAgent(SearchAgent):
-    """This agent runs the round search on the exact values of each game's own sheet.
+    """The round search on the exact values of each game's sheet.
 
-    One sheet is solved when the agent is made, with `threads` threads if that takes long. The
-    sheets of a pool are solved when they are first needed.
+    A single sheet is solved at construction, with `threads` threads if that takes long. The sheets
+    of a pool are solved on first use.
     """
 
     def __init__(self, setup: GameSetup, threads: int | None = None) -> None:
@@ -71,7 +71,7 @@ class OptimalAgent(SearchAgent):
     def shortfalls(self, views: States, actions: Ints) -> Floats:
         """Return the exact regret of each of these legal actions.
 
-        Training calls this on every move, so it avoids the large array that `values` fills.
+        Training calls it on every move, so it skips the NaN-filled array of `values`.
         """
         regrets = np.empty(len(views))
         for solution, rows in self._by_sheet(views):
@@ -90,7 +90,7 @@ class OptimalAgent(SearchAgent):
     def _search(self, views: States, values: Floats) -> Ints:
         actions = np.empty(len(views), np.int64)
         for solution, rows in self._by_sheet(views):
-            wanted = rows[: len(values)]  # This is empty if the caller wants no values.
+            wanted = rows[: len(values)]  # Empty if the caller wants no values.
             found = values[wanted]
             actions[rows] = self._search_by(solution, views.take(rows), found)
             values[wanted] = found

@@ -1,7 +1,7 @@
-"""This module averages the best play over all rolls of a solo round, for several positions at once.
+"""Average the best play over all rolls of a solo round, for several positions at once.
 
-This is the arithmetic of `search.reroll` and `search.first_roll`, with a vector in place of each
-number. A solo player takes one of three dice, and the other two are the common dice.
+The arithmetic is that of `search.reroll` and `search.first_roll`, on vectors. A solo player takes
+one of three dice, and the other two are the common dice.
 """
 
 import numpy as np
@@ -14,11 +14,11 @@ from ...game.state import MAX_MARKS, WITH_X
 from ..search.turns import NO_MARK
 from .lanes import LANES, Lanes, add, load, maximum, scaled, store, zeros
 
-_FACES = 2 * WITH_X  # Every face's code is below this number.
+_FACES = 2 * WITH_X  # The number of face codes.
 
 
 class Scratch(Struct):
-    """This record holds a round's intermediate values, each with a lane for each position.
+    """A round's intermediate values, each with a lane for each position.
 
     Attributes:
         turns: The value of the best turn, by its first space and by the number of Xs. A space
@@ -28,7 +28,7 @@ class Scratch(Struct):
         rerolled: The best line's mean value after a re-roll, by the own die's slot and face.
         with_third: The best play that takes the third die or uses it as a common die, by the
             slot and face index of one other die, and by the third die's face index.
-        mean: The result, which is the value of the position before the dice are rolled.
+        mean: The result: the position's value before the dice are rolled.
     """
 
     turns: Floats = field(np.float64, NO_MARK + 1, MAX_MARKS, LANES)
@@ -44,13 +44,13 @@ SCRATCH = Scratch.dtype
 
 @inline
 def raise_to(best: Floats, values: Lanes) -> None:
-    """Replace each lane of `best` by that of `values` where the latter is larger."""
+    """Set `best` to the lane-wise maximum of itself and `values`."""
     store(best, maximum(load(best), values))
 
 
 @kernel
 def average_over_rolls(rules: Rules, side: int, scratch: Scratch) -> None:
-    """Work out `scratch.mean` from `scratch.turns`, for a player who faces `side`."""
+    """Compute `scratch.mean` from `scratch.turns`, for a player who faces `side`."""
     for face in range(_FACES):
         for common in range(_FACES):
             store(scratch.kept[face, common], zeros())

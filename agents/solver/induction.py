@@ -1,4 +1,4 @@
-"""This module solves a sheet by backward induction, from the final scores to the first round."""
+"""Solve a sheet by backward induction, from the final scores to the first round."""
 
 import secrets
 import sys
@@ -19,12 +19,12 @@ from .numbering import Numbering, numbering_of, strip_starts
 from .rounds import Table, empty_table, value_strips
 from .solution import Solution
 
-PART = 100_000  # A kernel values about this many positions before Python can react to Ctrl-C.
+PART = 100_000  # Positions per kernel call, roughly. Ctrl-C works only between calls.
 
-# A runner does some jobs in any order. Each job returns the number of positions that it valued.
+# Runs jobs in any order. Each job returns the number of positions that it valued.
 Runner = Callable[[list[Callable[[], int]]], object]
 
-_optima: dict[bytes, float] = {}  # The keys are the digests of the setups solved so far.
+_optima: dict[bytes, float] = {}  # By the setup's digest.
 
 
 def solve(sheet: SheetLike, *, threads: int | None = None) -> float:
@@ -55,7 +55,7 @@ def solve(sheet: SheetLike, *, threads: int | None = None) -> float:
 
 
 def optimum(setup: GameSetup, threads: int | None = None) -> float:
-    """Return the best expected score in a solo setup of one sheet, which is solved only once."""
+    """Return the best expected score in a solo setup of one sheet. The result is cached."""
     require_solvable(setup, keeps_values=False)
     if setup.digest not in _optima:
         _work_back(setup, numbering_of(setup.rules), threads, None)

@@ -1,4 +1,4 @@
-"""This module gives the solver vectors of float64, so that it values eight positions at once.
+"""Vectors of float64, with which the solver values eight positions at once.
 
 Only kernels can call these functions. LLVM maps them to the vector instructions of any processor.
 Where a function takes an array, it uses the array's first `LANES` numbers, which must be adjacent
@@ -60,7 +60,6 @@ def zeros(_: Any) -> Any:
 
 @intrinsic
 def add(_: Any, one: Any, other: Any) -> Any:
-    """Return the sum of two vectors."""
     return _LANES(_LANES, _LANES), lambda _, builder, __, args: builder.fadd(*args)
 
 

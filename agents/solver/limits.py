@@ -1,4 +1,4 @@
-"""This module works out what a solve would cost, and decides which solves may start."""
+"""Estimate the cost of a solve, and refuse those past the limits."""
 
 from functools import lru_cache
 from itertools import pairwise
@@ -12,21 +12,21 @@ from ...game.sheets.pool import Pool
 from .numbering import MAX_SIZE, numbering_of, strip_starts
 
 GB = 10**9
-SMALL_POSITIONS = 5_000_000  # A small sheet has at most this many, and takes a second or two.
+SMALL_POSITIONS = 5_000_000  # The limit of a small sheet, which takes a second or two.
 MAX_POSITIONS = 4_000_000_000
 MAX_MEMORY = 4 * GB
 DEFAULT_SHEETS = 100  # A pool of more sheets is solved only if the user asks for that.
 MAX_SHEETS = 4096
-_SECONDS_A_POSITION = 3e-7  # This was measured on one core of an AMD EPYC.
+_SECONDS_A_POSITION = 3e-7  # Measured on one core of an AMD EPYC.
 
 
 class Cost(NamedTuple):
-    """This class says what solving one sheet takes.
+    """The cost of solving one sheet.
 
     Attributes:
         positions: The number of positions to value, summed over the rounds.
         working_bytes: The memory of the two rounds' tables that are in use at any time.
-        kept_bytes: The further memory that it takes to keep every round's values for an agent.
+        kept_bytes: The extra memory for keeping every round's values for an agent.
     """
 
     positions: int
@@ -35,11 +35,11 @@ class Cost(NamedTuple):
 
     @property
     def is_small(self) -> bool:
-        """Return whether the sheet is solved so quickly that nobody needs to ask for it."""
+        """Whether the sheet is quick enough to solve by default."""
         return self.positions <= SMALL_POSITIONS
 
     def memory(self, keeps_values: bool) -> int:
-        """Return the most bytes that the tables take during the solve."""
+        """Return the peak size of the tables, in bytes."""
         return self.working_bytes + self.kept_bytes * keeps_values
 
     def text(self, keeps_values: bool) -> str:
@@ -61,14 +61,14 @@ def cost_of(rules: Rules) -> Cost:
 
 
 def is_solved_by_default(setup: GameSetup) -> bool:
-    """Return whether `setup` is solo play on so few small sheets that it may be solved unasked."""
+    """Return whether `setup` is solo play on few enough small sheets to solve by default."""
     if setup.players > 1 or len(setup.sheets) > DEFAULT_SHEETS:
         return False
     return not _why_too_large(Pool.of(setup.source), True)
 
 
 def why_unsolvable(setup: GameSetup, keeps_values: bool = True) -> str | None:
-    """Return the reason why the solver refuses `setup` even on request, or None if it does not.
+    """Return why the solver refuses `setup` even on request, or None.
 
     An agent needs the values of every round. Without `keeps_values`, only the optimum is wanted,
     which takes less memory.

@@ -1,4 +1,4 @@
-"""This module gives each solo position that a game can reach its own index in a table of values.
+"""Map each reachable solo position to an index in a table of values.
 
 A *position* is the set of marked spaces at the start of a round. Each round has its own table, in
 which the positions are sorted in three steps:
@@ -27,7 +27,7 @@ from ...game.scoring import completed, sets_among
 from ...game.sheets.geometry import FRONT, SIDE
 from ...game.state import MAX_MARKS, NOTHING
 
-MAX_SIZE = 4  # The solver takes sheets with at most this many rows.
+MAX_SIZE = 4  # The most rows that the solver takes.
 _CELLS = MAX_SIZE**2
 
 # Entry [n, k] is the number of ways to mark at most k of n spaces.
@@ -35,20 +35,20 @@ _WAYS = np.cumsum([[comb(n, k) for k in range(_CELLS + 1)] for n in range(_CELLS
 
 
 class Block(Struct):
-    """This record describes the positions that share one set of popped bubbles."""
+    """The positions that share one set of popped bubbles."""
 
-    popped: int = field(np.int64)  # This board holds those bubbles and the spaces behind them.
-    facing: int = field(np.int64)  # This board holds the plain spaces left on the player's side.
-    hidden: int = field(np.int64)  # This board holds the plain spaces left on the other side.
+    popped: int = field(np.int64)  # The board of those bubbles and the spaces behind them.
+    facing: int = field(np.int64)  # The board of the plain spaces left on the player's side.
+    hidden: int = field(np.int64)  # The board of the plain spaces left on the other side.
     first_strip: int = field(np.int32)
     pops: int = field(np.int8)
     side: int = field(np.int8)
-    is_over: int = field(np.int8)  # It is 1 if the popped icons end the game.
-    is_reached: int = field(np.int8)  # It is 0 if no game pops exactly these bubbles.
+    is_over: int = field(np.int8)  # 1 if the popped icons end the game.
+    is_reached: int = field(np.int8)  # 0 if no game pops exactly these bubbles.
 
 
 class Numbering(NamedTuple):
-    """This class holds the tables that convert a sheet's positions to indices, and back.
+    """The tables that convert a sheet's positions to indices, and back.
 
     Attributes:
         bubbles: The board of the bubbles. Of two bubbles that lie back to back and so pop

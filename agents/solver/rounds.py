@@ -1,4 +1,4 @@
-"""This module computes the values of one round's positions from those of the next round.
+"""Compute the values of one round's positions from those of the next round.
 
 A position's *value* is the expected final score if play is perfect from there on.
 """
@@ -20,7 +20,7 @@ from .numbering import Block, Numbering, packed, rank_of, strip_starts, unpacked
 
 
 class Table(NamedTuple):
-    """This class holds one round's values, and the index at which each strip begins among them."""
+    """One round's values, and the index at which each strip begins."""
 
     starts: Ints
     values: Floats
@@ -36,7 +36,7 @@ def empty_table(numbering: Numbering, round_: int) -> Table:
 
 
 class _Successors(Struct):
-    """This record says where the turns of one strip lead in the next round's table.
+    """Where the turns of one strip lead in the next round's table.
 
     Attributes:
         places: An entry for each afterstate. If the afterstate pops a bubble, this is the first

@@ -1,4 +1,4 @@
-"""This module lets the round search use the solved values of a sheet as its value function."""
+"""A solved sheet as a value function for the round search."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from .numbering import Numbering, index_of
 
 
 class Solution(NamedTuple):
-    """This class holds the expected final score of perfect play from every reachable position.
+    """The expected final score of perfect play from every reachable position.
 
     Attributes:
         identity: A random number that keeps this sheet's entries in the search's cache apart.
