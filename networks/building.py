@@ -1,4 +1,4 @@
-"""Building a network from a config or from stored weights."""
+"""Build a network from a config or from stored weights."""
 
 import importlib
 from collections.abc import Mapping

@@ -14,8 +14,8 @@ Backward = Callable[[Tensor], tuple[Tensor, ...]]
 def compiled_layer(layer: Callable[..., tuple[Tensor, Backward]], *inputs: Tensor) -> Tensor:
     """Return the output of a layer that computes its own gradients.
 
-    `layer(*inputs)` returns the output and a function. That function takes the gradient of the
-    output, and returns the gradient of each input.
+    `layer(*inputs)` returns the output, and a function from the output's gradient to the gradient
+    of each input.
     """
     return _CompiledLayer.apply(layer, *inputs)
 

@@ -15,7 +15,7 @@ from .value import ValueFunction
 from .value.general import general_values
 from .value.learnt import learnt_values
 
-MAX_LAYERS, MAX_WIDTH = 8, 2048  # These limit the `layers` of a policy network.
+MAX_LAYERS, MAX_WIDTH = 8, 2048  # Limits on the `layers` of a policy network.
 
 # The arguments are the setup, the arrays, whether to take safe wins, and a name for errors.
 ValueFunctionMaker = Callable[[GameSetup, Mapping[str, Numbers], bool, str], ValueFunction]
@@ -28,12 +28,12 @@ class Kind(NamedTuple):
         name: The kind's name in checkpoints.
         config_name: The value of `settings.network` (for `td`, `settings.inputs`) that asks for it.
         torch_class: The class that builds it, as `module:Class` within this package.
-        sized_by: The learner's setting that gives its size, or None if its size is fixed. If this
-            is `network_settings`, one of our classes checks those with its model `Settings`.
-        any_sheet: Whether it reads the whole sheet, and so can play sheets that it never saw. This
-            is None for a user's network, which can if it was built for version 1 observations.
-        for_this_game: Whether the game's rules are built into it. This is None for a user's
-            network, because we cannot tell.
+        sized_by: The learner's setting that gives its size, or None if its size is fixed. Our
+            classes check `network_settings` with their model `Settings`.
+        any_sheet: Whether it reads the whole sheet, and so can play unseen sheets. None for a
+            user's network, which can if it was built for version 1 observations.
+        for_this_game: Whether the game's rules are built into it. None (unknown) for a user's
+            network.
         any_players: Whether its weights fit every number of players.
         value_function: For a value network, the function that turns its arrays into the compiled
             form that the round search plays with. A network without one plays by its logits.
@@ -100,7 +100,7 @@ POLICY_NAMES = tuple(dict.fromkeys(kind.config_name for kind in _TABLE if not ki
 
 
 def kind_named(name: str) -> Kind:
-    """Return the kind that a checkpoint names. This imports no user's code."""
+    """Return the kind that a checkpoint names, without importing a user's code."""
     if names_code(name):
         return Kind(name, name, "policy.modules:UserNetwork", "network_settings", None, None)
     return KINDS[one_of("kind of network", name, KINDS)]
@@ -121,8 +121,7 @@ def kind_for(config_name: str, version: int = 1) -> Kind:
 def needed_version(config_name: str) -> int:
     """Return the lowest version of the observations that a policy network can learn from.
 
-    A user's network asks for version 1 with the attribute `observation_version = 1`, so this
-    imports its code.
+    Imports a user's network, which asks for version 1 with the attribute `observation_version = 1`.
     """
     kind = kind_for(config_name, version=0)
     if kind.is_users:

@@ -29,7 +29,7 @@ def check_round_trip(network: Any) -> None:
     """
     if not isinstance(network, UserNetwork):
         return
-    network.weights()  # It names any entry of the state_dict that a checkpoint cannot hold.
+    network.weights()  # Raises if a checkpoint cannot hold an entry of the state_dict.
     with torch_scope(0), torch.no_grad():
         trained = copy.deepcopy(network).cpu()
         for weights in trained.parameters():

@@ -2,7 +2,7 @@
 
 `split_observations` turns flat observations into tensors by space, line, die and goal, and
 `join_logits` turns logits by space and line into those of the 88 actions. Neither computes what a
-move would do. This module imports PyTorch.
+move would do. Both need PyTorch.
 """
 
 from typing import NamedTuple
@@ -39,10 +39,10 @@ class Tensors(NamedTuple):
         goals: (n, 16, 37), for the icon sets and then the shapes. The features are whether the
             goal is a set and is a shape; its large and its small bonus; whether each of the four
             seats has won the large bonus, and the small one; and a shape's drawing (25).
-        goal_spaces: (n, 16, 2, 5, 5). This is 1 where a space carries the icon of a set.
-        table: (n, 57). This holds the phase, the extra marks left, whose turn it is, the sides,
-            the rounds left, the points for a star and a beehive, the other rules of the sheet,
-            and how often each number and an X appear on the faces of the dice.
+        goal_spaces: (n, 16, 2, 5, 5), 1 where a space carries the icon of a set.
+        table: (n, 57), with the phase, the extra marks left, whose turn it is, the sides, the
+            rounds left, the points for a star and a beehive, the other rules of the sheet, and how
+            often each number and an X appear on the faces of the dice.
     """
 
     spaces: Tensor
@@ -126,7 +126,7 @@ def _padded(logits: Tensor, name: str, *shape: int) -> Tensor:
 
 
 class _Parts:
-    """Looks up the parts of a batch of observations by their names."""
+    """The parts of a batch of observations, by name."""
 
     def __init__(self, observations: Tensor) -> None:
         self.observations = observations
@@ -166,7 +166,7 @@ def _space_order(sides: Tensor, sizes: Tensor) -> Tensor:
 
 def _lines_and_dice(part: _Parts) -> tuple[Tensor, Tensor]:
     on_table, xs, numbers = part["on_table"][..., None], part["xs"][..., None], part["numbers"]
-    shown = numbers.mT @ torch.cat([on_table, on_table * xs], 2)  # This counts dice by number.
+    shown = numbers.mT @ torch.cat([on_table, on_table * xs], 2)  # Counts of dice by number.
     front, back = part["line_numbers"].unbind(1)
     printed = torch.lerp(front, back, part["sides"][:, 0, 1, None, None, None])
     matches = (printed.flatten(1, 2) @ shown[:, 1:]).unflatten(1, (2, WIDTH))

@@ -1,4 +1,4 @@
-"""The scope in which networks are built, trained and played, whatever the caller did to PyTorch.
+"""Isolate building, training and playing from the caller's PyTorch settings.
 
 Importing this module does not import PyTorch.
 """
@@ -14,7 +14,7 @@ import numpy as np
 
 _seeding = threading.RLock()
 _bookkeeping = threading.Lock()
-_callers_dtype: dict[int, Any] = {}  # This has an entry for each thread that is inside a scope.
+_callers_dtype: dict[int, Any] = {}  # An entry for each thread that is inside a scope.
 
 
 @contextmanager
@@ -41,7 +41,7 @@ def torch_scope(seed: int | None = None, device: str = "cpu") -> Iterator[None]:
         for device_type in ("cpu", "cuda"):
             if torch.is_autocast_enabled(device_type):
                 stack.enter_context(torch.autocast(device_type, enabled=False))
-        if torch.get_default_device().type != "cpu":  # This context slows every operation down.
+        if torch.get_default_device().type != "cpu":  # The context slows every operation down.
             stack.enter_context(torch.device("cpu"))
         if seed is not None:
             stack.enter_context(_seeded(torch, seed, device))

@@ -1,4 +1,4 @@
-"""The inputs of the network `cells`, which are an observation's planes and their pooled counts.
+"""The inputs of the network `cells`: an observation's planes and their pooled counts.
 
 Nothing here has weights, so a learner computes it once for all epochs. In tensor shapes, n is the
 batch, S is the number of spaces on a side, and L is the number of its rows and columns.
@@ -21,9 +21,9 @@ class Grid(nn.Module):
     They are buffers, so they follow a network to its device, but checkpoints leave them out.
 
     Attributes:
-        lines: (L, S), which says which spaces lie on each row and on each column.
-        same_line: (S, S), which counts the lines that two spaces share.
-        neighbours: (S, S), which says which spaces touch, diagonals included.
+        lines: (L, S), the spaces on each row and on each column.
+        same_line: (S, S), the number of lines that two spaces share.
+        neighbours: (S, S), the spaces that touch, diagonals included.
         across: (L, 2 S), which copies a value by line to the spaces. The first S entries get that
             of their column, and the others get that of their row.
         along: (2 S, L), which sums the first S entries by row, and the others by column.
@@ -60,7 +60,7 @@ class Grid(nn.Module):
 
 
 class Grids(nn.Module):
-    """A `Grid` for every size of sheet, by that size."""
+    """A `Grid` for every sheet size, indexed by size."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -77,10 +77,10 @@ class CellInputs(NamedTuple):
     Attributes:
         spaces: (n, S, SPACE_INPUTS) for the mover's side. The first input says whether the space
             is open, and all inputs are 0 if it is not.
-        sets: (n, sets, S), which says which of those spaces carry each icon.
-        lines: (n, LINE_INPUTS, L), which says whether at least one die on the table shows the
-            line's number, whether two do, whether one with an X does, and whether the mover's die
-            lies on the line.
+        sets: (n, sets, S), the spaces that carry each icon.
+        lines: (n, LINE_INPUTS, L), whether at least one die on the table shows the line's number,
+            whether two do, whether one with an X does, and whether the mover's die lies on the
+            line.
         dice: (n, dice, DIE_INPUTS), with each die's X, its joker, and how many others match it.
         table: (n, TABLE_INPUTS), with the turn, the points, and sums over spaces, goals and dice.
     """
@@ -93,7 +93,7 @@ class CellInputs(NamedTuple):
 
 
 def cell_inputs(seen: Tensors, grid: Grid, sets: int, dice: int) -> CellInputs:
-    """Return the inputs for games with at most this grid's size, and this many sets and dice."""
+    """Return the inputs for games up to the grid's size, with up to `sets` sets and `dice` dice."""
     size = grid.size
     planes = seen.spaces.movedim(-1, 0)[..., :size, :size].flatten(3)  # (features, n, side, S)
     icons = seen.goal_spaces[:, :sets, :, :size, :size].flatten(2)  # (n, sets, 2 S)
@@ -157,7 +157,7 @@ def _spaces(planes: Tensor, lines: Tensor, by_line: Tensor, by_set: Tensor, grid
     own = (
         *(near, near_bubble, far_bubble, linked, far, hive[:, 0], target[:, 0]),
         *(rival[:, 0], (second + third)[:, 0] / 2),
-        (rows.mT @ columns).flatten(1),  # This is 1 if the row and the column have one number.
+        (rows.mT @ columns).flatten(1),  # 1 if the row and the column have the same number.
         (near - near_bubble) @ grid.neighbours / 4,
         marked[:, 0] @ grid.neighbours / 4,
     )

@@ -18,10 +18,10 @@ from ..kinds import MAX_LAYERS
 from ..tensors import join_logits, split_observations
 from .cell_inputs import DIE_INPUTS, SPACE_INPUTS, TABLE_INPUTS, Grid, Grids, cell_inputs
 
-_CHANNELS = 8  # A line pools this many channels of its spaces.
-_MESSAGE = 2  # A space sends this many channels to each of its neighbours, its lines and its set.
-# The logits are multiplied by these factors, so that a learning rate that is low enough for the
-# hidden layers still makes the policy decisive within a few hundred steps.
+_CHANNELS = 8  # Channels that a line pools from its spaces.
+_MESSAGE = 2  # Channels that a space sends to each of its neighbours, its lines and its set.
+# Factors on the logits, so that a learning rate low enough for the hidden layers still makes the
+# policy decisive within a few hundred steps.
 _GAIN, _DIRECT_GAIN = 3.0, 8.0
 
 

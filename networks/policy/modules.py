@@ -75,7 +75,7 @@ class ShippedNetwork(ModuleNetwork):
         self.module = module_class(SIZE, setup.players, **settings, values=values)
 
     def prepare(self, setup: GameSetup, states: States) -> Inputs:
-        with torch.inference_mode():  # It makes the many small operations cheaper.
+        with torch.inference_mode():  # Makes the many small operations cheaper.
             inputs = super().prepare(setup, states)
         return tuple(each.clone() for each in inputs)  # Autograd accepts only copies.
 

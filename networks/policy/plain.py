@@ -1,4 +1,4 @@
-"""The network `plain`, which is a multi-layer perceptron that knows nothing of the game."""
+"""The network `plain`: a multi-layer perceptron that knows nothing of the game."""
 
 from itertools import pairwise
 
@@ -33,9 +33,9 @@ class PlainNetwork(ObservationNetwork):
         self.value = _linear(layers[-1], values, gain=1.0)
 
     def select(self, observations: Tensor) -> Tensor:
-        """Return the inputs of `body`, which are the observations' entries that can change."""
+        """Return the inputs of `body`: the observations' entries that can change."""
         columns = self.inputs.expand(len(observations), -1)
-        return observations.gather(1, columns)  # This is five times as fast as index_select.
+        return observations.gather(1, columns)  # Five times as fast as index_select.
 
     def inputs_for(self, observations: Tensor, legal: Tensor, extent: tuple[int, int]) -> Inputs:
         return self.select(observations), legal
@@ -63,10 +63,10 @@ class PlainNetworkV1(PlainNetwork):
 
     kind = "plain-v1"
     observation_size = SIZES[1]
-    usual: Tensor  # This is 1 for each input that is inverted.
+    usual: Tensor  # 1 for each input that is inverted.
 
     def select(self, observations: Tensor) -> Tensor:
-        """Return the inputs of `body`, which are whole observations with some entries inverted."""
+        """Return the inputs of `body`: whole observations, with some entries inverted."""
         return observations.to(torch.int8) ^ self.usual
 
     def _first_layer(self, setup: GameSetup, width: int) -> nn.Module:
@@ -89,7 +89,7 @@ def live_inputs(setup: GameSetup) -> Ints:
     Stored weights depend on this choice, so it must stay as it is.
     """
     live = np.arange(SIZES[0]) < CHANGING
-    # These arrays share their memory with `live`.
+    # Views into `live`.
     part = {name: place.of(live) for name, place in OBSERVATION_PARTS.items()}
     spaces, hives = (OBSERVATION_PARTS[name].of(printed(setup)[0]) for name in ("spaces", "hives"))
     players, size, rules = setup.players, setup.sheet.size, setup.rules

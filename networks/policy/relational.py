@@ -20,10 +20,10 @@ from ..tensors import join_logits, split_observations
 from .cell_inputs import Grid, Grids
 from .relational_inputs import GATES, MARK_INPUTS, Sheet, Turn, input_sizes, read_sheet, read_turn
 
-# The logits are multiplied by this, so that a learning rate that is low enough for the hidden
-# layers still makes the policy decisive within a few hundred steps.
+# A factor on the logits, so that a learning rate low enough for the hidden layers still makes the
+# policy decisive within a few hundred steps.
 _GAIN = 3.0
-_RANGE = 20.0  # A soft maximum tells apart scores that are up to this far below the highest.
+_RANGE = 20.0  # How far below the highest score a soft maximum still tells scores apart.
 
 
 class Relational(nn.Module):
@@ -120,7 +120,7 @@ class Relational(nn.Module):
 
 
 class _GroupLayer(nn.Module):
-    """Each group hears from its open spaces and the table, and then the table from the groups."""
+    """Messages to each group from its open spaces and the table, and then to the table."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -143,7 +143,7 @@ class _GroupLayer(nn.Module):
 
 
 class _SpaceLayer(nn.Module):
-    """Each space hears from its groups, its open neighbours, the space behind it and the table."""
+    """Messages to each space from its groups, open neighbours, the space behind and the table."""
 
     def __init__(self, width: int) -> None:
         super().__init__()

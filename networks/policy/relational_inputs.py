@@ -34,13 +34,13 @@ def input_sizes(players: int) -> Sizes:
 
 
 class Sheet(NamedTuple):
-    """What the network reads of the sheets. It is the same whatever the dice show.
+    """The inputs that describe the sheets, which do not depend on the dice.
 
     Attributes:
         spaces: (n, 2 S, inputs). The first inputs say whether the space is open, is open and no
             bubble, and is an open bubble with an open space behind it.
         groups: (n, G, inputs), which count each group's spaces by their kind and their marks.
-        members: (n, G, 2 S), which says which open spaces belong to each group.
+        members: (n, G, 2 S), the open spaces of each group.
         points: (n, 2, G), with the points on offer for the lines, and then those for the sets.
         table: (n, inputs), with the rounds left, the rules, and sums over groups and goals.
     """
@@ -53,16 +53,16 @@ class Sheet(NamedTuple):
 
 
 class Turn(NamedTuple):
-    """What the network reads of the dice and the phase.
+    """The inputs that describe the dice and the phase.
 
     Attributes:
         dice: (n, dice, inputs), with each die's X, joker and slot, the phase, and who is active.
         gates: (n, 2, dice, GATES, size), for the columns and then the rows. The gates are always
             1, whether another die on the table shows the line's number, and whether one with an X
             does. A joker shows every number.
-        placed: (n, dice, 2, size), which is 1 for the mover's die and the line that it lies on.
+        placed: (n, dice, 2, size), 1 for the mover's die and the line that it lies on.
         marks: (n, S, MARK_INPUTS), with the Xs of the dice that meet at each space.
-        offered: (n, 88), which is 1 for the actions that this phase and these dice offer.
+        offered: (n, 88), 1 for the actions that this phase and these dice offer.
     """
 
     dice: Tensor
@@ -110,7 +110,7 @@ class _Goals(NamedTuple):
 
 
 def read_sheet(seen: Tensors, grid: Grid, sets: int, players: int) -> Sheet:
-    """Return the inputs for sheets with at most this grid's size and this many sets."""
+    """Return the inputs for sheets up to the grid's size, with up to `sets` sets."""
     size, table, goals = grid.size, _Table.of(seen), _Goals.of(seen)
     planes = seen.spaces.movedim(-1, 0)[..., :size, :size].flatten(3)  # (features, n, side, S)
     marked, (fresh, blocked, _, exists, bubble, hive) = planes[:players], planes[4:]
@@ -146,7 +146,7 @@ def read_sheet(seen: Tensors, grid: Grid, sets: int, players: int) -> Sheet:
     to_end = table.sets_to_end.argmax(1, keepdim=True) + 1 - (done * goals.is_set).sum(2)
     open_shapes = on_offer * goals.is_shape * (1 - done[:, :1])
     sums = (
-        (-rounds / grid.counts.T.square()).exp(),  # These stay in range in a longer game.
+        (-rounds / grid.counts.T.square()).exp(),  # Stays in range in a longer game.
         rounds / 10,
         *(table.phase[:, EXTRA, None], table.active[:, :players]),
         *(table.same_side[:, : players - 1], table.star, table.hive, table.chain, table.faces),

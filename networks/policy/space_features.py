@@ -1,4 +1,4 @@
-"""The inputs of the network `spaces` for one sheet. They all follow from the mover's observation.
+"""The inputs of the network `spaces` for one sheet, all derived from the mover's observation.
 
 In tensor shapes, B is the batch, D is the number of dice in play, and P is the number of sheets
 that are scored: the mover's and, with rivals, the next seat's. A *group* is a line, a set, or one
@@ -207,7 +207,7 @@ def _describe_moves(
     for action in range(first, min(first + 63, ACTIONS)):
         illegal[action] = not (bits >> (action - first)) & 1
     line, on_table = state.lines[seat], dice_left(rules, state)
-    common_xs = 0  # These bits are the places on the mover's line that a common X reaches.
+    common_xs = 0  # Bits for the places on the mover's line that a common X reaches.
     for die in range(len(xs)):
         xs[die] = state.dice[die] >= WITH_X
         if line != NOTHING and xs[die] and (on_table >> die) & 1:

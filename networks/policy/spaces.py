@@ -1,4 +1,4 @@
-"""The network `spaces` for one sheet, which is a policy that is built for this game.
+"""The network `spaces` for one sheet: a policy that is built for this game.
 
 It scores each space, and then scores each action by the spaces that the action leads to. A space's
 score has a term for the space itself, and one for each line, set and shape that it would advance.
@@ -34,7 +34,7 @@ from .space_features import (
     summary_size,
 )
 
-# The scores are multiplied by this, so that small steps in the weights can make a decisive policy.
+# A factor on the scores, so that small steps in the weights can make a decisive policy.
 SHARPNESS = 3.0
 
 
@@ -43,8 +43,8 @@ class SpaceNetwork(PolicyNetwork):
 
     kind = "spaces"
     fewest_rows_for_a_thread = 400
-    neighbours: Tensor  # This (50, 25) matrix says where extra marks may follow each space.
-    advances: Tensor  # This (50, groups) matrix says how much each space does for each group.
+    neighbours: Tensor  # (50, 25): where extra marks may follow each space.
+    advances: Tensor  # (50, groups): how much each space does for each group.
 
     def __init__(self, setup: GameSetup, layers: tuple[int, ...], values: int) -> None:
         super().__init__(values, layers=list(layers))
@@ -90,7 +90,7 @@ class SpaceNetwork(PolicyNetwork):
             drafts = drafts - mix[3] * self._left_to_rival(seen, rivals[0])
         unused = drafts.new_zeros(LINES * (DICE - len(seen.xs)), len(seen.summary))
 
-        # Find each sheet's best gain with the current dice, and its mean gain after a re-roll.
+        # Each sheet's best gain with the current dice, and its mean gain after a re-roll.
         prospects = torch.stack([highest(x * seen.placements, 1, 2) for x in (kept, again)], 1)
         prospects = prospects.flatten(0, 1)
         signs = prospects.new_tensor([1, -1, -1, 1])[: 2 * sheets, None]
@@ -110,7 +110,7 @@ class SpaceNetwork(PolicyNetwork):
         both_sides = by_space.unflatten(0, by_sheet) + self.by_space + by_groups
         alone = SHARPNESS * _current_side(both_sides, seen.on_back)
         nearby = self.neighbours @ (gain(alone) * seen.open).square()
-        nearby = (_current_side(nearby, seen.on_back) + 1e-4).sqrt()  # This is a soft maximum.
+        nearby = (_current_side(nearby, seen.on_back) + 1e-4).sqrt()  # A soft maximum.
         return alone[:, None] + self.per_x[:, None, None] * nearby[:, None]
 
     @staticmethod

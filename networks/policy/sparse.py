@@ -40,7 +40,7 @@ def sparse_linear(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
         _scatter_rows(*ones, _vectors(gradient), of_strips.numpy(), _vectors(of_bias))
         if weight.is_contiguous():
             return of_strips.transpose(0, 1).flatten(1), of_bias
-        return _transposed(of_strips).flatten(0, 1).T, of_bias  # This has the layout of `weight`.
+        return _transposed(of_strips).flatten(0, 1).T, of_bias  # In the layout of `weight`.
 
     return compiled_layer(forward, weight, bias)
 
@@ -108,7 +108,7 @@ def _list_ones(flags: Tensor) -> tuple[Ints, Ints]:
 
 @kernel
 def _find_ones(bits: Bits, starts: Ints, columns: Ints) -> None:
-    """List the ones. Writing every column and keeping only some is faster than a branch."""
+    """List the ones, without a branch: writing every column and keeping some is faster."""
     found = np.uint64(0)  # An unsigned index spares Numba's check for a negative one.
     for row in range(len(bits)):
         for column in range(bits.shape[1]):

@@ -24,7 +24,7 @@ class ValueFunction(Protocol):
 
     @property
     def identity(self) -> int:
-        """Return a random number that keeps this function's cached values apart from others."""
+        """A random number that keeps this function's cached values apart from others."""
 
     def value_afterstates(
         self, rules: Rules, state: State, seat: int, afterstates: Ints, out: Floats

@@ -1,4 +1,4 @@
-"""The value function that `general` plays with, as does `td` on a pool. `graph` explains it."""
+"""The value function of `general`, and of `td` on a pool. See `graph` for the network."""
 
 import secrets
 from collections.abc import Mapping
@@ -18,8 +18,8 @@ class General(NamedTuple):
     """The weights of a `GeneralNetwork` as a `ValueFunction`."""
 
     identity: int
-    parameters: Records  # This holds one `Parameters`.
-    takes_safe_wins: bool  # If this is set, the agent ends the game when it has a `safe_lead`.
+    parameters: Records  # One `Parameters`.
+    takes_safe_wins: bool  # Whether the agent ends the game when it has a `safe_lead`.
 
     def value_afterstates(
         self, rules: Rules, state: State, seat: int, afterstates: Ints, out: Floats

@@ -36,11 +36,11 @@ class Learnt(NamedTuple):
     """The weights of a `ValueNetwork` as a `ValueFunction`. All its arrays hold float32."""
 
     identity: int
-    tables: Records  # This holds one `PatternTables`.
-    rows: Floats  # The first layer has the shape (features, width).
-    lead: Floats  # The first layer has this further row (width,) for the lead in points.
-    heads: Floats  # The last layers and their biases have the shape (stages, 2, width + 1).
-    safe_lead: int = NO_SAFE_LEAD  # The agent ends the game when it can do so this far ahead.
+    tables: Records  # One `PatternTables`.
+    rows: Floats  # (features, width): the first layer.
+    lead: Floats  # (width,): the first layer's row for the lead in points.
+    heads: Floats  # (stages, 2, width + 1): the last layers and their biases.
+    safe_lead: int = NO_SAFE_LEAD  # The least lead at which the agent ends the game if it can.
 
     def value_afterstates(
         self, rules: Rules, state: State, seat: int, afterstates: Ints, out: Floats
@@ -76,7 +76,7 @@ class _Path(Struct):
     hidden: Floats = field(np.float32, MAX_MARKS + 1, MAX_WIDTH)
     fresh: Ints = field(np.int64, MAX_MARKS + 1)
     features: Ints = field(np.int32, MAX_MARKS + 1, MAX_FEATURES + 1)
-    lacks: Ints = field(np.int8, MAX_MARKS + 1, MAX_GROUPS)  # Each shape lacks this many marks.
+    lacks: Ints = field(np.int8, MAX_MARKS + 1, MAX_GROUPS)  # The marks that each shape lacks.
 
 
 _PATH = _Path.dtype
@@ -86,7 +86,7 @@ _PATH = _Path.dtype
 def _forward(
     rules: Rules, net: Learnt, state: State, seat: int, afterstates: Ints, out: Floats
 ) -> None:
-    """Compute what `ValueNetwork` does. This is fastest if each board extends a recent one."""
+    """Compute what `ValueNetwork` does, fastest if each board extends a recent one."""
     path = local(_PATH)
     tables, taken, marks = net.tables[0], claimed(state), state.marks[seat]
     to_beat, to_go = best_other(rules, state, seat), rivals_sets_to_go(rules, state, seat)

@@ -1,4 +1,4 @@
-"""The value network for one sheet, in PyTorch, where it is trained. `learnt` is its kernel."""
+"""The value network for one sheet, in PyTorch for training. `learnt` is its kernel."""
 
 from typing import NamedTuple
 
@@ -44,7 +44,7 @@ class ValueNetwork(nn.Module):
         self.rows = nn.Parameter(0.01 * torch.randn(int(self.tables["size"]), width))
         self.lead = nn.Parameter(0.05 * torch.randn(width))
         self.head = nn.Parameter(0.05 * torch.randn(2, width + 1))
-        self.stage_heads = nn.Parameter(torch.zeros(STAGES, 2, width + 1))  # These add to `head`.
+        self.stage_heads = nn.Parameter(torch.zeros(STAGES, 2, width + 1))  # Added to `head`.
         self.head.data[1, width] = 1.5
 
     def forward(self, afterstates: Afterstates) -> tuple[Tensor, Tensor | float]:
@@ -68,7 +68,7 @@ class ValueNetwork(nn.Module):
         return values_of_margins(leads + to_come, spread), POINT_SCALE
 
     def weights(self) -> Weights:
-        """Return a copy of the current weights, in the form that a checkpoint stores."""
+        """Return a copy of the weights, as a checkpoint stores them."""
         return Weights.of("values", {"width": len(self.lead)}, self)
 
 

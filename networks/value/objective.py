@@ -15,15 +15,15 @@ from ...game.state import State
 
 PER_WIN = 100.0
 PER_POINT = 0.5
-SAFE_WIN_GAP = 5.0  # Passing up a safe win lowers a value by at least this much.
-NO_SAFE_LEAD = 1 << 30  # No lead is this large, so an agent with it never takes a safe win.
+SAFE_WIN_GAP = 5.0  # The least that passing up a safe win costs.
+NO_SAFE_LEAD = 1 << 30  # A lead that no game reaches, which turns safe wins off.
 
 
 @inline
 def value_of_margin(margin: float, spread: float) -> float:
     """Return the chance to win in percent, plus half of the expected final `margin`.
 
-    `spread` says in points how uncertain that margin is. The larger it is, the less a lead counts.
+    `spread` is the margin's uncertainty in points. The larger it is, the less a lead counts.
     """
     chance = 0.5 + 0.5 * margin / np.sqrt(margin**2 + spread**2 + 1.0)
     return PER_WIN * chance + PER_POINT * margin

@@ -28,11 +28,11 @@ from ...game.sheets.geometry import LINES, SIDE, SPACES
 from ...game.state import NOTHING, SEATS, State
 from .stages import ROUNDS_LEFT, rivals_sets_to_go, stage_of
 
-OWN, RIVAL = range(2)  # A player has one of these two roles.
-CHUNK = 5  # This many spaces of a set make one pattern.
+OWN, RIVAL = range(2)  # A player's role.
+CHUNK = 5  # Spaces of a set in one pattern.
 LACKING = 7  # A shape lacks 0 to 5 marks, or more.
-GAPS = 16  # A rival's distance from the leader has this many steps of three points.
-MAX_GROUPS = 64  # There are up to 20 lines, 17 chunks, 8 totals of large sets and 2 x 8 shapes.
+GAPS = 16  # Steps of three points in a rival's distance from the leader.
+MAX_GROUPS = 64  # Up to 20 lines, 17 chunks, 8 totals of large sets and 2 x 8 shapes.
 MAX_FEATURES = SEATS * (MAX_GROUPS + 1) + 1
 
 

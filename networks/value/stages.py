@@ -1,4 +1,4 @@
-"""A game's stage says how near its end is. A value network has a last layer for each stage."""
+"""A game's stage: how near its end is. A value network has a last layer for each stage."""
 
 from ...game.compiled import inline
 from ...game.compiled_sheets import Rules
@@ -6,10 +6,10 @@ from ...game.rules import ends_game
 from ...game.scoring import sets_among
 from ...game.state import State
 
-ROUNDS_LEFT = 20  # The networks tell the rounds that are left apart up to this many.
-MOST_SETS_TO_GO = 3  # A player who needs more sets to end the game counts as needing this many.
+ROUNDS_LEFT = 20  # The most rounds left that the networks tell apart.
+MOST_SETS_TO_GO = 3  # The cap on the count of sets that a player still needs.
 STAGES = ROUNDS_LEFT + MOST_SETS_TO_GO**2
-LAST_STAGE = 0  # At this stage, the game ends with the current round.
+LAST_STAGE = 0  # The game ends with the current round.
 
 
 @inline

@@ -1,4 +1,4 @@
-"""The value network that reads any sheet. The agent `general` uses it, as does `td` on a pool.
+"""The value network that reads any sheet, used by `general` and by `td` on a pool.
 
 The network sees an afterstate as a graph of spaces and groups. A *group* is a line, a set, or the
 placement of a shape that is nearest to completion on one side. Each group is joined to the open

@@ -38,9 +38,9 @@ from .features import (
 )
 from .groups import MAX_GROUPS, group_count, list_missing, side_board, stranded
 
-HALVES = 2  # The head's hidden layer is this many vectors wide.
-SUM_SCALE = 0.2  # This brings the three sums that the head reads to a size near 1.
-OUTPUT_SCALE = 2.0  # An output of 1 stands for this many times `Reading.unit` points.
+HALVES = 2  # The width of the head's hidden layer, in vectors.
+SUM_SCALE = 0.2  # Brings the three sums that the head reads to a size near 1.
+OUTPUT_SCALE = 2.0  # An output of 1, in multiples of `Reading.unit` points.
 # The context has a table for the groups, one for the spaces, and one for each half of the head.
 FOR_GROUPS, FOR_SPACES, FOR_HEAD = range(3)
 
@@ -107,7 +107,7 @@ def forward(
     afterstates: Ints,
     out: Floats,
 ) -> None:
-    """Compute what `GeneralNetwork` does. This is fastest if each board resembles the last."""
+    """Compute what `GeneralNetwork` does, fastest if each board resembles the last."""
     graph, reading, terms = local(_GRAPH), local(READING), local(TERMS)
     read_round(rules, state, seat, reading, terms)
     for half in range(HALVES):
@@ -201,7 +201,7 @@ def _update_groups(
     context: Context,
     graph: _Graph,
 ) -> None:
-    """Make each group that has changed take back its old message and send a new one."""
+    """Replace the message of each group that has changed."""
     missing, changed = local(MISSING).boards, 0
     list_missing(rules, free, reading.blocked, goals, context.side, missing)
     for group in range(group_count(rules)):

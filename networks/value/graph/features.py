@@ -33,8 +33,8 @@ from .groups import (
 )
 
 MAX_TERMS = SEATS * MAX_GROUPS
-FEW = 6  # A small count has one row each for 0 to 4, and one row for 5 or more.
-MANY = 24  # A large count has this many rows, in the same way.
+FEW = 6  # Rows for a small count: one each for 0 to 4, and one for 5 or more.
+MANY = 24  # Rows for a large count, likewise.
 
 
 class Table:
@@ -98,7 +98,7 @@ class Reading(Struct):
     """The facts that all of a seat's afterstates in one round have in common.
 
     Attributes:
-        unit: Points are divided by this, so that sheets with large and small points look alike.
+        unit: The divisor of points, so that sheets with large and small points look alike.
         free: The board of the open spaces.
         blocked: The board of the beehives that rivals have blocked.
         hidden: The board of the spaces behind bubbles.
@@ -133,7 +133,7 @@ class Context(Struct):
 
     side: int = field(np.int64)
     sets_to_go: int = field(np.int64)
-    bubbles: int = field(np.int64)  # This counts the open bubbles, as `_by_side` does.
+    bubbles: int = field(np.int64)  # The counts of open bubbles, as `_by_side` encodes them.
     rounds_left: int = field(np.int64)
 
 
@@ -216,7 +216,7 @@ def _read_dice(rules: Rules, out: Reading) -> None:
 def _read_rival(
     rules: Rules, state: State, seat: int, rival: int, out: Reading, terms: Terms
 ) -> None:
-    rank = 0  # This is the rival's rank by score among the seat's rivals.
+    rank = 0  # By score, among the seat's rivals.
     for other in range(rules.players):
         rank += other != seat and (state.scores[other], other) > (state.scores[rival], rival)
     side, goals, missing = state.sides[rival], state.goals[rival], local(MISSING).boards

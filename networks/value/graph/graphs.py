@@ -1,4 +1,4 @@
-"""This module joins a batch of afterstates into one graph, which `GeneralNetwork` takes."""
+"""Join a batch of afterstates into one graph for `GeneralNetwork`."""
 
 from typing import NamedTuple
 
@@ -45,7 +45,7 @@ _GROUP_ROWS, _SPACE_ROWS = GROUP.rows, SPACE.rows
 
 
 class Link(Struct):
-    """A link adds `weight` times the row `source` of one array to the row `target` of another."""
+    """An edge that adds `weight` times row `source` of one array to row `target` of another."""
 
     target: int = field(np.int32)
     source: int = field(np.int32)

@@ -1,4 +1,4 @@
-"""Functions that find what each group of a player's sheet still lacks, and what it would pay.
+"""Find what each group of a player's sheet still lacks, and what it would pay.
 
 Groups 0-19 are the lines of the front and the back. The sets follow. Each shape then has two
 groups: its placement that is nearest to completion, and its nearest one on the opposite side.
@@ -13,18 +13,17 @@ from ....game.scoring import sets_among
 from ....game.sheets.geometry import FRONT, LINES, SIDE, WIDTH, line_board
 from ....game.sheets.model import MAX_ICONS, MAX_SHAPES
 
-LINE, SET, NEAR_SHAPE, FAR_SHAPE = range(4)  # These are the kinds of group.
+LINE, SET, NEAR_SHAPE, FAR_SHAPE = range(4)  # The kinds of group.
 KINDS = 4
 FIRST_SET = 2 * LINES
 MAX_GROUPS = FIRST_SET + MAX_ICONS + 2 * MAX_SHAPES
 LINE_BOARDS = np.array([line_board(side, line, WIDTH) for side, line in np.ndindex(2, LINES)])
 
-_NO_PLACE = 1 << 62  # This costs more than any placement of a shape, and has no spaces.
+_NO_PLACE = 1 << 62  # Costs more than any placement of a shape, and has no spaces.
 
 
 @inline
 def group_count(rules: Rules) -> int:
-    """Return the number of groups that a sheet has."""
     return FIRST_SET + 2 * rules.goals - rules.sets
 
 

@@ -1,4 +1,4 @@
-"""The value network for any sheet, in PyTorch, where it is trained. `compiled` is its kernel."""
+"""The value network for any sheet, in PyTorch for training. `compiled` is its kernel."""
 
 import numpy as np
 import torch
@@ -69,11 +69,11 @@ class GeneralNetwork(nn.Module):
         return values, scales if solo else scales.clamp(min=10)
 
     def weights(self) -> Weights:
-        """Return a copy of the current weights, in the form that a checkpoint stores."""
+        """Return a copy of the weights, as a checkpoint stores them."""
         return Weights.of("general", {"inputs": "graph"}, self)
 
     def _hidden(self, graphs: Graphs) -> Tensor:
-        """Return the head's hidden layer, which has the shape (afterstates, HALVES * LANES)."""
+        """Return the head's hidden layer, as (afterstates, HALVES * LANES)."""
         batch, groups, spaces = len(graphs.leads), *graphs.lengths[[SUM_OF_GROUPS, SUM_OF_SPACES]]
 
         def linked(which: int, targets: int, *sources: Tensor) -> Tensor:
