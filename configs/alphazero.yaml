@@ -1,4 +1,4 @@
-# This trains Gumbel AlphaZero, by self-play with a tree search, on any sheet and player count.
+# Gumbel AlphaZero, by self-play with a tree search, on any sheet and player count.
 algorithm: alphazero
 seed: 0
 steps: 2.5e6

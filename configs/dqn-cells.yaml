@@ -1,4 +1,4 @@
-# This trains masked double DQN with the network `cells`, which plays any sheet.
+# Masked double DQN with the network `cells`, which plays any sheet.
 algorithm: dqn
 seed: 0
 steps: 1e6

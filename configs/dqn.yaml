@@ -1,4 +1,4 @@
-# This trains masked double DQN with the plain network, on any sheet and player count.
+# Masked double DQN with the plain network, on any sheet and player count.
 algorithm: dqn
 seed: 0
 steps: 5e6

@@ -1,4 +1,4 @@
-# This trains our PPO with the network `cells`, which has no rules built in and plays any sheet.
+# PPO with the network `cells`, which has no rules built in and plays any sheet.
 algorithm: ppo
 seed: 0
 steps: 1e6

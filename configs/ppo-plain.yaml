@@ -1,4 +1,4 @@
-# This trains PPO with the plain network, which knows no rules, on any sheet and player count.
+# PPO with the plain network, which knows no rules, on any sheet and player count.
 algorithm: ppo
 seed: 0
 steps: 10e6

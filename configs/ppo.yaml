@@ -1,4 +1,4 @@
-# This trains PPO with the network built for this game, on any sheet and player count.
+# PPO with the network built for this game, on any sheet and player count.
 algorithm: ppo
 seed: 0
 steps: 6e6

@@ -1,4 +1,4 @@
-# This is a first run, in which PPO learns to beat `greedy` within about a minute.
+# A first run, in which PPO learns to beat `greedy` within about a minute.
 algorithm: ppo
 seed: 0
 steps: 1.1e6

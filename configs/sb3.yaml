@@ -1,4 +1,4 @@
-# This trains sb3-contrib's MaskablePPO with the plain network, on any sheet and player count.
+# sb3-contrib's MaskablePPO with the plain network, on any sheet and player count.
 algorithm: sb3
 seed: 0
 steps: 5e6

@@ -1,4 +1,4 @@
-# This trains `td` on a pool, with a network that also plays sheets that it never saw.
+# `td` on a pool, with a network that also plays sheets that it never saw.
 algorithm: td
 seed: 0
 steps: 3e6

@@ -1,4 +1,4 @@
-# This trains afterstate values, our strongest learner, on any sheet and player count.
+# TD learning of afterstate values, our strongest learner, on any sheet and player count.
 algorithm: td
 seed: 0
 steps: 7e6

@@ -47,11 +47,11 @@ def train(
             overrides that are then allowed are a larger `steps` or `seconds`, `device` and `gpu`.
         code: Your own code that a file may ask for, as classes or `module:attribute` names.
         progress: Whether to show the run's progress.
-        callback: A function that is called with each row of metrics, as a dict. If it returns
-            False, the run saves and ends, and can be resumed later.
+        callback: Called with each row of metrics, as a dict. If it returns False, the run saves and
+            ends, and can be resumed later.
 
     Returns:
-        A `TrainResult` with the paths of the checkpoints, and with the metrics.
+        The paths of the checkpoints, and the metrics.
 
     Example:
         ```python
@@ -79,7 +79,7 @@ def _start(
     callback: Callback | None,
 ) -> TrainResult:
     if out is not None:
-        _require_unused(user_path(out), resolved)  # This fails before the slow work of building.
+        _require_unused(user_path(out), resolved)  # Fail before the slow work of building.
     run = Run(resolved)
     check_round_trip(getattr(run.algorithm, "network", None))
     files = {folders.VERSIONS: versions_json(run.task.device, run.task.threads)}

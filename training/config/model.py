@@ -20,7 +20,7 @@ CONFIG = "config.yaml"  # The config's name in a run's folder.
 SELF_PLAY = SELF, PAST_COPIES
 MAX_LEAGUE = 64
 
-# A sheet is given as a name, a path, a dict, or a list of those. `load_sheets` checks it.
+# A name, a path, a dict, or a list of those. `load_sheets` checks it.
 SheetValue = Annotated[Any, BeforeValidator(lambda v: v.strip() if isinstance(v, str) else v)]
 
 
@@ -38,8 +38,8 @@ class Env(Model):
 
     sheet: SheetValue = Field(
         default="level1",
-        description="The sheet to train on, or a pool of sheets such as `level1@0-4095`. It is a "
-        "name, a path, a dict, or a list of those.",
+        description="The sheet to train on, or a pool such as `level1@0-4095`: a name, a path, a "
+        "dict, or a list of those.",
     )
     players: Annotated[Whole, Field(ge=1, le=4)] = Field(
         default=2, description="The number of players, from 1 to 4."
@@ -72,8 +72,8 @@ class Checks(Model):
     )
     sheet: SheetValue = Field(
         default=None,
-        description="The sheets that the evaluations play on. They may not be test sheets. The "
-        "default is the family's `@valid` if the run trains on a range, and otherwise `env.sheet`.",
+        description="The sheets of the evaluations, never test sheets. The default is the "
+        "family's `@valid` if the run trains on a range, and otherwise `env.sheet`.",
     )
 
 
@@ -145,17 +145,17 @@ class Config(TaskOptions):
 
     @property
     def opponents(self) -> list[str]:
-        """The names in `opponent`."""
+        """The names in `opponent`, as a list."""
         return [self.opponent] if isinstance(self.opponent, str) else self.opponent
 
     @property
     def reward(self) -> str:
-        """Return the name of the reward to learn from, with the default filled in."""
+        """The name of the reward to learn from, with the default filled in."""
         return self.env.reward or self.default_reward
 
     @property
     def default_reward(self) -> str:
-        """Return `score` for a solo game, and `margin` if there are rivals.
+        """`score` for a solo game, and `margin` with rivals.
 
         `margin` is paid more often than `win`. Unlike `score`, it gives the seats of a self-play
         game no reason to make the game last longer together.
@@ -164,7 +164,7 @@ class Config(TaskOptions):
 
 
 def check_config(document: Document) -> Config:
-    """Check the keys of a config. This neither opens a file nor imports code."""
+    """Check the keys of a config, without opening a file or importing code."""
     given = document.data["settings"] = document.data.get("settings") or {}
     typed = replace(document, data=document.data | {"settings": guess_types(given)})
     config = validate(Config, typed)

@@ -1,4 +1,4 @@
-"""This module applies overrides such as `env.players=3` to a config that has been read."""
+"""Apply overrides such as `env.players=3` to a config."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -9,15 +9,14 @@ from .files import plain_copy
 
 Overrides = Iterable[str] | Mapping[str, Any]
 
-_WHOLE_VALUES = ("sheet",)  # A dict under these keys is one value, so it is replaced whole.
+_WHOLE_VALUES = ("sheet",)  # A dict under these keys is replaced whole, not merged.
 
 
 def override(document: Document, overrides: Overrides, origin: Origin | None = None) -> None:
     """Apply strings of the form `"a.b=value"`, or a mapping whose keys may have such dots.
 
-    A value that is itself a mapping is merged into its section, so the section's other keys stay.
-    Pass the `origin` of overrides that were read from a file, or they would be trusted to name code
-    as the caller is.
+    A mapping is merged into its section, whose other keys stay. Pass the `origin` of overrides from
+    a file, or they are trusted to name code.
     """
     if isinstance(overrides, Mapping):
         changes = [(key, value, f"override {key}") for key, value in plain_copy(overrides).items()]

@@ -29,13 +29,13 @@ from .overrides import Overrides, override, prefer_the_callers_budget
 from .settings import check_settings, refuse_ignored_keys
 from .splits import checks_setup, training_setup
 
-MOST_CORES = 4  # Our batches are too small for more, unless the config asks for them.
+MOST_CORES = 4  # Our batches are too small to use more. A config may override it.
 
 
 class ResolvedConfig:
     """A checked config with its defaults, and the sheets and files it names.
 
-    Making one imports a user's algorithm and network, to check their settings. It builds nothing
+    Construction imports a user's algorithm and network, to check their settings. It builds nothing
     and does not touch the device, so a config can be checked on one machine and run on another.
 
     Attributes:
@@ -82,7 +82,7 @@ class ResolvedConfig:
 
     @cached_property
     def task(self) -> Task:
-        """Return the task for the algorithm, after checking that the device works."""
+        """The algorithm's task. Raises if the device does not work."""
         config, first = self.config, self._first_weights if self.learner else None
         # An algorithm sees a name as it was typed, unless a path could be mistaken for it.
         names = [
@@ -111,7 +111,7 @@ class ResolvedConfig:
 
     @cached_property
     def init(self) -> Checkpoint | None:
-        """Return the checkpoint that the run starts from, or None if it starts from new weights."""
+        """The checkpoint that the run starts from, or None for new weights."""
         if not (name := self.config.init):
             return None
         if (path := checkpoint_path(name, self.setup)) is None:
@@ -120,7 +120,7 @@ class ResolvedConfig:
 
     @cached_property
     def opponent_files(self) -> dict[str, Checkpoint]:
-        """Return the checkpoints of those opponents that are a user's files, by their names."""
+        """The checkpoints of the opponents that are a user's files, by name."""
         paths = {name: split_simulations(name)[0] for name in self._opponents if is_path(name)}
         return {name: read_checkpoint(user_path(path)) for name, path in paths.items()}
 

@@ -14,8 +14,7 @@ from .model import Config
 def check_settings(learner: Any, document: Document, defaults: dict[str, Any]) -> Model:
     """Return the learner's `Settings`, filled from the config and then from `defaults`.
 
-    A default that a user's subclass states wins over a shipped config, which was written without
-    that subclass in mind.
+    A subclass's own defaults win over a shipped config, which was written without it in mind.
     """
     model = learner.Settings
     settings = {key: value for key, value in defaults.items() if key in model.model_fields}
@@ -43,7 +42,7 @@ def _needs_yaml_types(model: type[Model], key: str) -> bool:
 def refuse_ignored_keys(
     ignored: dict[str, str], config: Config, settings: Model, document: Document
 ) -> None:
-    """Refuse a key that the learner would ignore, if the user set it to other than its default.
+    """Refuse a key that the learner would ignore, if the user changed it from its default.
 
     `ignored` maps each such dotted key to the reason. Values from shipped and stored configs are
     never refused, so a stored run always resumes.

@@ -137,7 +137,7 @@ class AlphaZero(Learner):
         return SearchedMoves(*stack_steps(steps))
 
     def _evaluate(self, setup: GameSetup, views: States) -> tuple[Floats, Floats]:
-        """Give the search the network's logits and values, once for each simulation."""
+        """Return the network's logits and values for one simulation of the search."""
         self._abandon_if_stopped()
         temperature = 1 + (self.settings.temperature - 1) * (1 - self.progress)
         evaluate = partial(self.searching.evaluator(self.network, temperature), setup)
@@ -157,11 +157,10 @@ class AlphaZero(Learner):
 
 
 def seat_returns(moves: SearchedMoves, td_lambda: float, gamma: float) -> Floats:
-    """Return the TD(lambda) target for every seat's value, which mixes values with later rewards.
+    """Return the TD(lambda) target for every seat's value.
 
-    `gamma` discounts a seat's return at each of that seat's later decisions. A value that was
-    computed without seeing a rival's secret marks says nothing about those marks, so the targets
-    of earlier steps skip that value and use the next one.
+    `gamma` discounts a seat's return at each of its later decisions. A value computed without a
+    rival's secret marks says nothing about them, so earlier targets skip it and use the next one.
     """
     returns = moves.values.copy()
     later, seats = returns[-1], np.arange(returns.shape[2])

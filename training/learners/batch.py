@@ -14,7 +14,7 @@ from .rollout import Rollout, as_numpy
 
 
 class WithOutputs:
-    """A batch that has a network's further outputs."""
+    """A base for batches that hold a network's extra outputs."""
 
     outputs: dict[str, Tensor]
 
@@ -30,7 +30,7 @@ class WithOutputs:
 
 
 class Batch(WithOutputs):
-    """n steps of a rollout, as tensors on the learner's device.
+    """A minibatch of n steps of a rollout, as tensors on the learner's device.
 
     Attributes:
         logits: The network's logits (n, 88), with gradients. An illegal action has -1e9.

@@ -33,7 +33,7 @@ class Collector(Arena):
         steps: The learner's moves in the current batch.
         members: Each game's opponent, as an index into the league.
         meter: Measures the regret of the learner's moves, if the config asks for that.
-        sheet_weights: How likely each sheet is, if the learner has set that.
+        sheet_weights: Each sheet's sampling weight, if the learner has set any.
     """
 
     def __init__(
@@ -162,7 +162,7 @@ class Collector(Arena):
         return rows
 
     def _redraw_first_games(self) -> None:
-        """Let weights that a learner's `__init__` sets hold for the first games too."""
+        """Apply sampling weights from a learner's `__init__` to the first games too."""
         if not self._has_moved:
             self.restart(self.rows, advance=False)
 

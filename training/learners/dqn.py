@@ -27,7 +27,7 @@ from .rollout import Rollout, as_numpy
 
 @dataclass(eq=False, repr=False)
 class DQNBatch(WithOutputs):
-    """n transitions from the replay buffer, as tensors.
+    """A minibatch of n transitions from the replay buffer, as tensors.
 
     A transition leads from one of the learner's decisions to the one that is `n_step` later.
     In every table of Q-values, an illegal action has -1e9.
@@ -53,12 +53,12 @@ class DQNBatch(WithOutputs):
 
     @cached_property
     def action_mask(self) -> Tensor:
-        """Booleans (n, 88) that say which actions were legal at the first decision."""
+        """The legal actions at the first decision, as booleans (n, 88)."""
         return self.q_values != MASKED_LOGIT
 
     @cached_property
     def next_action_mask(self) -> Tensor:
-        """Booleans (n, 88) that say which actions were legal at the later decision."""
+        """The legal actions at the later decision, as booleans (n, 88)."""
         return self.next_q_values != MASKED_LOGIT
 
     def run(self, network: Any) -> Tensor:

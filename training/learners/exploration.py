@@ -1,4 +1,4 @@
-"""Adds random moves to `td`, which would otherwise never learn the value of other plans."""
+"""Random moves for `td`, which would otherwise never learn the value of other plans."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ...game.state import States
 
 
 class Explorer(Agent):
-    """An explorer plays as `agent` does, except that a share `rate` of its moves is random.
+    """A wrapper that makes a share `rate` of an agent's moves random.
 
     A hash of the position and `salt` decides which moves are random, so threads need no generator.
     """

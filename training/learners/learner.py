@@ -38,7 +38,7 @@ from .subclasses import SubclassGuard, require_parents_settings
 
 
 class _Abandoned(BaseException):
-    """The run has to stop, and the current batch is too large to finish first."""
+    """Raised when the run must stop and the current batch is too large to finish first."""
 
 
 class Learner:
@@ -307,7 +307,7 @@ class Learner:
         self.rng.bit_generator.state = state["rng"]
         self._collector.load_state_dict(state)
 
-    # What the run loop and the config call.
+    # Called by the run loop and the config.
 
     def learn(self, progress: float) -> Metrics:
         """Move the schedules to `progress`, learn from one batch, and return its metrics.
@@ -342,7 +342,7 @@ class Learner:
         return {"steps": max(steps, collector.steps)} | self._log.means()
 
     def _facts(self, steps: int) -> dict[str, Any]:
-        """Return what a ranking must say of the run, after a batch that reported these `steps`."""
+        """Return the run's facts for a ranking, after a batch that reported `steps`."""
         trained = (each for group in self.optimiser.param_groups for each in group["params"])
         return {
             "privileged": self._collector.source.privileged,
@@ -364,7 +364,7 @@ class Learner:
         """Return the kind of network that the learner trains under these settings."""
         return kind_for(settings.network, version)
 
-    # What our own learners share or replace.
+    # Shared or overridden by our own learners.
 
     def _new_network(self) -> Any:
         settings, task = self.settings, self.task

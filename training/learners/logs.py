@@ -13,14 +13,14 @@ Metrics = dict[str, Any]  # Numbers, or tensors that hold one number, by name.
 
 
 class Diverged(InputError):
-    """Training produced a number that is infinite or NaN."""
+    """An infinite or NaN number in training."""
 
     def __init__(self, what: str) -> None:
         super().__init__(f"{what} is not finite; a lower learning rate may help")
 
 
 class Log:
-    """The metrics of one batch. Tensors stay on their device until it ends.
+    """The metrics of one batch. Tensors stay on their device until the batch ends.
 
     `owner` names the learner in errors.
     """
@@ -47,7 +47,7 @@ class Log:
             self._values[name].append(number)
 
     def means(self) -> dict[str, float]:
-        """Return the mean of each metric's finite values. A mean over no games, say, has none."""
+        """Return the mean of each metric's finite values, and omit a metric that has none."""
         means = {}
         for name, values in self._values.items():
             numbers = [each for each in values if not torch.is_tensor(each)]

@@ -27,13 +27,13 @@ class Opponents:
     Args:
         task: Its `opponent` names the members.
         setup: The sheets and the number of players.
-        current_weights: Returns the learner's weights as they are now.
+        current_weights: Returns the learner's current weights.
         copy_samples: None if the learner plays every seat in self-play. Otherwise a frozen copy
             takes the other seats, and this says whether it samples its moves.
 
     Attributes:
         agents: The agents of all members, one after another.
-        weights: How likely each member is, if the learner has set that.
+        weights: Each member's sampling weight, if the learner has set any.
     """
 
     def __init__(
@@ -95,7 +95,7 @@ class Opponents:
         self.line_up(rng)
 
     def line_up(self, rng: np.random.Generator) -> None:
-        """List the `agents`, with a new frozen copy of the learner if it needs one."""
+        """Rebuild `agents`, with a new frozen copy of the learner if one is needed."""
         own, past = [], self._past
         if self._copy_samples is not None and {SELF, PAST_COPIES} & set(self.names):
             weights, seed = self._current_weights(), int(rng.integers(2**63))

@@ -76,7 +76,7 @@ class PPO(Learner):
 
         Args:
             rollout: The steps that were just played. To shape the rewards or replace the values,
-                change them and then call this method of the parent.
+                change them and then call the parent's method.
         """
         gamma, trace = self.settings.gamma, self.settings.gae_lambda
         returns, rollout.used = rollout.lambda_returns(rollout.values, gamma, trace)

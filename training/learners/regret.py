@@ -1,4 +1,4 @@
-"""Measures the exact regret of a learner's training moves, for the config key `regret`."""
+"""Measure the exact regret of a learner's training moves, for the config key `regret`."""
 
 import math
 from typing import Any
@@ -12,7 +12,7 @@ from ...game.state import States
 
 
 class RegretMeter:
-    """Collects the moves of `games` solo games that run side by side, and sums their regret.
+    """The summed regret of `games` solo games that run side by side.
 
     A move's regret is the expected number of points that it loses against the best move. Measuring
     it draws no random numbers, so it does not change what the learner learns.
@@ -33,7 +33,7 @@ class RegretMeter:
         self._moves = []
 
     def metrics(self) -> dict[str, float]:
-        """Value the moves that were added since the last call, all at once because that is faster.
+        """Return the regret of the moves added since the last call, valued in one batch.
 
         `regret` is the mean over the games that those moves ended, and is absent if none ended.
         `total_regret` is the sum over all moves of the run.

@@ -1,4 +1,4 @@
-"""DQN's replay buffer stores compact states, which are a tenth of an observation's size."""
+"""DQN's replay buffer of compact states, which are a tenth of an observation's size."""
 
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from ...game.stored_states import restore_states, store_states
 
 
 class Transitions(NamedTuple):
-    """Each transition leads from one of a seat's decisions to a later one.
+    """Transitions from one of a seat's decisions to a later one.
 
     Attributes:
         states: The state at the first decision.
@@ -29,7 +29,7 @@ class Transitions(NamedTuple):
 
 
 class Replay:
-    """This ring buffer holds each game's last `length` steps in order, and each state once."""
+    """A ring buffer of each game's last `length` steps, which stores each state once."""
 
     def __init__(self, length: int, games: int) -> None:
         self.length, self.games, self.added = length, games, 0

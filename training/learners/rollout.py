@@ -22,7 +22,7 @@ _NETWORKS_OWN = "the network trains on the positions that were played. Give your
 
 
 class Source:
-    """The games that rollouts come from, and whether a rollout has shown more than a mover sees."""
+    """The setup of a learner's rollouts, and whether any has revealed hidden information."""
 
     def __init__(self, setup: GameSetup, version: int) -> None:
         self.setup, self.size, self.privileged = setup, SIZES[version], False
@@ -134,9 +134,8 @@ class Rollout:
     def lambda_returns(self, values: Any, gamma: float, trace: float) -> tuple[Floats, Bools]:
         """Return each move's λ-return for the seat that moved, and where that is known.
 
-        A seat can move several times running, so each seat is followed by itself: a move earns its
-        seat's rewards up to that seat's next move. A seat's last move in a running game has no
-        return yet, and gets its own value.
+        A seat can move several times running, so a move earns its seat's rewards up to that seat's
+        next move. A seat's last move in a running game has no return yet, and gets its own value.
 
         Args:
             values: The estimates (steps, games) to bootstrap from, for the seat that moved.
@@ -196,7 +195,7 @@ def as_numpy(array: Any) -> Any:
 
 
 def stack_steps(steps: Sequence[Sequence[Any]]) -> list[Any]:
-    """Turn a list of steps, each a tuple of arrays, into one array for each place in the tuple.
+    """Stack a list of steps, each a tuple of arrays, into one array per field.
 
     The arrays are joined as raw bytes, because NumPy is slow at copying states field by field.
     """

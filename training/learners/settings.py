@@ -9,7 +9,7 @@ from ...formats.schema import FieldError, Model, Whole
 from ...formats.users_code import names_code
 from ...networks.kinds import MAX_LAYERS, MAX_WIDTH, POLICY_NAMES
 
-MAX_BATCH = 1 << 20  # A learner holds at most this many steps at once.
+MAX_BATCH = 1 << 20  # The most steps that a learner holds at once.
 
 Count = Annotated[Whole, Field(ge=1, le=MAX_BATCH)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -49,8 +49,8 @@ Group = Annotated[
     Whole,
     Field(
         ge=1,
-        description="Above 1, a rollout is one whole game in each column, and this many "
-        "neighbouring columns share their dice, sheet, seat and opponent.",
+        description="Neighbouring columns of a rollout that share their dice, sheet, seat and "
+        "opponent. Above 1, each column is one whole game.",
     ),
 ]
 Minibatch = Annotated[Count, Field(description="Samples in a gradient step, roughly.")]

@@ -74,7 +74,8 @@ class Soap(torch.optim.Optimizer):
     def count_step(self) -> list[float] | None:
         """Count a step that `step_at` will take, and return each weight's rate for it.
 
-        The two let a CUDA graph hold the step. None means that new bases are due: call `step`.
+        Together they let a CUDA graph hold the step. None means that new bases are due: call
+        `step`.
         """
         pairs = [(self.state[weights], group) for weights, group in self._trained()]
         if any(state["step"] % group["refresh"] == 0 for state, group in pairs):

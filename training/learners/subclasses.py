@@ -1,4 +1,4 @@
-"""Make what a user's subclass changes take effect and survive a resume, or refuse it."""
+"""Check that a subclass's changes take effect and survive a resume."""
 
 from functools import cached_property
 from inspect import unwrap
@@ -36,9 +36,9 @@ def require_parents_settings(cls: Any) -> None:
 
 
 class SubclassGuard:
-    """Watch over one learner. Our own learners pay nothing for it.
+    """The checks on a user's subclass. They cost our own learners nothing.
 
-    It is made at the end of `Learner.__init__`, and so before a subclass's changes.
+    Built at the end of `Learner.__init__`, and so before a subclass's changes.
     """
 
     def __init__(self, learner: Any) -> None:
@@ -56,7 +56,7 @@ class SubclassGuard:
         return Origins(self.learner, {*ours, *self.learner.not_saved})
 
     def learn_batch(self, seed: int) -> Any:
-        """Call the learner's method of that name, once its agents have the batch's seed."""
+        """Reseed the learner's agents, and call its `learn_batch`."""
         if not self.is_users:
             return self.learner.learn_batch()
         for index, made in enumerate(self.origins.made.values()):

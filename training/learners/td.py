@@ -37,8 +37,8 @@ from .opponents import LEARNER
 from .soap import Soap
 from .td_sheets import random_sheets
 
-# The network for any sheet has its gradients clipped to this norm, so that a few unusual sheets in
-# a minibatch cannot outweigh the rest.
+# The gradient clip of the network for any sheet, so that a few unusual sheets cannot outweigh the
+# rest of a minibatch.
 _MAX_NORM = 0.05
 _AT_ONCE = 1024  # Afterstates in one pass, few enough for the processor's cache.
 _USUAL_ROUNDS = 20  # A rough length of a game, for judging the size of a batch.
@@ -112,7 +112,7 @@ class TD(Learner):
         return kind_for(settings.inputs or ("graph" if meets_many_sheets else "patterns"))
 
     def __init__(self, task: Task) -> None:
-        self.played = GameSetup(task.sheet, task.players)  # The random sheets join this setup.
+        self.played = GameSetup(task.sheet, task.players)  # With the random sheets, if any.
         if task.settings.random_sheets:
             more = random_sheets(task.settings.random_sheets, task.seed)
             self.played = GameSetup([self.played.source, *more], task.players)
@@ -175,7 +175,6 @@ class TD(Learner):
 
     @torch.no_grad()
     def _values(self, afterstates: Afterstates) -> Floats:
-        """Return the network's value of each afterstate."""
         rows = np.arange(len(afterstates.states))
         parts = np.array_split(rows, 1 + len(rows) // _AT_ONCE)
         return torch.cat([self.network(afterstates.take(part))[0] for part in parts]).cpu().numpy()
@@ -200,13 +199,13 @@ def _final_values(scores: Ints) -> Numbers:
 
 
 class History:
-    """Watch a batch of games, and turn them into afterstates and their returns."""
+    """A watcher of a batch of games, which turns them into afterstates and returns."""
 
     def __init__(self, explorer: Explorer, seating: Ints, replays: int) -> None:
         self.explorer, self.agent = explorer, explorer.agent
         self.seating, self.replays = seating, replays
         (games, players), limit = seating.shape, int(explorer.setup.sheet_rules["rounds"].max())
-        # `starts` holds the state at the start of each round, and then the final state.
+        # The state at the start of each round, and then the final state.
         self.starts = np.zeros((games, limit + 1), STATE)
         self.luck = np.zeros((games, limit + 1, players))
         self.rounds, self.steps = np.zeros(games, np.int64), np.zeros(games, np.int64)

@@ -1,4 +1,4 @@
-"""Generates sheets with random sizes, dice and endings, which vary more than the families do."""
+"""Generate sheets with random sizes, dice and endings, more varied than the families."""
 
 import numpy as np
 
@@ -32,7 +32,7 @@ def _sheet(rng: Generator, name: str) -> Sheet:
     size = int(rng.choice([2, 3, 4, 5], p=[0.2, 0.27, 0.26, 0.27]))
     sets = min(int(rng.integers(1, rng.choice([3, MAX_ICONS]) + 1)), size**2)
     tokens = _tokens(rng, size, sets)
-    scale = np.exp(rng.normal(0, 0.6))  # This scales all bonuses of the sheet.
+    scale = np.exp(rng.normal(0, 0.6))  # Scales all bonuses of the sheet.
     icons = {}
     for key in map(str, range(sets)):
         large, small = _bonuses(rng, 3 * scale * list(tokens.values()).count(f"({key})"))
@@ -98,7 +98,7 @@ def _dice(rng: Generator, size: int) -> tuple[tuple[str, ...], ...]:
 
 
 def _shape(rng: Generator, size: int, scale: float) -> Shape:
-    """Return a random shape, which is grown cell by cell until it has a random size."""
+    """Return a shape of random size, grown cell by cell."""
     grid = set(np.ndindex(size, size))
     cells: set[geometry.Cell] = {(size // 2, size // 2)}
     for _ in range(rng.integers(size - 1, 2 * size - 1) - (size > 3)):

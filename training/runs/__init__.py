@@ -1,1 +1,1 @@
-"""This package holds the loop of a training run, and its folder, metrics and signals."""
+"""The loop of a training run, and its folder, metrics and signals."""

@@ -18,7 +18,7 @@ def _cpu_time() -> float:
 
 
 class Stopwatch(event.Listener):
-    """A stopwatch measures the time since it was made, without the time that Numba compiles."""
+    """The time since construction, less the time that Numba spends compiling."""
 
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock, self._started = clock, clock()
@@ -40,14 +40,14 @@ class Stopwatch(event.Listener):
 
 
 class Budget:
-    """A budget says how much of a run is done, and whether a call of `learn` should stop early.
+    """How much of a run is done, and whether a call of `learn` should stop early.
 
-    It holds only plain data, so an algorithm can copy or pickle the `Task` that refers to it.
+    Only plain data, so that an algorithm can copy or pickle the `Task` that refers to it.
     """
 
     def __init__(self, config: Config) -> None:
         self.steps, self.seconds = config.steps, config.seconds
-        self.signals: list[int] = []  # These are the stop signals that have arrived.
+        self.signals: list[int] = []  # The stop signals that have arrived.
         self._clock = _cpu_time if config.clock == "cpu" else time.perf_counter
         self._before, self._stopwatch = (0, 0.0), Stopwatch(self._clock)
 

@@ -1,4 +1,4 @@
-"""This module chooses, locks and creates a run's folder, and never overwrites a user's results."""
+"""Choose, lock and create a run's folder, without overwriting a user's results."""
 
 import itertools
 import os
@@ -18,7 +18,7 @@ from .metrics import CSV, CURVE, remove_events
 
 VERSIONS = "versions.json"
 _LOCK = ".lock"
-_CREATING = ".creating"  # This file marks a folder whose config is not written yet.
+_CREATING = ".creating"  # Marks a folder whose config is not written yet.
 
 
 def chosen(out: str | os.PathLike[str] | None, stem: str) -> Path:
@@ -52,7 +52,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def new_folder(out: str | os.PathLike[str] | None, stem: str) -> Iterator[Path]:
-    """Choose a folder and lock it. If it was made here and nothing is left in it, remove it."""
+    """Choose a folder and lock it. On exit, remove it if it is new and still empty."""
     is_made_here = out is None or not exists(user_path(out))
     folder = chosen(out, stem)
     try:
@@ -70,7 +70,7 @@ def new_folder(out: str | os.PathLike[str] | None, stem: str) -> Iterator[Path]:
 def require_unused(folder: Path, what_else: str) -> None:
     """Refuse a folder that holds anything but the first files of a start that was cut short.
 
-    `what_else` is the command or call with which the user can reach a run that is already there.
+    `what_else` is the command or call that opens a run that is already there.
     """
     if exists(folder / CONFIG):
         raise InputError(f"{folder}: it already holds a run. Choose another, or use {what_else}")
@@ -132,7 +132,7 @@ def create(folder: Path, files: Mapping[str, bytes | str]) -> None:
 
 
 def discard(folder: Path, first_files: Iterable[str]) -> None:
-    """Remove what a run wrote that failed before its first step, so that it can start again."""
+    """Remove the files of a run that failed before its first step, so that it can start again."""
     remove_events(folder)
     _remove(folder, [CURVE, CSV, BEST, LATEST, *first_files])
 

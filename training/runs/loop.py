@@ -1,4 +1,4 @@
-"""The loop that drives every algorithm. It evaluates, logs, saves, stops and resumes."""
+"""The loop that drives every algorithm: evaluate, log, save, stop and resume."""
 
 import math
 import time
@@ -33,7 +33,7 @@ from .metrics import CURVE, MetricFiles, Row, curve_png
 from .signals import Stopped, held_signals
 from .state import LEDGER, LoopState, checked_metrics
 
-ROWS = 100  # A run logs at most this many rows of metrics after the row of step 0.
+ROWS = 100  # The most rows of metrics after the row of step 0.
 SAVE_EVERY = 10.0  # Seconds between saves of the latest checkpoint.
 KEPT = "checkpoints"  # The subfolder for the checkpoints that the key `keep` asks for.
 GPU_MEMORY_ADVICE = (
@@ -59,7 +59,7 @@ class Run:
             resolved.task, should_stop=self.budget.should_stop, fit_to_budget=self.budget.fit
         )
         self.rivals = opponents_for_checks(resolved)
-        self.metric = "win_rate" if self.rivals else "score"  # It chooses the best checkpoint.
+        self.metric = "win_rate" if self.rivals else "score"  # Chooses the best checkpoint.
         # Layers that a subclass of our learners makes are seeded here. Any other algorithm seeds
         # itself, and its generators must keep that state afterwards.
         seed = self.task.seed if resolved.learner else None
@@ -73,7 +73,7 @@ class Run:
 
     @property
     def progress(self) -> float:
-        """Return the share of the budget that is spent, from 0 to 1."""
+        """The share of the budget that is spent, from 0 to 1."""
         return self.budget.progress(self.loop.step, self.loop.seconds)
 
     def resume(self, folder: Path) -> None:
@@ -107,7 +107,7 @@ class Run:
     ) -> None:
         """Learn until the budget is spent or `callback` asks to stop, and then save.
 
-        If Ctrl-C or SIGTERM stopped the run, this raises `Stopped` after saving.
+        Raises `Stopped` after saving if Ctrl-C or SIGTERM stopped the run.
         """
         try:
             with (
@@ -273,7 +273,7 @@ class Run:
 def _is_false(answer: Any) -> bool:
     """Return whether a callback answered False, as a bool or in a NumPy array or a tensor.
 
-    Other values that Python counts as false, such as None and 0, do not stop a run.
+    Other falsy values, such as None and 0, do not stop a run.
     """
     values = np.asarray(answer.tolist()) if hasattr(answer, "tolist") else None
     return answer is False or (values is not None and values.dtype == bool and not values.any())

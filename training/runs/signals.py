@@ -1,4 +1,4 @@
-"""This module delays Ctrl-C and SIGTERM until the work has reached a point where it can save."""
+"""Delay Ctrl-C and SIGTERM until the work can be saved."""
 
 import os
 import signal
@@ -9,7 +9,7 @@ from types import FrameType
 
 
 class Stopped(KeyboardInterrupt):
-    """This error is raised once stopped work is saved. Its message says how to resume."""
+    """Raised once stopped work is saved. Its message says how to resume."""
 
     def __init__(self, message: str, signal_number: int = signal.SIGINT) -> None:
         super().__init__(message)
@@ -17,7 +17,7 @@ class Stopped(KeyboardInterrupt):
 
 
 class _Holder:
-    """This handler only records a signal. A third signal interrupts the program at once."""
+    """A handler that records signals, and interrupts the program at the third."""
 
     def __init__(self) -> None:
         self.received: list[int] = []

@@ -12,7 +12,7 @@ from ...formats.errors import InputError, brief
 from ..learners.logs import Diverged
 from .metrics import Row
 
-LEDGER = "ledger"  # A checkpoint's state holds the `LoopState` under this key.
+LEDGER = "ledger"  # The key of the `LoopState` in a checkpoint's state.
 _OWN_COLUMNS = re.compile(r"format|step|seconds|(score|margin|win_rate)(_low|_high)?")
 _RUNNING_SUMS = ("total_regret",)  # A row gets the last value of these metrics, not their mean.
 
@@ -41,7 +41,7 @@ class LoopState:
 
     @classmethod
     def of(cls, checkpoint: Checkpoint) -> Self:
-        """Return the state in a run's latest checkpoint, which was read with its state."""
+        """Return the state in a latest checkpoint that was read with `with_state=True`."""
         try:
             return cls(**checkpoint.state[LEDGER])
         except (LookupError, TypeError) as error:
@@ -49,7 +49,7 @@ class LoopState:
             raise InputError(f"{checkpoint.source}: {cause}") from None
 
     def add_facts(self, facts: Mapping[str, Any]) -> None:
-        """Note the facts of one batch. A mark that was once true stays true."""
+        """Record the facts of one batch. A flag that was once true stays true."""
         self.facts = dict(facts) | {name: True for name, old in self.facts.items() if old is True}
 
     def add_metrics(self, metrics: Row) -> None:
@@ -74,7 +74,7 @@ class LoopState:
 def checked_metrics(result: Any, algorithm: str, least_steps: int) -> Row:
     """Return what `learn` returned, without metrics that are None or not finite.
 
-    Only a metric called `loss` is more than a log: it stops the run if it is not finite.
+    A `loss` that is not finite stops the run instead.
     """
     metrics, must = {}, f"{algorithm}: learn() must return a dict"
     for name, value in result.items() if isinstance(result, Mapping) else ():

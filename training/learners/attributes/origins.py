@@ -1,4 +1,4 @@
-"""What a subclass's `__init__` made."""
+"""Record the objects that a subclass's `__init__` made."""
 
 import inspect
 import sys
@@ -34,7 +34,7 @@ class Origins:
         self.classes = {cls.__qualname__: cls for cls in (*classes, *map(type, self.made.values()))}
 
     def attributes(self) -> dict[str, Any]:
-        """Return the attributes to save: the learner's, and those that its network keeps loose."""
+        """Return the learner's attributes to save, and its network's plain attributes."""
         of_network = {f"network{name}": part for name, part in parts_of(self.learner.network)}
         found = vars(self.learner) | of_network
         return {name: value for name, value in found.items() if name not in self._skipped}

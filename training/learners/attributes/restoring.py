@@ -1,4 +1,4 @@
-"""Give a learner the attributes that nodes describe."""
+"""Restore a learner's attributes from their stored nodes."""
 
 from collections import defaultdict, deque
 from collections.abc import Mapping

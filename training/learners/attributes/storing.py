@@ -16,11 +16,11 @@ from .values import DICTS, FACTORIES, GENERATORS, SEQUENCES, Node
 
 
 class _Unsupported(Exception):
-    """A checkpoint cannot hold a value. The arguments are its place and the value."""
+    """A value that a checkpoint cannot hold. The arguments are its place and the value."""
 
 
 def store_attributes(origins: Origins, excused: Collection[str]) -> dict[str, Node]:
-    """Return a node for each attribute, or refuse one that has none and is not `excused`."""
+    """Return a node for each attribute. Refuse one that cannot be saved, unless `excused`."""
     stored, seen = {}, {id(value): (place, value) for place, value in origins.shared().items()}
     for name, value in origins.attributes().items():
         storer = _Storer(origins, dict(seen))

@@ -1,4 +1,4 @@
-"""The kinds of values that can be saved, and what they hold."""
+"""The kinds of values that can be saved, and their parts."""
 
 import copyreg
 import inspect
@@ -71,14 +71,14 @@ def is_simple_object(value: Any) -> bool:
 
 
 def is_opaque(value: Any) -> bool:
-    """Return whether we can only tell if an object has changed, and cannot save it."""
+    """Return whether an object cannot be saved, but only checked for changes."""
     known = *DICTS.values(), *SEQUENCES.values(), *GENERATORS, np.random.Generator, Tensor
     can_save = is_array(value) or type(value) in known or has_state_dict(value)
     return not (can_save or needs_no_saving(value) or is_simple_object(value))
 
 
 def parts_of(value: Any) -> Iterator[tuple[str, Any]]:
-    """Yield what a container, a simple object or a module holds, each with the end of its place."""
+    """Yield the parts of a container, simple object or module, each with its place's suffix."""
     if type(value) in DICTS.values():
         yield from ((key_suffix(key, n), item) for n, (key, item) in enumerate(value.items()))
     elif type(value) in SEQUENCES.values():
