@@ -1,4 +1,4 @@
-"""This module defines the options and the output that several commands share."""
+"""The options and output that several commands share."""
 
 import json
 import sys
@@ -22,7 +22,7 @@ Code = Annotated[
     list[str] | None,
     typer.Option(metavar="MODULE:ATTRIBUTE", help="Allow files to import this code of yours."),
 ]
-Sheets = Annotated[  # A command passes this option's value through `one_or_pool`.
+Sheets = Annotated[  # Pass the value through `one_or_pool`.
     list[str] | None,
     typer.Option(
         metavar="SHEET",
@@ -30,9 +30,9 @@ Sheets = Annotated[  # A command passes this option's value through `one_or_pool
     ),
 ]
 Players = Annotated[
-    int | None, typer.Option(help="Seat 1 to 4 players. A checkpoint supplies its own number.")
+    int | None, typer.Option(help="The number of players, 1 to 4. A checkpoint supplies its own.")
 ]
-Seed = Annotated[int, typer.Option(help="This seed chooses the dice, and the sheets of a pool.")]
+Seed = Annotated[int, typer.Option(help="The seed of the dice and of a pool's sheets.")]
 Sample = Annotated[
     bool, typer.Option("--sample", help="Draw a policy's actions rather than play the likeliest.")
 ]
@@ -43,9 +43,9 @@ Illegal = Annotated[
     ),
 ]
 Threads = Annotated[
-    int | None, typer.Option(help="The default is OMP_NUM_THREADS, or else the number of cores.")
+    int | None, typer.Option(help="Threads to use. The default is OMP_NUM_THREADS, or all cores.")
 ]
-Out = Annotated[Path | None, typer.Option(help="Name a new folder. The default is one in runs/.")]
+Out = Annotated[Path | None, typer.Option(help="A new folder. The default is one in runs/.")]
 Overrides = Annotated[
     list[str] | None,
     typer.Argument(metavar="[KEY=VALUE]...", help="Change the config, as in env.players=3."),

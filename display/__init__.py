@@ -1,1 +1,1 @@
-"""This package shows games and sheets to people: as text, as pictures, and in a window."""
+"""Show games and sheets as text, as pictures, and in a window."""

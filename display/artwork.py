@@ -1,6 +1,6 @@
-"""This module draws the pieces of the game: a side of a sheet, a die, and each goal's emblem.
+"""Draw the pieces of the game: a side of a sheet, a die, and each goal's emblem.
 
-The rendered pictures, the printed sheets and the browser game are all made of these drawings.
+Shared by the rendered pictures, the printed sheets and the browser game.
 """
 
 from collections.abc import Iterator
@@ -17,11 +17,11 @@ from .standing import Pencil
 from .text import SIDE_NAMES
 
 CELL, RIM = 100, 68  # The rim is the margin around the grid that holds the numbers and stars.
-PAPER = ("#fdf3dc", "#e2f1ec")  # The front and the back have these colours.
+PAPER = ("#fdf3dc", "#e2f1ec")  # The colours of the front and the back.
 FAINT, SOFT, GOLD, ACCENT = "#c3c7cf", "#5d6880", "#ffc933", "#d9480f"
 BLANK = Pencil()
 
-Box = tuple[int, int, int, int]  # A box is given by its left, top, width and height.
+Box = tuple[int, int, int, int]  # Left, top, width and height.
 
 _CROSS = "M-29 -30Q-2 -4 30 29M29 -30Q0 -2 -30 30"
 _SPACE = Outline(box(-47, -47, 94, 94, 12), WHITE, FAINT, 2)
@@ -50,12 +50,12 @@ _STAR = Outline(star(5, 46, 22), GOLD, width=6)
 
 
 class Source(NamedTuple):
-    """A `Source` describes one source of points: a goal, the stars or the beehives."""
+    """One source of points: a goal, the stars or the beehives."""
 
     name: str
-    emblem: Parts  # This drawing is 100 units wide and centred on the origin.
-    worth: str  # This text gives the points, such as "8 / 4" or "5 each".
-    spaces: int = 0  # A set has this many icons.
+    emblem: Parts  # 100 units wide, centred on the origin.
+    worth: str  # The points, such as "8 / 4" or "5 each".
+    spaces: int = 0  # The number of icons in a set.
 
 
 def sources(sheet: Sheet) -> list[Source]:
@@ -100,7 +100,7 @@ def space_box(space: int) -> Box:
 def line_box(line: int, length: int = RIM) -> Box:
     """Return the box around the first `length` units of a row or column, from the paper's edge.
 
-    With the default length, the box covers just the line's printed number.
+    The default length covers just the line's printed number.
     """
     axis, index = divmod(line, WIDTH)
     across = RIM + CELL * index

@@ -1,4 +1,4 @@
-"""This module tells in words what happened in a game.
+"""Describe in words what happened in a game.
 
 Marks are secret during their round, so they are told only once the round has been scored.
 """
@@ -18,14 +18,14 @@ from .text import SIDE_NAMES, action_text, counted, listed, space_text
 
 
 class Event(NamedTuple):
-    """An `Event` is one thing that a player did, as every player may know it."""
+    """One thing that a player did, as every player may know it."""
 
-    step: int  # The action with this index made the event public.
-    round: int  # Rounds are counted from 1 here.
+    step: int  # The index of the action that made the event public.
+    round: int  # Counted from 1.
     seat: int
-    text: str  # This text is shown after the player's name.
+    text: str  # Shown after the player's name.
     points: int = 0
-    missed: tuple[int, ...] = ()  # These faces of the common dice reached no open space.
+    missed: tuple[int, ...] = ()  # The faces of the common dice, if they reached no open space.
 
 
 def events(record: Record, steps: int, rounds: int) -> Iterator[Event]:
@@ -58,10 +58,7 @@ def events(record: Record, steps: int, rounds: int) -> Iterator[Event]:
 
 
 def latest_marks(record: Record, steps: int) -> Ints:
-    """Return the spaces, as bits, that each seat marked in the last round that was scored.
-
-    The game is taken as it stood after `steps` actions.
-    """
+    """Return the board of each seat's marks in the last scored round, after `steps` actions."""
     states = record.replay.states[: steps + 1]
     last = states[-1]["round"] - (states[-1]["phase"] != OVER)
     return states[-1]["marks"] & ~states[states["round"].searchsorted(last)]["marks"]

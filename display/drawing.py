@@ -1,4 +1,4 @@
-"""This module describes vector pictures as plain data, and converts them to SVG.
+"""Vector pictures as plain data, and their conversion to SVG.
 
 `painting` converts the same data to pixels and PDF. The x axis points right, and the y axis down. A
 path is a string of SVG path data that uses only the absolute commands M, L, Q, C and Z.
@@ -15,12 +15,12 @@ from typing import Literal, NamedTuple
 
 INK = "#26324a"
 FONTS = "DejaVu Sans, Verdana, sans-serif"
-DASHES = (2.0, 2.2)  # The lengths of a dash and of a gap are multiples of the stroke's width.
-_ARC = 0.5523  # A quarter circle's Bezier control points lie this many radii from its ends.
+DASHES = (2.0, 2.2)  # The lengths of a dash and a gap, in stroke widths.
+_ARC = 0.5523  # The distance of a quarter circle's Bezier control points from its ends, in radii.
 
 
 class Outline(NamedTuple):
-    """An `Outline` is a path with a fill colour and a stroke, either of which may be None."""
+    """A path with a fill colour and a stroke, either of which may be None."""
 
     path: str
     fill: str | None = None
@@ -31,7 +31,7 @@ class Outline(NamedTuple):
 
 
 class Label(NamedTuple):
-    """A `Label` is one line of text, whose baseline lies at `y`."""
+    """One line of text, with its baseline at `y`."""
 
     text: str
     x: float
@@ -43,7 +43,7 @@ class Label(NamedTuple):
 
 
 class Group(NamedTuple):
-    """A group's parts are turned clockwise by `turn` degrees, then scaled, and then moved."""
+    """Parts that are turned clockwise by `turn` degrees, then scaled, and then moved."""
 
     parts: "Parts"
     x: float = 0

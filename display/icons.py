@@ -1,4 +1,4 @@
-"""This module draws the icons that lie in a sheet's bubbles.
+"""Draw the icons in a sheet's bubbles.
 
 Each drawing fits a circle of radius 50 around the origin. The shapes all differ, so players can
 tell the icons apart without seeing their colours.
@@ -102,7 +102,7 @@ BY_NAME: dict[str, Parts] = {
     ),
 }  # fmt: skip
 
-# These plain drawings also stand in for icons whose names have no drawing.
+# Plain drawings, which also stand in for icons whose names have no drawing.
 SPARE: dict[str, Parts] = {
     "heart": (Outline("M0 42C-66 -2 -32 -56 0 -22C32 -56 66 -2 0 42Z", RED),),
     "moon": (Outline("M14 -42C-56 -44 -56 52 16 42Q30 38 38 26C-8 34 -22 -20 14 -42Z", YELLOW),),
@@ -121,8 +121,7 @@ SPARE: dict[str, Parts] = {
 def icons_for(sheet: Sheet) -> dict[str, Parts]:
     """Return a different drawing for each of the sheet's icons, by the icon's key.
 
-    An icon gets the drawing that has its name. The other icons then get the spare drawings that
-    are left.
+    An icon gets the drawing of its name, or else an unused spare one.
     """
     unused = BY_NAME | SPARE
     named = {goal.key: unused.pop(goal.name.lower(), ()) for goal in sheet.goals if goal.key}

@@ -1,4 +1,4 @@
-"""This module converts pictures to pixels and files, with Matplotlib and without a display."""
+"""Convert pictures to pixels and files, with Matplotlib and without a display."""
 
 import io
 import re
@@ -21,7 +21,7 @@ from ..formats.writing import write_atomically
 from ..game.arrays import Ints
 from .drawing import DASHES, Group, Label, Outline, Parts, Picture, svg
 
-UNITS_PER_INCH = 101.6  # A printed picture has four units to the millimetre.
+UNITS_PER_INCH = 101.6  # Four units to the millimetre in print.
 PRINT_DPI = 300
 _BUNDLED_FONT = "DejaVu Sans"
 _CODES = {"M": MplPath.MOVETO, "L": MplPath.LINETO, "Q": MplPath.CURVE3, "C": MplPath.CURVE4}

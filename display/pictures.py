@@ -1,4 +1,4 @@
-"""This module composes whole pictures: a game in progress, and a blank sheet to print."""
+"""Compose whole pictures: a game in progress, and a blank sheet to print."""
 
 from collections.abc import Iterator
 

@@ -1,8 +1,8 @@
-"""This module writes a game as text for one player, who may be a person or a language model.
+"""Write a game as text for one player, a person or a language model.
 
-Prompts, `render("ansi")` and OpenSpiel's strings are all made here. The text uses none of the
-names in a sheet file, because an observation does not hold them: sets and shapes are labelled in
-the order of `Sheet.goals`. It leaves out every rule that cannot apply to the game at hand.
+The source of prompts, `render("ansi")` and OpenSpiel's strings. The text uses none of the names in
+a sheet file, because an observation does not hold them: sets and shapes are labelled in the order
+of `Sheet.goals`. Rules that cannot apply to the game are left out.
 """
 
 from collections.abc import Iterator
@@ -223,7 +223,7 @@ def _player_lines(setup: GameSetup, view: State, seat: int, is_reader: bool) -> 
 
 
 def _turn_text(view: State, seat: int) -> str:
-    """Say who decides what. While the others mark, it does not reveal how far they have come."""
+    """Say who decides what, without revealing how far the others are in their marking."""
     phase = int(view["phase"])
     if phase == OVER:
         return "The game is over."

@@ -1,4 +1,4 @@
-"""This module implements the render modes for every environment that has them.
+"""The render modes of all environments.
 
 Matplotlib and pygame are slow to import, so they are imported only when a mode needs them.
 """
@@ -20,9 +20,9 @@ RENDER_FPS = 2
 
 
 class Renderer:
-    """A renderer shows a game as the player to move knows it, without rivals' secret marks.
+    """Show a game as the player to move knows it, without rivals' secret marks.
 
-    It holds no window or canvas itself, so an environment that renders can be copied.
+    No window or canvas is held here, so an environment that renders can be copied.
     """
 
     def __init__(self, setup: GameSetup, mode: str | None) -> None:

@@ -1,4 +1,4 @@
-"""This module reads a player's marks, die and points out of a state, for text and pictures."""
+"""Read a player's marks, die and points from a state, for text and pictures."""
 
 from typing import NamedTuple
 
@@ -11,26 +11,26 @@ from ..game.state import NOTHING, OVER, State
 
 
 class Pencil(NamedTuple):
-    """A `Pencil` holds what a player has added to the printed sheet.
+    """What a player has added to the printed sheet.
 
-    The first three fields are sets of spaces, stored as bits: the marks of earlier rounds, the
-    marks of this round, and the beehives that rivals have blocked.
+    The first three fields are boards: the marks of earlier rounds, the marks of this round, and the
+    beehives that rivals have blocked.
     """
 
     marks: int = 0
     fresh: int = 0
     blocked: int = 0
-    side: int = NOTHING  # This side of the sheet faces up.
-    line: int = NOTHING  # The drafted die lies on this row or column.
-    face: int = NOTHING  # The drafted die shows this face.
+    side: int = NOTHING  # The side that faces up.
+    line: int = NOTHING  # The row or column of the drafted die.
+    face: int = NOTHING  # The face of the drafted die.
 
 
 class Tally(NamedTuple):
-    """A `Tally` holds a player's points from one source: a goal, the stars or the beehives."""
+    """A player's points from one source: a goal, the stars or the beehives."""
 
     points: int
-    number: int  # This counts the set's marked icons, the stars or the beehives.
-    bonus: str | None = None  # This is "large" or "small" once the goal is complete.
+    number: int  # The count of the set's marked icons, the stars or the beehives.
+    bonus: str | None = None  # "large" or "small" once the goal is complete.
     large_is_gone: bool = False
 
 

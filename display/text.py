@@ -1,4 +1,4 @@
-"""This module writes sheets, spaces and actions as text for people. `prompts` builds on it."""
+"""Write sheets, spaces and actions as text for people."""
 
 from collections.abc import Sequence
 

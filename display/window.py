@@ -1,4 +1,4 @@
-"""This module shows the window of the `human` render mode, which all environments share."""
+"""The window of the `human` render mode, which all environments share."""
 
 import os
 

@@ -1,1 +1,1 @@
-"""One module a command. Each imports its work only when run, so that `--help` is quick."""
+"""One module per command. Each imports its work only when run, so that `--help` is quick."""

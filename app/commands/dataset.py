@@ -20,7 +20,7 @@ def command(
         ),
     ],
     opponent: Annotated[
-        str | None, typer.Argument(help="This agent plays the other seats. The default is greedy.")
+        str | None, typer.Argument(help="The agent in the other seats. The default is greedy.")
     ] = None,
     sheet: Sheets = None,
     players: Players = None,
@@ -33,7 +33,7 @@ def command(
     reward: Annotated[
         str | None,
         typer.Option(
-            help="This is win, margin or score. The default is win, and solo it is score."
+            help="The reward: win, margin or score. The default is win, or score in solo play."
         ),
     ] = None,
     seed: Seed = 0,

@@ -1,4 +1,4 @@
-"""The `play` command serves the browser game on this computer."""
+"""The command `play`, which serves the browser game on this computer."""
 
 import signal
 from contextlib import suppress

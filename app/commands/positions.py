@@ -1,4 +1,4 @@
-"""This module defines the command `echt-spitze positions`."""
+"""The command `positions`, which writes one-move problems."""
 
 import json
 import sys
@@ -18,7 +18,7 @@ def command(
     sheet: Sheets = None,
     players: Players = None,
     count: Annotated[
-        int, typer.Option(parser=options.count, metavar="N", help="Write this many problems.")
+        int, typer.Option(parser=options.count, metavar="N", help="The number of problems.")
     ] = 1000,
     seed: Seed = 0,
     agent: Annotated[

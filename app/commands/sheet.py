@@ -1,4 +1,4 @@
-"""This module defines the command `echt-spitze sheet`."""
+"""The command `sheet`, which checks, shows and saves a sheet."""
 
 from pathlib import Path
 from typing import Annotated

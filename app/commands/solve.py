@@ -1,4 +1,4 @@
-"""The command `solve` finds the exact optimum of a sheet."""
+"""The command `solve`, which finds the exact optimum of a sheet."""
 
 from typing import Annotated
 
@@ -9,7 +9,7 @@ from ..options import Json, Threads, print_json
 
 def command(
     sheet: Annotated[
-        str, typer.Argument(help="Name mini, a sheet such as mini@17, or a sheet file up to 4 x 4.")
+        str, typer.Argument(help="The sheet: mini, one such as mini@17, or a file up to 4 x 4.")
     ],
     threads: Threads = None,
     as_json: Json = False,

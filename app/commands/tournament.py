@@ -1,4 +1,4 @@
-"""The command `tournament` rates several agents."""
+"""The command `tournament`, which rates several agents."""
 
 import sys
 from contextlib import redirect_stdout
@@ -23,11 +23,11 @@ from ..options import (
 
 
 def command(
-    agents: Annotated[list[str], typer.Argument(help=f"Name two or more agents. {AGENT_HELP}")],
+    agents: Annotated[list[str], typer.Argument(help=f"Two or more agents. {AGENT_HELP}")],
     sheet: Sheets = None,
     players: Players = None,
     games: Annotated[
-        int, typer.Option(parser=count, help="Play this many games in each match.")
+        int, typer.Option(parser=count, help="The number of games in each match.")
     ] = 1000,
     seed: Seed = 0,
     sample: Sample = False,

@@ -1,1 +1,1 @@
-"""This package is the browser game: its server, the games that it holds, and its page."""
+"""The browser game: its server, its games and its page."""

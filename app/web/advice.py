@@ -1,4 +1,4 @@
-"""An adviser turns a search agent's action values into hints and into a review of a game."""
+"""Turn a search agent's action values into hints and a review of a game."""
 
 import copy
 from functools import cached_property
@@ -18,44 +18,44 @@ from .matches import solo_mean
 
 Measure = Literal["chance to win", "final lead", "final score", "round score"]
 
-# With rivals, an action value is the chance to win plus a little for the expected lead. In games
-# of `best`, that lead is about this many points times the log-odds of winning.
+# Points of expected lead per unit of log-odds of winning, as seen in games of `best`. With rivals,
+# an action value is the chance to win plus a little for that lead.
 LEAD_PER_LOG_ODDS = 5.0
-DECIDED = 5.0  # A game counts as decided when the chance to win, or to lose, is below this percent.
-SOLO_GAMES = 100  # An adviser's mean solo score is measured over this many games.
+DECIDED = 5.0  # A game is decided when the chance to win, or to lose, is below this percent.
+SOLO_GAMES = 100  # Games played to measure an adviser's mean solo score.
 _LOG_ODDS = np.linspace(-200, 200, 8001)
 _VALUES = PER_WIN * expit(_LOG_ODDS) + PER_POINT * LEAD_PER_LOG_ODDS * _LOG_ODDS
 
 
 class Assessment(NamedTuple):
-    """This holds the adviser's opinion of a batch of positions."""
+    """The adviser's opinion of a batch of positions."""
 
-    best: Ints  # This is the action that the adviser recommends in each position.
-    values: Floats  # These action values have the shape (positions, 88), with NaN where illegal.
+    best: Ints  # The recommended action in each position.
+    values: Floats  # Action values (positions, 88), with NaN where illegal.
 
 
 class Hints(NamedTuple):
-    """These are the numbers that a player is shown in one position."""
+    """The numbers that a player is shown in one position."""
 
     best: int
     measure: Measure
-    estimates: dict[int, float]  # Each legal action has an estimate of the `measure`.
+    estimates: dict[int, float]  # The `measure` after each legal action.
 
 
 class Verdict(NamedTuple):
-    """A verdict judges one move of a game by what its player knew."""
+    """The judgement of one move, by what its player knew."""
 
     step: int
     played: int
-    better: int  # This equals `played` if no action is worth more.
-    loss: float  # The move gave up this much of the adviser's own measure.
-    measure: Measure  # The next two fields are estimates of this.
+    better: int  # Equal to `played` if no action is worth more.
+    loss: float  # What the move gave up, in the adviser's own measure.
+    measure: Measure  # The measure of the next two fields.
     as_played: float
     at_best: float
 
 
 class Adviser:
-    """An adviser judges positions with one search agent, which may be any of ours or a user's."""
+    """A judge of positions, built on any search agent."""
 
     def __init__(self, name: str, agent: SearchAgent) -> None:
         self.name, self.agent = name, agent
@@ -99,7 +99,7 @@ class Adviser:
 
     @cached_property
     def mean_solo_score(self) -> float:
-        """Return the adviser's mean score alone on its sheet. For the solver, this is exact."""
+        """The adviser's mean solo score on its sheet, which is exact for the solver."""
         if isinstance(self.agent, OptimalAgent):
             return optimum(self.agent.setup)
         return solo_mean(self.agent, SOLO_GAMES)
@@ -118,7 +118,7 @@ class Adviser:
 
     @cached_property
     def _judge(self) -> SearchAgent:
-        """Return the agent without its penalty for dragging out a won game.
+        """The agent without its penalty for dragging out a won game.
 
         That penalty makes agents finish their games, but it would distort the chances to win.
         """

@@ -1,4 +1,4 @@
-"""This module knows which agents may take a seat or give advice, and loads them."""
+"""List and load the agents that may take a seat or give advice."""
 
 import hashlib
 from collections.abc import Collection, Sequence
@@ -31,14 +31,14 @@ from .matches import greedy_beats_general
 
 _BEST, _GENERAL, _GREEDY = NEWEST["best"], NEWEST["general"], NEWEST["greedy"]
 _OPTIMAL, _RANDOM = "optimal", "random"
-RESERVED_NAMES = (PERSON, _OPTIMAL, _GREEDY, _RANDOM, *TRAINED)  # No checkpoint is called these.
+RESERVED_NAMES = (PERSON, _OPTIMAL, _GREEDY, _RANDOM, *TRAINED)  # Never a checkpoint's name.
 
 
 class UsersCheckpoint(NamedTuple):
-    """This holds a checkpoint that the user named with `--agent`."""
+    """A checkpoint that the user named with `--agent`."""
 
     agent: Agent
-    fingerprint: str  # This hash of its file tells it from another checkpoint with the same path.
+    fingerprint: str  # A hash of the file, to tell it from another checkpoint with the same path.
 
     def plays(self, setup: GameSetup) -> bool:
         own = self.agent.setup
@@ -46,7 +46,7 @@ class UsersCheckpoint(NamedTuple):
 
 
 class AgentList:
-    """The list holds the user's agents and ours.
+    """The user's agents and the shipped ones.
 
     Only the constructor takes paths and modules. Every later call chooses from the list, so no
     request from the page and no name in a record can load a file.

@@ -1,4 +1,4 @@
-"""These guards refuse requests from other sites, and limit the size of request bodies."""
+"""Refuse requests from other sites, and limit the size of request bodies."""
 
 import re
 from collections.abc import Awaitable, Callable

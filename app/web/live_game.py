@@ -1,4 +1,4 @@
-"""A live game is played move by move between people and agents, and its moves can be undone."""
+"""A game that people and agents play move by move, with undo."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,10 +13,10 @@ from .advice import Adviser
 
 
 class LiveGame:
-    """Between calls it is a person's turn, or the game is over. A call that fails changes nothing.
+    """A game in progress. Between calls it is a person's turn, or the game is over.
 
-    Future dice are not stored, but drawn afresh at each move. So neither undo nor a saved record
-    can reveal them.
+    A call that fails changes nothing. Future dice are drawn afresh at each move, so neither undo
+    nor a saved record can reveal them.
 
     Attributes:
         agents: The agent in each seat, or None where a person moves.
@@ -38,12 +38,12 @@ class LiveGame:
 
     @property
     def people(self) -> list[int]:
-        """Return the seats in which no agent moves, which include the vacant seats."""
+        """The seats in which no agent moves, vacant seats included."""
         return [seat for seat, agent in enumerate(self.agents) if agent is None]
 
     @property
     def vacant(self) -> list[int]:
-        """Return the seats of the agents that the record names but the server does not have."""
+        """The seats of the agents that the record names but the server does not have."""
         return [seat for seat in self.people if self.record.names[seat] != PERSON]
 
     @property
@@ -98,10 +98,10 @@ class LiveGame:
         return bool(is_own and state["phase"] >= MARK and not self.is_settled(step))
 
     def saved(self) -> Record:
-        """Return the game as a file may hold it, which is without another person's secret marks.
+        """Return the record to save, without another person's secret marks.
 
-        The marks of agents are left out too unless the mover's own follow them. Agents simply
-        mark again when the game is opened.
+        The marks of agents are left out too, unless the mover's own follow them. Agents mark again
+        when the game is opened.
         """
         midway = self.record.state["phase"] == EXTRA
         return self.record if midway and not self.holds_secrets() else self.record.public()

@@ -30,7 +30,10 @@ class OfferedSheet(NamedTuple):
 
 
 class Lobby:
-    """Only the constructor takes paths and modules. Later calls choose from what is on offer."""
+    """The sheets and agents on offer.
+
+    Only the constructor takes paths and modules. Later calls choose from what is on offer.
+    """
 
     def __init__(
         self,

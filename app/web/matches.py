@@ -1,4 +1,4 @@
-"""Short matches tell how well our agents play a sheet that none of them was trained on."""
+"""Short matches that measure our agents on a sheet that none of them was trained on."""
 
 from contextlib import suppress
 from functools import lru_cache
@@ -13,7 +13,7 @@ from ...game.deals import Stream, draw_keys
 from ...game.setup import GameSetup
 from ...game.sheets.names import parse_name
 
-MATCH_GAMES = 96  # Every number of players divides this. The match takes about a second at most.
+MATCH_GAMES = 96  # Divisible by every player count. A match takes about a second at most.
 
 
 def solo_mean(agent: Agent, games: int) -> float:

@@ -1,7 +1,7 @@
 """Dice, sheets and legal moves as JSON, for the page to draw.
 
-A *box* is the left, top, width and height of an area, in percent of the picture of one side of
-the sheet. A *board* is a set of spaces, with one bit for each space.
+A *box* is the left, top, width and height of an area, in percent of the picture of one side of the
+sheet.
 """
 
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""This module decides what the page calls each player."""
+"""The names that the page shows for the players."""
 
 import re
 from collections.abc import Collection, Sequence

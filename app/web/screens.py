@@ -1,7 +1,6 @@
-"""These functions build the JSON that the page shows: the menu, a position, hints and a review.
+"""Build the JSON that the page shows: the menu, a position, hints and a review.
 
-A position is built only from its view, which is the state as the mover knows it. So the page
-cannot show another player's secret marks.
+A position is built only from its view, so the page cannot show another player's secret marks.
 """
 
 from collections.abc import Sequence

@@ -45,7 +45,7 @@ class Seating(Change):
 
 
 class HeldGames:
-    """Games by their ids. Past the limit, the one left alone longest is dropped."""
+    """Games by id. Past the limit, the least recently used is dropped."""
 
     def __init__(self) -> None:
         self._games: OrderedDict[str, LiveGame] = OrderedDict()
@@ -175,7 +175,6 @@ def _add_page(app: FastAPI) -> None:
 
 
 async def _read(request: Request, model: type[M]) -> M:
-    """Read a request's JSON body, and check it against `model`."""
     data = await limited_body(request, MAX_REQUEST_BYTES)
     return validate(model, parse_json(decode_text(data, "request", MAX_REQUEST_BYTES), "request"))
 

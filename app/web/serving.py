@@ -1,4 +1,4 @@
-"""These functions open a port, warm the agents up and run the browser game's server."""
+"""Open a port, warm the agents up and run the browser game's server."""
 
 import gc
 import os

@@ -18,7 +18,7 @@ _WHAT_TO_DO = {
     _POOL: "it cannot be played: a game needs one sheet",
     _CHECKPOINT: "give it to `echt-spitze play --agent` to play against it",
 }
-# These files may be too large to arrive whole, so they are known by how they start.
+# Recognised by their first bytes, because they may be too large to arrive whole.
 _STARTS = {
     _POOL: rb'\{\s*"format":\s*\d+,\s*"sheets":',
     _CHECKPOINT: rb'(?s).{8}\{"__metadata__":\{"echt_spitze"',

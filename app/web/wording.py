@@ -1,4 +1,4 @@
-"""These functions write the page's sentences about moves, points, rules and the end of a game."""
+"""The page's sentences about moves, points, rules and the end of a game."""
 
 from collections.abc import Iterator, Sequence
 

@@ -5,7 +5,7 @@ import { $, focusPrompt } from "./dom.js";
 const SHORTCUTS = { h: "#hint", u: "#undo", r: "#review", p: "#autoplay" };
 const STEPS = { ArrowLeft: "#back", ArrowRight: "#forward" };
 const WAYS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const OFF_LINE = 10_000; // A button that is not in line counts as this many pixels further away.
+const OFF_LINE = 10_000; // Extra distance in pixels for a button that is not in line.
 
 export function listenToKeys() {
   let usedPointer = false;

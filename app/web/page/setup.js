@@ -8,7 +8,7 @@ import { $, element, fill, offer, onFile, picture } from "./dom.js";
 import { act, attempt, notify } from "./requests.js";
 import { seatMenu } from "./seats.js";
 
-const RANDOM_NUMBERS = 1_000_000; // A number below this is short enough to tell a friend.
+const RANDOM_NUMBERS = 1_000_000; // Short enough to tell a friend.
 
 let families = []; // The shipped sheets in whose style sheets can be generated.
 let card = null; // The id of the card that is chosen while no number is typed.
