@@ -1,4 +1,4 @@
-"""In behaviour cloning, a network learns to predict an agent's moves from a Minari dataset.
+"""Behaviour cloning: train a network to predict an agent's moves from a Minari dataset.
 
     echt-spitze dataset best-v0 --sheet mini --players 1 --games 10000 --id mini/best-v0
     python examples/cloning.py [DATASET] [EPOCHS]

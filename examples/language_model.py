@@ -1,10 +1,10 @@
-"""A small language model plays solo `mini`, by choosing the legal move that it finds likeliest.
+"""Play solo `mini` with a small language model, which picks the likeliest legal move.
 
     pip install "transformers>=5.27"
     python examples/language_model.py [GAMES] [MODEL]
 
-The script prints the model's regret, which is the points a game that it gives away against perfect
-play. The first run downloads the model from Hugging Face.
+Prints the model's regret: the points per game that it gives away against perfect play. The first
+run downloads the model from Hugging Face.
 """
 
 import sys
@@ -17,7 +17,7 @@ from echt_spitze.evaluation import evaluate
 
 
 class LikeliestMove:
-    """Calling this object with a prompt returns the likeliest reply that names a legal move."""
+    """A function from a prompt to the likeliest reply that names a legal move."""
 
     def __init__(self, name):
         self.tokenizer = AutoTokenizer.from_pretrained(name)

@@ -23,11 +23,11 @@ class Magnet(PPO):
 
     def __init__(self, task):
         super().__init__(task)
-        self.magnet = self.copy_network()  # The run saves and restores this attribute by itself.
+        self.magnet = self.copy_network()  # The run saves and restores it.
 
     @torch.no_grad()
     def after_rollout(self, rollout):
-        current = self.network.state_dict()  # It has buffers too, such as batch norm's statistics.
+        current = self.network.state_dict()  # With buffers, such as batch norm's statistics.
         for name, slow in self.magnet.state_dict().items():
             if slow.is_floating_point():
                 slow.lerp_(current[name], self.settings.magnet_rate)

@@ -1,10 +1,10 @@
-"""This trains sb3-contrib's MaskablePPO solo on the sheet `mini`, and lets `eval` score the model.
+"""Train sb3-contrib's MaskablePPO solo on the sheet `mini`, and score it with `eval`.
 
     python examples/maskable_ppo.py [STEPS]
     echt-spitze eval examples.maskable_ppo:Model --sheet mini --players 1
 
-SB3's zip files hold pickles, which can run code, so `eval` never opens one itself. The class
-`Model` below opens this script's file, and `eval` imports that class.
+SB3's zip files hold pickles, which can run code, so `eval` never opens one itself. It imports the
+class `Model` below, which opens this script's file.
 """
 
 import sys
@@ -24,7 +24,7 @@ def main(steps=40_000):
 
 
 class Model:
-    """This agent plays with the saved model. `predict` takes one observation or a batch."""
+    """The saved model as an agent. `predict` takes one observation or a batch."""
 
     def __init__(self, sheet, players, seed):
         # By default, loading changes the global random generators, which other code may rely on.

@@ -1,4 +1,4 @@
-"""This Monte Carlo tree search uses UCT and random playouts, and runs its simulations in batches.
+"""Monte Carlo tree search with UCT and random playouts, simulated in batches.
 
     echt-spitze eval examples.mcts:MCTS --sheet mini --games 20
 
@@ -11,14 +11,14 @@ import numpy as np
 from echt_spitze.envs import Simulator
 
 BATCHES, BATCH = 8, 32
-EXPLORATION = 5.0  # This is UCT's exploration constant, in points.
+EXPLORATION = 5.0  # UCT's exploration constant, in points.
 
 
 class Node:
     def __init__(self, mask):
         self.actions = np.flatnonzero(mask)
         self.visits, self.totals = np.zeros((2, len(self.actions)))
-        # This count includes unfinished simulations, so that one batch tries different actions.
+        # Includes unfinished simulations, so that one batch tries different actions.
         self.started = np.zeros(len(self.actions))
 
     def select(self):

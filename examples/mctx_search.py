@@ -1,4 +1,4 @@
-"""mctx searches solo games of `mini` in JAX, and values each leaf by one random playout.
+"""Search solo games of `mini` with mctx in JAX, valuing each leaf by one random playout.
 
     pip install ".[jax]" mctx
     python examples/mctx_search.py [GAMES] [SIMULATIONS]

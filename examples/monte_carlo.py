@@ -1,4 +1,4 @@
-"""This agent tries each legal action in random playouts, and takes the best one on average.
+"""An agent that tries each legal action in random playouts, and takes the best on average.
 
     echt-spitze eval examples.monte_carlo:MonteCarlo --sheet mini --games 200
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from echt_spitze.envs import Simulator
 
-PLAYOUTS = 1024  # The legal actions of a decision share this many playouts.
+PLAYOUTS = 1024  # Shared by the legal actions of a decision.
 
 
 class MonteCarlo:

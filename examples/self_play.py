@@ -1,4 +1,4 @@
-"""This actor-critic learns from whole games of self-play. Copy the file and change it.
+"""An actor-critic that learns from whole games of self-play. Copy the file and change it.
 
     python examples/self_play.py [STEPS]
 
@@ -19,7 +19,7 @@ from echt_spitze.evaluation import evaluate
 
 
 class Policy(nn.Module):
-    """This network gives 88 log-probabilities and the observer's value. `act` makes it an agent."""
+    """A network of 88 log-probabilities and the observer's value. `act` makes it an agent."""
 
     def __init__(self, inputs, width):
         super().__init__()

@@ -1,4 +1,4 @@
-# This config trains the algorithm in self_play.py, which gets `settings` as a dict.
+# The algorithm in self_play.py, which gets `settings` as a dict.
 algorithm: examples.self_play:SelfPlay
 seed: 0
 steps: 1e6

@@ -1,4 +1,4 @@
-"""This reward function scores a language model's replies to our one-move problems.
+"""A reward function for a language model's replies to our one-move problems.
 
     echt-spitze positions --sheet mini@0-99 --players 1 --out problems.jsonl
     python examples/text_reward.py problems.jsonl
@@ -16,7 +16,7 @@ from pathlib import Path
 
 from echt_spitze.envs import text
 
-PENALTY = 1.0  # An unreadable reply gets this much less than the worst legal move.
+PENALTY = 1.0  # How far an unreadable reply scores below the worst legal move.
 
 
 def reward(completions, moves, values, **_other_columns):

@@ -1,4 +1,4 @@
-"""This trains Tianshou's DQN with action masks, solo on the sheet `mini`.
+"""Train Tianshou's DQN with action masks, solo on the sheet `mini`.
 
     python examples/tianshou_dqn.py [STEPS]
 
@@ -33,7 +33,7 @@ def renamed(seen):
 def make_env():
     env = gymnasium.make("echt_spitze.envs:EchtSpitze-v0", mask_in_observation=True, **GAME)
     env = TransformObservation(env, renamed, gymnasium.spaces.Dict(renamed(env.observation_space)))
-    return TransformReward(env, lambda points: points / 10)  # This keeps values near 1.
+    return TransformReward(env, lambda points: points / 10)  # Keeps values near 1.
 
 
 def main(steps=50_000):
@@ -70,7 +70,7 @@ def main(steps=50_000):
 
 
 class Player:
-    """This agent lets `evaluate` play with a Tianshou policy."""
+    """A Tianshou policy as an agent for `evaluate`."""
 
     def __init__(self, policy):
         self.policy = policy

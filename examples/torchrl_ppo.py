@@ -1,4 +1,4 @@
-"""This trains TorchRL's PPO with action masks, solo on the sheet `mini`.
+"""Train TorchRL's PPO with action masks, solo on the sheet `mini`.
 
     python examples/torchrl_ppo.py [STEPS]
 
@@ -57,7 +57,7 @@ def main(steps=120_000):
                 step, now = env.step_and_maybe_reset(actor(now))
                 taken.append(step)
             batch = torch.stack(taken, dim=1)
-            batch["next", "reward"] /= 10  # This keeps values near 1.
+            batch["next", "reward"] /= 10  # Keeps values near 1.
             batch = advantages(batch).reshape(-1)
         for _ in range(EPOCHS):
             for rows in torch.randperm(len(batch)).split(MINIBATCH):
@@ -72,7 +72,7 @@ def main(steps=120_000):
 
 
 class Player:
-    """This agent plays the network's most likely action, for one observation or for a batch."""
+    """An agent that plays the network's most likely action, for one observation or a batch."""
 
     def __init__(self, network):
         self.network = network
