@@ -95,7 +95,7 @@ class _Painter:
         """Add the meaning of the labels' marks, because a figure may be printed on its own."""
         is_published = any(self.results.rows[entry].entry.published_with for entry in self.shown)
         if marks := self.results.marks_legend(self.shown) + ["\u00a7 published"] * is_published:
-            figure.suptitle("    ".join(marks), x=0.99, ha="right", fontsize=7, color=GREY)
+            figure.suptitle("; ".join(marks), x=0.99, ha="right", fontsize=7, color=GREY)
 
     def curves(self, against: int) -> Figure:
         """Draw each task's learning curves, against steps if `against` is 0 and else seconds."""

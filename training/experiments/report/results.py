@@ -150,7 +150,7 @@ class Results:
                 f"An entry has no rank unless all its runs finish, within {LIMIT} of the budget."
             )
         if len({row.is_own for row in self.rows}) > 1:
-            legend.append("The seconds of published or included entries are from other machines.")
+            legend.append("Published and included entries may have been timed on other machines.")
         if len(self.protocol.seeds) < MIN_SEEDS and len(self.rows) > 1:
             legend.append(f"With fewer than {MIN_SEEDS} seeds, this order may be chance.")
         return legend
