@@ -111,6 +111,7 @@ def load_agent(
         checkpoint = read_checkpoint(path)
         checkpoint.require(setup)
         require_named(checkpoint.code, code, checkpoint.source)
+        checkpoint.warn_of_other_code()
         if simulations:
             agent = _with_search(checkpoint.weights, shown, setup, simulations, seed)
         elif checkpoint.weights is None:

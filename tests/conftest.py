@@ -38,5 +38,5 @@ def command(monkeypatch, capsys, tmp_path):
 def without_workers(monkeypatch):
     """Do the jobs of a benchmark or a search in this process, and draw no run's curve."""
     run = "echt_spitze.training.experiments.workers.Worker.run"
-    monkeypatch.setattr(run, lambda _, job, answer: job(answer))
+    monkeypatch.setattr(run, lambda _, job: job())
     monkeypatch.setattr("echt_spitze.training.runs.loop.curve_png", lambda *_: b"")

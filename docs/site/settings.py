@@ -10,10 +10,14 @@ from pydantic.fields import FieldInfo
 from echt_spitze.networks.building import torch_class
 from echt_spitze.networks.kinds import KINDS
 from echt_spitze.training import Learner
-from echt_spitze.training.benchmarking.config import BenchmarkConfig, Entry, TaskConfig
 from echt_spitze.training.config.model import Config
+from echt_spitze.training.experiments.benchmark.config import (
+    BenchmarkConfig,
+    EntryConfig,
+    TaskConfig,
+)
+from echt_spitze.training.experiments.tuning.config import Range, TuningConfig
 from echt_spitze.training.learners.registry import ALGORITHMS, learner_class
-from echt_spitze.training.tuning.config import Range, TuningConfig
 
 PAGE = Path(__file__).parents[1] / "settings.md"
 INTRODUCTION = """\
@@ -38,7 +42,7 @@ def sections() -> Iterator[tuple[str, type[BaseModel], str]]:
             model = torch_class(kind).Settings
             yield f"The network `{kind.config_name}`", model, "settings.network_settings."
     yield "Benchmarks", BenchmarkConfig, ""
-    yield "An item of a benchmark's `algorithms`", Entry, ""
+    yield "An item of a benchmark's `algorithms`", EntryConfig, ""
     yield "An item of a benchmark's `tasks`", TaskConfig, ""
     yield "Tuning", TuningConfig, ""
     yield "A range in a tuning file's `search`", Range, ""

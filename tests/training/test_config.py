@@ -8,10 +8,10 @@ from ruamel.yaml import YAML
 
 from echt_spitze.envs import InputError, sheet_dict
 from echt_spitze.training import train
-from echt_spitze.training.benchmarking.request import load_benchmark
 from echt_spitze.training.config import resolving
 from echt_spitze.training.config.files import StoredConfig
 from echt_spitze.training.config.model import Checks, Config, Env
+from echt_spitze.training.experiments.benchmark.reading import load_benchmark
 from helpers import ROOT, edited, tiny_run
 
 CONFIGS = ROOT / "configs"

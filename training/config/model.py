@@ -178,7 +178,9 @@ def check_config(document: Document) -> Config:
     is_self_play = config.env.players > 1 and {*map(without_prefix, config.opponents)} & {
         *SELF_PLAY
     }
-    if config.reward == "score" and is_self_play:
+    # A benchmark may ask for this, because it ranks by the margin. It marks the key as supplied.
+    is_supplied = document.origin(("env", "reward")).is_supplied
+    if config.reward == "score" and is_self_play and not is_supplied:
         raise document.error(
             ("env", "reward"),
             "in self-play, 'score' teaches the seats to drag the game out together; "

@@ -75,20 +75,6 @@ def remove_events(folder: Path, but: str = "") -> None:
                 path.unlink()
 
 
-def update_events(path: Path, events: bytes) -> None:
-    """Store a copy of TensorBoard's file from a run on another machine, in place of older ones.
-
-    Only the new bytes are appended, because a running TensorBoard does not notice a replaced file.
-    """
-    with reporting_failed_writes(path), path.open("a+b") as file:
-        remove_events(path.parent, but=path.name)
-        file.seek(0)
-        if not events.startswith(present := file.read()):
-            file.truncate(0)
-            present = b""
-        file.write(events[len(present) :])
-
-
 def strength_metric(rows: list[Row]) -> str:
     """Return the metric that a run is judged by: its win rate, or its score in a solo game."""
     return "win_rate" if "win_rate" in rows[0] else "score"
