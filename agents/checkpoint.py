@@ -21,7 +21,6 @@ from ..formats.migrations import (
     upgrade_checkpoint_header,
     upgrade_checkpoint_state,
     upgrade_checkpoint_weights,
-    upgrade_run_facts,
 )
 from ..formats.paths import exists
 from ..formats.schema import Format, Model, Whole, validate
@@ -36,7 +35,7 @@ from ..networks.weights import Weights
 from .seen_sheets import seen_among
 from .state_trees import flatten, unflatten
 
-FORMAT = 2
+FORMAT = 3
 HEADER = "echt_spitze"  # The file's metadata holds our JSON under this key.
 BEST, LATEST = "best.safetensors", "latest.safetensors"
 MAX_BYTES = 4 << 30
@@ -250,21 +249,19 @@ def _open(path: Path, with_state: bool) -> Checkpoint:
 
 
 def _read(file: safetensors.safe_open, path: Path, with_state: bool) -> Checkpoint:
-    header, is_old = _read_header(file)
+    header = _read_header(file)
     weights, state = None, None
     if header.network:
         names = (name for name in file.keys() if name.startswith("network/"))  # noqa: SIM118
         arrays = {name.removeprefix("network/"): file.get_tensor(name) for name in names}
-        arrays = upgrade_checkpoint_weights(arrays) if is_old else arrays
+        arrays = upgrade_checkpoint_weights(arrays) if header.format == 1 else arrays
         weights = Weights(header.network.kind, header.network.shape, arrays)
         if not (all(a.dtype.kind in "biuf" for a in arrays.values()) and weights.are_finite()):
             raise InputError("its weights are not all finite numbers")
     if with_state or not weights:
         stored = _json_array(file, "state") if header.state == _STATE_IS_AN_ARRAY else header.state
         state = unflatten(stored, file.get_tensor)
-        if is_old:
-            state = upgrade_checkpoint_state(state, header.algorithm, path.stat().st_mtime)
-        state = upgrade_run_facts(state, header.algorithm)
+        state = upgrade_checkpoint_state(state, header, path.stat().st_mtime)
     sheets = header.sheets
     return Checkpoint(
         GameSetup(load_sheets(sheets.training, files=False), header.players),
@@ -280,15 +277,13 @@ def _read(file: safetensors.safe_open, path: Path, with_state: bool) -> Checkpoi
     )
 
 
-def _read_header(file: safetensors.safe_open) -> tuple[_Header, bool]:
-    """Return the header in today's format, and whether the file has format 1."""
+def _read_header(file: safetensors.safe_open) -> _Header:
+    """Return the header with today's keys. Its `format` is still the file's."""
     if HEADER not in (file.metadata() or {}):
         raise InputError("this safetensors file was not written by echt-spitze")
     header = json.loads(file.metadata()[HEADER])
     header |= {name: _json_array(file, name) for name in {"sheets", "code"} & {*file.keys()}}
-    if is_old := header["format"] == 1:
-        header = upgrade_checkpoint_header(header)
-    return validate(_Header, Document(header, "header")), is_old
+    return validate(_Header, Document(upgrade_checkpoint_header(header), "header"))
 
 
 def _json_array(file: safetensors.safe_open, name: str) -> Any:

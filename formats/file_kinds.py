@@ -10,7 +10,6 @@ from .decoding import read_text
 from .documents import MAX_BYTES, parse_yaml
 from .errors import InputError
 from .paths import exists
-from .yaml_repairs import protect_grids
 
 BENCHMARK = "a benchmark's folder, which `benchmark --resume` and `include` take"
 TUNING = "the folder of a search, which `tune --resume` takes"
@@ -67,7 +66,7 @@ def kind_of_path(path: Path) -> str | None:
     with suppress(ValueError, RecursionError):
         return kind_of_data(json.loads(read_text(path, _MAX_BYTES)))
     with suppress(InputError):
-        return kind_of_data(parse_yaml(read_text(path, MAX_BYTES), "", protect_grids).data)
+        return kind_of_data(parse_yaml(read_text(path, MAX_BYTES), "").data)
     return None
 
 

@@ -55,7 +55,7 @@ def upgrade_config(config: Data, stated_format: int) -> Data:
 
 def upgrade_checkpoint_header(header: Data) -> Data:
     """Upgrade a checkpoint's JSON header, into which the reader has put the array `sheets`."""
-    return _with_network_version(_with_all_sheets(header)) | {"format": 2}
+    return _with_network_version(_with_all_sheets(header)) if header["format"] == 1 else header
 
 
 def upgrade_checkpoint_weights(arrays: Data) -> Data:
@@ -63,27 +63,48 @@ def upgrade_checkpoint_weights(arrays: Data) -> Data:
     return {name.replace("_orig_mod.", ""): array for name, array in arrays.items()}
 
 
-def upgrade_checkpoint_state(state: Any, algorithm: str, saved_at: float) -> Any:
+def upgrade_checkpoint_state(state: Any, header: Any, saved_at: float) -> Any:
     """Upgrade the state for resuming. `saved_at` is the file's time, in seconds since 1970."""
     if not isinstance(state, dict):
         return state
-    if "ledger" in state:
+    is_users = names_code(header.algorithm)
+    if header.format < 2 and "ledger" in state:
         state = state | {"ledger": _with_row_times(state["ledger"], saved_at)}
-    if "algorithm" in state and not names_code(algorithm):
+    if header.format < 2 and "algorithm" in state and not is_users:
         state = state | {"algorithm": _with_sheet_numbers(state["algorithm"])}
+    return _users_state_2_to_3(state) if header.format < 3 and is_users else state
+
+
+def _users_state_2_to_3(state: Data) -> Data:
+    """Format 3 says who counted the steps, and where `__init__` made a subclass's attributes."""
+    own = state.get("algorithm")
+    is_subclass = isinstance(own, dict) and own.keys() >= {"arena", "opponents", "optimiser"}
+    if "ledger" in state:
+        state = state | {"ledger": state["ledger"] | {"facts": {"self_counted": not is_subclass}}}
+    if is_subclass:
+        stored = state["algorithm"].get("attributes", {}).items()
+        attributes = {name: _with_origins(node, name) for name, node in stored}
+        state = state | {"algorithm": state["algorithm"] | {"attributes": attributes}}
     return state
 
 
-def upgrade_run_facts(state: Any, algorithm: str) -> Any:
-    """Say who counted the steps, if the state of a user's algorithm is from before that was stored.
-
-    A subclass of our learners is known by the games in its state.
-    """
-    ledger = state.get("ledger") if isinstance(state, dict) else None
-    if not (isinstance(ledger, dict) and "facts" not in ledger and names_code(algorithm)):
-        return state
-    is_ours = isinstance(own := state.get("algorithm"), dict) and "arena" in own
-    return state | {"ledger": ledger | {"facts": {"self_counted": not is_ours}}}
+def _with_origins(node: Any, place: str) -> Any:
+    """Upgrade a stored attribute. Format 2 filled whatever `__init__` had made at its place."""
+    tag, data = node
+    if tag in ("plain", "scalar", "array"):
+        return "plain", data[()] if tag == "scalar" else data, None
+    if tag == "network":
+        return "alias", "self.network", None
+    if tag in ("list", "tuple", "set", "deque"):
+        data = [_with_origins(item, f"{place}[{n}]") for n, item in enumerate(data[0])], data[1]
+    elif tag in ("dict", "OrderedDict", "Counter", "defaultdict"):
+        items = ((_with_origins(k, ""), _with_origins(v, f"{place}[{k[1]!r}]")) for k, v in data)
+        data = [*items], None
+    elif tag == "tensor":
+        data = data, False
+    elif tag == "copy":
+        tag, data = "module", (data, ([], []), {})
+    return tag, data, place
 
 
 def _with_all_sheets(header: Data) -> Data:

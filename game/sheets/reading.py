@@ -6,8 +6,8 @@ from ...formats.decoding import read_text
 from ...formats.documents import MAX_BYTES, parse_yaml
 from ...formats.file_kinds import SHEET, naming_other_kinds
 from ...formats.schema import validate
-from ...formats.yaml_repairs import protect_grids
 from .model import Sheet
+from .repairs import protect_grids
 
 
 def parse_sheet(text: str, source: str = "sheet") -> Sheet:

@@ -48,7 +48,7 @@ class ModuleNetwork(ObservationNetwork):
         else:
             super().__setattr__(name, value)
 
-    def state_dict(self, **options: Any) -> Any:  # type: ignore[override]
+    def state_dict(self, **options: Any) -> Any:
         state = super().state_dict(**options)
         return state if "destination" in options else self._renamed(state)  # A parent passes one.
 

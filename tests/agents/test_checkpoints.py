@@ -114,7 +114,7 @@ def test_a_checkpoint_that_is_cut_short(tmp_path, size):
 @pytest.mark.parametrize(
     "change, message",
     [
-        (lambda header, _: json.dumps(json.loads(header) | {"format": 3, "new": 1}), "upgrade"),
+        (lambda header, _: json.dumps(json.loads(header) | {"format": 4, "new": 1}), "upgrade"),
         (lambda header, _: header.replace('"players": 2', '"players": 4'), "do not fit"),
         (lambda _, arrays: arrays["network/rows"].fill(np.nan), "not all finite"),
         (lambda _, arrays: arrays.update({"network/rows": np.zeros((3, 64))}), "do not fit"),

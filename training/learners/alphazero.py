@@ -5,7 +5,7 @@ that the search found, and to each seat's returns.
 """
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -95,9 +95,9 @@ class AlphaZero(Learner):
         )
         super().__init__(task)
 
-    def agent(self) -> Agent:
+    def agent(self, network: Any = None) -> Agent:
         """Return the policy without a search. Its weights record how to search with it."""
-        agent, weights = super().agent(), self.network.weights()
+        weights = (agent := super().agent(network)).weights
         agent.weights = weights._replace(shape=weights.shape | {"search": dict(self.searching)})
         return agent
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from torch import Tensor
 
 from ....agents.loading import from_weights
 from ....formats.errors import InputError
@@ -54,7 +55,7 @@ class _Restorer:
         return found
 
     def _dict(self, tag: str, data: Any, made: Any, place: str) -> Any:
-        if made is None:
+        if type(made) is not DICTS[tag]:
             made = defaultdict(FACTORIES.get(data[1])) if tag == "defaultdict" else DICTS[tag]()
         self.done[place] = made
         made.clear()
@@ -65,7 +66,7 @@ class _Restorer:
 
     def _sequence(self, tag: str, data: Any, made: Any, place: str) -> Any:
         items = [self.value(item, f"{place}[{index}]") for index, item in enumerate(data[0])]
-        if not hasattr(made, "clear"):
+        if type(made) is not SEQUENCES[tag] or not hasattr(made, "clear"):
             return deque(items, data[1]) if tag == "deque" else SEQUENCES[tag](items)
         made.clear()
         (made.update if tag == "set" else made.extend)(items)
@@ -73,7 +74,7 @@ class _Restorer:
 
     def _object(self, data: Any, made: Any, place: str) -> Any:
         cls, parts = self.origins.classes[data[0]], data[1].items()
-        if issubclass(cls, tuple):
+        if hasattr(cls, "_make"):
             return cls._make(self.value(part, place + name) for name, part in parts)
         made = self.done[place] = cls.__new__(cls) if made is None else made
         getattr(made, "__dict__", {}).clear()
@@ -104,7 +105,7 @@ class _Restorer:
                 return data
             made[...] = data
         elif tag == "tensor":
-            if made is None or made.shape != data[0].shape:
+            if not isinstance(made, Tensor) or made.shape != data[0].shape:
                 return data[0].to("cpu" if data[1] else learner.task.device)
             made.detach().copy_(data[0])
         elif tag == "generator":
