@@ -10,6 +10,8 @@ from ..scoring.protocol import Protocol
 
 MARKS = {"looks_ahead": "\u2020", "game_network": "*"}
 _UNTRAINED_OPPONENTS = {"self", "pool", "random", "greedy-v0"}
+_KNOW_THE_LAYOUT = {"cells", "relational"}
+_TUNED_MORE = {"ppo-100k-v1", "ppo-1m-v1"}  # The ranges of their search were revised twice.
 
 
 class Note(NamedTuple):
@@ -61,6 +63,10 @@ def _faults(row: EntryOutcomes, protocol: Protocol) -> Iterator[str]:
     statuses = [run.status if run else "not done" for run in row.runs.values()]
     for status in filter(statuses.count, ("failed", "not done")):
         yield f"{statuses.count(status)} of {len(statuses)} runs {status}"
+    seeds = {seed for _, seed in row.runs}
+    lost = {seed for (_, seed), run in row.runs.items() if not run or run.status == "failed"}
+    if lost and lost != seeds:
+        yield f"overall score from {len(seeds - lost)} of {len(seeds)} seeds"
     if missing := len(protocol.tasks) - len({task for task, _ in row.runs}):
         yield f"cannot play {missing} of the {len(protocol.tasks)} tasks"
     if text := over_budget(row, protocol):
@@ -88,6 +94,10 @@ def _facts(row: EntryOutcomes, protocol: Protocol) -> Iterator[str]:
         yield "self-reported steps"
     if row.entry.algorithm == "alphazero" and not mark(row, "looks_ahead"):
         yield "searches with the rules in training"
+    if _values(row, "config.settings.network") & _KNOW_THE_LAYOUT:
+        yield "network knows the sheet's layout"
+    if row.entry.published_with and row.entry.label in _TUNED_MORE:
+        yield "tuned about three times as much as the other baselines"
     opponents = _opponents(row)
     if opponents - {"self", "pool"} and opponents <= _UNTRAINED_OPPONENTS:
         yield f"trains against {_agents(opponents)}"

@@ -80,27 +80,27 @@ class Results:
             if (seeds := self._finished_seeds([entry], self.scaled_tasks))
         }
         self.iqm = {entry: interquartile_mean(own) for entry, own in self.scores.items()}
-        self.beats = {
-            (a, b): chance_to_beat(self.scores[a], self.scores[b])
-            for a, b in permutations(self.scores, 2)
-        }
+        self.beats = {pair: self._chance_to_beat(*pair) for pair in permutations(self.scores, 2)}
         peers = [run for row in rows if not row.entry.published_with for run in row.finished]
         self.notes = [notes_on(row, protocol, peers, source) for row in rows]
         means = {entry: estimate.mean for entry, estimate in self.iqm.items()}
         self.ranking = sorted(
             self.entries, key=lambda e: (not self.is_ranked(e), -means.get(e, -np.inf))
         )
-        unaided = [means[e] for e in means if self.is_ranked(e) and not self._has(e, "help")]
+        unaided = [means[e] for e in means if self.is_ranked(e) and not self.had_help(e)]
         self.ranks = dict.fromkeys(self.entries, UNRANKED)
         for entry in filter(self.is_ranked, self.entries):
             rank = 1 + sum(mean > means[entry] for mean in unaided)
-            self.ranks[entry] = f"({rank})" if self._has(entry, "help") else str(rank)
+            self.ranks[entry] = f"({rank})" if self.had_help(entry) else str(rank)
         self.best_own = min(
             self.ranking, key=lambda e: (not rows[e].is_own, not self.ranks[e].isdigit())
         )
 
     def is_ranked(self, entry: int) -> bool:
         return entry in self.iqm and not self._has(entry, "unranked")
+
+    def had_help(self, entry: int) -> bool:
+        return self._has(entry, "help")
 
     def label(self, entry: int) -> str:
         return self.rows[entry].entry.label
@@ -254,6 +254,15 @@ class Results:
     def runs_of(self, entry: int) -> list[Outcome]:
         """Return an entry's finished runs on all tasks."""
         return [run for task in self.tasks for run in self.finished[task, entry]]
+
+    def _chance_to_beat(self, *pair: int) -> Estimate:
+        """Compare two entries on the seeds that both have finished, if they share any."""
+        tasks = self.scaled_tasks
+        seeds = self._finished_seeds([*pair], tasks)
+        one, other = (
+            self._scaled_seeds(e, tasks, seeds) if seeds else self.scores[e] for e in pair
+        )
+        return chance_to_beat(one, other)
 
     def _has(self, entry: int, kind: str) -> bool:
         return any(note.kind == kind for note in self.notes[entry])

@@ -68,10 +68,10 @@ def _is_published(results: Results, entry: int) -> bool:
 
 
 def _standing(results: Results, entry: int, prefix: str = "") -> Row:
-    return {
-        f"{prefix}ranked": results.is_ranked(entry),
-        f"{prefix}notes": results.notes_text(entry),
-    }
+    row: Row = {name: results.mark(entry, name) for name in MARKS}
+    row |= {"helped": results.had_help(entry), "ranked": results.is_ranked(entry)}
+    row["notes"] = results.notes_text(entry)
+    return {prefix + name: value for name, value in row.items()}
 
 
 def _names(results: Results, task: int, entry: int) -> Row:
