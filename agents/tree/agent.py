@@ -1,4 +1,4 @@
-"""This module has the agents that play by the tree search, such as `mcts`."""
+"""The agents that play by the tree search, such as `mcts`."""
 
 from functools import partial
 
@@ -17,7 +17,7 @@ MCTS_C_SCALE = 0.02
 
 
 class TreeAgent(Agent):
-    """This agent searches without noise, so its move depends only on its seed and the position."""
+    """An agent that searches without noise, so its move depends only on its seed and the position."""
 
     def __init__(
         self, name: str, setup: GameSetup, evaluate: Evaluator, options: Options, seed: int | None

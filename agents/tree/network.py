@@ -1,4 +1,4 @@
-"""This module lets a policy network value the leaves of the tree search. It imports PyTorch."""
+"""Let a policy network value the leaves of the tree search. This imports PyTorch."""
 
 from functools import partial
 from typing import Literal
@@ -17,13 +17,14 @@ from ...networks.building import restore_network
 from ...networks.policy.network import PolicyNetwork
 from ...networks.torch_scope import torch_scope
 from ...networks.weights import Weights
+from ..threads import playing
 from .agent import TreeAgent
 from .nodes import MAX_EDGES, Options
 from .search import Evaluator
 
 
 class Searching(Model):
-    """These settings say how a network searched in training. Its checkpoint stores them."""
+    """How a network searched in training, as its checkpoint stores it."""
 
     reward: Literal["win", "margin", "score"] = Field(description="The search maximises this.")
     reward_scale: float = Field(gt=0, description="The network's values are returns times this.")
@@ -43,13 +44,13 @@ class Searching(Model):
 
 
 class _NetworkTreeAgent(TreeAgent):
-    """This agent searches in `torch_scope`, so the caller's PyTorch state changes no move."""
+    """An agent that searches in `torch_scope`, so the caller's PyTorch state changes no move."""
 
     stateless = False  # Threads must not share it, because PyTorch has threads of its own.
     may_be_noisy = False  # A user's network may draw random numbers, which the seed must fix.
 
     def choose(self, views: States) -> Ints:
-        with torch_scope(self._key if self.may_be_noisy else None):
+        with playing(), torch_scope(self._key if self.may_be_noisy else None):
             return super().choose(views)
 
 

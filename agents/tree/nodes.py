@@ -1,11 +1,14 @@
-"""This module defines the records and arrays that make up a search tree."""
+"""The records and arrays that make up a search tree."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numba
 import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
 
 from ...game.arrays import Floats, Ints, Records, Struct, field
-from ...game.compiled import inline, mix, overlay
+from ...game.compiled import inline, mix, nth, overlay
 from ...game.state import KEEP, MAX_MARKS, NOTHING, SEATS, STATE, States
 
 ROOT = 0
@@ -19,27 +22,33 @@ SECRET = 1
 CHANCE = 2
 TERMINAL = 3
 
+_LINE = 64  # The CPU caches memory in lines of this many bytes.
 _WORDS = np.dtype([("words", np.int64, (STATE.itemsize // 8,))])
 
 
 class Node(Struct):
-    """This record holds one node of a tree. An *edge* of a node is an index into its `actions`.
+    """One node of a tree. Its *edges* are its legal actions, numbered from 0.
+
+    The search waits mostly for memory. So the fields up to `value`, which a parent reads of each
+    child, fill one cache line.
 
     Attributes:
         kind: `DECISION`, `SECRET`, `CHANCE` or `TERMINAL`.
         mover: The seat that moves here, or NOTHING.
         edges: The number of legal actions.
-        next_edge: The edge that the next simulation takes from a `DECISION` node.
+        next_edge: The edge that the next simulation takes from a `DECISION` node. It is NOTHING
+            until a simulation first passes through, and until then `priors` holds logits.
         parent: The index of the parent, or NOTHING.
         first_child: The index of the newest child, or NOTHING.
         next_sibling: The index of the parent's next older child, or NOTHING.
         label: The parent's edge that leads here, or the faces that were thrown at the parent.
         visits: The number of simulations that have passed through this node.
+        older_secret: In a `SECRET` node, the tree's previous one with another view, or NOTHING.
         view_hash: In a `SECRET` node, a hash of what the mover knows.
         reward: Each seat's reward on the step from the parent.
         raw_value: Each seat's value according to the evaluator.
         value: Each seat's value according to the search so far.
-        actions: The legal actions.
+        first_action, legal: The legal actions, as `legal_actions` returns them.
         priors: The probability that the evaluator's policy gives each legal action.
     """
 
@@ -47,43 +56,72 @@ class Node(Struct):
     mover: int = field(np.int8)
     edges: int = field(np.int8)
     next_edge: int = field(np.int8)
+    first_action: int = field(np.int8)
     parent: int = field(np.int32)
     first_child: int = field(np.int32)
     next_sibling: int = field(np.int32)
     label: int = field(np.int32)
     visits: int = field(np.int32)
-    view_hash: int = field(np.int64)
     reward: Floats = field(np.float32, SEATS)
-    raw_value: Floats = field(np.float32, SEATS)
     value: Floats = field(np.float32, SEATS)
-    actions: Ints = field(np.int8, MAX_EDGES)
+    older_secret: int = field(np.int32)
+    view_hash: int = field(np.int64)
+    legal: int = field(np.int64)
+    raw_value: Floats = field(np.float32, SEATS)
     priors: Floats = field(np.float32, MAX_EDGES)
+    padding: Ints = field(np.int8, 48)  # It rounds the record up to six lines.
 
 
-class Tree(NamedTuple):
-    """This class holds one tree for each of B games. The root of each is its node 0.
+class Edges(Struct):
+    """The visits of each edge of one node, its value for the mover, and its improved policy."""
+
+    most_visits: int = field(np.int64)
+    visits: Ints = field(np.int32, MAX_EDGES)
+    q_values: Floats = field(np.float64, MAX_EDGES)
+    policy: Floats = field(np.float64, MAX_EDGES)
+
+
+class Root(Struct):
+    """What the search of one game keeps beside its nodes.
+
+    Attributes:
+        key: The random key from which the imagined dice are drawn.
+        sheet: The index of the game's sheet in the pool.
+        size: The number of nodes in use.
+        leaf: The node that awaits the evaluator.
+        newest_secret: The newest `SECRET` node that went to the evaluator, or NOTHING.
+        children: The node behind each edge of the root, or NOTHING.
+        logits: Each edge's logit plus its Gumbel noise. It starts as the uniform number from which
+            that noise is made, or as NOTHING for no noise.
+    """
+
+    key: int = field(np.int64)
+    sheet: int = field(np.int32)
+    size: int = field(np.int32)
+    leaf: int = field(np.int32)
+    newest_secret: int = field(np.int32)
+    children: Ints = field(np.int32, MAX_EDGES)
+    logits: Floats = field(np.float64, MAX_EDGES)
+
+
+class Trees(NamedTuple):
+    """A tree for each of B games. The root of each is its node 0.
 
     Attributes:
         nodes: The `Node` records, of shape (B, N).
         states: Each node's state with every seat's marks, of shape (B, N).
-        sizes: The number of nodes in use in each tree.
-        leaves: Each tree's node that awaits the evaluator, or NOTHING once its search is done.
-        views: The state of that node as its mover knows it.
-        keys: The random key from which each tree's imagined dice are drawn.
-        gumbel: The noise that is added to each root's logits, of shape (B, MAX_EDGES).
+        roots: Each game's `Root`.
+        root_edges: The `Edges` of each game's root, which every simulation reads.
     """
 
     nodes: Records
     states: States
-    sizes: Ints
-    leaves: Ints
-    views: States
-    keys: Ints
-    gumbel: Floats
+    roots: Records
+    root_edges: Records
 
 
 class Options(NamedTuple):
-    """This class says how to search, and which return to maximise.
+    """How to search, and which return to maximise.
 
     Attributes:
         simulations: The number of simulations for each move.
@@ -108,19 +146,46 @@ def capacity(simulations: int, players: int) -> int:
     return 1 + (1 + 2 + MAX_MARKS * (players - 1)) * simulations
 
 
-def empty_tree(views: States, nodes: int, gumbel: Floats) -> Tree:
-    """Return trees with room for `nodes` nodes each, whose roots will hold `views`."""
-    games = len(views)
-    sizes, leaves, keys = np.zeros((3, games), np.int64)
-    room = (np.empty((games, nodes), dtype) for dtype in (Node.dtype, STATE))
-    return Tree(next(room), next(room), sizes, leaves, views.copy(), keys, gumbel)
+def new_trees(views: States, nodes: int, explore: np.random.Generator | None = None) -> Trees:
+    """Return a tree with room for `nodes` nodes for each view. `explore` draws the noise."""
+    games, length = len(views), len(views) * nodes * Node.dtype.itemsize
+    memory = np.empty(length + _LINE, np.uint8)
+    aligned = memory[-memory.ctypes.data % _LINE :][:length].view(Node.dtype)
+    trees = Trees(
+        aligned.reshape(games, nodes),
+        np.empty((games, nodes), STATE),
+        np.empty(games, Root.dtype),
+        np.empty(games, Edges.dtype),
+    )
+    trees.states[:, ROOT] = views
+    trees.roots["logits"] = NOTHING if explore is None else explore.random((games, MAX_EDGES))
+    return trees
+
+
+@intrinsic(prefer_literal=True)
+def prefetch(_: Any, record: Any, lines: Any) -> Any:
+    """Start loading the first `lines` cache lines of a record, without waiting for them."""
+
+    def build(_: Any, builder: Any, signature: Any, args: Any) -> None:
+        word, start = ir.IntType(32), builder.bitcast(args[0], ir.IntType(8).as_pointer())
+        kind = ir.FunctionType(ir.VoidType(), [start.type, word, word, word])
+        load = builder.module.declare_intrinsic("llvm.prefetch", [start.type], kind)
+        for line in range(lines.literal_value):
+            builder.call(load, [builder.gep(start, [word(_LINE * line)]), *map(word, (0, 3, 1))])
+
+    return numba.void(record, lines), build
+
+
+@inline
+def action_at(node: Node, edge: int) -> int:
+    return node.first_action + nth(node.legal, edge)
 
 
 @inline
 def child_at(nodes: Records, node: Node, label: int) -> int:
     """Return the index of the child with this label, or NOTHING. `nodes` is one game's tree."""
     child = node.first_child
-    while child != NOTHING and nodes[child].label != label:
+    while child >= 0 and nodes[child].label != label:
         child = nodes[child].next_sibling
     return child
 

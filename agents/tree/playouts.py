@@ -1,4 +1,4 @@
-"""This module values leaves without a network, by a uniform policy and one random playout."""
+"""Value leaves without a network, by a uniform policy and one random playout."""
 
 import numpy as np
 

@@ -1,36 +1,53 @@
-"""This module runs the tree search. Kernels walk the trees, and an evaluator values the leaves."""
+"""The tree search. Kernels walk the trees, and an evaluator values the leaves."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from ...game.arrays import Floats, Ints
-from ...game.compiled import kernel, local, mix
+from ...game.compiled import inline, kernel, mix
 from ...game.compiled_sheets import SheetRules
 from ...game.setup import GameSetup
 from ...game.state import ACTIONS, NOTHING, States
-from .nodes import DECISION, MAX_EDGES, ROOT, TERMINAL, Options, Tree, capacity, empty_tree, hash_of
+from .nodes import (
+    DECISION,
+    MAX_EDGES,
+    ROOT,
+    SECRET,
+    TERMINAL,
+    Options,
+    Trees,
+    action_at,
+    capacity,
+    hash_of,
+    new_trees,
+    prefetch,
+)
 from .selection import (
-    EDGES,
     best_root_edge,
+    clear_edges,
     complete_q_values,
-    gather_edges,
     halving_schedule,
     improve_policy,
+    keep_logits,
+    softmax_priors,
 )
-from .stages import backward, describe, set_priors, simulate
+from .stages import backward, describe, simulate
 
 MAX_SIMULATIONS = 10_000
 MAX_NODES = 1 << 19  # The trees of one batch have room for this many nodes, which is 280 MB.
+_PREFETCHED = 64  # So many of a tree's newest nodes are loaded ahead.
 
 # An evaluator takes n views that await a move. It returns the movers' logits, of shape (n, 88),
-# and each seat's return from there on, of shape (n, P), with seat 0 first.
+# and each seat's return from there on, of shape (n, P), with seat 0 first. The search overwrites
+# the views afterwards.
 Evaluator = Callable[[GameSetup, States], tuple[Floats, Floats]]
 
 
 class SearchResult(NamedTuple):
-    """This class holds what the search found at the root of each of B games.
+    """What the search found at the root of each of B games.
 
     Attributes:
         actions: The chosen actions, as int64 of shape (B,).
@@ -57,8 +74,6 @@ def search(
     noise from it makes each action a random draw from the improved policy.
     """
     games, nodes = len(views), capacity(options.simulations, setup.players)
-    shape = games, MAX_EDGES
-    gumbel = np.zeros(shape) if explore is None else explore.gumbel(size=shape)
     result = SearchResult(
         np.empty(games, np.int64),
         np.zeros((games, ACTIONS), np.float32),
@@ -66,80 +81,122 @@ def search(
     )
     together = MAX_NODES // nodes
     for part in (slice(first, first + together) for first in range(0, games, together)):
-        tree = empty_tree(views[part], nodes, gumbel[part])
-        grow(setup, tree, evaluate, options, key)
+        trees = new_trees(views[part], nodes, explore)
+        grow(setup, trees, evaluate, options, key)
         out = SearchResult(result.actions[part], result.policies[part], result.raw_values[part])
-        _read_roots(tree, options, out)
+        _read_roots(trees, options, out)
     return result
 
 
-def grow(setup: GameSetup, tree: Tree, evaluate: Evaluator, options: Options, key: int) -> None:
-    """Run all simulations in `tree`, which must be empty."""
+def grow(setup: GameSetup, trees: Trees, evaluate: Evaluator, options: Options, key: int) -> None:
+    """Run all simulations in `trees`, which must be new."""
     considered = min(options.considered, options.simulations, MAX_EDGES)
     schedule = halving_schedule(considered, options.simulations)
-    _plant_roots(setup.sheet_rules, tree, key)
-    while len(games := np.flatnonzero(tree.leaves != NOTHING)):
-        found = evaluate(setup, tree.views.take(games))
-        logits, values = (np.ascontiguousarray(array, np.float32) for array in found)
-        _advance(setup.sheet_rules, tree, options, schedule, games, logits, values)
+    games, views = np.arange(len(trees.roots)), trees.states[:, ROOT].copy()
+    _plant_roots(setup.sheet_rules, trees, views, key)
+    while len(views):
+        logits, values = evaluate(setup, views)
+        found = np.ascontiguousarray(logits, np.float32), np.ascontiguousarray(values, np.float32)
+        views = views[: _advance(setup.sheet_rules, trees, options, schedule, *found, games, views)]
 
 
 @kernel
-def _plant_roots(sheet_rules: SheetRules, tree: Tree, key: int) -> None:
-    """Make each game's view the root of its tree, and the first leaf that awaits the evaluator."""
-    for game in range(len(tree.views)):
-        view = tree.views[game]
-        tree.states[game, ROOT] = view
-        describe(sheet_rules[view.sheet], view, tree.nodes[game, ROOT])
-        tree.sizes[game], tree.leaves[game] = 1, ROOT
-        tree.keys[game] = mix(key, hash_of(tree.views, game))
+def _plant_roots(sheet_rules: SheetRules, trees: Trees, views: States, key: int) -> None:
+    """Make each game's root the first leaf that awaits the evaluator."""
+    for game in range(len(trees.roots)):
+        root, view = trees.roots[game], views[game]
+        describe(sheet_rules[view.sheet], view, trees.nodes[game, ROOT])
+        root.key = mix(key, hash_of(views, game))
+        root.sheet = view.sheet
+        root.size, root.leaf, root.newest_secret = 1, ROOT, NOTHING
 
 
 @kernel
 def _advance(
     sheet_rules: SheetRules,
-    tree: Tree,
+    trees: Trees,
     options: Options,
     schedule: Ints,
-    games: Ints,
     logits: Floats,
     values: Floats,
-) -> None:
-    """Give the leaves of `games` their `logits` and `values`, and walk on to each tree's next leaf.
+    games: Ints,
+    views: States,
+) -> int:
+    """Give the waiting leaves their `logits` and `values`, and walk on to each tree's next leaf.
+
+    `games` starts with the games that wait, one for each of `views`. Both are overwritten with
+    those that wait afterwards, and their number is returned.
 
     The value of a `SECRET` leaf ignores the secret marks before it. So it is not backed up, and the
     same simulation goes on from there.
     """
-    for row, game in enumerate(games):
-        nodes, leaf = tree.nodes[game], tree.leaves[game]
-        rules = sheet_rules[tree.states[game, ROOT].sheet]
-        set_priors(nodes[leaf], logits[row])
-        if nodes[leaf].kind == DECISION:
+    waiting = 0
+    for row in range(len(views)):
+        if row + 2 < len(views):
+            prefetch(trees.roots[games[row + 2]], 2)
+            _prefetch_tree(trees, games[row + 1])
+        game = games[row]
+        nodes, leaf = trees.nodes[game], trees.roots[game].leaf
+        rules = sheet_rules[trees.roots[game].sheet]
+        node = nodes[leaf]
+        keep_logits(node, logits[row])
+        if node.kind == DECISION:
             for seat in range(rules.players):
-                nodes[leaf].raw_value[seat] = values[row, seat]
-            backward(nodes, leaf, rules.players, options)
-        tree.leaves[game] = NOTHING
-        while nodes[ROOT].visits <= options.simulations:  # The root's evaluation was one visit.
-            leaf = simulate(rules, tree, game, options, schedule)
-            if nodes[leaf].kind != TERMINAL:
-                tree.leaves[game] = leaf
+                node.value[seat] = node.raw_value[seat] = values[row, seat]
+        else:
+            softmax_priors(node)
+        if leaf == ROOT:
+            _open_root(trees, game)
+        while True:
+            if leaf != ROOT and nodes[leaf].kind != SECRET:
+                backward(trees, game, leaf, options)
+            if nodes[ROOT].visits > options.simulations:
                 break
-            backward(nodes, leaf, rules.players, options)
+            leaf = simulate(rules, trees, game, options, schedule, views[waiting:])
+            if nodes[leaf].kind != TERMINAL:
+                games[waiting], trees.roots[game].leaf = game, leaf
+                waiting += 1
+                break
+    return waiting
+
+
+@inline
+def _prefetch_tree(trees: Trees, game: int) -> None:
+    """Start loading what the next simulation is likely to need, while another tree is walked."""
+    nodes, states, root = trees.nodes[game], trees.states[game], trees.roots[game]
+    prefetch(nodes[ROOT], 2)
+    prefetch(states[ROOT], 3)
+    prefetch(nodes[root.leaf], 3)
+    prefetch(nodes[min(root.size, len(nodes) - 1)], 2)
+    prefetch(states[min(root.size, len(nodes) - 1)], 3)
+    for index in range(max(root.size - _PREFETCHED, 1), root.size):
+        prefetch(nodes[index], 1)
+
+
+@inline
+def _open_root(trees: Trees, game: int) -> None:
+    """Prepare the edges of a root that has just been evaluated, which counts as one visit."""
+    node, root = trees.nodes[game, ROOT], trees.roots[game]
+    softmax_priors(node)
+    clear_edges(node, trees.root_edges[game])
+    node.visits = 1
+    for edge in range(node.edges):
+        root.children[edge] = NOTHING
+        uniform = root.logits[edge]
+        gumbel = 0.0 if uniform == NOTHING else -math.log(-math.log(1 - uniform))
+        root.logits[edge] = gumbel + math.log(node.priors[edge])
 
 
 @kernel
-def _read_roots(tree: Tree, options: Options, result: SearchResult) -> None:
+def _read_roots(trees: Trees, options: Options, result: SearchResult) -> None:
     """Write each root's chosen action, improved policy and raw values to `result`."""
-    edges = local(EDGES)
     for game in range(len(result.actions)):
-        nodes = tree.nodes[game]
-        root = nodes[ROOT]
-        gather_edges(nodes, root, options.gamma, edges)
-        complete_q_values(root, edges)
-        best = best_root_edge(root, options, tree.gumbel[game], edges, edges.most_visits)
-        result.actions[game] = root.actions[best]
-        improve_policy(root, options, edges)
-        for edge in range(root.edges):
-            result.policies[game, root.actions[edge]] = edges.policy[edge]
+        node, edges = trees.nodes[game, ROOT], trees.root_edges[game]
+        complete_q_values(node, edges)
+        best = best_root_edge(node, trees.roots[game], options, edges, edges.most_visits)
+        result.actions[game] = action_at(node, best)
+        improve_policy(node, options, edges)
+        for edge in range(node.edges):
+            result.policies[game, action_at(node, edge)] = edges.policy[edge]
         for seat in range(result.raw_values.shape[1]):
-            result.raw_values[game, seat] = root.raw_value[seat]
+            result.raw_values[game, seat] = node.raw_value[seat]

@@ -1,28 +1,16 @@
-"""This module chooses the edge that a simulation takes, and improves a node's policy."""
+"""Choose the edge that a simulation takes, and improve a node's policy."""
 
 import math
 from functools import lru_cache
 
 import numpy as np
 
-from ...game.arrays import Floats, Ints, Records, Struct, field
-from ...game.compiled import inline, kernel
-from ...game.state import NOTHING
-from .nodes import MAX_EDGES, Node, Options, q_value
+from ...game.arrays import Floats, Ints, Records
+from ...game.compiled import inline, kernel, lowest
+from .nodes import Edges, Node, Options, Root, q_value
 
 C_VISIT = 50.0  # This is the value in the paper by Danihelka et al.
-
-
-class Edges(Struct):
-    """This record holds scratch space for one node, with an entry for each of its edges."""
-
-    visits: Ints = field(np.int64, MAX_EDGES)
-    q_values: Floats = field(np.float64, MAX_EDGES)
-    policy: Floats = field(np.float64, MAX_EDGES)
-    most_visits: int = field(np.int64)
-
-
-EDGES = Edges.dtype
+LEAST_PRIOR = 1e-30  # This floor keeps logarithms finite and sums above zero.
 
 
 @lru_cache(maxsize=16)
@@ -45,22 +33,58 @@ def halving_schedule(considered: int, simulations: int) -> Ints:
     return table
 
 
-@kernel
-def gather_edges(nodes: Records, node: Node, gamma: float, edges: Edges) -> None:
-    """Write each edge's visits and its value for the mover to `edges`.
-
-    An edge that has not been tried gets the evaluator's value of the node itself.
-    """
+@inline
+def keep_logits(node: Node, logits: Floats) -> None:
+    """Copy the legal actions' entries of the 88 `logits` to the node's `priors`."""
+    legal = node.legal
     for edge in range(node.edges):
-        edges.visits[edge], edges.q_values[edge] = 0, node.raw_value[node.mover]
-    edges.most_visits, index = 0, node.first_child
-    while index != NOTHING:
-        child = nodes[index]
-        if child.visits:
-            edges.visits[child.label] = child.visits
-            edges.q_values[child.label] = q_value(child, node.mover, gamma)
-            edges.most_visits = max(edges.most_visits, child.visits)
-        index = child.next_sibling
+        node.priors[edge] = logits[node.first_action + lowest(legal)]
+        legal &= legal - 1
+
+
+@kernel
+def softmax_priors(node: Node) -> None:
+    """Turn the logits in the node's `priors` into probabilities, and make the likeliest next."""
+    highest, total = -np.inf, 0.0
+    for edge in range(node.edges):
+        highest = max(highest, node.priors[edge])
+    for edge in range(node.edges):
+        node.priors[edge] = math.exp(node.priors[edge] - highest)
+        total += node.priors[edge]
+    for edge in range(node.edges):
+        node.priors[edge] = max(LEAST_PRIOR, node.priors[edge] / total)
+    chosen, best = 0, -np.inf
+    for edge in range(node.edges):
+        if node.priors[edge] > best:
+            chosen, best = edge, node.priors[edge]
+    node.next_edge = chosen
+
+
+@inline
+def clear_edges(node: Node, edges: Edges) -> None:
+    """Mark every edge as untried. Such an edge has the evaluator's value of the node itself."""
+    edges.most_visits, raw_value = 0, node.raw_value[node.mover]
+    for edge in range(node.edges):
+        edges.visits[edge], edges.q_values[edge] = 0, raw_value
+
+
+@inline
+def update_edge(node: Node, child: Node, gamma: float, edges: Edges) -> None:
+    """Write the visits and the value of a child that has been visited to its edge."""
+    edges.visits[child.label] = child.visits
+    edges.q_values[child.label] = q_value(child, node.mover, gamma)
+    edges.most_visits = max(edges.most_visits, child.visits)
+
+
+@inline
+def gather_edges(nodes: Records, node: Node, gamma: float, edges: Edges) -> None:
+    """Write each edge's visits and its value for the mover to `edges`."""
+    clear_edges(node, edges)
+    index = node.first_child
+    while index >= 0:
+        if nodes[index].visits:
+            update_edge(node, nodes[index], gamma, edges)
+        index = nodes[index].next_sibling
 
 
 @inline
@@ -102,16 +126,14 @@ def improve_policy(node: Node, options: Options, edges: Edges) -> None:
         edges.policy[edge] /= total
 
 
-@kernel
-def best_root_edge(root: Node, options: Options, gumbel: Floats, edges: Edges, visits: int) -> int:
+@inline
+def best_root_edge(node: Node, root: Root, options: Options, edges: Edges, visits: int) -> int:
     """Return the best edge of those with exactly `visits` visits, by noise + logit + `sigma`."""
     chosen, best = 0, -np.inf
-    for edge in range(root.edges):
-        if edges.visits[edge] == visits:
-            logit = math.log(root.priors[edge])
-            score = gumbel[edge] + logit + sigma(edges, options, edges.q_values[edge])
-            if score > best:
-                chosen, best = edge, score
+    for edge in range(node.edges):
+        score = root.logits[edge] + sigma(edges, options, edges.q_values[edge])
+        if (edges.visits[edge] == visits) & (score > best):
+            chosen, best = edge, score
     return chosen
 
 
