@@ -1,4 +1,4 @@
-"""This module converts a sheet and a player count into the record that compiled code reads."""
+"""Convert a sheet and a player count into the record that compiled code reads."""
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
@@ -13,10 +13,11 @@ from .sheets.model import HIVE, JOKER, MAX_ICONS, MAX_SHAPES, Sheet
 from .state import DICE, GOALS, SEATS, WITH_X
 
 PLACEMENTS = 96  # A shape fits on one side in at most 8 orientations times 12 positions.
+Numbers = tuple[tuple[int, ...], tuple[int, ...]]  # As printed on one side's rows and columns.
 
 
 class Rules(Struct):
-    """This record of 5 KB holds the rules of one sheet for one number of players.
+    """The rules of one sheet for one number of players, in a record of 5 KB.
 
     The fields that every step reads come first, so that they share cache lines.
     """
@@ -79,39 +80,50 @@ def face_text(code: int) -> str:
 def compile_sheets(sheets: Sequence[Sheet], players: int) -> SheetRules:
     """Return an array with one `Rules` record for each sheet."""
     sheet_rules = np.zeros(len(sheets), Rules.dtype)
-    for rules, sheet in zip(sheet_rules, sheets, strict=True):
-        _compile_spaces(rules, sheet)
+    as_bytes = sheet_rules.view(f"V{Rules.dtype.itemsize}")  # NumPy copies records field by field.
+    for index, (rules, sheet) in enumerate(zip(sheet_rules, sheets, strict=True)):
+        numbers = tuple([(side.numbers(0), side.numbers(1)) for side in sheet.sides])
+        rounds = sheet.solo_rounds if players == 1 else sheet.round_limit
+        as_bytes[index] = _blank(numbers, sheet.dice, sheet.extras, rounds, players)
+        bubbles = rules["bubbles"] = sheet.board("(")
+        rules["hives"] = sheet.board(HIVE)
+        rules["neighbours"][:] &= ~bubbles
         _compile_goals(rules, sheet)
-        for side, printed in enumerate(sheet.sides):
-            numbers = printed.numbers(0), printed.numbers(1)
-            rules["lines_for"][side], rules["crossings"][side] = _lines(side, numbers)
-        rules["faces"] = [[face_code(face) for face in die] for die in sheet.dice]
-        rules["chain"] = sheet.extras == "chain"
-        rules["rounds"] = sheet.solo_rounds if players == 1 else sheet.round_limit
-        rules["players"] = players
     return sheet_rules
 
 
-def _compile_spaces(rules: Rules, sheet: Sheet) -> None:
-    bubbles = sheet.board("(")
-    rules["spaces"] = geometry.board_of(sheet.tokens)
-    rules["bubbles"], rules["hives"] = bubbles, sheet.board(HIVE)
-    rules["row_starts"] = sum(geometry.line_board(side, WIDTH, sheet.size) for side in range(2))
-    rules["column_starts"] = sum(geometry.line_board(side, 0, sheet.size) for side in range(2))
-    behind, adjacent = _surroundings(sheet.size, diagonals=sheet.extras == "around")
-    rules["behind"], rules["neighbours"] = behind, adjacent & ~bubbles
+@lru_cache(maxsize=64)
+def _blank(
+    numbers: tuple[Numbers, ...],
+    dice: tuple[tuple[str, ...], ...],
+    extras: str,
+    rounds: int,
+    players: int,
+) -> bytes:
+    """Return the bytes of the rules without bubbles, beehives and points, which a family shares."""
+    rules, size = np.zeros(1, Rules.dtype)[0], len(numbers[0][0])
+    rules["spaces"] = geometry.board_of(geometry.space_at(*at) for at in np.ndindex(2, size, size))
+    rules["row_starts"] = sum(geometry.line_board(side, WIDTH, size) for side in range(2))
+    rules["column_starts"] = sum(geometry.line_board(side, 0, size) for side in range(2))
+    rules["behind"], rules["neighbours"] = _surroundings(size, diagonals=extras == "around")
+    for side, printed in enumerate(numbers):
+        rules["lines_for"][side], rules["crossings"][side] = _lines(side, printed)
+    rules["faces"] = [[face_code(face) for face in die] for die in dice]
+    rules["chain"], rules["rounds"], rules["players"] = extras == "chain", rounds, players
+    return rules.tobytes()
 
 
 def _compile_goals(rules: Rules, sheet: Sheet) -> None:
-    sets = rules["sets"] = len(sheet.icons)
-    rules["goals"], rules["sets_to_end"] = len(sheet.goals), sheet.sets_to_end
+    _, _, large, small, boards = zip(*sheet.goals, strict=True)
+    sets, goals = len(sheet.icons), len(boards)
+    rules["sets"], rules["goals"], rules["sets_to_end"] = sets, goals, sheet.sets_to_end
     rules["star"], rules["hive"] = sheet.star, sheet.hive
-    rules["large"][: len(sheet.goals)] = [goal.large for goal in sheet.goals]
-    rules["small"][: len(sheet.goals)] = [goal.small for goal in sheet.goals]
-    rules["set_boards"][:sets] = [goal.boards[0] for goal in sheet.goals[:sets]]
-    for shape, goal in enumerate(sheet.goals[sets:]):
-        count = rules["placement_count"][shape] = len(goal.boards) // 2
-        rules["placements"][shape, :count] = goal.boards[:count]
+    rules["large"][:goals], rules["small"][:goals] = large, small
+    rules["set_boards"][:sets] = [board for (board,) in boards[:sets]]
+    counts, placements = rules["placement_count"], rules["placements"]
+    for shape, both_sides in enumerate(boards[sets:]):
+        count = counts[shape] = len(both_sides) // 2
+        placements[shape, :count] = both_sides[:count]
 
 
 @cache
@@ -128,7 +140,7 @@ def _surroundings(size: int, diagonals: bool) -> tuple[Ints, Ints]:
 
 
 @lru_cache(maxsize=64)
-def _lines(side: int, numbers: tuple[tuple[int, ...], tuple[int, ...]]) -> tuple[Ints, Ints]:
+def _lines(side: int, numbers: Numbers) -> tuple[Ints, Ints]:
     """Return `Rules.lines_for` and `Rules.crossings` for a side with these printed numbers."""
     lines_for, crossings = np.zeros(WITH_X, np.int64), np.zeros((LINES, WITH_X), np.int64)
     boards = [geometry.line_board(side, line, len(numbers[0])) for line in range(LINES)]

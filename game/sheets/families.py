@@ -1,4 +1,4 @@
-"""This module generates sheets, in one *family* for each shipped sheet.
+"""Generate sheets, in one *family* for each shipped sheet.
 
 A family keeps the size, the dice and the ending of its shipped sheet, and varies the layout and the
 points. A released family must never change, so no edit here may affect a random draw.
@@ -7,8 +7,9 @@ points. A released family must never change, so no edit here may affect a random
 import hashlib
 import random
 from collections.abc import Sequence
+from functools import cache
 from math import comb
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from . import geometry
 from .model import HIVE, PLAIN, Icon, Shape, Sheet, Side
@@ -17,11 +18,12 @@ NUMBERED, VALID, TEST = "", "valid", "test"  # A family is divided into these th
 HELD_OUT = 100  # The validation split and the test split each have this many sheets.
 
 T = TypeVar("T")
+Cells = frozenset[geometry.Cell]
 Span = tuple[int, int]  # A span includes both of its ends.
 
 
 class Family(NamedTuple):
-    """A `Family` holds the ranges from which the values of its sheets are drawn."""
+    """The ranges from which the values of its sheets are drawn."""
 
     set_size: Span
     bubbles: Span  # This counts the bubbles of all sets together.
@@ -39,10 +41,12 @@ FAMILIES = {
 }
 _SHAPE_CELLS = 4, 6
 _SHAPE_EXTENT = 4  # A shape spans at most this many rows and columns.
+_ONE_CELL = frozenset({(0, 0)})
+_BLANK_SIDE = Side.model_construct(grid=())
 
 
 class _Draws:
-    """This generator uses only `random()`, whose results stay the same in all Python versions."""
+    """Random draws by `random()` alone, whose results stay the same in all Python versions."""
 
     def __init__(self, seed: str) -> None:
         self._random = random.Random(seed).random
@@ -65,22 +69,26 @@ def generate(base: Sheet, family_name: str, split: str, number: int) -> Sheet:
     family, draws = FAMILIES[family_name], _Draws(name)
     front, back = _bubble_cells(family_name, base.size**2, split, number)
     sizes: list[int] = []
-    while sum(sizes) != len(front + back):
-        sizes = [draws.between(*family.set_size) for _ in base.icons]
-    free = draws.shuffled([cell for cell in range(base.size**2) if cell not in front + back])
+    taken, (fewest, most) = {*front, *back}, family.set_size
+    while sum(sizes) != len(taken):
+        sizes = [draws.between(fewest, most) for _ in base.icons]
+    free = draws.shuffled([cell for cell in range(base.size**2) if cell not in taken])
     count = draws.between(*family.hives)
     bubbles = _spaces(front, back, base.size)
     hives = _spaces(free[:count:2], free[1:count:2], base.size)
-    keys = [f"({key})" for key, size in zip(base.icons, sizes, strict=True) for _ in range(size)]
-    tokens = dict(zip(draws.shuffled(bubbles), keys, strict=True)) | dict.fromkeys(hives, HIVE)
-    icons = {}
+    keys, icons = [], {}
+    for key, size in zip(base.icons, sizes, strict=True):
+        keys += [f"({key})"] * size
+    tokens = [PLAIN] * geometry.SPACES
+    for space, token in zip(draws.shuffled(bubbles) + hives, keys + [HIVE] * count, strict=True):
+        tokens[space] = token
+    low, high = family.per_icon
     for (key, icon), size in zip(base.icons.items(), sizes, strict=True):
-        large, small = draws.bonuses(*(size * end for end in family.per_icon))
-        icons[key] = Icon.model_construct(name=icon.name, large=large, small=small)
+        icons[key] = _icon(icon.name, *draws.bonuses(size * low, size * high))
     changes = {
         "name": name,
-        "front": _side(tokens, 0, base.size),
-        "back": _side(tokens, 1, base.size),
+        "front": _side(tokens[: geometry.SIDE], base.size),
+        "back": _side(tokens[geometry.SIDE :], base.size),
         "icons": icons,
         "shapes": _shapes(draws, len(base.shapes), base.size),
         "star": draws.between(*family.star),
@@ -127,12 +135,14 @@ def _hash(*parts: object) -> int:
 def _combination(items: list[int], count: int, rank: int) -> list[int]:
     """Return the way to choose `count` of `items` that has index `rank` in lexicographic order."""
     chosen: list[int] = []
-    for index, item in enumerate(items):
-        if len(chosen) == count:
+    later = len(items)
+    for item in items:
+        if not count:
             break
-        with_item = comb(len(items) - index - 1, count - len(chosen) - 1)
-        if rank < with_item:
+        later -= 1
+        if rank < (with_item := comb(later, count - 1)):
             chosen.append(item)
+            count -= 1
         else:
             rank -= with_item
     return chosen
@@ -140,34 +150,62 @@ def _combination(items: list[int], count: int, rank: int) -> list[int]:
 
 def _spaces(front: list[int], back: list[int], size: int) -> list[int]:
     """Return the numbers of the spaces at these cells. All cells are counted from the front."""
-    spaces = [geometry.space_at(0, *divmod(cell, size)) for cell in front + back]
-    return spaces[: len(front)] + [geometry.behind(space, size) for space in spaces[len(front) :]]
+    on_front, on_back = _spaces_of_cells(size)
+    return [on_front[cell] for cell in front] + [on_back[cell] for cell in back]
 
 
-def _side(tokens: dict[int, str], side: int, size: int) -> Side:
-    rows = ((geometry.space_at(side, r, c) for c in range(size)) for r in range(size))
-    return Side.model_construct(grid=tuple(tuple(tokens.get(s, PLAIN) for s in r) for r in rows))
+def _side(tokens: list[str], size: int) -> Side:
+    starts = range(0, geometry.WIDTH * size, geometry.WIDTH)
+    grid = tuple([tuple(tokens[start : start + size]) for start in starts])
+    return _BLANK_SIDE.model_copy(update={"grid": grid})
 
 
 def _shapes(draws: _Draws, count: int, size: int) -> dict[str, Shape]:
     """Draw `count` shapes, of which no two are rotations or reflections of each other."""
     shapes: dict[tuple[int, ...], Shape] = {}
     while len(shapes) < count:
-        cells = _polyomino(draws, draws.between(*_SHAPE_CELLS))
-        height, width = (max(axis) + 1 for axis in zip(*cells, strict=True))
-        if max(height, width) <= _SHAPE_EXTENT:
-            grid = tuple(tuple(".#"[(r, c) in cells] for c in range(width)) for r in range(height))
-            large, small = draws.bonuses(len(cells) - 2, len(cells) + 2)
-            shape = Shape.model_construct(grid=grid, large=large, small=small)
+        cells = _ONE_CELL
+        for _ in range(draws.between(*_SHAPE_CELLS) - 1):
+            larger = _grown(cells)
+            cells = larger[draws.between(0, len(larger) - 1)]
+        if grid := _drawing(cells):
+            shape = _shape(grid, *draws.bonuses(len(cells) - 2, len(cells) + 2))
             shapes.setdefault(geometry.placements(cells, size), shape)
     return {f"shape {number}": shape for number, shape in enumerate(shapes.values(), 1)}
 
 
-def _polyomino(draws: _Draws, size: int) -> frozenset[geometry.Cell]:
-    """Grow a random connected shape of `size` cells, and move it to the top left corner."""
-    cells = {(0, 0)}
-    while len(cells) < size:
-        edge = sorted({near for cell in cells for near in geometry.adjacent(cell, False)} - cells)
-        cells.add(edge[draws.between(0, len(edge) - 1)])
-    top, left = map(min, zip(*cells, strict=True))
-    return frozenset((row - top, column - left) for row, column in cells)
+# The sheets of a pool are made of the same few parts, so these functions make each part once.
+
+
+@cache
+def _spaces_of_cells(size: int) -> tuple[list[int], list[int]]:
+    front = [geometry.space_at(0, *divmod(cell, size)) for cell in range(size**2)]
+    return front, [geometry.behind(space, size) for space in front]
+
+
+@cache
+def _icon(name: str, large: int, small: int) -> Icon:
+    return Icon.model_construct(name=name, large=large, small=small)
+
+
+@cache
+def _shape(grid: Any, large: int, small: int) -> Shape:
+    return Shape.model_construct(grid=grid, large=large, small=small)
+
+
+@cache
+def _grown(cells: Cells) -> list[Cells]:
+    """Return the shape with each neighbouring cell added in turn, moved to the top left corner."""
+    edge = sorted({near for cell in cells for near in geometry.adjacent(cell, False)} - cells)
+    return [
+        frozenset((r - min(row, 0), c - min(column, 0)) for r, c in (*cells, (row, column)))
+        for row, column in edge
+    ]
+
+
+@cache
+def _drawing(cells: Cells) -> tuple[tuple[str, ...], ...] | None:
+    """Return a shape's grid, or None if it spans too many rows or columns."""
+    height, width = (max(axis) + 1 for axis in zip(*cells, strict=True))
+    grid = tuple(tuple(".#"[(r, c) in cells] for c in range(width)) for r in range(height))
+    return grid if max(height, width) <= _SHAPE_EXTENT else None

@@ -1,9 +1,9 @@
-"""This module defines the keys of a sheet file, and checks their values."""
+"""The keys of a sheet file, and the checks of their values."""
 
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import (
@@ -52,7 +52,7 @@ ShapeRow = Annotated[tuple[Literal["#", "."], ...], BeforeValidator(split_cells)
 
 
 class Side(Model):
-    """A `Side` holds the grid and the printed numbers of the front or the back."""
+    """The grid and the printed numbers of the front or the back."""
 
     grid: Annotated[tuple[Row, ...], BeforeValidator(split_lines)] = Field(
         description="The side has n lines of n tokens, for n from 2 to 5. `.` is a plain space, "
@@ -75,7 +75,7 @@ class Side(Model):
 
 
 class Bonus(Model):
-    """A `Bonus` holds the points for completing a goal, first or later."""
+    """The points for completing a goal, first or later."""
 
     large: PointValue = Field(
         description="The first player to complete the goal gets these points."
@@ -90,7 +90,7 @@ class Bonus(Model):
 
 
 class Icon(Bonus):
-    """An `Icon` describes a set, which is complete when all bubbles with that icon are marked."""
+    """A set, which is complete when all bubbles with that icon are marked."""
 
     name: Name = Field(description="Pictures and the browser game call the icon by this name.")
 
@@ -104,8 +104,13 @@ class Shape(Bonus):
 
     @property
     def cells(self) -> frozenset[geometry.Cell]:
-        rows = enumerate(self.grid)
-        return frozenset((r, c) for r, row in rows for c, token in enumerate(row) if token == "#")
+        return _cells(self.grid)
+
+
+@lru_cache(maxsize=4096)
+def _cells(grid: tuple[tuple[str, ...], ...]) -> frozenset[geometry.Cell]:
+    rows = enumerate(grid)
+    return frozenset((r, c) for r, row in rows for c, token in enumerate(row) if token == "#")
 
 
 class Goal(NamedTuple):
@@ -119,7 +124,7 @@ class Goal(NamedTuple):
 
 
 class Sheet(Model):
-    """A `Sheet` holds all that is fixed before a game: both sides, the points and the dice."""
+    """All that is fixed before a game: both sides, the points and the dice."""
 
     format: Format = Field(default=1, description="This is the version of the file format.")
     name: Name = Field(description="Results and pictures call the sheet by this name.")
@@ -155,7 +160,7 @@ class Sheet(Model):
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         """Return a copy without the cached properties, which `update` could make wrong."""
         copy = super().model_copy(update=update, deep=deep)
-        for cached in ("tokens", "goals"):
+        for cached in ("tokens", "boards", "goals"):
             vars(copy).pop(cached, None)
         return copy
 
@@ -178,13 +183,23 @@ class Sheet(Model):
         }
 
     @cached_property
+    def boards(self) -> dict[str, int]:
+        """Return the board of each token, which holds the spaces that show it."""
+        boards: dict[str, int] = {}
+        for side, printed in enumerate(self.sides):
+            for r, row in enumerate(printed.grid):
+                for space, token in enumerate(row, geometry.space_at(side, r, 0)):
+                    boards[token] = boards.get(token, 0) | 1 << space
+        return boards
+
+    @cached_property
     def goals(self) -> tuple[Goal, ...]:
         """Return the sets in the order of their first spaces, followed by the shapes.
 
         The order depends only on the rules, and not on the names or on the order in the file.
         """
         sets = [
-            Goal(icon.name, key, icon.large, icon.small, (self.board(f"({key})"),))
+            Goal(icon.name, key, icon.large, icon.small, (self.boards[f"({key})"],))
             for key, icon in self.icons.items()
         ]
         shapes = [
@@ -201,7 +216,7 @@ class Sheet(Model):
 
     def board(self, start: str) -> int:
         """Return the spaces whose token begins with `start`. For example, "(" gives all bubbles."""
-        return geometry.board_of(s for s, token in self.tokens.items() if token.startswith(start))
+        return sum([board for token, board in self.boards.items() if token.startswith(start)])
 
     @field_validator("front", "back")
     @classmethod
