@@ -17,6 +17,7 @@ from ..game.setup import GameSetup
 from ..networks.torch_scope import torch_scope
 from .base import Agent, choice_generator
 from .contracts import Task
+from .threads import playing
 
 
 class UserAlgorithm:
@@ -68,13 +69,14 @@ class UserAgent(Agent):
     def choose(self, views: Records) -> Ints:
         observations, masks = observe(self.setup, views, size=self._size)
         allowed = masks.astype(bool)
-        if hasattr(self.inner, "act_batch"):
-            batch = {"observation": observations, "action_mask": masks}
-            chosen = run_users_code(self.name, self.inner.act_batch, batch)
-        else:
-            seen = zip(observations, masks, strict=True)
-            act = partial(run_users_code, self.name, self.inner.act)
-            chosen = [act({"observation": o, "action_mask": m}) for o, m in seen]
+        with playing():
+            if hasattr(self.inner, "act_batch"):
+                batch = {"observation": observations, "action_mask": masks}
+                chosen = run_users_code(self.name, self.inner.act_batch, batch)
+            else:
+                seen = zip(observations, masks, strict=True)
+                act = partial(run_users_code, self.name, self.inner.act)
+                chosen = [act({"observation": o, "action_mask": m}) for o, m in seen]
         chosen = chosen.tolist() if hasattr(chosen, "tolist") else chosen
         if not isinstance(chosen, list | tuple) or len(chosen) != len(views):
             raise InputError(f"{self.name}: act_batch must return one action for each observation")

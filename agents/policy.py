@@ -13,6 +13,7 @@ from ..networks.policy.network import MASKED_LOGIT
 from ..networks.torch_scope import torch_scope
 from ..networks.weights import Weights
 from .base import Agent, choice_generator
+from .threads import playing
 
 
 class PolicyAgent(Agent):
@@ -56,7 +57,7 @@ class PolicyAgent(Agent):
 
     def choose(self, views: States) -> Ints:
         noise_seed = int(self._rng.integers(2**63)) if self._may_be_noisy else None
-        with torch_scope(noise_seed, self._device), torch.inference_mode():
+        with playing(), torch_scope(noise_seed, self._device), torch.inference_mode():
             logits = self.network(*self.network.prepare(self.setup, views))[0].cpu().numpy()
         legal, logits = logits != MASKED_LOGIT, np.nan_to_num(logits)
         if self.sample:

@@ -1,4 +1,4 @@
-"""This module plays games to their end with chosen agents, for every kind of evaluation.
+"""Play games to their end with chosen agents, for every kind of evaluation.
 
 A *deal* is the random key that fixes a game's sheet and all of its dice, whatever is played.
 """
@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..agents.base import Agent
+from ..agents.threads import playing
 from ..game.arrays import Floats, Ints
 from ..game.games import Games
 from ..game.reset_options import ResetOptions
@@ -20,7 +21,7 @@ LARGE_SHARD = 1024  # Each call of a network has a fixed cost, which this many g
 
 
 class Moves(NamedTuple):
-    """This class describes one move in each of several games.
+    """One move in each of several games.
 
     Attributes:
         games: The numbers of those games within the match.
@@ -73,8 +74,9 @@ def play_games(
     if threads > 1 and all(agent.stateless for agent in agents):
         list(thread_pool(threads).map(play_shard, firsts))
     else:
-        for first in firsts:  # `map` would mistake an agent's StopIteration for its own end.
-            play_shard(first)
+        with playing():
+            for first in firsts:  # `map` would mistake an agent's StopIteration for its own end.
+                play_shard(first)
     return scores
 
 

@@ -48,7 +48,8 @@ def tournament(
         seed: The seed that chooses the deals and the agents' random moves.
         sample: Whether our policy networks draw their actions, rather than play the likeliest.
         threads: The number of threads, which changes only the speed. The default is
-            `OMP_NUM_THREADS`, or else the number of cores.
+            `OMP_NUM_THREADS`, or else the number of cores. Your own network gets one of PyTorch's
+            threads, unless you give this number.
         illegal: "raise" stops at an illegal move of your own agents. "replace" plays a random legal
             move instead, and counts such moves.
         code: Your algorithms and networks that a checkpoint may import.

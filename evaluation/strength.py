@@ -67,7 +67,8 @@ def evaluate(
         csv: A file to write with one row for each game. Only a CSV file is overwritten.
         record: A folder in which to save a record of each game, which the browser can open.
         threads: The number of threads, which changes only the speed. The default is
-            `OMP_NUM_THREADS`, or else the number of cores.
+            `OMP_NUM_THREADS`, or else the number of cores. Your own network gets one of PyTorch's
+            threads, unless you give this number.
         regret: Whether to compare each solo move with perfect play even on a pool or on a sheet
             that takes long to solve. On one small sheet, that is always done.
         illegal: "raise" stops at an illegal move of your own agent. "replace" plays a random legal
