@@ -87,7 +87,9 @@ class SeatVecEnv(Environment, VecEnv):
         seed, options, self._seed = self._seed, self._options, None
         self._reset_options()
         self.games.reset(seed, options)
-        observations, self.reset_infos = self._look()
+        self._show()
+        observations, info = self.games.look()
+        self.reset_infos = self.games.split_info(info)
         return observations
 
     def step_async(self, actions: Ints) -> None:
@@ -99,21 +101,20 @@ class SeatVecEnv(Environment, VecEnv):
         As SB3 expects, the `info` of an ended game is its last one, while the observation is the
         first of the next game.
         """
-        rewards, terminated, replaced = self.games.play(self._actions)
-        cut_short = self.games.truncated() & ~terminated
+        games = self.games
+        rewards, terminated, replaced = games.play(self._actions)
+        cut_short = games.truncated() & ~terminated
         rows = np.flatnonzero(ended := terminated | cut_short)
-        if len(rows):
-            last, infos = self._look(replaced, only=rows)
-            self.games.restart(rows)
-            observations = self.games.look()[0]
-            for index, row in enumerate(rows.tolist()):
-                infos[row]["terminal_observation"] = one_game(last, index)
-                self.reset_infos[row] = self.games.look_at_one(row)[1]
-        else:
-            observations, infos = self._look(replaced)
-        for info, cut in zip(infos, cut_short.tolist(), strict=True):
-            info["TimeLimit.truncated"] = cut
-        return observations, rewards.astype(np.float32), ended, infos
+        last, _ = games.observe(rows)
+        infos = games.split_info(
+            games.batch_info(games.masks(), replaced) | {"TimeLimit.truncated": cut_short}
+        )
+        self._show()
+        games.restart(rows)
+        for index, row in enumerate(rows.tolist()):
+            infos[row]["terminal_observation"] = one_game(last, index)
+            self.reset_infos[row] = games.look_at_one(row)[1]
+        return games.observe()[0], rewards.astype(np.float32), ended, infos
 
     def action_masks(self) -> Bits:
         """Return the learner's action mask in every game, with the shape (games, 88)."""
@@ -148,12 +149,9 @@ class SeatVecEnv(Environment, VecEnv):
     def env_is_wrapped(self, wrapper_class: type, indices: Any = None) -> list[bool]:
         return [False for _ in self._chosen(indices)]
 
-    def _look(self, *args: Any, **kwargs: Any) -> tuple[Any, list[dict[str, Any]]]:
-        """Update any window, and return the observations and an `info` dict for each game."""
+    def _show(self) -> None:
         if self.render_mode == "human":
             self.render()
-        observations, info = self.games.look(*args, **kwargs)
-        return observations, self.games.split_info(info)
 
     def _chosen(self, indices: Any) -> list[SeatEnv]:
         rows = [indices] if isinstance(indices, np.integer) else self._get_indices(indices)

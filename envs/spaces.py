@@ -31,7 +31,7 @@ class MaskedSampling(gymnasium.Space):
         return vars(self) | {"current_mask": None}
 
     def _sample_among(self, legal: Bits) -> Any:
-        return super().sample(legal)
+        raise NotImplementedError
 
 
 class LegalActions(MaskedSampling, gymnasium.spaces.Discrete):
@@ -39,6 +39,11 @@ class LegalActions(MaskedSampling, gymnasium.spaces.Discrete):
 
     def __init__(self) -> None:
         super().__init__(ACTIONS)
+
+    def _sample_among(self, legal: Bits) -> Any:
+        """Draw what `sample(legal)` would, without its slow checks of the mask."""
+        actions = legal.nonzero()[0]
+        return actions[self.np_random.integers(len(actions))] if len(actions) else self.start
 
 
 class LegalActionBatch(MaskedSampling, gymnasium.spaces.MultiDiscrete):

@@ -53,14 +53,15 @@ class Games:
         With `advance`, each game's deal is first replaced by the next one in its sequence.
         """
         sheets = np.full(len(rows), NOTHING)
-        self.scripts[rows] = NOTHING
+        if self.scripts.size:
+            self.scripts[rows] = NOTHING
         for index, (script, sheets[index]) in enumerate(options):
             if (missing := len(script) - self.scripts.shape[1]) > 0:
                 padding = (0, 0), (0, missing), (0, 0)
                 self.scripts = np.pad(self.scripts, padding, constant_values=NOTHING)
             self.scripts[rows[index], : len(script)] = script
         _begin_all(
-            *self._arrays(), self.cumulative_weights, self.start_position, rows, sheets, advance
+            *self.arrays(), self.cumulative_weights, self.start_position, rows, sheets, advance
         )
 
     def restart(self, rows: Ints) -> None:
@@ -75,7 +76,7 @@ class Games:
         """Take one action in each of `rows`. An illegal action raises before any game moves."""
         checked = as_actions(actions, len(rows))
         self.check(rows, checked)
-        _step_all(*self._arrays(), rows, checked)
+        _step_all(*self.arrays(), rows, checked)
 
     def play_one(self, row: int, action: Any) -> None:
         """Take one action in one game. An illegal action raises, and leaves the game as it was."""
@@ -101,7 +102,7 @@ class Games:
         """Return a dict with one seat's `observation`, cut to `size`, and its `action_mask`."""
         blanks = printed(self.setup, size)
         flat, mask = np.empty(size, np.int8), np.empty(ACTIONS, np.int8)
-        _observe(self.setup.sheet_rules, blanks, self.states, row, seat, flat, mask)
+        observe_game(self.setup.sheet_rules, blanks, self.states, row, seat, flat, mask)
         return {"observation": flat, "action_mask": mask}
 
     def turn(self, row: int) -> tuple[int, int, int]:
@@ -140,7 +141,8 @@ class Games:
         _replace(self.setup.sheet_rules, self.states, rows, actions, keys, replaced)
         return replaced
 
-    def _arrays(self) -> tuple[SheetRules, States, Ints, Ints]:
+    def arrays(self) -> tuple[SheetRules, States, Ints, Ints]:
+        """Return the rules, states, deals and scripts, for a kernel that steps the games."""
         return self.setup.sheet_rules, self.states, self.deals, self.scripts
 
 
@@ -299,7 +301,7 @@ def _dice_to_come(sheet_rules: SheetRules, states: States, deals: Ints, faces: B
 
 
 @kernel
-def _observe(
+def observe_game(
     sheet_rules: SheetRules,
     blanks: Bits,
     states: States,
@@ -308,6 +310,7 @@ def _observe(
     flat: Bits,
     mask: Bits,
 ) -> None:
+    """Write one seat's observation of one game into `flat`, and its action mask into `mask`."""
     state = states[row]
     blank = blanks[state.sheet]
     for index in range(len(flat)):

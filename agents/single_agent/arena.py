@@ -6,14 +6,17 @@ from typing import Any
 import numpy as np
 
 from ...game.arrays import Bits, Bools, Floats, Ints
-from ...game.compiled import kernel
+from ...game.compiled import inline, kernel
+from ...game.compiled_sheets import SheetRules
 from ...game.deals import Stream, draw_keys
-from ...game.games import Games
+from ...game.games import Games, step_game
 from ...game.observations.encoding import observe
 from ...game.observations.parts import SIZE
 from ...game.reset_options import ResetOptions
+from ...game.rules import is_legal
+from ...game.scoring import earned
 from ...game.setup import GameSetup
-from ...game.state import OVER, States
+from ...game.state import OVER, State, States
 from ...game.stored_states import restore_states, store_states
 from ...game.threads import in_parts
 from ..base import Agent
@@ -72,6 +75,25 @@ class Arena:
         rewards = self.games.earned(self.reward) - before
         return rewards[rows], self.games.states["phase"][rows] == OVER
 
+    def play_one(self, row: int, action: int) -> tuple[float, bool] | None:
+        """Do what `play` does for one game, but faster, and return only the learner's reward.
+
+        The learner must have one seat. If the action is illegal, or the game is over, nothing moves
+        and the result is None.
+        """
+        games, seats = self.games, self.seats
+        was_legal, before, after, is_over, waits = _play_one(
+            *games.arrays(), seats, row, action, self.reward
+        )
+        if not was_legal:
+            return None
+        if waits:
+            self._let_opponents_move(self.rows[row : row + 1])
+            after, is_over = _standing(
+                self.setup.sheet_rules, games.states, seats, row, self.reward
+            )
+        return after - before, is_over
+
     def restart(
         self, rows: Ints, options: Sequence[ResetOptions] = (), advance: bool = True
     ) -> None:
@@ -84,7 +106,9 @@ class Arena:
 
     def movers(self) -> Ints:
         """Return the seat that the learner plays now in each game."""
-        return np.where(self.seats == EVERY_SEAT, self.games.states["seat"], self.seats)
+        movers = np.empty_like(self.seats)
+        _fill_movers(self.games.states, self.seats, movers)
+        return movers
 
     def observe(self, size: int = SIZE) -> tuple[Bits, Bits]:
         """Return the learner's observations, cut to `size`, and its action masks in all games."""
@@ -116,21 +140,23 @@ class Arena:
         self._let_opponents_move(rows)
 
     def _let_opponents_move(self, rows: Ints) -> None:
+        if self.setup.players == 1:
+            return
         rows = rows.copy()
         while len(rows := rows[: _keep_opponents_turns(self.games.states, self.seats, rows)]):
             for opponent, own in self._by_opponent(rows):
                 self.games.play(own, self._choose(opponent, self.games.views(own)))
 
     def _choose(self, opponent: Agent, views: States) -> Ints:
+        threads = min(self.threads, len(views) // _FEWEST_FOR_A_THREAD)
+        if threads < 2 or not opponent.stateless:
+            return opponent.choose(views)
         actions = np.empty(len(views), np.int64)
 
         def choose_part(part: slice) -> None:
             actions[part] = opponent.choose(views[part])
 
-        worth_it = (
-            min(self.threads, len(views) // _FEWEST_FOR_A_THREAD) if opponent.stateless else 1
-        )
-        in_parts(choose_part, len(views), max(worth_it, 1))
+        in_parts(choose_part, len(views), threads)
         return actions
 
     def _by_opponent(self, rows: Ints) -> list[tuple[Agent, Ints]]:
@@ -144,11 +170,54 @@ class Arena:
 
 
 @kernel
+def _fill_movers(states: States, seats: Ints, movers: Ints) -> None:
+    for row, seat in enumerate(seats):
+        movers[row] = states[row].seat if seat == EVERY_SEAT else seat
+
+
+@kernel
 def _keep_opponents_turns(states: States, seats: Ints, rows: Ints) -> int:
     """Move the games that wait for an opponent to the front of `rows`, and count them."""
     kept = 0
     for row in rows:
         rows[kept] = row
-        waits = seats[row] != EVERY_SEAT and states[row].seat != seats[row]
-        kept += waits and states[row].phase != OVER
+        kept += _waits_for_opponent(states[row], seats[row])
     return kept
+
+
+@inline
+def _waits_for_opponent(state: State, seat: int) -> bool:
+    return seat != EVERY_SEAT and state.seat != seat and state.phase != OVER
+
+
+@kernel
+def _play_one(
+    sheet_rules: SheetRules,
+    states: States,
+    deals: Ints,
+    scripts: Ints,
+    seats: Ints,
+    row: int,
+    action: int,
+    reward: int,
+) -> tuple[bool, float, float, bool, bool]:
+    """Take an action if it is legal.
+
+    Returns whether it was, what the learner had earned before and after it, whether the game is
+    over, and whether an opponent must move.
+    """
+    state = states[row]
+    before, _ = _standing(sheet_rules, states, seats, row, reward)
+    legal = is_legal(sheet_rules[state.sheet], state, action)
+    if legal:
+        step_game(sheet_rules[state.sheet], state, action, deals[row], scripts[row])
+    after, is_over = _standing(sheet_rules, states, seats, row, reward)
+    return legal, before, after, is_over, _waits_for_opponent(state, seats[row])
+
+
+@kernel
+def _standing(
+    sheet_rules: SheetRules, states: States, seats: Ints, row: int, reward: int
+) -> tuple[float, bool]:
+    state = states[row]
+    return earned(sheet_rules[state.sheet], state, seats[row], reward), state.phase == OVER

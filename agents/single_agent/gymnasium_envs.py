@@ -19,7 +19,7 @@ from ...envs.spaces import LegalActionBatch, LegalActions
 from ...formats.errors import InputError, one_of
 from ...formats.migrations import upgrade_env_keywords
 from ...game.arrays import Bits, Bools, Floats
-from ...game.state import OVER, PASS
+from ...game.state import PASS
 from .seated import Batch, SeatedGames, one_game
 
 METADATA = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}
@@ -116,12 +116,9 @@ class SeatEnv(Environment, gymnasium.Env):
             The observation, your reward for all those moves, whether the game is over, whether it
             has reached `max_episode_steps`, and `info`.
         """
-        games, row = self._core, self._row
-        if games.started().turn(row)[1] == OVER:
-            raise InputError("the game is over; call reset()")
-        rewards, ended, replaced = games.play_rows(np.array([row]), games.read_action(row, action))
-        observation, info = self._look(replaced[0])
-        return observation, float(rewards[0]), bool(ended[0]), bool(games.truncated()[row]), info
+        reward, terminated, truncated, replaced = self._core.play_one(self._row, action)
+        observation, info = self._look(replaced)
+        return observation, reward, terminated, truncated, info
 
     def action_masks(self) -> Bits:
         """Say which actions are legal now. sb3-contrib looks for a method of this name.
@@ -369,7 +366,8 @@ class SeatVectorEnv(Environment, VectorEnv):
     def _final_info(self, ended: Bools, replaced: Bools) -> dict[str, Any]:
         """Return the `final_obs` and `final_info` of games that are about to start again."""
         rows, last = np.flatnonzero(ended), np.full(self.num_envs, None, object)
-        observations, info = self._core.look(replaced, only=rows)
+        observations, _ = self._core.observe(rows)
+        info = self._core.batch_info(self._core.masks(), replaced)
         for index, row in enumerate(rows.tolist()):
             last[row] = one_game(observations, index)
         return _flagged({"final_obs": last, "final_info": _flagged(info, ended)}, ended)

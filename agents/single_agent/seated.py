@@ -12,24 +12,27 @@ from ...display.rendering import Renderer
 from ...envs.core import EnvCore
 from ...envs.resets import Seeding
 from ...envs.spaces import binary_space, masked_observation_space, number_type
-from ...formats.errors import whole_number
+from ...formats.errors import InputError, whole_number
 from ...formats.names import shipped
 from ...formats.users_code import AllowedCode, names_code
-from ...game.actions import as_actions
+from ...game.actions import as_action, as_actions
 from ...game.arrays import Bits, Bools, Floats, Ints, Numbers
+from ...game.compiled import kernel
+from ...game.compiled_sheets import SheetRules
 from ...game.deals import Stream, draw_keys
-from ...game.games import MAX_GAMES
+from ...game.games import MAX_GAMES, observe_game
+from ...game.observations.encoding import action_masks
+from ...game.observations.printed import printed
 from ...game.reset_options import ResetOptions
 from ...game.scoring import reward_code
 from ...game.sheets.loading import SheetLike
-from ...game.state import OVER
+from ...game.state import ACTIONS, OVER, States
 from ...game.threads import MAX_THREADS
 from ..base import Agent
 from ..loading import AgentLike, load_agent, setup_for
 from .arena import Arena
 
 DEFAULT_OPPONENT = shipped("greedy")
-_ALL = slice(None)
 
 Batch = dict[str, Any]  # Each value has one row for each game.
 
@@ -121,6 +124,25 @@ class SeatedGames(EnvCore):
             self._steps[rows] += 1
         return by_seat[np.arange(len(rows)), self.arena.seats[rows]], ended, replaced
 
+    def play_one(self, row: int, action: Any) -> tuple[float, bool, bool, bool]:
+        """Take an action in one game, and let the opponents answer.
+
+        Returns the user's reward, and whether the game has ended, the game has been truncated, and
+        the action was replaced.
+        """
+        games, number = self.started(), as_action(action)
+        played = None if number is None else self.arena.play_one(row, number)
+        if played is None:
+            if games.turn(row)[1] == OVER:
+                raise InputError("the game is over; call reset()")
+            moves = self.read_action(row, action)
+            self.make_legal(np.array([row]), moves)
+            return *self.play_one(row, moves[0])[:3], True
+        if not self._step_limit:
+            return *played, False, False
+        self._steps[row] += 1
+        return *played, bool(self._steps[row] >= self._step_limit), False
+
     def over(self) -> Bools:
         """Return whether each game has ended by its rules."""
         return self.started().states["phase"] == OVER
@@ -132,22 +154,29 @@ class SeatedGames(EnvCore):
 
     def masks(self) -> Bits:
         """Return the user's action mask in every game."""
-        self.started()
-        return self.arena.observe(self.size)[1]
+        return action_masks(self.setup, self.started().states, self.arena.movers())
 
     def observe_one(self, row: int) -> dict[str, Bits]:
         """Return the user's `observation` and `action_mask` in one game, both as int8."""
         return self.started().observe(row, self.arena.seats[row], self.size)
 
-    def look(
-        self, replaced: Bools | None = None, only: Ints | slice = _ALL
-    ) -> tuple[Numbers | Batch, Batch]:
-        """Return the user's observations and `info` for all games, in new arrays.
+    def look(self, replaced: Bools | None = None) -> tuple[Numbers | Batch, Batch]:
+        """Return the user's observations and `info` for all games, in new arrays."""
+        observations, masks = self.observe()
+        return observations, self.batch_info(masks, replaced)
 
-        With `only`, the observations are those of these rows alone, which saves converting the
-        others. The `info` still covers all games.
-        """
-        states, (bits, masks) = self.games.states, self.arena.observe(self.size)
+    def observe(self, rows: Ints | None = None) -> tuple[Numbers | Batch, Bits]:
+        """Return the user's observations and action masks in some games, by default in all."""
+        rows, setup = self.games.rows if rows is None else rows, self.setup
+        shown = np.empty((len(rows), self.size), "f4" if self._dtype == np.float32 else "i1")
+        bits, masks = np.empty(self.size, np.int8), np.empty((len(rows), ACTIONS), np.int8)
+        games = setup.sheet_rules, printed(setup, self.size), self.games.states, self.arena.movers()
+        _observe_rows(*games, rows, bits, shown, masks)
+        return self._as_shown(shown, masks), masks
+
+    def batch_info(self, masks: Bits, replaced: Bools | None = None) -> Batch:
+        """Return the `info` of all games, given their `masks`."""
+        states = self.games.states
         info = self.info(
             states["scores"][:, : self.setup.players].astype(np.int64),
             states["round"].astype(np.int64),
@@ -156,27 +185,32 @@ class SeatedGames(EnvCore):
             states["sheet"].copy(),
         )
         info["seat"], info["action_mask"] = self.arena.seats.copy(), masks
-        return self._as_shown(bits[only], masks[only]), info
+        return info
 
     def look_at_one(self, row: int, replaced: bool = False) -> tuple[Any, dict[str, Any]]:
         """Return one game's row of `look`, with plain Python values in `info` where they fit."""
-        state, seen = self.games.states[row], self.observe_one(row)
-        scores = state["scores"][: self.setup.players]
-        info = self.info(
-            scores.astype(np.int64) if self._scores_as_array else scores.tolist(),
-            int(state["round"]),
-            int(state["phase"]),
-            int(replaced),
-            int(state["sheet"]),
+        setup, states, seats = self.setup, self.games.states, self.arena.seats
+        bits, mask = np.empty(self.size, np.int8), np.empty(ACTIONS, np.int8)
+        seat, round_, phase, sheet, *scores = _look(
+            setup.sheet_rules, printed(setup, self.size), states, seats, row, bits, mask
         )
-        info["seat"], info["action_mask"] = int(self.arena.seats[row]), seen["action_mask"]
-        return self._as_shown(seen["observation"], seen["action_mask"]), info
+        del scores[setup.players :]
+        shown = np.array(scores, np.int64) if self._scores_as_array else scores
+        info = self.info(shown, round_, phase, int(replaced), sheet)
+        info["seat"], info["action_mask"] = seat, mask
+        return self._as_shown(bits, mask), info
 
     def split_info(self, info: Batch) -> list[dict[str, Any]]:
         """Split the `info` of `look` into one for each game, in the form of `look_at_one`."""
         arrays = ("action_mask", "scores") if self._scores_as_array else ("action_mask",)
-        columns = [array if name in arrays else array.tolist() for name, array in info.items()]
-        return [dict(zip(info, values, strict=True)) for values in zip(*columns, strict=True)]
+        blank = dict.fromkeys(info, 0) | {n: False for n in info if info[n].dtype == np.bool_}
+        infos = [blank.copy() for _ in range(self.count)]
+        for name, array in info.items():  # This is twice as fast as a `dict(zip())` for each game.
+            if array.ndim > 1 or np.count_nonzero(array):
+                column = array if name in arrays else array.tolist()
+                for own, value in zip(infos, column, strict=False):
+                    own[name] = value
+        return infos
 
     def render(self, row: int) -> Any:
         """Draw one game in the environment's render mode."""
@@ -186,7 +220,7 @@ class SeatedGames(EnvCore):
         """Return a picture of one game, or of the blank sheet before the first reset."""
         return self.renderer.svg(self.games.states[row] if self.is_started else None)
 
-    def _as_shown(self, bits: Bits, masks: Bits) -> Numbers | Batch:
+    def _as_shown(self, bits: Numbers, masks: Bits) -> Numbers | Batch:
         """Put one observation, or a batch of them, into the form that the user asked for."""
         observations = bits.astype(self._dtype, copy=False)
         if not self._with_mask:
@@ -218,6 +252,42 @@ class SeatedGames(EnvCore):
         seed = int(draw_keys(seeding.seed, Stream.CHOICES, 1)[0] % 2**31)
         opponent = self._load(seed) if self._made_from_seed else self.arena.opponents[0]
         return opponent.seeded_copy(seed)
+
+
+@kernel
+def _observe_rows(
+    sheet_rules: SheetRules,
+    blanks: Bits,
+    states: States,
+    seats: Ints,
+    rows: Ints,
+    bits: Bits,
+    observations: Numbers,
+    masks: Bits,
+) -> None:
+    """Write observations of any number type. Each passes through `bits`, which stays in cache."""
+    for index, row in enumerate(rows):
+        observe_game(sheet_rules, blanks, states, row, seats[row], bits, masks[index])
+        observation = observations[index]
+        for entry in range(len(bits)):
+            observation[entry] = bits[entry]
+
+
+@kernel
+def _look(
+    sheet_rules: SheetRules,
+    blanks: Bits,
+    states: States,
+    seats: Ints,
+    row: int,
+    bits: Bits,
+    mask: Bits,
+) -> tuple[int, ...]:
+    """Write one game's observation and mask; return its seat, round, phase, sheet and scores."""
+    state, scores = states[row], states[row].scores
+    observe_game(sheet_rules, blanks, states, row, seats[row], bits, mask)
+    all_scores = scores[0], scores[1], scores[2], scores[3]
+    return seats[row], state.round, state.phase, state.sheet, *all_scores
 
 
 def one_game(observations: Numbers | Batch, row: int) -> Any:

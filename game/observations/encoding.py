@@ -1,4 +1,4 @@
-"""This module turns a game state into one seat's observation. `decoding` does the reverse."""
+"""Turn a game state into one seat's observation. `decoding` does the reverse."""
 
 from typing import Any
 
@@ -52,6 +52,13 @@ def observe(
     return observations, masks
 
 
+def action_masks(setup: GameSetup, states: States, seats: Ints) -> Bits:
+    """Return the masks of `observe` alone. `seats` must be int64."""
+    masks = np.empty((len(states), ACTIONS), np.int8)
+    _encode_masks(setup.sheet_rules, states, seats, masks)
+    return masks
+
+
 def observe_into(setup: GameSetup, states: States, observations: Bits, masks: Bits) -> None:
     """Write each mover's observation and mask into the given arrays."""
     blanks, seats = printed(setup, observations.shape[1]), states["seat"].astype(np.int64)
@@ -68,6 +75,12 @@ def encode_all(
         encode(sheet_rules[state.sheet], state, seats[game], observations[game], masks[game])
 
 
+@kernel
+def _encode_masks(sheet_rules: SheetRules, states: States, seats: Ints, masks: Bits) -> None:
+    for game in range(len(states)):
+        _encode_mask(sheet_rules[states[game].sheet], states[game], seats[game], masks[game])
+
+
 @inline
 def encode(rules: Rules, state: State, seat: int, observation: Bits, mask: Bits) -> tuple[int, int]:
     """Write what `seat` knows into `observation`, and its legal actions into `mask`.
@@ -75,15 +88,21 @@ def encode(rules: Rules, state: State, seat: int, observation: Bits, mask: Bits)
     `observation` must already hold the parts that describe the sheet, which `printed` provides. The
     function also returns the legal actions, in the form that `legal_actions` uses.
     """
-    first, bits = legal_actions(rules, state) if seat == state.seat else (0, 0)
-    spread(mask, 0, 0 if first else bits, KEEP)
-    spread(mask, KEEP, bits << (first - KEEP) if first else 0, _LATER_ACTIONS)
+    first, bits = _encode_mask(rules, state, seat, mask)
     out = overlay(observation, CHANGING_RECORD)
     _encode_players(rules, state, seat, out)
     _encode_dice(rules, state, out)
     _encode_turn(rules, state, seat, out)
     spread(out.fresh, 0, state.fresh[seat], SPACES)
     spread(out.blocked, 0, blocked(rules, state, seat), SPACES)
+    return first, bits
+
+
+@inline
+def _encode_mask(rules: Rules, state: State, seat: int, mask: Bits) -> tuple[int, int]:
+    first, bits = legal_actions(rules, state) if seat == state.seat else (0, 0)
+    spread(mask, 0, 0 if first else bits, KEEP)
+    spread(mask, KEEP, bits << (first - KEEP) if first else 0, _LATER_ACTIONS)
     return first, bits
 
 
