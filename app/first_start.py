@@ -1,4 +1,4 @@
-"""This module shortens the first start of `train` by compiling on a second core.
+"""Shorten the first start of `train` by compiling on a second core.
 
 Numba compiles on one thread only. So a helper process compiles the kernels that a run needs last,
 while the run itself compiles those that it needs first. The run then finds the helper's work in the

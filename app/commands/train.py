@@ -1,5 +1,8 @@
-"""This module defines the command `echt-spitze train`."""
+"""The command `echt-spitze train`."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -31,11 +34,24 @@ def command(
 ) -> None:
     """Train an agent."""
     refuse_keys_as_options([config, *(overrides or ())], in_env=("sheet", "players", "reward"))
-    from ..first_start import compiling_ahead
+    with _importing():
+        from ..first_start import compiling_ahead
 
     config, overrides = sorted_for_resume(config, overrides, resume)
     with compiling_ahead(), reporting_a_stop():
-        from ...training import train  # The other core compiles while PyTorch is being imported.
+        with _importing():  # The other core compiles while PyTorch is being imported.
+            from ...training import train
 
         result = train(config, overrides, out=out, resume=resume, code=code or ())
     print(f"Trained for {result.steps:,} steps in {result.seconds:.0f} s; see {result.folder}")
+
+
+@contextmanager
+def _importing() -> Iterator[None]:
+    """Keep the garbage collector from searching imported modules, now and when Python exits."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

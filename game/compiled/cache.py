@@ -1,4 +1,4 @@
-"""This module keeps compiled kernels on disk, and never loads a stale or damaged one."""
+"""Keep compiled kernels on disk, and never load a stale or damaged one."""
 
 import hashlib
 import re
@@ -14,6 +14,7 @@ import numba
 import platformdirs
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 
 _NAME = "echt-spitze"
 _RELATIVE_IMPORT = re.compile(r"^from (\.+)([\w.]*) import ", re.MULTILINE)
@@ -36,12 +37,14 @@ def cache_for(function: Callable[..., Any]) -> Any:
 
 
 class _Cache(FunctionCache):
-    """This cache treats a damaged file or a full disk as a reason to compile, not as an error."""
+    """A cache that treats a damaged file or a full disk as a reason to compile, not as an error."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """Return the stored machine code, or None to make Numba compile it and store it again."""
+        # Numba's own method would import its whole compiler and SciPy. Loading needs neither.
+        rtsys.initialize(target_context)
         try:
-            found = super().load_overload(sig, target_context)
+            found = self._load_overload(sig, target_context)
         except Exception:  # Unpickling a damaged file can raise any exception.
             with suppress(OSError):
                 self.flush()
