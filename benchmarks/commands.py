@@ -1,8 +1,9 @@
-"""These functions time `echt-spitze train`, which they start in a process of its own."""
+"""Time whole commands, each in a process of its own."""
 
 import csv
 import math
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -31,10 +32,26 @@ class Run(NamedTuple):
         return output
 
 
+def default_threads() -> dict[str, str]:
+    """Return the environment variables that give a command its default threads."""
+    return {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
+
+
 def _environment(cache: Path) -> dict[str, str]:
-    """Return the variables that give a command its default threads, and `cache` as its cache."""
-    env = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
-    return env | {"NUMBA_CACHE_DIR": str(cache)}
+    return default_threads() | {"NUMBA_CACHE_DIR": str(cache)}
+
+
+def cpu_seconds(command: list[str], turns: int = 3) -> float:
+    """Return the median CPU time of a command. A first run, which may compile, is an outlier."""
+    times = []
+    for _ in range(turns):
+        before = os.times()
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        now = os.times()
+        spent = now.children_user + now.children_system
+        times.append(spent - before.children_user - before.children_system)
+    return statistics.median(times)
 
 
 @contextmanager

@@ -3,12 +3,15 @@
 Each plays random legal actions, and builds an observation and an action mask at every step.
 """
 
+import random
+from collections.abc import Callable
 from typing import Any
 
+import gymnasium
 import numpy as np
 from timing import Stepper
 
-from echt_spitze.envs import GameBatch, echt_spitze_v0
+from echt_spitze.envs import GameBatch, echt_spitze_v0, echt_spitze_v1
 
 GAMES = 1024
 
@@ -99,6 +102,11 @@ def in_jax() -> dict[str, Stepper]:
     }
 
 
+def _draw(mask: np.ndarray, rng: np.random.Generator) -> int:
+    legal = mask.nonzero()[0]
+    return legal[int(rng.random() * len(legal))]
+
+
 def one_game(env: Any) -> Stepper:
     """Play whole games of any AEC environment.
 
@@ -115,8 +123,7 @@ def one_game(env: Any) -> Stepper:
             if terminated or truncated:
                 env.step(None)
                 continue
-            legal = observation["action_mask"].nonzero()[0]
-            env.step(legal[int(rng.random() * len(legal))])
+            env.step(_draw(observation["action_mask"], rng))
             steps += 1
         return steps
 
@@ -127,20 +134,40 @@ def our_game(sheet: str, players: int) -> Stepper:
     return one_game(echt_spitze_v0.env(players, sheet))
 
 
+def our_parallel_game(**options: Any) -> Stepper:
+    env, rng = echt_spitze_v1.parallel_env(**options), np.random.default_rng(0)
+    env.reset(seed=0)
+
+    def step() -> int:
+        steps, seen = 0, env.reset()[0]
+        while env.agents:
+            actions = {agent: _draw(seen[agent]["action_mask"], rng) for agent in env.agents}
+            steps, seen = steps + 1, env.step(actions)[0]
+        return steps
+
+    return step
+
+
 def pettingzoo_game() -> Stepper:
     import pettingzoo
 
     return one_game(pettingzoo.make("aec", "classic/connect_four-v3"))
 
 
-def openspiel_game() -> Stepper:
-    """Play OpenSpiel's backgammon, and count only the players' decisions as steps.
+def our_openspiel_game(**options: Any) -> Stepper:
+    from echt_spitze.envs.openspiel.game import NAME
 
-    Chance outcomes are drawn uniformly, not by their probabilities, which favours OpenSpiel.
+    return openspiel_game(NAME, **options)
+
+
+def openspiel_game(name: str, **options: Any) -> Stepper:
+    """Play a game of OpenSpiel, and count only the players' decisions as steps.
+
+    Chance outcomes are drawn uniformly, not by their probabilities.
     """
     import pyspiel
 
-    game, rng = pyspiel.load_game("backgammon"), np.random.default_rng(0)
+    game, rng = pyspiel.load_game(name, options), np.random.default_rng(0)
 
     def step() -> int:
         steps, state = 0, game.new_initial_state()
@@ -152,5 +179,90 @@ def openspiel_game() -> Stepper:
                 steps += 1
             state.apply_action(legal[int(rng.random() * len(legal))])
         return steps
+
+    return step
+
+
+def _episodes(env: gymnasium.Env, choose: Callable[[dict[str, Any]], Any]) -> Stepper:
+    env.reset(seed=0)
+
+    def step() -> int:
+        steps, ended, info = 0, False, env.reset()[1]
+        while not ended:
+            _, _, terminated, truncated, info = env.step(choose(info))
+            steps, ended = steps + 1, terminated or truncated
+        return steps
+
+    return step
+
+
+def gymnasium_game(name: str, **options: Any) -> Stepper:
+    env, rng = gymnasium.make(name, **options), np.random.default_rng(0)
+    return _episodes(env, lambda info: _draw(info["action_mask"], rng))
+
+
+def text_game(**options: Any) -> Stepper:
+    env, rng = gymnasium.make("EchtSpitzeText-v0", **options), random.Random(0)
+    return _episodes(env, lambda info: "Answer: " + rng.choice(info["moves"]))
+
+
+def cartpole() -> Stepper:
+    rng = np.random.default_rng(0)
+    return _episodes(gymnasium.make("CartPole-v1"), lambda _: int(rng.random() * 2))
+
+
+def _noise(games: int) -> np.ndarray:
+    """Return weights for 32 steps. A game takes its legal action with the highest weight."""
+    return np.random.default_rng(0).integers(1, 128, (32, games, 88), np.int8)
+
+
+def our_vector(games: int, **options: Any) -> Stepper:
+    envs, noise = gymnasium.make_vec("EchtSpitze-v1", games, **options), _noise(games)
+    info = envs.reset(seed=0)[1]
+
+    def step() -> int:
+        nonlocal info
+        for weights in noise:
+            info = envs.step((info["action_mask"] * weights).argmax(axis=1))[-1]
+        return len(noise) * games
+
+    return step
+
+
+def our_vec_env(games: int, **options: Any) -> Stepper:
+    """Step SB3's `VecEnv`, and fetch its masks as MaskablePPO does."""
+    from sb3_contrib.common.maskable.utils import get_action_masks
+
+    from echt_spitze.agents.sb3 import make_vec_env
+
+    envs, noise = make_vec_env(games, seed=0, **options), _noise(games)
+    envs.reset()
+
+    def step() -> int:
+        for weights in noise:
+            envs.step((get_action_masks(envs) * weights).argmax(axis=1))
+        return len(noise) * games
+
+    return step
+
+
+def cartpole_vector(games: int) -> Stepper:
+    return _pushing(gymnasium.make_vec("CartPole-v1", games, "vector_entry_point"), games)
+
+
+def cartpole_vec_env(games: int) -> Stepper:
+    from stable_baselines3.common.env_util import make_vec_env
+
+    return _pushing(make_vec_env("CartPole-v1", games), games)
+
+
+def _pushing(envs: Any, games: int) -> Stepper:
+    pushes = np.random.default_rng(0).integers(2, size=(32, games))
+    envs.reset()
+
+    def step() -> int:
+        for actions in pushes:
+            envs.step(actions)
+        return pushes.size
 
     return step

@@ -1,4 +1,4 @@
-"""This module times several pieces of work fairly against each other."""
+"""Time several pieces of work fairly against each other."""
 
 import statistics
 import time
@@ -7,15 +7,20 @@ from collections.abc import Callable
 Stepper = Callable[[], int]  # A stepper works for a moment, and returns how many steps it took.
 
 
-def rates(steppers: dict[str, Stepper], turns: int = 7, seconds: float = 0.4) -> dict[str, float]:
+def rates(
+    steppers: dict[str, Stepper],
+    turns: int = 7,
+    seconds: float = 0.4,
+    clock: Callable[[], float] = time.perf_counter,
+) -> dict[str, float]:
     """Return each stepper's median rate. They take turns, so that all meet the same load."""
     samples: dict[str, list[float]] = {name: [] for name in steppers}
     for step in steppers.values():
         step()  # The first call compiles, so it is not timed.
     for _ in range(turns):
         for name, step in steppers.items():
-            done, started = 0, time.perf_counter()
-            while (spent := time.perf_counter() - started) < seconds:
+            done, started = 0, clock()
+            while (spent := clock() - started) < seconds:
                 done += step()
             samples[name].append(done / spent)
     return {name: statistics.median(values) for name, values in samples.items()}

@@ -1,7 +1,7 @@
-"""These functions train `ppo-plain` and its peer, MaskablePPO, so that they can be timed.
+"""Steppers for our learners, and for MaskablePPO, which is the peer of `ppo-plain`.
 
-Both play level 1 against the same opponent, with the layers, batch, minibatch and epochs of the
-shipped `ppo-plain` config. MaskablePPO runs on 8 copies of the single Gymnasium environment.
+Those two play level 1 against the same opponent, with the layers, batch, minibatch and epochs of
+the `ppo-plain` config. MaskablePPO runs on 8 copies of the single Gymnasium environment.
 """
 
 from collections.abc import Callable
@@ -16,12 +16,12 @@ from echt_spitze.training.runs.loop import Run
 COPIES = 8
 
 
-def _config() -> ResolvedConfig:
-    return load_config("ppo-plain", ["opponent=greedy", "device=cpu"])
+def _config(name: str = "ppo-plain", *overrides: str) -> ResolvedConfig:
+    return load_config(name, [*(overrides or ["opponent=greedy"]), "device=cpu"])
 
 
-def our_learner() -> Callable[[], int]:
-    algorithm = Run(_config()).algorithm
+def our_learner(*config: str) -> Callable[[], int]:
+    algorithm = Run(_config(*config)).algorithm
     return lambda: int(algorithm.learn(0.0)["steps"])
 
 

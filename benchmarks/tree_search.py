@@ -1,4 +1,4 @@
-"""These functions time our simulator and tree search, and those of Pgx and mctx.
+"""Steppers for our simulator and tree search, and for those of Pgx and mctx.
 
 Neither search has a network here. Every leaf gets a uniform policy and the value 0.
 """

@@ -17,7 +17,7 @@ MCTS_C_SCALE = 0.02
 
 
 class TreeAgent(Agent):
-    """An agent that searches without noise, so its move depends only on its seed and the position."""
+    """An agent that searches without noise, so its seed and the position fix its move."""
 
     def __init__(
         self, name: str, setup: GameSetup, evaluate: Evaluator, options: Options, seed: int | None

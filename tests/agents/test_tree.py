@@ -1,3 +1,4 @@
+import hashlib
 from functools import partial
 
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 from echt_spitze.agents import load_agent
 from echt_spitze.agents.tree import search as searching
 from echt_spitze.agents.tree.agent import TreeAgent
-from echt_spitze.agents.tree.nodes import CHANCE, SECRET, Options, capacity, empty_tree
+from echt_spitze.agents.tree.nodes import CHANCE, SECRET, Options, capacity, new_trees
 from echt_spitze.agents.tree.playouts import playouts
 from echt_spitze.agents.tree.search import grow, search
 from echt_spitze.agents.tree.selection import halving_schedule
@@ -64,7 +65,7 @@ def test_a_chance_node_averages_over_the_dice():
     optimal = load_agent("optimal", sheet_dict("mini") | {"solo_rounds": 1})
     views = random_views(optimal.setup, 12)
     views = views[views["phase"] == REROLL]
-    tree = empty_tree(views, capacity(2000, 1), np.zeros((len(views), 60)))
+    tree = new_trees(views, capacity(2000, 1))
     grow(optimal.setup, tree, exact_values(optimal), Options(2000, 2, 1.0, SCORE), 0)
     rerolls = [next(node for node in nodes if node["kind"] == CHANCE) for nodes in tree.nodes]
     wanted = optimal.values(views)[:, ROLL_AGAIN]
@@ -76,18 +77,18 @@ def test_inside_the_tree_no_rival_sees_a_secret_mark():
     setup, shown = GameSetup("level1", 4), []
 
     def recording(setup, views):
-        shown.append(views)
+        shown.append(views.copy())
         return playouts(MARGIN, setup, views)
 
     views = random_views(setup, 1)
     views = views[views["phase"] == MARK][:20]
-    tree = empty_tree(views, capacity(64, 4), np.zeros((20, 60)))
+    tree = new_trees(views, capacity(64, 4))
     grow(setup, tree, recording, Options(64, 16, 1.0, MARGIN), 0)
     shown = np.concatenate(shown)
     assert not shown["fresh"][np.arange(4) != shown["seat"][:, None]].any()
-    assert (tree.sizes <= tree.nodes.shape[1]).all()
+    assert (tree.roots["size"] <= tree.nodes.shape[1]).all()
     secrets = 0
-    for nodes, states, size in zip(tree.nodes, tree.states, tree.sizes, strict=True):
+    for nodes, states, size in zip(tree.nodes, tree.states, tree.roots["size"], strict=True):
         seen, priors = observe(setup, states[:size])[0], {}
         for node, state, observation in zip(nodes[:size], states[:size], seen, strict=True):
             if node["mover"] >= 0 and np.delete(state["fresh"], node["mover"]).any():
@@ -102,11 +103,11 @@ def test_inside_the_tree_no_rival_sees_a_secret_mark():
 def test_a_return_is_discounted_only_at_its_own_seats_decisions(gamma):
     setup = GameSetup("mini", 3)
     first_draft = random_views(setup, 1)[:1]
-    tree = empty_tree(first_draft, capacity(3, 3), np.zeros((1, 60)))
-    grow(setup, tree, constant(8.0), Options(3, 3, 0.0, MARGIN, gamma), 0)
-    root = tree.nodes[0, 0]
-    tried = 3 / root["edges"]  # Those edges lead to a decision of seat 1.
-    assert root["value"][:3] == pytest.approx([8, 8 - 8 * (1 - gamma) * tried, 8])
+    tree = new_trees(first_draft, capacity(2, 3))
+    grow(setup, tree, constant(8.0), Options(2, 1, 0.0, MARGIN, gamma), 0)
+    second_draft = tree.nodes[0, 1]
+    tried = 1 / second_draft["edges"]  # That edge leads to a decision of seat 2.
+    assert second_draft["value"][:3] == pytest.approx([8, 8, 8 - 8 * (1 - gamma) * tried])
 
 
 def test_with_gumbel_noise_and_equal_values_the_action_is_drawn_from_the_prior():
@@ -131,6 +132,22 @@ def test_a_games_search_does_not_depend_on_the_others_in_its_batch(monkeypatch):
     monkeypatch.setattr(searching, "MAX_NODES", 7 * capacity(24, 2))
     apart = search(setup, views[::-1], evaluator, options, 5)
     np.testing.assert_equal([array[::-1] for array in apart], list(together))
+
+
+@pytest.mark.parametrize(
+    "sheet, players, digest",
+    [("level1", 2, "e629e8a2"), ("level3@0-3", 4, "6af87f94"), ("mini", 1, "19d1ba28")],
+)
+def test_the_search_chooses_as_it_did_for_the_published_runs(sheet, players, digest):
+    setup, options = GameSetup(sheet, players), Options(32, 16, 0.04, MARGIN, 0.97)
+    evaluator, noise = partial(playouts, MARGIN), np.random.default_rng(0)
+    actions = search(setup, random_views(setup, 2), evaluator, options, 0, noise).actions
+    assert hashlib.sha256(actions.tobytes()).hexdigest()[:8] == digest
+
+
+def test_a_node_fills_whole_cache_lines():
+    nodes = new_trees(random_views(GameSetup("mini", 1), 1), 3).nodes
+    assert nodes.ctypes.data % 64 == nodes.itemsize % 64 == 0
 
 
 def test_values_that_are_not_numbers_still_give_a_legal_action():
