@@ -18,10 +18,10 @@ from ..kinds import MAX_LAYERS
 from ..tensors import join_logits, split_observations
 from .cell_inputs import DIE_INPUTS, SPACE_INPUTS, TABLE_INPUTS, Grid, Grids, cell_inputs
 
-_CHANNELS = 8  # A line pools this many channels of its spaces.
-_MESSAGE = 2  # A space sends this many channels to each of its neighbours, its lines and its set.
-# The logits are multiplied by these factors, so that a learning rate that is low enough for the
-# hidden layers still makes the policy decisive within a few hundred steps.
+_CHANNELS = 8  # Channels that a line pools from its spaces.
+_MESSAGE = 2  # Channels that a space sends to each of its neighbours, its lines and its set.
+# Factors on the logits, so that a learning rate low enough for the hidden layers still makes the
+# policy decisive within a few hundred steps.
 _GAIN, _DIRECT_GAIN = 3.0, 8.0
 
 
@@ -104,7 +104,7 @@ class Cells(nn.Module):
             Unmasked logits (n, 88), values (n, values), and a dict with `features`: the hidden
             features of the table, and their mean over the open spaces.
         """
-        spaces, sets, lines, dice, table = inputs if inputs[1:] else self.precompute(*inputs)
+        spaces, sets, lines, dice, table = inputs if inputs[1:] else self.precompute(inputs[0])
         size = lines.shape[2] // 2
         grid, is_open = self.grids[size], spaces[..., 0].contiguous()
         table = self.table(table).relu_()
