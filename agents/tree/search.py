@@ -133,7 +133,7 @@ def _advance(
     waiting = 0
     for row in range(len(views)):
         if row + 2 < len(views):
-            prefetch(trees.roots[games[row + 2]], 2)
+            prefetch(trees.roots[games[row + 2]], 6)
             _prefetch_tree(trees, games[row + 1])
         game = games[row]
         nodes, leaf = trees.nodes[game], trees.roots[game].leaf
@@ -150,9 +150,10 @@ def _advance(
         while True:
             if leaf != ROOT and nodes[leaf].kind != SECRET:
                 backward(trees, game, leaf, options)
+                leaf = ROOT
             if nodes[ROOT].visits > options.simulations:
                 break
-            leaf = simulate(rules, trees, game, options, schedule, views[waiting:])
+            leaf = simulate(rules, trees, game, leaf, options, schedule, views[waiting:])
             if nodes[leaf].kind != TERMINAL:
                 games[waiting], trees.roots[game].leaf = game, leaf
                 waiting += 1
@@ -165,8 +166,9 @@ def _prefetch_tree(trees: Trees, game: int) -> None:
     """Start loading what the next simulation is likely to need, while another tree is walked."""
     nodes, states, root = trees.nodes[game], trees.states[game], trees.roots[game]
     prefetch(nodes[ROOT], 2)
-    prefetch(states[ROOT], 3)
+    prefetch(trees.root_edges[game], 6)
     prefetch(nodes[root.leaf], 3)
+    prefetch(states[ROOT], 3)
     prefetch(nodes[min(root.size, len(nodes) - 1)], 2)
     prefetch(states[min(root.size, len(nodes) - 1)], 3)
     for index in range(max(root.size - _PREFETCHED, 1), root.size):

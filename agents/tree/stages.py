@@ -1,7 +1,7 @@
 """A simulation in one game's tree has three stages: `simulate`, `expand` and `backward`."""
 
 from ...game.arrays import Ints, Records
-from ...game.compiled import count, inline, kernel, local, mix
+from ...game.compiled import count, inline, local, mix
 from ...game.compiled_sheets import Rules, seats_of
 from ...game.deals import IMAGINED, dealt_faces
 from ...game.rules import dice_left, hide_from, legal_actions, play, roll, seats_that_can_mark
@@ -39,18 +39,25 @@ _EDGES, _NODE = Edges.dtype, Node.dtype
 
 @inline
 def simulate(
-    rules: Rules, trees: Trees, game: int, options: Options, schedule: Ints, view: States
+    rules: Rules,
+    trees: Trees,
+    game: int,
+    start: int,
+    options: Options,
+    schedule: Ints,
+    view: States,
 ) -> int:
-    """Walk down from the root, and return a terminal node or a new node that needs the evaluator.
+    """Walk down from `start`, and return a terminal node or a new node that needs the evaluator.
 
-    The new node's state, as its mover knows it, is written to `view[0]`. Until `backward` counts a
-    visit, another call takes the same path. The k-th simulations of all the root's actions get the
-    same imagined dice, so luck cancels when those actions are compared.
+    The new node's state, as its mover knows it, is written to `view[0]`. The k-th simulations of
+    all the root's actions get the same imagined dice, so luck cancels when those are compared.
     """
     nodes, states, root = trees.nodes[game], trees.states[game], trees.roots[game]
     visits = schedule[min(nodes[ROOT].edges, len(schedule) - 1), nodes[ROOT].visits - 1]
-    label = best_root_edge(nodes[ROOT], root, options, trees.root_edges[game], visits)
-    parent, index, deal = ROOT, root.children[label], mix(root.key, visits)
+    parent, index, label, deal = ROOT, start, NOTHING, mix(root.key, visits)
+    if start == ROOT:
+        label = best_root_edge(nodes[ROOT], root, options, trees.root_edges[game], visits)
+        index = root.children[label]
     while True:
         if index == NOTHING:
             index = root.size
@@ -135,7 +142,7 @@ def _average_children(nodes: Records, node: Node, gamma: float, edges: Edges) ->
         node.value[seat] = own.value[seat]
 
 
-@kernel
+@inline
 def describe(rules: Rules, state: State, node: Node) -> None:
     """Make `node` an unvisited node for `state`, with no parent, children or priors yet."""
     node.kind, node.mover = _kind_of(rules, state), NOTHING
