@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..formats.errors import InputError, whole_number
 from ..game.actions import as_actions, why_illegal
 from ..game.arrays import Bits, Bools, Floats, Ints
-from ..game.compiled import inline, kernel, lowest
+from ..game.compiled import inline, kernel, lowest, overlay
 from ..game.compiled_sheets import SheetRules
 from ..game.games import MAX_GAMES, earned_so_far
 from ..game.observations.decoding import checked_bits, decode
@@ -30,6 +30,8 @@ from ..game.sheets.names import DEFAULT_SHEET
 from ..game.state import ACTIONS, DICE, NOTHING, OVER, STATE, State, States
 
 WORDS = STATE.itemsize // 8
+_AS_WORDS = np.dtype([("words", np.int64, (WORDS,))])
+_AT_CHANCE, _AT_END = -1, -2
 
 
 class Simulator:
@@ -67,8 +69,8 @@ class Simulator:
         ```
     """
 
-    CHANCE = -1
-    OVER = -2
+    CHANCE = _AT_CHANCE
+    OVER = _AT_END
 
     def __init__(
         self,
@@ -149,9 +151,8 @@ class Simulator:
             An int64 array of shape (n,), which holds a seat, `CHANCE` or `OVER` for each game.
         """
         games = self._unpacked(states)
-        seats = games["seat"].astype(np.int64)
-        seats[games["throw"] != NOTHING] = self.CHANCE
-        seats[games["phase"] == OVER] = self.OVER
+        seats = np.empty(len(games), np.int64)
+        _seat_all(games, seats)
         return seats
 
     def legal(self, states: ArrayLike) -> Bits:
@@ -312,12 +313,10 @@ class Simulator:
         _due_all(self._setup.sheet_rules, games, due)
         return due
 
-    def _checksums(self, words: Ints) -> Ints:
-        return words @ self._weights[:WORDS] + self._weights[WORDS]  # The sums may overflow.
-
     def _packed(self, games: States) -> Ints:
-        words = games.view(np.int64).reshape(-1, WORDS)
-        return np.concatenate([words, self._checksums(words)[:, None]], axis=1)
+        rows = np.empty((len(games), WORDS + 1), np.int64)
+        _pack_all(games, self._weights, rows)
+        return rows
 
     def _unpacked(self, states: ArrayLike) -> States:
         """Check the states of a caller, and return copies that kernels may change."""
@@ -327,11 +326,10 @@ class Simulator:
                 f"states must be rows that a Simulator gave, int64 of shape (n, {WORDS + 1}); "
                 f"this is {rows.dtype} of shape {rows.shape}"
             )
-        games = records(rows)
-        words = games.view(np.int64).reshape(-1, WORDS)
-        if (foreign := self._checksums(words) != rows[:, WORDS]).any():
+        games = np.empty(len(rows), STATE)
+        if (foreign := _unpack_all(np.ascontiguousarray(rows), self._weights, games)) != NOTHING:
             raise InputError(
-                f"state {foreign.argmax()} is not from {self._setup}: "
+                f"state {foreign} is not from {self._setup}: "
                 "it was made under other rules, or has been changed"
             )
         return games
@@ -369,6 +367,43 @@ def _check_below(name: str, indices: Ints, limit: int) -> None:
     if (wrong := (indices < 0) | (indices >= limit)).any():
         place = np.argwhere(wrong)[0].tolist()
         raise InputError(f"{name}{place} must be from 0 to {limit - 1:,}, not {indices[*place]}")
+
+
+@inline
+def _checksum(row: Ints, weights: Ints) -> int:
+    total = weights[WORDS]
+    for index in range(WORDS):
+        total += row[index] * weights[index]  # The sum may overflow.
+    return total
+
+
+@kernel
+def _pack_all(states: States, weights: Ints, rows: Ints) -> None:
+    for row in range(len(states)):
+        words = overlay(states[row:], _AS_WORDS).words
+        for index in range(WORDS):
+            rows[row, index] = words[index]
+        rows[row, WORDS] = _checksum(rows[row], weights)
+
+
+@kernel
+def _unpack_all(rows: Ints, weights: Ints, states: States) -> int:
+    """Copy rows to states, and return the first row whose checksum is wrong, or NOTHING."""
+    for row in range(len(states)):
+        if rows[row, WORDS] != _checksum(rows[row], weights):
+            return row
+        words = overlay(states[row:], _AS_WORDS).words
+        for index in range(WORDS):
+            words[index] = rows[row, index]
+    return NOTHING
+
+
+@kernel
+def _seat_all(states: States, seats: Ints) -> None:
+    for row in range(len(states)):
+        state = states[row]
+        seat = state.seat if state.throw == NOTHING else _AT_CHANCE
+        seats[row] = _AT_END if state.phase == OVER else seat
 
 
 @inline

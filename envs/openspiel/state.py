@@ -1,4 +1,4 @@
-"""This module holds one OpenSpiel game in progress, whose dice are thrown one at a time."""
+"""One OpenSpiel game in progress, whose dice are thrown one at a time."""
 
 import copy
 from collections.abc import Callable
@@ -21,7 +21,7 @@ CHANCE, TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
 
 
 class GameState(pyspiel.State):
-    """This OpenSpiel state wraps one state of the `Simulator`.
+    """An OpenSpiel state that wraps one state of the `Simulator`.
 
     OpenSpiel clones and serialises every attribute, so it holds only what changes in a game.
     """
@@ -52,7 +52,7 @@ class GameState(pyspiel.State):
         return [0.0] * self.num_players()
 
     def _legal_actions(self, player: int) -> list[int]:
-        return np.flatnonzero(self.mask()).tolist()
+        return self.mask().nonzero()[0].tolist()
 
     def _apply_action(self, action: int) -> None:
         if self._player >= 0:
@@ -156,11 +156,11 @@ class GameState(pyspiel.State):
             rounds.rerolls[round_] = action
         else:
             own = rounds.marks[round_, self._player]
-            own[np.argmax(own == NOTHING)] = action
+            own[own.tolist().index(NOTHING)] = action
         self._go_to(after)
 
     def _throw_one_die(self, face: int) -> None:
-        record, due = self._record(), np.flatnonzero(self._simulator.due(self._row))
+        record, due = self._record(), self._simulator.due(self._row)[0].nonzero()[0]
         slot, faces = due[len(self._faces)], self.get_game().setup.sheet_rules[self.sheet]["faces"]
         self._memory.rounds.dice[record["round"], record["throw"], slot] = faces[slot, face]
         self._faces += (face,)
