@@ -33,7 +33,7 @@ def compare(name: str, by_default: Stepper, alone: Stepper) -> None:
         with torch_threads(1):
             return alone()
 
-    ours, baseline = rates({"default": by_default, "one": on_one_thread}, turns=5).values()
+    ours, baseline = rates({"default": by_default, "one": on_one_thread}, turns=11).values()
     row(name, f"{ours:,.0f}", f"{baseline:,.0f}", f"{baseline / ours:.2f}")
 
 
@@ -43,8 +43,8 @@ header("beside a busy process", "by default", "with one thread", "ratio of the t
 with busy(processes=1):
     compare(
         "`evaluate`, games a second",
-        lambda: evaluate(agent, games=100).games,
-        lambda: evaluate(agent, games=100, threads=1).games,
+        lambda: evaluate(agent, games=40).games,
+        lambda: evaluate(agent, games=40, threads=1).games,
     )
     game = gymnasium_game("EchtSpitze-v0", opponent=agent)
     compare("the opponent in Gymnasium, steps a second", game, game)

@@ -1,5 +1,6 @@
 """Print the tables of docs/speed.md, each row beside its peer. Name sections to run only those."""
 
+# ruff: noqa: E402
 import argparse
 import os
 import subprocess
@@ -10,13 +11,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
+
+
+def pin(cores: int) -> None:
+    if CORES:
+        os.sched_setaffinity(0, CORES[:cores])
+    else:
+        print("This system cannot pin a process to its cores, so Pgx may use several.")
+
+
 os.environ["OMP_NUM_THREADS"] = "1"
 os.environ["JAX_PLATFORMS"] = "cpu"
-if CAN_PIN := hasattr(os, "sched_setaffinity"):  # This must happen before JAX counts the cores.
-    CORES = sorted(os.sched_getaffinity(0))
-    os.sched_setaffinity(0, CORES[:1])
-else:
-    print("This system cannot pin a process to one core, so Pgx may use several.")
+pin(1)  # This must happen before JAX counts the cores.
 
 import environments as envs
 import interfaces
@@ -167,8 +174,9 @@ def browser() -> None:
 
 def busy() -> None:
     script = [sys.executable, str(Path(__file__).with_name("busy_machine.py"))]
-    two_cores = partial(os.sched_setaffinity, 0, CORES[:2]) if CAN_PIN else None
-    subprocess.run(script, env=default_threads(), preexec_fn=two_cores, check=True)
+    pin(2)  # The script inherits the cores.
+    subprocess.run(script, env=default_threads(), check=True)
+    pin(1)
     print(flush=True)
 
 
@@ -181,5 +189,5 @@ chosen = parser.parse_args().sections or SECTIONS
 if unknown := set(chosen) - set(SECTIONS):
     parser.error(f"no section {min(unknown)}; choose from {', '.join(SECTIONS)}")
 for name in chosen:
-    print(f"### `{name}`\n", flush=True)
+    print(f"Section {name}:\n", flush=True)
     SECTIONS[name]()
