@@ -40,6 +40,9 @@ def command(
     config, overrides = sorted_for_resume(config, overrides, resume)
     with compiling_ahead(), reporting_a_stop():
         with _importing():  # The other core compiles while PyTorch is being imported.
+            import matplotlib.figure  # noqa: F401  # Every run needs these two later.
+            import torch.utils.tensorboard  # noqa: F401
+
             from ...training import train
 
         result = train(config, overrides, out=out, resume=resume, code=code or ())
