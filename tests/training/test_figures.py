@@ -1,9 +1,9 @@
-"""These tests cover the layout of a benchmark's figures."""
+"""The layout of a benchmark's figures."""
 
 import numpy as np
 import pytest
 
-from echt_spitze.training.benchmarking.panels import MarkerAxis, panels, styled
+from echt_spitze.training.experiments.report.panels import MarkerAxis, panels, styled
 
 
 @pytest.mark.parametrize(
