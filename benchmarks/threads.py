@@ -8,7 +8,7 @@ from commands import busy
 from tables import header, row
 from timing import Stepper, rates
 
-from echt_spitze.evaluation.threads import torch_threads
+from echt_spitze.agents.threads import torch_threads
 from echt_spitze.training.config.resolving import load_config
 from echt_spitze.training.runs.loop import Run
 

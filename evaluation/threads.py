@@ -6,7 +6,6 @@ from contextlib import AbstractContextManager
 from ..agents.adapters import UserAgent
 from ..agents.base import Agent
 from ..agents.threads import playing
-from ..agents.threads import torch_threads as torch_threads
 
 
 def torch_threads_for(agents: Sequence[Agent], threads: int | None) -> AbstractContextManager[None]:

@@ -50,7 +50,7 @@ def test_missing_runs_cost_the_rank_and_do_not_change_the_weight_of_a_task(gap, 
     found = results(fragile, entry("steady", (0.9, 0.05)))
     assert standings(found) == [("steady", "1"), ("fragile", "none")]
     assert found.iqm[0].mean == pytest.approx(0.5)
-    assert found.notes_text(0) == f"4 of 10 {note}"
+    assert found.notes_text(0) == f"4 of 10 {note}; overall score from 1 of 5 seeds"
 
 
 @pytest.mark.parametrize(
@@ -79,6 +79,20 @@ def test_an_entry_with_help_takes_no_place_from_the_others():
     assert standings(found) == [("helped", "(1)"), ("plain", "1"), ("weak", "2")]
 
 
+def test_every_table_says_which_rows_had_help_or_know_the_rules():
+    found = results(entry("helped", stated={"uses": ["teacher"]}, looks_ahead=True), entry("plain"))
+    for table in all_tables(found).values():
+        marks = {(row["label"], row["helped"], row["looks_ahead"]) for row in table}
+        assert marks == {("helped", True, True), ("plain", False, False)}
+
+
+def test_an_entry_with_failed_runs_does_not_beat_its_twin():
+    by_seed = {(task, seed): outcome(seed / 1000) for seed in SEEDS for task in (0, 1)}
+    lost = {(1, seed): FAILED for seed in SEEDS[:3]}
+    found = results(entry("fragile", changed=by_seed | lost), entry("twin", changed=by_seed))
+    assert found.beats[0, 1].mean == 0.5
+
+
 def test_the_users_word_and_the_agent_can_each_set_a_mark():
     stated = {"looks_ahead": True, "game_network": False}
     (row,) = all_tables(results(entry("mine", stated=stated, game_network=True)))["summary"]
@@ -95,7 +109,12 @@ def test_every_view_of_a_row_has_its_notes(tmp_path):
         "fixed agent, not trained on the budget": entry("e", stated={"is_fixed": True}),
         "game_network not stated": entry("f", game_network=None),
         "over budget by up to 100%, at 2,000 steps": entry("g", steps=2000),
-        "1 of 10 runs failed": entry("h", changed={(0, 100): FAILED}),
+        "1 of 10 runs failed; overall score from 4 of 5 seeds": entry(
+            "h", changed={(0, 100): FAILED}
+        ),
+        "network knows the layout of sheets": entry(
+            "j", settings={"config.settings.network": "cells"}
+        ),
         "trains against best-v0; reward: win": entry("i", settings=rival),
     }
     found = results(*rows.values())

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from echt_spitze.evaluation.threads import torch_threads
+from echt_spitze.agents.threads import torch_threads
 from echt_spitze.game.games import Games
 from echt_spitze.game.setup import GameSetup
 from echt_spitze.networks import Cells

@@ -32,6 +32,7 @@ from .choices import Choose
 from .collector import Collector
 from .logs import Log, Metrics, described
 from .opponents import Opponents
+from .optimisers import Adam
 from .rollout import Rollout
 from .soap import Soap
 from .subclasses import SubclassGuard, require_parents_settings
@@ -375,7 +376,7 @@ class Learner:
     def _new_optimiser(self) -> torch.optim.Optimizer:
         if getattr(self.settings, "optimiser", "adam") == "soap":
             return Soap(self.network.parameters())
-        return torch.optim.Adam(self.network.parameters(), eps=1e-6, fused=True)
+        return Adam(self.network.parameters(), eps=1e-6, fused=True)
 
     def _games_and_group(self) -> tuple[int, int]:
         has_groups = isinstance(self.settings, Learner.Settings)

@@ -13,10 +13,12 @@ import torch
 from torch import Tensor
 from torch.optim.optimizer import ParamsT
 
+from .optimisers import Optimiser
+
 _MAX_SIDE = 800  # Rotating a longer axis would cost more time than it saves.
 
 
-class Soap(torch.optim.Optimizer):
+class Soap(Optimiser):
     """SOAP, as a PyTorch optimiser. It takes the learning rates that Adam does.
 
     An axis that is longer than 800 is left as Adam would treat it.

@@ -16,8 +16,8 @@ from ...agents.base import Agent
 from ...agents.checkpoint import BEST, LATEST, Checkpoint, read_checkpoint, write_checkpoint
 from ...agents.loading import load_agent
 from ...agents.state_trees import flatten
+from ...agents.threads import torch_threads
 from ...evaluation.deals import estimates, play_deals
-from ...evaluation.threads import torch_threads
 from ...formats.errors import InputError, is_users
 from ...formats.users_code import run_users_code
 from ...formats.writing import reporting_failed_writes, write_atomically

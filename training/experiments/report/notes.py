@@ -95,7 +95,7 @@ def _facts(row: EntryOutcomes, protocol: Protocol) -> Iterator[str]:
     if row.entry.algorithm == "alphazero" and not mark(row, "looks_ahead"):
         yield "searches with the rules in training"
     if _values(row, "config.settings.network") & _KNOW_THE_LAYOUT:
-        yield "network knows the sheet's layout"
+        yield "network knows the layout of sheets"
     if row.entry.published_with and row.entry.label in _TUNED_MORE:
         yield "tuned about three times as much as the other baselines"
     opponents = _opponents(row)

@@ -17,7 +17,7 @@ from optuna.distributions import (
 )
 from optuna.trial import FrozenTrial, TrialState
 
-from ....evaluation.threads import torch_threads
+from ....agents.threads import torch_threads
 from ....networks.torch_scope import torch_scope
 from .records import Dimension, Trial, TuningManifest
 

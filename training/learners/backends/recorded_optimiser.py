@@ -9,6 +9,7 @@ from torch.nn.utils import get_total_norm
 
 from ....envs.gpu.graphs import Recorded
 from ....networks.policy.network import to_device
+from ..optimisers import Adam
 from ..soap import Soap
 
 
@@ -48,7 +49,9 @@ class RecordedOptimiser:
         if type(optimiser) is Soap:
             return optimiser.count_step()
         groups = optimiser.param_groups
-        is_fused = type(optimiser) is torch.optim.Adam and all(group["fused"] for group in groups)
+        is_fused = type(optimiser) in (Adam, torch.optim.Adam) and all(
+            group["fused"] for group in groups
+        )
         return [float(group["lr"]) for group in groups] if is_fused else None
 
     def _work(self, numbers: Tensor, *gradients: Tensor) -> list[Tensor]:

@@ -113,7 +113,11 @@ class _Joined(torch.autograd.Function):
                 for output, gradient in zip(outputs, gradients, strict=True)
                 if gradient is not None and output.requires_grad  # A frozen head has none.
             ]
-            ends, shares = [pair[0] for pair in used], [pair[1] for pair in used]
+            ends = [pair[0] for pair in used]
+            shares: list[Tensor] | None = [pair[1] for pair in used]
+            if not torch.is_grad_enabled():  # Explicit shares would make PyTorch import SymPy.
+                with torch.enable_grad():
+                    ends, shares = [(end * share).sum() for end, share in used], None
             # The graphs are retained, because a subclass's loss may take gradients of its own.
             options = {"retain_graph": True, "create_graph": torch.is_grad_enabled()}
             return torch.autograd.grad(
