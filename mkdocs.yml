@@ -38,9 +38,10 @@ validation:
 nav:
   - Home: index.md
   - tutorial.md
-  - The game: [rules.md, sheets.md, families.md, play.md]
-  - Environments: [environment.md, integrations.md, search.md, text.md]
-  - Learning: [training.md, learners.md, networks.md, extending.md, tuning.md, gpu.md]
-  - Measuring: [agents.md, solver.md, evaluation.md, benchmark.md, unseen.md, speed.md]
+  - The game: [rules.md, sheets.md, play.md]
+  - Playing from code: [environment.md, agents.md, integrations.md, search.md, text.md]
+  - Training: [training.md, learners.md, networks.md, gpu.md]
+  - Writing a learner: [extending.md, tuning.md]
+  - Comparing: [evaluation.md, solver.md, benchmark.md, unseen.md, speed.md]
   - Reference: [reference.md, settings.md, stability.md, changelog.md]
-  - Contributing: [architecture.md, kernels.md]
+  - architecture.md

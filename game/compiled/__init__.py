@@ -2,7 +2,7 @@
 
 Kernels are serial, release the GIL and check no bounds. They allocate no arrays, which lets them
 run without the reference counting that would dominate their time: results go into arrays that the
-caller passes, and scratch space is a `local` record. docs/kernels.md says how to write one.
+caller passes, and scratch space is a `local` record. docs/architecture.md says how to write one.
 """
 
 from .bits import count, lowest, mix, nth, spread
