@@ -1,1 +1,1 @@
-"""This package reads and writes files, and words their errors. It knows nothing of the game."""
+"""Reading and writing files, and the errors for bad input."""

@@ -1,4 +1,4 @@
-"""This module words a message's advice as a shell command or as Python, to suit the caller."""
+"""Word advice as a shell command or as Python, to suit the caller."""
 
 import re
 import shlex
@@ -24,7 +24,7 @@ def called_from_shell() -> Iterator[None]:
 
 
 def advice(*, shell: str, python: str) -> str:
-    """Return `shell` if the user ran one of our commands, and `python` if they called us."""
+    """Return `shell` inside a command, and `python` inside a call from Python."""
     return shell if _in_shell.get() else python
 
 

@@ -21,7 +21,7 @@ from pydantic import BaseModel
 
 from .source_files import digest, is_library, is_users_file, module_hash
 
-# These instructions depend on the layout of the lines, or on what else stands in the same cell.
+# Instructions that depend on the layout of the lines, or on the rest of a notebook's cell.
 _LAYOUT = {"NOP", "RESUME", "EXTENDED_ARG", "PUSH_NULL", "PRECALL", "NOT_TAKEN"}
 _HEAP_TYPE = 1 << 9  # The flag of a class that a `class` statement made.
 _JUMPS = {*dis.hasjrel, *dis.hasjabs}
@@ -46,7 +46,7 @@ class Variable(NamedTuple):
 
 
 class CodeHasher:
-    """Hashes values, and collects the user's code that it meets on the way.
+    """A hasher of values, which collects the user's code that it meets.
 
     A hash is the same in every process of one Python version. Comments and line numbers do not
     change it.
@@ -79,7 +79,7 @@ class CodeHasher:
         return list(found.values())
 
     def variable(self, module: str, path: str, value: Any) -> Variable:
-        """Return a variable with its hash. That of a definition covers the instructions."""
+        """Hash a variable. A definition is hashed by its instructions."""
         inner = _unwrapped(value)
         home = getattr(inner, "__module__", None), getattr(inner, "__qualname__", None)
         if not (_is_code(inner) and home == (module, path)):
@@ -216,7 +216,7 @@ def _unwrapped(value: Any) -> Any:
 
 
 def _parts(value: Any) -> Any:
-    """Return what an instance holds. Of one that cannot be pickled, only the type counts."""
+    """Return an instance's contents, or nothing if it cannot be pickled."""
     if isinstance(value, Mapping):
         return [*value.items(), getattr(value, "default_factory", None)]
     if isinstance(value, list | tuple):

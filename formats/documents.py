@@ -1,4 +1,4 @@
-"""This module reads the YAML of sheets and configs, and remembers the line of each value.
+"""Read the YAML of sheets and configs, with the line of each value.
 
 Every scalar is read as text, and a pydantic model later decides what it means. So `no` stays a
 name, and `3e-4` becomes a number only where a number is wanted.
@@ -19,20 +19,20 @@ from .yaml_repairs import TextError, line_at
 
 MAX_BYTES = 64 * 1024
 MAX_DEPTH = 16
-MAX_VALUES = 20_000  # Values are counted with every alias expanded.
+MAX_VALUES = 20_000  # With every alias expanded.
 
-Place = tuple[str | int, ...]  # A place is the keys and indices that lead to a value.
+Place = tuple[str | int, ...]  # The keys and indices that lead to a value.
 
 _TAGS = re.compile(r"tag:yaml.org,2002:(str|int|float|bool|null|timestamp|seq|map|merge|value)")
 _TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
 
 
 class Unquoted(str):
-    """This text was typed without quotes, so it may be read as a number or a boolean."""
+    """Text typed without quotes, which may be read as a number or a boolean."""
 
 
 class Origin(NamedTuple):
-    """An origin names the file and line, or the argument, that a value came from.
+    """The file and line, or the argument, that a value came from.
 
     Attributes:
         source: The name of the file or argument, as messages show it.
@@ -56,12 +56,12 @@ class Origin(NamedTuple):
 
 @dataclass
 class Document:
-    """A document holds nested dicts, lists and text, together with the origin of each value."""
+    """Nested dicts, lists and text, with the origin of each value."""
 
     data: Any
     source: str
     origins: dict[Place, Origin] = field(default_factory=dict)
-    hint: str = ""  # This names a likely cause of any error in the file, and ends each message.
+    hint: str = ""  # A likely cause of any error in the file, appended to each message.
 
     def get(self, place: Place) -> Any:
         """Return the value under the nested keys `place`, or None if there is none."""
@@ -76,18 +76,18 @@ class Document:
         return next((self.origins[p] for p in around if p in self.origins), Origin(self.source))
 
     def message(self, place: Place, cause: str) -> str:
-        """Return `cause` with the file, line and key of the value at `place` in front of it."""
+        """Prefix `cause` with the file, line and key of the value at `place`."""
         key = ".".join(part for part in place if isinstance(part, str))
         key = key if key.isprintable() else brief(key)
         return ": ".join(filter(None, (str(self.origin(place)), key, cause)))
 
     def error(self, place: Place, cause: str) -> InputError:
-        """Return an error about the value at `place`, for the caller to raise."""
+        """Return an error about the value at `place`."""
         return InputError(self.message(place, cause) + self.hint)
 
 
 def parse_yaml(text: str, source: str, repair: Callable[[str], str] = str) -> Document:
-    """Parse one YAML document, which errors call `source`.
+    """Parse one YAML document. `source` is its name in errors.
 
     `repair` may rewrite the text first. It must not move any line, or errors would name wrong ones.
     """
@@ -124,7 +124,7 @@ def _compose(text: str, document: Document) -> list[Node]:
 
 
 class _NodeReader:
-    """This class copies YAML nodes into dicts, lists and text, and records their lines."""
+    """A converter of YAML nodes to dicts, lists and text, which records their lines."""
 
     def __init__(self, text: str, document: Document) -> None:
         self.text, self.source, self.origins = text, document.source, document.origins

@@ -1,4 +1,4 @@
-"""This module defines the error and the warning for a user's mistakes, and a few common checks."""
+"""The error and the warning for bad input, and common checks."""
 
 import difflib
 import operator
@@ -8,10 +8,10 @@ from typing import Any
 
 
 class InputError(ValueError):
-    """This error is raised for a file, argument or action that cannot be used.
+    """A file, argument or action that cannot be used.
 
-    It is a `ValueError`. Its message names the input, the place in it, and the cause. A command
-    prints that message alone, and exits with status 2.
+    The message names the input, the place in it, and the cause. A command prints that message
+    alone, and exits with status 2.
 
     Example:
         ```python
@@ -26,7 +26,7 @@ class InputError(ValueError):
 
 
 class InputWarning(UserWarning):
-    """This warning says how an input was read, where the user may have meant something else."""
+    """A warning that an input may not have been read as the user meant it."""
 
 
 def warn(message: str) -> None:
@@ -53,9 +53,9 @@ def brief(value: object) -> str:
 
 
 def suggest(word: object, choices: Iterable[str]) -> str:
-    """Return a hint with the choice that is closest to `word`, or with all if none is close."""
+    """Return a hint that names the choice closest to `word`, or all choices if none is close."""
     names, typed = list(choices), str(word)[:100].lower()
-    nearest = sorted(  # Of two choices that are equally close, the shorter one is the likelier.
+    nearest = sorted(  # Of two equally close choices, the shorter is likelier.
         difflib.get_close_matches(typed, names),
         key=lambda name: (-difflib.SequenceMatcher(None, name, typed).ratio(), len(name)),
     )
@@ -63,7 +63,7 @@ def suggest(word: object, choices: Iterable[str]) -> str:
 
 
 def one_of(name: str, value: Any, choices: Iterable[str]) -> str:
-    """Return `value` if it is one of `choices`, or else raise an error that calls it `name`."""
+    """Return `value` if it is one of `choices`. `name` is its name in the error."""
     names = list(choices)
     if not isinstance(value, str) or value not in names:
         raise InputError(f"unknown {name} {brief(value)}; {suggest(value, names)}")

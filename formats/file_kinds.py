@@ -1,4 +1,4 @@
-"""Recognise our own files, so that one that is given in the wrong place is named for what it is."""
+"""Recognise the package's own files, to explain one that is given in the wrong place."""
 
 import json
 from collections.abc import Collection, Iterator
@@ -50,7 +50,7 @@ _BY_SUFFIX = {
 
 
 def kind_of_data(data: Any, own_keys: Collection[str] = ()) -> str | None:
-    """Return the kind of file that a document's keys show, unless those are `own_keys`."""
+    """Identify a kind of file by its keys. Return None if the telling keys are all in `own_keys`."""
     for keys, kind in _BY_KEYS.items() if isinstance(data, dict) else ():
         if data.keys() >= (needed := set(keys.split())):
             return None if needed <= set(own_keys) else kind
@@ -58,7 +58,7 @@ def kind_of_data(data: Any, own_keys: Collection[str] = ()) -> str | None:
 
 
 def kind_of_path(path: Path) -> str | None:
-    """Return what a file or folder is, or None if it is none of ours."""
+    """Describe a file or folder of this package, or return None for any other."""
     if inside := [kind for name, kind in _BY_CONTENTS.items() if exists(path / name)]:
         return inside[0]
     if exists(path) and path.suffix in _BY_SUFFIX:
@@ -77,7 +77,7 @@ def misplaced(source: object, kind: str) -> InputError:
 
 @contextmanager
 def naming_other_kinds(path: Path, *wanted: str) -> Iterator[None]:
-    """If the block cannot read `path`, which is of none of the `wanted` kinds, say what it is."""
+    """Turn an `InputError` into one that says what `path` is, unless it is of a `wanted` kind."""
     try:
         yield
     except InputError:

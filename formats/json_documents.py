@@ -8,7 +8,7 @@ from .errors import InputError, brief
 
 
 def parse_json(text: str, source: str, max_values: int = MAX_VALUES) -> Document:
-    """Parse one JSON object, which errors call `source`."""
+    """Parse one JSON object. `source` is its name in errors."""
     try:
         data = json.loads(text, object_pairs_hook=_without_repeats)
         _check_size(data, max_values)

@@ -1,4 +1,4 @@
-"""Upgrade what older releases stored, so that no other code needs to know the past.
+"""Upgrade what older releases stored.
 
 Each function takes old data and returns new data. The file readers call the functions whose names
 begin with `upgrade`, and `tests/fixtures/` has an old file for each.
@@ -54,7 +54,7 @@ def upgrade_config(config: Data, stated_format: int) -> Data:
 
 
 def upgrade_checkpoint_header(header: Data) -> Data:
-    """Upgrade a checkpoint's JSON header, into which the reader has put the array `sheets`."""
+    """Upgrade a checkpoint's JSON header, merged with the array `sheets`."""
     return _with_network_version(_with_all_sheets(header)) if header["format"] == 1 else header
 
 
@@ -76,7 +76,7 @@ def upgrade_checkpoint_state(state: Any, header: Any, saved_at: float) -> Any:
 
 
 def _users_state_2_to_3(state: Data) -> Data:
-    """Format 3 says who counted the steps, and where `__init__` made a subclass's attributes."""
+    """Record who counted the steps, and where `__init__` made a subclass's attributes."""
     own = state.get("algorithm")
     is_subclass = isinstance(own, dict) and own.keys() >= {"arena", "opponents", "optimiser"}
     if "ledger" in state:
@@ -116,7 +116,7 @@ def _with_all_sheets(header: Data) -> Data:
 
 
 def _with_network_version(header: Data) -> Data:
-    """Note in a user's network which observations it reads. Only the environment said so."""
+    """Copy the observation version from the environment's name into a user's network."""
     network = header["network"]
     if not (network and names_code(network["kind"])):
         return header
@@ -125,7 +125,7 @@ def _with_network_version(header: Data) -> Data:
 
 
 def _with_row_times(ledger: Data, saved_at: float) -> Data:
-    """Give the rows of metrics the times that they lacked, by counting back from the save."""
+    """Add times to the rows of metrics, by counting back from the save."""
     if ledger.get("times"):
         return ledger
     start = saved_at - ledger["seconds"]
@@ -144,7 +144,7 @@ def _with_sheet_numbers(learner: Data) -> Data:
 # Benchmark folders
 
 
-# Format 1 was written while this key of a training config had another default.
+# The defaults of a training config that have changed since format 1.
 _DEFAULTS_OF_FORMAT_1 = {"settings.optimiser": "adam"}
 
 
@@ -156,7 +156,7 @@ def upgrade_benchmark(manifest: Data) -> Data:
 
 
 def _benchmark_1_to_2(manifest: Data) -> Data:
-    """Format 2 has hashes in place of a digest, and states what format 1 left to the code.
+    """Replace the digest with hashes, and state what format 1 left implicit.
 
     A benchmark of format 1 counted its seconds on the wall clock, and it was scored on the first
     sheets of each training pool. Its hashes are not known, so they are taken when it is resumed.
@@ -175,7 +175,7 @@ def _benchmark_1_to_2(manifest: Data) -> Data:
 
 
 def _benchmark_2_to_3(manifest: Data) -> Data:
-    """Format 3 states each task's scale. Before, a result with rivals was the wins over greedy."""
+    """State each task's scale. Format 2 ranked games with rivals by the wins over greedy."""
     tasks = [
         task
         | {"metric": "score" if task["players"] == 1 else "win_rate_greedy"}
@@ -186,7 +186,7 @@ def _benchmark_2_to_3(manifest: Data) -> Data:
 
 
 def _benchmark_3_to_4(manifest: Data) -> Data:
-    """Format 4 has a hash of our own source, and hashes a notebook's code in another way."""
+    """Drop the hashes of a notebook's code, which format 4 computes differently."""
     entries = [entry | {"code": _comparable_hashes(entry["code"])} for entry in manifest["entries"]]
     return manifest | {"format": 4, "entries": entries}
 

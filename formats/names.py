@@ -1,4 +1,4 @@
-"""This module decides whether a name means something that we ship or a user's file."""
+"""Tell shipped names from the names of a user's files."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ PREFIX = "echt-spitze:"
 
 
 def shipped(name: str) -> str:
-    """Return the form of `name` that always means the shipped thing and never looks at the disk.
+    """Return the form of `name` that means the shipped item, whatever files exist.
 
     Use it for every name that this package supplies as a default or reads from a stored file.
     """
@@ -25,12 +25,12 @@ def without_prefix(name: str) -> str:
 
 @dataclass(frozen=True)
 class ShippedNames:
-    """This class recognises the names of one kind of shipped thing, such as agents or sheets.
+    """The names of one kind of shipped item, such as agents or sheets.
 
     Attributes:
-        kind: What messages call such a thing, for example "agent".
+        kind: The kind's name in messages, such as "agent".
         has: Returns whether a name without the prefix is one of these names.
-        is_same_kind: Returns whether an existing path holds such a thing. For example, a folder
+        is_same_kind: Returns whether an existing path holds such an item. For example, a folder
             can be an agent, but it is never a config.
     """
 

@@ -12,7 +12,7 @@ from .file_kinds import TRAINING_CONFIG, kind_of_data, misplaced
 from .yaml_repairs import may_have_digit_groups, without_digit_groups
 
 _NUMBER = re.compile(r"[+-]?(\d+(_\d+)*\.?\d*|\.\d+)([eE][+-]?\d{1,2})?")
-# In place of pydantic's messages that speak of Python's types.
+# Replacements for pydantic's messages that speak of Python's types.
 _WANTED = {
     **dict.fromkeys(("model_type", "dict_type"), "lines of `key: value`"),
     **dict.fromkeys(("list_type", "tuple_type"), "a list in [brackets]"),
@@ -44,7 +44,7 @@ class Model(BaseModel):
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
         if isinstance(data, dict) and "format" in cls.model_fields:
-            # The format is checked first, because a newer file may have keys that we do not know.
+            # First, because a newer file may have unknown keys.
             _check_format(data.get("format", 1), cls.newest_format)
         for key in data if isinstance(data, dict) else ():
             if key not in cls.model_fields:

@@ -29,7 +29,7 @@ from .source_files import (
 from .users_code import find_code, given_objects, is_given_as_object, names_code, run_users_code
 
 _OURS = __name__.partition(".")[0] + "."
-_MAX_VARIABLE = 16 << 20  # A variable with more bytes than this is compared, but not sent.
+_MAX_VARIABLE = 16 << 20  # A larger variable is compared, but not sent.
 
 
 class OtherCode(InputError):
@@ -67,7 +67,7 @@ def has_file(name: str) -> bool:
 
 
 def require_unpatched(cls: type | None) -> None:
-    """Refuse a class if the caller has replaced a method of ours in it, which no worker would."""
+    """Refuse a class whose inherited methods were monkey-patched, since workers lack the patch."""
     for base in cls.__mro__ if cls else ():
         for name, member in vars(base).items() if base.__module__.startswith(_OURS) else ():
             if inspect.isfunction(member) and not is_library(str(member.__module__)):
@@ -124,7 +124,7 @@ class CodeSnapshot:
         names, variables = tuple(names), {}
         for name in names:
             for each in CodeHasher().variables(find_code(name)):
-                # An import hook, such as pytest's, may compile a file otherwise than a worker does.
+                # An import hook, such as pytest's, may compile a file differently from a worker.
                 loader = getattr(sys.modules.get(each.module), "__loader__", None)
                 if type(loader) is SourceFileLoader or not each.is_definition:
                     variables[each.module, each.path] = each._replace(value=_sent(each))

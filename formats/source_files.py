@@ -12,7 +12,7 @@ from pathlib import Path
 
 _OUR_PACKAGE = __name__.partition(".")[0]
 _LIBRARY_FOLDERS = ("site-packages", "dist-packages")
-# The parts of this package that decide a result, and the part of those that only shows one.
+# The parts of this package that can change a result. `_REPORT` only displays results.
 _DECISIVE = ("formats", "game", "envs", "networks", "agents", "evaluation", "training")
 _CODE = (".py", ".yaml")
 _REPORT = "training/experiments/report/"
@@ -71,7 +71,7 @@ def module_hash(module: str) -> str:
 
 
 def package_hash() -> str:
-    """Return a hash of this package's files, as far as they can change a run or its score."""
+    """Hash the files of this package that can change a run or its score."""
     root = Path(__file__).parents[1]
     paths = (path for part in _DECISIVE for path in (root / part).rglob("*"))
     files = {path.relative_to(root).as_posix(): path for path in paths if path.suffix in _CODE}
@@ -80,7 +80,7 @@ def package_hash() -> str:
 
 @cache
 def running_package_hash() -> str:
-    """Return the first `package_hash` that this process saw, which is that of the code it runs."""
+    """Return `package_hash` as first computed, which matches the running code."""
     return package_hash()
 
 

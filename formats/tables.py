@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from html import escape
 from typing import NamedTuple
 
-_UNLIMITED = 1_000_000  # With so wide a console, rich never cuts or folds a long name.
+_UNLIMITED = 1_000_000  # So wide that rich never cuts or folds a long name.
 
 
 class Table(NamedTuple):
@@ -38,7 +38,6 @@ class Table(NamedTuple):
         return "\n".join(line.rstrip() for line in lines if line.strip())
 
     def html(self) -> str:
-        """Return the title and the table as HTML."""
         rows = [_row("th", self.header), *(_row("td", row) for row in self.rows)]
         table = f"<table>{''.join(rows)}</table>" if self.rows else ""
         table += "".join(f"<p>{escape(line)}</p>" for line in self.footnotes)

@@ -21,7 +21,7 @@ from .source_files import is_users_file, module_files, module_hash
 Code = str | Callable[..., Any]
 AllowedCode = Code | Iterable[Code]  # The type of every `code=` argument.
 
-# The objects that the caller has passed in this process, by their names.
+# The objects that the caller has passed in this process, by name.
 given_objects: dict[str, Callable[..., Any]] = {}
 # The user's modules that `find_code` was the first to import, with their hashes at that time.
 _imported_here: dict[str, str] = {}
@@ -56,7 +56,6 @@ def code_name(code: Code) -> str:
 
 
 def is_given_as_object(name: str) -> bool:
-    """Return whether the caller has passed the code of this name as an object."""
     return _given(name) is not None
 
 
@@ -131,7 +130,7 @@ def find_code(name: str) -> Callable[..., Any]:
 
 
 def forget_edited_modules() -> None:
-    """Let `find_code` import again each module that it imported, if the file was edited since."""
+    """Unload the modules that `find_code` imported and that were edited since."""
     for module, imported in list(_imported_here.items()):
         if module_hash(module) != imported:
             del _imported_here[module]
@@ -157,7 +156,6 @@ _NOT_STORED = (
 
 
 def _already_imported(name: str) -> Any:
-    """Return the object of this name without importing anything, or None if there is none."""
     module, _, attribute = name.partition(":")
     found: Any = sys.modules.get(module)
     for part in attribute.split("."):

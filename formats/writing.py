@@ -1,4 +1,4 @@
-"""This module writes files so that neither a failure nor a mistyped name destroys an old file."""
+"""Write files so that neither a failure nor a mistyped name destroys an old file."""
 
 import os
 import time
@@ -19,7 +19,7 @@ def output_path(
     suffixes: Collection[str],
     is_ours: Callable[[bytes], bool] | None = None,
 ) -> Path:
-    """Check a file name that a user gave for our output. Call this before the slow work.
+    """Check a user's name for an output file. Call this before the slow work.
 
     A new file may have any name. An existing file may be replaced only if it is of the kind that
     will be written: it is empty, its name ends in one of `suffixes` (such as ".csv"), or `is_ours`
@@ -53,7 +53,7 @@ def reporting_failed_writes(path: str | os.PathLike[str]) -> Iterator[None]:
 
 
 def write_atomically(path: Path, data: bytes | str, *, derived: bool = False) -> None:
-    """Replace the content of `path` with `data` in one step, as `replacing` does."""
+    """Replace the content of `path` atomically, as `replacing` does."""
     with replacing(path, derived=derived) as file:
         file.write(data.encode() if isinstance(data, str) else data)
 
@@ -64,9 +64,8 @@ def replacing(path: Path, *, derived: bool = False) -> Iterator[BinaryIO]:
 
     If anything fails, `path` keeps its old content and the temporary file is removed.
 
-    Windows cannot replace a file that another program has open. If the file is `derived`, which
-    means that resuming writes it again, that only gives a warning. Otherwise we wait a few seconds
-    for the other program.
+    Windows cannot replace a file that another program has open. That gives only a warning for a
+    `derived` file, which resuming writes again. Any other file is retried for a few seconds.
     """
     partial = path.with_name(f".{path.name}.partial")
     try:
@@ -77,7 +76,7 @@ def replacing(path: Path, *, derived: bool = False) -> Iterator[BinaryIO]:
                 os.fsync(file.fileno())
             _replace(partial, path, derived)
     finally:
-        with suppress(OSError):  # After a successful write, the temporary file is already gone.
+        with suppress(OSError):  # Already gone after a successful write.
             partial.unlink()
 
 

@@ -1,4 +1,4 @@
-"""This module holds every repair of YAML that people commonly mistype.
+"""Repairs of commonly mistyped YAML.
 
 A repair either reads the text as it was clearly meant, or explains a likely slip. Each one is a
 rule that users and maintainers must know, so this list is closed: do not add to it.
@@ -13,13 +13,13 @@ from ruamel.yaml import Node, ScalarNode
 from .errors import brief
 
 _WIDE_OR_FIXED_SPACE = re.compile("[\u00a0\u2000-\u200a\u202f\u3000]")
-_GROUPED = re.compile(r"\d{1,3}([, '\u00a0\u202f])\d{3}(\1\d{3})+")  # This matches 1,000,000.
-_THOUSAND_OR_FRACTION = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # This matches 1.000 and 1,000.
+_GROUPED = re.compile(r"\d{1,3}([, '\u00a0\u202f])\d{3}(\1\d{3})+")  # 1,000,000
+_THOUSAND_OR_FRACTION = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # 1.000 or 1,000
 _NO_COMMAS = "inside brackets, type a number without commas, such as 1024 or 0.5"
 
 
 class TextError(ValueError):
-    """A repair raises this error to refuse the line that holds the character at `index`."""
+    """An error about the line that holds the character at `index`."""
 
     def __init__(self, cause: str, index: int) -> None:
         super().__init__(cause)
@@ -27,7 +27,7 @@ class TextError(ValueError):
 
 
 def line_at(text: str, index: int) -> int:
-    """Return the number of the line that holds the character at `index`, counting from 1."""
+    """Return the line number of the character at `index`, counting from 1."""
     return text.count("\n", 0, index) + 1
 
 
@@ -46,7 +46,7 @@ def _code_fence(text: str) -> str:
 
 
 def _mixed_indentation(text: str) -> str:
-    """Return a hint if tabs and spaces both indent, because the lines may not nest as they look."""
+    """Return a hint if tabs and spaces both indent, since lines may not nest as they look."""
     tabbed = re.search(r"^ *\t[ \t]*+[^\s:]++:", text, re.MULTILINE)
     if not (tabbed and re.search(r"^ ++\S", text, re.MULTILINE)):
         return ""
