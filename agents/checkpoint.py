@@ -36,11 +36,10 @@ from .seen_sheets import seen_among
 from .state_trees import flatten, unflatten
 
 FORMAT = 3
-HEADER = "echt_spitze"  # The file's metadata holds our JSON under this key.
+HEADER = "echt_spitze"  # The metadata key of the JSON header.
 BEST, LATEST = "best.safetensors", "latest.safetensors"
 MAX_BYTES = 4 << 30
-# A safetensors header is limited to 100 MB, so a state whose JSON has more characters than this is
-# stored as an array of bytes.
+# A safetensors header is limited to 100 MB, so a state with longer JSON is stored as an array.
 _MAX_STATE_IN_HEADER = 10_000_000
 _STATE_IS_AN_ARRAY = ["json", "state"]
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RuntimeError)
@@ -54,16 +53,14 @@ class Checkpoint:
         setup: The sheets and the number of players that its run trained on.
         algorithm: The name of one of our learners, or a user's `module:attribute`.
         step: How many steps the run had taken.
-        weights: The agent's network. This is None if the agent is a user's own object, which the
-            user's algorithm makes again from `state`.
-        state: A tree that `state_trees` can store. In a run's latest checkpoint, it holds all that
-            resuming needs.
+        weights: The agent's network, or None if a user's algorithm rebuilds the agent from `state`.
+        state: A tree that `state_trees` can store. In a run's latest checkpoint, all that resuming
+            needs.
         source: The name of the file, for messages.
         checked_on: The sheets of the run's checks, if they differ from those of `setup`.
         version: The version of the observations that the run's algorithm was given.
         earlier_sheets: The `trained_on` of the checkpoint that the run started from.
-        code_hashes: The hashes of the user's `code` when the run wrote the file. A file without
-            such code, or from an earlier release, has none.
+        code_hashes: The hashes of the user's `code` at the time of writing, if known.
     """
 
     setup: GameSetup
@@ -104,7 +101,7 @@ class Checkpoint:
         return seen_among(self.trained_on, sheets)
 
     def warn_of_other_code(self) -> None:
-        """Warn if `code` is not what it was in training. This imports it, so allow it first."""
+        """Warn if `code` has changed since training. The code is imported, so allow it first."""
         if self.code_hashes and (changes := code_differences(self.code_hashes, _hashes(self.code))):
             warn(f"{self.source} plays with other code than it was trained with: {changes[0]}")
 
@@ -135,7 +132,7 @@ class _Sheets(Model):
 
 
 class _Header(Model):
-    """The JSON header, with the contents of the arrays `sheets` and `code` put in."""
+    """The JSON header, merged with the arrays `sheets` and `code`."""
 
     newest_format = FORMAT
 
@@ -151,7 +148,7 @@ class _Header(Model):
 
 
 def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
-    """Write a checkpoint. If that fails, the file that was there before is left whole."""
+    """Write a checkpoint atomically."""
     name = checkpoint.code
     is_loaded = names_code(name) and (is_given_as_object(name) or name.split(":")[0] in sys.modules)
     if is_loaded and checkpoint.code_hashes is None:
@@ -171,7 +168,7 @@ def _first_hash(name: str, loaded: object) -> str:
 
 
 def checkpoint_bytes(checkpoint: Checkpoint) -> bytes:
-    """Return the contents of a checkpoint's file, or raise if its state would not survive."""
+    """Serialise a checkpoint, or raise if its state cannot be stored."""
     weights, arrays = checkpoint.weights, dict[str, Numbers]()
     state = flatten(checkpoint.state, arrays)
     if len(text := json.dumps(state)) > _MAX_STATE_IN_HEADER:
@@ -199,7 +196,7 @@ def checkpoint_bytes(checkpoint: Checkpoint) -> bytes:
 
 @lru_cache(maxsize=2)
 def _sheets_array(training: Sheets, checks: Sheets | None, earlier: tuple[Sheets, ...]) -> Numbers:
-    """Return the sheets as the bytes of JSON. They are cached, because a run saves them often."""
+    """Return the sheets as JSON bytes. Cached, because a run saves them often."""
     data = {
         "training": training.as_data(),
         "checks": None if checks is None else checks.as_data(),
@@ -278,7 +275,7 @@ def _read(file: safetensors.safe_open, path: Path, with_state: bool) -> Checkpoi
 
 
 def _read_header(file: safetensors.safe_open) -> _Header:
-    """Return the header with today's keys. Its `format` is still the file's."""
+    """Return the header with upgraded keys, and the file's own `format`."""
     if HEADER not in (file.metadata() or {}):
         raise InputError("this safetensors file was not written by echt-spitze")
     header = json.loads(file.metadata()[HEADER])

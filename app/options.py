@@ -11,9 +11,9 @@ import typer
 
 from ..formats.errors import InputError
 
-SHEET_HELP = "Name level1, level2, level3, mini, a generated sheet such as level1@17, or a file."
+SHEET_HELP = "One of level1, level2, level3, mini, a generated sheet such as level1@17, or a file."
 AGENT_HELP = (
-    "An agent is random, greedy, ppo, general, best, mcts, optimal, a checkpoint, a run folder "
+    "One of random, greedy, ppo, general, best, mcts, optimal, a checkpoint, a run folder "
     "or module:attribute."
 )
 
@@ -58,7 +58,7 @@ def one_or_pool(sheets: list[str] | None) -> str | list[str] | None:
 
 
 def count(text: str | int) -> int:
-    """Read a count as a config does, so that `1e5` is accepted as a whole number."""
+    """Read a count as a config does, accepting forms such as `1e5`."""
     from ..formats.schema import read_whole
 
     try:

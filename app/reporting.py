@@ -1,4 +1,4 @@
-"""How every command shows errors and warnings, and how Ctrl-C ends it."""
+"""Errors, warnings and Ctrl-C on the command line."""
 
 import io
 import os
@@ -16,13 +16,13 @@ import typer
 from ..formats.advice import called_from_shell
 from ..formats.errors import InputError, InputWarning, is_users
 
-_SHOW_CURSOR = b"\x1b[?25h"  # A progress bar hides the cursor, and this code shows it again.
+_SHOW_CURSOR = b"\x1b[?25h"  # A progress bar hides the cursor.
 
 
 def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
-    """Wrap a command so that a mistake in its input ends in one line and the status 2.
+    """Wrap a command so that bad input prints one line and exits with status 2.
 
-    An error in the user's own code ends in its traceback and the status 1.
+    An error in the user's own code prints its traceback and exits with status 1.
     """
 
     @wraps(command)
@@ -74,7 +74,7 @@ def terminal() -> Iterator[None]:
 
 
 def _exit_at_once(*_: Any) -> None:
-    """End the process immediately, as the handler of Ctrl-C.
+    """End the process on Ctrl-C.
 
     Numba's compiler would swallow a `KeyboardInterrupt`, and a normal exit would wait for threads.
     Nothing is lost, because files are replaced in one step, and a training run holds the signal

@@ -22,7 +22,7 @@ def command(
     ] = None,
     out: Out = None,
     resume: Annotated[
-        Path | None, typer.Option(help="Carry on the benchmark in this folder.")
+        Path | None, typer.Option(help="Resume the benchmark in this folder.")
     ] = None,
     code: Code = None,
     rerun: Annotated[

@@ -32,9 +32,7 @@ def command(
     players: Players = None,
     games: Annotated[
         int,
-        typer.Option(
-            parser=count, help="Play this many games, rounded up to a multiple of the players."
-        ),
+        typer.Option(parser=count, help="Games to play, rounded up to a multiple of the players."),
     ] = 4000,
     seed: Seed = 0,
     sample: Sample = False,

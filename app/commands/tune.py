@@ -21,7 +21,7 @@ def command(
         typer.Argument(metavar="[KEY=VALUE]...", help="Such as trials=40 or overrides.steps=1e5."),
     ] = None,
     out: Out = None,
-    resume: Annotated[Path | None, typer.Option(help="Carry on the search in this folder.")] = None,
+    resume: Annotated[Path | None, typer.Option(help="Resume the search in this folder.")] = None,
     code: Code = None,
     rerun: Annotated[
         bool, typer.Option("--rerun", help="Start again if the config or the code has changed.")

@@ -1,4 +1,4 @@
-# This benchmark shows in a few minutes that five learners work. It is too short to compare them.
+# Show in a few minutes that five learners work. Too short to compare them.
 format: 1
 algorithms: [ppo, ppo-plain, dqn, sb3, td]
 tasks:

@@ -1,4 +1,4 @@
-# This benchmark gives seven learners two CPU minutes a run, which is 210 minutes in all.
+# Seven learners with two CPU minutes a run, 210 minutes in all.
 format: 1
 algorithms: [ppo, ppo-plain, dqn, sb3, td, alphazero, ppo-cells]
 tasks:

@@ -1,4 +1,4 @@
-# This benchmark shows in a few minutes that `unseen` works. It is too short to compare learners.
+# Show in a few minutes that `unseen` works. Too short to compare learners.
 format: 1
 algorithms: [ppo, ppo-plain, dqn]
 tasks:

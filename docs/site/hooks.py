@@ -1,4 +1,4 @@
-"""These MkDocs hooks let the site use files from outside docs/, and find the package's source."""
+"""MkDocs hooks that add files from outside docs/, and locate the package's source."""
 
 import re
 import tempfile
@@ -15,7 +15,7 @@ _LINK = re.compile(r"\]\((?:\.\./)?([\w./-]+)")
 _SOURCE = tempfile.TemporaryDirectory()
 
 
-@event_priority(100)  # This must run before mkdocstrings reads its paths.
+@event_priority(100)  # Before mkdocstrings reads its paths.
 def on_config(config: Any) -> None:
     """Show mkdocstrings the top-level folders inside `echt_spitze`, as they are installed."""
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))

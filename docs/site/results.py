@@ -47,7 +47,7 @@ def scaled(name: str) -> str:
 
 
 def points() -> str:
-    """Return the table of what both benchmarks' results mean in points and in wins."""
+    """Return the table of both benchmarks' results in points and win rates."""
     columns = {
         "regret on `mini`": (1, "test_regret", ".2f"),
         "score on `level1`": (2, "test_score", ".1f"),
@@ -136,7 +136,7 @@ BLOCKS |= {name: partial(scaled, name) for name in (SHORT, LONG)}
 
 
 def filled(page: Path) -> str:
-    """Return a page's text with each of its tables made anew."""
+    """Return a page's text with its tables regenerated."""
     text = page.read_text(encoding="utf-8")
     return BLOCK.sub(lambda found: f"{found[1]}\n{BLOCKS[found[2]]()}\n{found[3]}", text)
 

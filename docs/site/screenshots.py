@@ -1,4 +1,4 @@
-"""Take the pictures of games in docs/images. This needs `chromium` on the PATH."""
+"""Take the screenshots in docs/images. Needs `chromium` on the PATH."""
 
 import io
 import shutil

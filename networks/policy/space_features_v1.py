@@ -1,4 +1,4 @@
-"""The inputs of the network `spaces` for any sheet. They follow from a version 1 observation.
+"""The inputs of the network `spaces` for any sheet, derived from a version 1 observation.
 
 No feature says where a space lies. Each says what marking the space would do, so that what is
 learnt on one sheet holds on the next.
@@ -34,9 +34,9 @@ from ...game.sheets.geometry import FRONT, LINES, SIDE, WIDTH
 from ...game.state import ACTIONS, EXTRA, MARK, NOTHING, OVER, WITH_X, State, States
 
 LACKS = 5  # A feature "by lack" has five entries, for a lack of 1 to 4 marks and of 5 or more.
-POINT = 0.2  # Points are multiplied by this, which brings them to a size near 1.
+POINT = 0.2  # Scales points to a size near 1.
 
-# These are the features of a space. They are all 0 for a space that is not open.
+# The features of a space, all 0 unless it is open.
 (
     OPEN,
     BUBBLE,
@@ -44,27 +44,27 @@ POINT = 0.2  # Points are multiplied by this, which brings them to a size near 1
     ENDS_GAME,
     MARKS_BEHIND,  # The space is a bubble, and the space behind it is not marked yet.
     BEHIND_BUBBLE,  # A bubble on the other side would mark this space too.
-    NEIGHBOURS,  # An extra mark could reach this many open spaces from this one.
-    LINE_BUBBLES,  # The space's row and column lack this many bubbles.
-    LINE_BEHIND_BUBBLES,  # They lack this many spaces that lie behind bubbles.
-    SET_OTHER_SIDE,  # The space's set lacks this many icons on the other side.
+    NEIGHBOURS,  # The open spaces that an extra mark could reach from here.
+    LINE_BUBBLES,  # The bubbles that the space's row and column lack.
+    LINE_BEHIND_BUBBLES,  # The spaces behind bubbles that its row and column lack.
+    SET_OTHER_SIDE,  # The icons that the space's set lacks on the other side.
     SET_CONTESTED,  # A rival has not finished that set, and is at least as near to doing so.
-    LINES_BY_LACK,  # This counts the space's row and column, by what each lacks.
+    LINES_BY_LACK,  # The space's row and column, counted by lack.
 ) = range(12)
-BEHIND_BY_LACK = LINES_BY_LACK + LACKS  # This counts the lines of the space that it marks behind.
+BEHIND_BY_LACK = LINES_BY_LACK + LACKS  # The lines of the space that it marks behind.
 SET_BY_LACK = BEHIND_BY_LACK + LACKS
-POINTS = SET_BY_LACK + LACKS  # Marking the space scores this at once. Later features are points.
+POINTS = SET_BY_LACK + LACKS  # The immediate score of a mark. Later features are points too.
 SET_BONUS_BY_LACK = POINTS + 1
 SHAPE_BONUS_BY_LACK = SET_BONUS_BY_LACK + LACKS
 SPACE_FEATURES = SHAPE_BONUS_BY_LACK + LACKS
 
 # A position's summary describes the game first, and then each of the P sheets.
 SIZE, STAR, HIVE_POINTS, ACTIVE, XS_LEFT, LEAD, PHASE = range(7)
-RIVALS_TO_END = PHASE + OVER  # Three flags say if a rival can end the game with 1, 2 or 3 sets.
-ROUNDS_LEFT = RIVALS_TO_END + 3  # `_at_least` writes the number of rounds left here, up to 12.
+RIVALS_TO_END = PHASE + OVER  # Three flags: a rival can end the game with 1, 2 or 3 sets.
+ROUNDS_LEFT = RIVALS_TO_END + 3  # The rounds left, up to 12, as `_at_least` writes them.
 GAME_SUMMARY = ROUNDS_LEFT + 13
 SCORE, OPEN_HERE, OPEN_THERE, TO_END = range(4)
-BUBBLES_HERE = TO_END + 3  # `_at_least` writes the number of open bubbles here, up to 3.
+BUBBLES_HERE = TO_END + 3  # The open bubbles, up to 3, as `_at_least` writes them.
 BUBBLES_THERE = BUBBLES_HERE + 4
 # Each of the first five names is a feature by lack.
 LINES_HERE, LINES_THERE, SETS, SET_BONUSES, SHAPE_BONUSES, SHEET_SUMMARY = range(

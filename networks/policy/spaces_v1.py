@@ -21,13 +21,13 @@ from .spaces import SHARPNESS, gain
 
 
 class SpaceNetworkV1(PolicyNetwork):
-    """A policy that is built for this game, and that plays any sheet."""
+    """A policy built for this game, which plays any sheet."""
 
     kind = "spaces-v1"
     fewest_rows_for_a_thread = 200
-    scales: Tensor  # These factors bring each feature of a space to a size near 1.
-    neighbours: Tensor  # This (25, 25) matrix says which spaces are adjacent.
-    on_line: Tensor  # This (25, 10) matrix says which lines each space lies on.
+    scales: Tensor  # Factors that bring each feature of a space to a size near 1.
+    neighbours: Tensor  # (25, 25), whether two spaces are adjacent.
+    on_line: Tensor  # (25, 10), whether a space lies on a line.
 
     def __init__(self, setup: GameSetup, layers: tuple[int, ...], values: int) -> None:
         super().__init__(values, layers=list(layers))
@@ -48,7 +48,7 @@ class SpaceNetworkV1(PolicyNetwork):
         self.head = nn.Linear(layers[-1], sum(self.outputs.values()))
         nn.init.normal_(self.head.weight, std=0.01 / layers[-1] ** 0.5)
         nn.init.zeros_(self.head.bias)
-        self.by_feature = nn.Parameter(torch.zeros(2, SPACE_FEATURES))  # Both sheets share this.
+        self.by_feature = nn.Parameter(torch.zeros(2, SPACE_FEATURES))  # Shared by both sheets.
         self.per_x = nn.Parameter(torch.tensor([[0.0], [0.3], [0.5]]))
         for name, table in _tables().items():
             self.register_buffer(name, table, persistent=False)
@@ -64,7 +64,7 @@ class SpaceNetworkV1(PolicyNetwork):
         scores = self._scores(spaces.float(), out["by_feature"])
         gains = gain(scores) * spaces[:, :, described.OPEN, None]
 
-        # Find each draft's gains with the current dice, and its mean gain after a re-roll.
+        # Each draft's gains with the current dice, and its mean gain after a re-roll.
         reached = _look_up(gains, reach.flatten(2)).unflatten(2, (WIDTH, -1))
         kept = reached.amax(2)
         size = WIDTH * summary[:, described.SIZE, None, None]

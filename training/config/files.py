@@ -1,4 +1,4 @@
-"""This module reads a config from a shipped name, a file or a mapping. It checks no keys."""
+"""Read a config from a shipped name, a file or a mapping, without checking its keys."""
 
 import os
 import re
@@ -31,7 +31,7 @@ _VERSIONED = re.compile(r"(.+)-v(\d+)")
 
 @dataclass(frozen=True)
 class StoredConfig:
-    """This class marks the path of a config that we wrote, such as the one in a run's folder.
+    """The path of a config that this package wrote, such as the one in a run's folder.
 
     Its shipped names never look at the disk, and none of its settings is refused as ignored.
     """
@@ -55,7 +55,7 @@ def shipped_configs(folder: Path = SHIPPED) -> dict[str, Path]:
 
 
 def config_names(folder: Path = SHIPPED) -> ShippedNames:
-    """Return the rule for the names of the shipped configs in `folder`."""
+    """Return the names of the shipped configs in `folder`."""
     return ShippedNames("config", shipped_configs(folder).__contains__)
 
 
@@ -100,7 +100,7 @@ def read_config(
 
 
 def _fill_in(document: Document, base: Document, place: Place = ()) -> None:
-    """Give the section of `document` at `place` the keys that only `base` has there."""
+    """Copy the keys that `document` lacks from `base`, in the section at `place`."""
     section = document.get(place)
     for key, value in base.get(place).items():
         inner, is_section = (*place, key), isinstance(value, dict)

@@ -1,4 +1,4 @@
-"""This module chooses a run's sheets for training and for evaluation, and keeps test sheets out."""
+"""Choose a run's sheets for training and for evaluation, and keep test sheets out."""
 
 import re
 from collections import defaultdict
@@ -51,7 +51,7 @@ def has_test_sheets(sheets: Sheets) -> bool:
 
 
 def _is_test(part: Sheet | Generated) -> bool:
-    """Return whether a part of a pool has test sheets. A file is known by its name or rules."""
+    """Return whether a part of a pool has test sheets, judging a file by its name or rules."""
     if isinstance(part, Generated):
         return part.split == TEST
     if re.search(r"@test\d+$", part.name):

@@ -14,7 +14,7 @@ def overrun(taken: float, budget: float) -> float:
 
 
 def how_to_shrink(config_keys: Collection[str]) -> str:
-    """Return what makes a batch smaller, for a config with these dotted keys."""
+    """Return advice on making a batch smaller, for a config with these dotted keys."""
     if keys := [key for key in _BATCH_KEYS if key in config_keys]:
         return f"lower {' or '.join(keys)}, so that a batch is a small part of the budget"
     return "take fewer steps in each call of learn(), or return when task.should_stop says so"

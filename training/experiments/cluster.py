@@ -30,7 +30,7 @@ _thread_numbers = itertools.count()
 
 
 class ClusterWorkers:
-    """Hands at most `limit` jobs at a time to a cluster, and by default one for each thread."""
+    """A Dask client that runs at most `limit` jobs at a time, by default one for each thread."""
 
     def __init__(self, address: str, limit: int | None) -> None:
         try:
@@ -77,7 +77,7 @@ class ClusterWorkers:
         return outcome
 
     def close(self) -> None:
-        self._client.close()  # Closing the client cancels its jobs.
+        self._client.close()  # Also cancels its jobs.
 
     def _lost(self, error: Exception) -> InputError:
         return InputError(
@@ -129,7 +129,7 @@ def _pack(folder: Path, pattern: str = "**/[!.]*") -> Files:
 
 
 def _unpack(files: Files, folder: Path) -> None:
-    """Write a folder's files. A run's checkpoint and config mark it as resumable, so go last."""
+    """Write a folder's files. The checkpoint and config go last, as they mark a run as resumable."""
     paths = {folder / name: data for name, data in files.items() if ".." not in Path(name).parts}
     for path in sorted(paths, key=lambda path: (path.name == CONFIG, path.name == LATEST)):
         if path.is_relative_to(folder):

@@ -36,7 +36,7 @@ PATH_KEYS = {
 
 Workers = Annotated[
     Annotated[Whole, Field(ge=1, le=256)] | None,
-    Field(description="The number of local processes. By default there is one for each core."),
+    Field(description="The number of local processes, by default one for each core."),
 ]
 
 
@@ -94,7 +94,7 @@ class UncheckedConfig:
 
     @property
     def users_keys(self) -> set[str]:
-        """Those of `keys` whose values come from the user, and not from a shipped config."""
+        """The `keys` that the user set, as opposed to a shipped config."""
         origin = self.document.origin
         return {key for key in self.keys if not origin(tuple(key.split("."))).is_supplied}
 
@@ -108,7 +108,7 @@ class UncheckedConfig:
 
 @dataclass(frozen=True)
 class ConfigReader:
-    """Reads what the `document` of a benchmark or a search names, relative to `folder`."""
+    """A reader of the configs and paths that `document` names, relative to `folder`."""
 
     document: Document
     folder: Path | None
@@ -144,5 +144,5 @@ class ConfigReader:
         return UncheckedConfig(document, base.folder, self.code)
 
     def resolved_name(self, name: Any, names: ShippedNames, place: Place) -> Any:
-        """Return the name at `place` in a form that has only one meaning, from any folder."""
+        """Resolve the name at `place` so that it means the same from any folder."""
         return resolve_name(name, names, self.document.origin(place), self.folder, self.code)

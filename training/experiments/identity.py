@@ -19,7 +19,7 @@ from ..runs.first_files import config_and_copies
 from .storage import REPLACED
 
 _HASH = "sha256:"
-_MOST_SHOWN = 8  # The most differences that a message lists.
+_MOST_SHOWN = 8
 
 
 def content_hash(content: bytes | str) -> str:

@@ -1,4 +1,4 @@
-"""Copy what an experiment was made from into its folder, so that it can be handed on and run again.
+"""Copy an experiment's inputs into its folder, so that it can be shared and rerun.
 
 `inputs/` gets the configs, sheets and checkpoints, and `source/` gets the user's code.
 """
@@ -33,7 +33,7 @@ INPUTS = "inputs"
 
 
 class InputCopier:
-    """Rewrites the values of a config so that they name copies of the user's files.
+    """A rewriter of config values, which makes them name copies of the user's files.
 
     Attributes:
         files: The copies, by their paths in the experiment's folder.
@@ -44,14 +44,14 @@ class InputCopier:
         self.files = Files()
 
     def changes(self, changes: Iterable[Change]) -> dict[str, Any]:
-        """Return the changes to a training config, by their dotted keys."""
+        """Return the changes by dotted key, with the files that they name copied."""
         return {
             key: self.name(value, PATH_KEYS[key], place) if key in PATH_KEYS else value
             for key, value, place in changes
         }
 
     def name(self, value: Any, names: ShippedNames, place: Place) -> Any:
-        """Return a value that names sheets or agents."""
+        """Copy the sheets or agents that `value` names, and return the value that names the copies."""
         resolved = self._reader.resolved_name(value, names, place)
         if isinstance(value, list):
             if any(isinstance(item, dict) for item in value):  # They may not fit into a config.
@@ -69,7 +69,7 @@ class InputCopier:
         return f"{copy}@{simulations}" if simulations else copy
 
     def config(self, name: str, place: Place) -> str:
-        """Return a value that names a training config."""
+        """Copy a user's training config and its files, and return the name of the copy."""
         resolved = self._reader.resolved_name(name, config_names(), place)
         if not exists(path := user_path(resolved)):
             return name

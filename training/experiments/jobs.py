@@ -1,4 +1,4 @@
-"""A job is the work that one worker does at a time. It ends in an outcome or in a `Failure`."""
+"""Jobs: the units of work that a worker runs, each ending in an outcome or a `Failure`."""
 
 import re
 import traceback
@@ -50,7 +50,7 @@ class Failure(NamedTuple):
 class Job(ABC):
     """All that a worker needs for one piece of work. It is sent as a pickle.
 
-    A job carries on from whatever its folder holds, so running it again resumes it.
+    A job continues from whatever its folder holds, so running it again resumes it.
 
     Attributes:
         template: The folder that it reads its config, sheets and checkpoints from.

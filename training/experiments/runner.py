@@ -1,7 +1,7 @@
 """Run the jobs of a benchmark or a search, on this machine or on a cluster.
 
 An experiment stores each outcome as it arrives, and offers only the jobs that lack one. So a stop,
-a kill and a failure are all mended in the same way, by running the experiment again.
+a kill and a failure are all recovered from by running the experiment again.
 """
 
 import sys
@@ -24,7 +24,7 @@ class Experiment(ABC):
     """A source of jobs, which stores their outcomes.
 
     Attributes:
-        how_to_resume: The command or the call that carries it on.
+        how_to_resume: The command or the call that resumes it.
     """
 
     how_to_resume: str
@@ -47,10 +47,10 @@ class Experiment(ABC):
 
     @abstractmethod
     def write_results(self) -> None:
-        """Write what people read, from the outcomes so far."""
+        """Write the report or tables from the outcomes so far."""
 
     def news(self) -> Iterable[str]:
-        """Return any new lines of progress that no outcome has brought."""
+        """Return any new lines of progress besides those from `record`."""
         return ()
 
 

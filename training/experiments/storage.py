@@ -33,7 +33,7 @@ def read_json(path: Path, model: type[M], upgrade: Callable[[Any], Any] = dict) 
 
 
 def require_room(folder: Path, manifest: str) -> None:
-    """Refuse a folder that holds anything but this kind of experiment, or the start of one."""
+    """Refuse a non-empty folder unless it holds this kind of experiment, or the start of one."""
     if not (exists(folder / manifest) or exists(folder / _UNFINISHED)):
         require_unused(folder, how_to_resume("train", folder))
 
@@ -49,7 +49,7 @@ def end_changes(folder: Path) -> None:
 
 
 def require_manifest(folder: Path, name: str, what: str) -> None:
-    """Refuse a path that is not a folder with the file `name`. The message calls that `what`."""
+    """Refuse a path that is not a folder with the file `name`. `what` is its kind in the error."""
     if not (exists(folder / name) and (folder / name).is_file()):
         kind = kind_of_path(folder)
         missing = f"{folder}: there is no {what} here (it has no {name})"
@@ -65,7 +65,7 @@ def json_text(model: Model) -> str:
 
 
 def write_files(folder: Path, files: Mapping[str, bytes | str]) -> None:
-    """Write files in their order, each in one step, and create any folder that is missing."""
+    """Write files in order, each atomically, and create missing folders."""
     for name, content in files.items():
         with reporting_failed_writes(folder / name):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)

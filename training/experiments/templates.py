@@ -24,7 +24,9 @@ from ..runs.loop import Callback
 from .identity import device_for
 from .storage import write_files
 
-_RETRIAL = 200  # Deals that tell whether a stored agent plays at random, and how well.
+_RETRIAL = (
+    200  # Deals replayed to tell whether a stored agent is stochastic, and how well it plays.
+)
 
 
 def train_from_template(

@@ -26,7 +26,7 @@ _PIPE_CLOSED = (EOFError, OSError, pickle.UnpicklingError)
 
 
 class Worker:
-    """Does one job at a time in a process, which it starts when needed and again after a crash.
+    """A process that runs one job at a time, started on demand and again after a crash.
 
     Workers take the visible GPUs in turn, by their `number`, for jobs on the device `cuda`.
     """
@@ -70,11 +70,11 @@ class Worker:
         if process:
             _kill_with_children(process.pid)
             with suppress(BrokenPipeError), process:
-                pass  # Leaving the block closes the process's pipes and waits for its end.
+                pass  # Leaving the block closes the pipes and waits for the process.
 
 
 class LocalWorkers:
-    """Hands jobs to a fixed number of worker processes on this machine."""
+    """A fixed number of worker processes on this machine."""
 
     def __init__(self, count: int) -> None:
         self._workers = [Worker(number) for number in range(count)]
@@ -166,7 +166,7 @@ def serve() -> None:
 
 
 def _listen(incoming: IO[bytes], jobs: SimpleQueue[Any]) -> None:
-    """Queue the parent's jobs; None stops the work. If the parent dies, end to unlock the run."""
+    """Queue the parent's jobs, where None means stop. Exit if the parent dies, to unlock the run."""
     try:
         with suppress(*_PIPE_CLOSED):
             while True:

@@ -1,1 +1,1 @@
-"""What a benchmark runs: its config, its folder and its jobs."""
+"""A benchmark's config, folder and jobs."""

@@ -72,7 +72,7 @@ class BenchmarkResult:
         return cls(folder, folder / REPORT, runs, summary, results.failures, results)
 
     def ranking(self) -> Table:
-        """Return the table that is printed, which has a row for each entry, best first."""
+        """Return the printed table: a row for each entry, best first."""
         own = [run["status"] for run in self.runs if run["folder"]]
         tally = f"{own.count('finished')} of {len(own)} runs have finished. " * bool(own)
         return ranking_table(self._results, f"{tally}The report is {self.report}")
@@ -112,7 +112,7 @@ def benchmark(
             With `resume`, they may only set `workers`, `scheduler` or more `seeds`.
         out: The folder to write. By default it is a new one in `runs/`. If it holds this same
             benchmark, only the runs that are missing are made.
-        resume: The folder of a benchmark to carry on, in place of `config` and `out`.
+        resume: The folder of a benchmark to resume, in place of `config` and `out`.
         code: The user's code that a file may name, as `module:attribute` names or as objects.
         progress: Whether to print a line for each job.
         rerun: Whether to run again the entries whose config, files or code have changed since

@@ -81,7 +81,7 @@ def start_or_extend(
 
 
 def resume(folder: Path, manifest: Manifest, code: Collection[str], rerun: bool) -> Manifest:
-    """Refuse entries whose code or stored files have changed, or with `rerun`, start them again."""
+    """Refuse entries whose code or stored files have changed, or with `rerun`, restart them."""
     hashes, found = [], []
     for index, entry in enumerate(manifest.entries):
         names = code_of(entry)
@@ -167,7 +167,7 @@ def _changed(
     """Return the entries that must run again, or refuse that without `rerun`.
 
     `found` has each entry's differences. An edit of our own source concerns all entries and the
-    yardsticks. An entry with only failed runs needs no `rerun`, because its user is mending it.
+    yardsticks. An entry with only failed runs needs no `rerun`, since no result is lost.
     """
     ours = source_changes(folder, stored.source)
     changed = [entry for entry in range(len(found)) if ours or found[entry]]

@@ -54,7 +54,7 @@ class EntryConfig(Model):
 
     config: str | None = Field(
         default=None,
-        description="A training config, by name or path, or your algorithm as `module:attribute`.",
+        description="A training config's name or path, or your algorithm as `module:attribute`.",
     )
     agent: Annotated[Names, Field(min_length=1, max_length=MAX_TASKS)] | None = Field(
         default=None,
@@ -74,7 +74,7 @@ class EntryConfig(Model):
     grid: dict[str, Any] = Field(
         default_factory=dict,
         description="Keys of the training config, each with a list of values. Every combination "
-        "of values becomes an entry of its own.",
+        "becomes an entry.",
     )
     looks_ahead: bool | None = Field(
         default=None,
@@ -84,12 +84,12 @@ class EntryConfig(Model):
     game_network: bool | None = Field(
         default=None,
         description="Whether the game's rules are built into your network. The report states "
-        "this, and works it out by itself for our networks.",
+        "this, and detects it for the shipped networks.",
     )
     uses: Annotated[Names, Field(max_length=8)] = Field(
         default_factory=list,
         description="Any help that the entry has beyond its budget, in your own words, such as "
-        "`[teacher]`. It stands in the entry's row.",
+        "`[teacher]`. Shown in the entry's row.",
     )
 
     @model_validator(mode="after")
@@ -108,10 +108,10 @@ class Curve(Model):
     """How each run's learning curve is measured."""
 
     count: Annotated[Whole, Field(ge=1, le=100)] = Field(
-        default=10, description="The number of points on a learning curve, after the one at step 0."
+        default=10, description="Points on a learning curve, after the one at step 0."
     )
     games: Annotated[Whole, Field(ge=1, le=1_000_000)] = Field(
-        default=500, description="The number of games that are played for each point."
+        default=500, description="Games played for each point."
     )
 
 
@@ -133,7 +133,7 @@ class BenchmarkConfig(Where):
 
     format: Format = 1
     algorithms: Annotated[list[Listed], Field(min_length=1, max_length=MAX_ENTRIES)] = Field(
-        description="The entries to compare. An entry can also be just the name of a config, a "
+        description="The entries to compare. An entry may be just the name of a config, a "
         "checkpoint or a shipped agent."
     )
     tasks: Annotated[list[TaskConfig], Field(min_length=1, max_length=MAX_TASKS)] = Field(
@@ -146,10 +146,10 @@ class BenchmarkConfig(Where):
         default=None, description="The budget of each run in steps. Give either this or `seconds`."
     )
     seconds: Annotated[float, Field(gt=0)] | None = Field(
-        default=None, description="The budget of each run in seconds of CPU time."
+        default=None, description="The budget of each run in CPU seconds."
     )
     games: Annotated[Whole, Field(ge=1, le=1_000_000)] = Field(
-        default=4000, description="The number of games that score each run's final agent."
+        default=4000, description="Games that score each run's final agent."
     )
     checks: Curve = Field(default=Curve(), description="How each run's learning curve is measured.")
     published: bool = Field(

@@ -26,7 +26,7 @@ from .fixed_agents import FixedAgent, agent_files
 from .published import published_labels
 from .tasks import LoadedTask
 
-# The benchmark gives these keys of a training config the same values for all entries.
+# The keys of a training config that the benchmark sets for all entries.
 _SHARED = ("seed", "steps", "seconds", "clock", "threads", "checks", "env.sheet", "env.players")
 _STATED = {"looks_ahead", "game_network", "uses"}
 _REWARD = ("env", "reward")
@@ -41,9 +41,9 @@ class LoadedEntry:
         place: Where it stands in the config.
         templates: The files that its runs start from.
         checkpoints: The checkpoint that a run starts from, or that plays as a fixed agent.
-        as_typed: The item of `algorithms` that gives it again, with copies of the user's files.
+        as_typed: Its item of `algorithms`, rewritten to name copies of the user's files.
         configs: The training configs. A fixed agent has none.
-        given_keys: The keys of those configs that the user gave a value.
+        given_keys: The keys of those configs that the user set.
     """
 
     entry: Entry
@@ -60,7 +60,7 @@ class LoadedEntry:
 
 
 class EntryReader:
-    """Reads the items of `algorithms`, and checks each of them on every task."""
+    """A reader of the items of `algorithms`, which checks each on every task."""
 
     def __init__(
         self,
@@ -94,7 +94,7 @@ class EntryReader:
         return list(found.values())
 
     def _spelt_out(self, item: EntryConfig) -> EntryConfig:
-        """Return an item whose `config` is really an agent as an item with that `agent`."""
+        """Move an item's `config` to `agent` if it names an agent."""
         if not (name := item.config) or item.overrides or item.grid:
             return item
         paths = [user_path(name), (self.reader.folder or Path()) / name]
@@ -106,7 +106,7 @@ class EntryReader:
         return item
 
     def _check_size(self) -> None:
-        """Refuse too many entries or runs, before any grid is spelt out."""
+        """Refuse too many entries or runs, before any grid is expanded."""
         entries = sum(prod(map(len, axes)) for axes in map(self._axes, range(len(self.items))))
         runs = entries * len(self.tasks) * len(self.config.seeds)
         for count, limit, what in ((entries, MAX_ENTRIES, "entries"), (runs, MAX_RUNS, "runs")):
@@ -137,7 +137,6 @@ class EntryReader:
             raise self.document.error(place, cause)
 
     def _axes(self, index: int) -> list[list[Change]]:
-        """Return, for each key of an item's grid, the changes that set it to each value."""
         axes = []
         grid = self.items[index].grid
         for key, values, place in self._changes(grid, ("algorithms", index, "grid")):
@@ -181,7 +180,8 @@ class EntryReader:
         if _has_only_default_reward(config, task.setup.players):
             keys["env.reward"] = None
         elif config.document.get(_REWARD) == "score" and _is_self_play(config, task.setup.players):
-            # `train` refuses this, since it inflates the run's own score. Here the margin counts.
+            # `train` refuses this, since it inflates the run's own score. A benchmark ranks by
+            # margin.
             origin = config.document.origin(_REWARD)
             config.document.origins[_REWARD] = origin._replace(is_supplied=True)
             cause = "in self-play, 'score' may teach the seats to drag the game out together"

@@ -1,4 +1,4 @@
-"""Entries that are scored without training. Their templates have `agent.json` for a config."""
+"""Entries that are scored without training. Their templates hold `agent.json`, not a config."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -41,7 +41,7 @@ class FixedAgent:
 
     @classmethod
     def named(cls, name: str, code: Collection[str]) -> Self:
-        """Return the agent with this name. A user's checkpoint may need only the given `code`."""
+        """Look up an agent by name. A user's checkpoint may import only the allowed `code`."""
         if not is_path(name):
             return cls(name, None)
         checkpoint = read_checkpoint(existing_path(split_simulations(name)[0]))
@@ -54,7 +54,7 @@ class FixedAgent:
         return self.checkpoint.code if self.checkpoint else self.name
 
     def why_unable(self, task: LoadedTask) -> str | None:
-        """Return the reason why the agent cannot play a task, or None if it can."""
+        """Return why the agent cannot play a task, or None if it can."""
         try:
             for setup in task.splits.values():
                 if checkpoint := self.on(task).checkpoint:
@@ -84,7 +84,7 @@ def agent_files(agent: FixedAgent | None, task: LoadedTask) -> Files:
 
 
 def stored_agent(template: Path, code: Collection[str]) -> str:
-    """Return the name that loads a template's agent. Code in it must be among `code`."""
+    """Return the name that loads a template's agent, which may import only the allowed `code`."""
     name = str(read_json(template / AGENT, StoredAgent).agent)
     if names_code(name):
         require_named(name, code, str(template / AGENT))

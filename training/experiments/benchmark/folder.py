@@ -86,7 +86,7 @@ def run_settings(run: Path) -> dict[str, Any]:
 
 
 def stored_hashes(manifest: Manifest, task: int, entry: int) -> dict[str, str]:
-    """Return the hash that the manifest has for each file of one template, by its name."""
+    """Return the manifest's hash of each file in one template, by file name."""
     start, files = f"{manifest.template(task, entry)}/", manifest.entries[entry].files or {}
     return {path.removeprefix(start): files[path] for path in files if path.startswith(start)}
 
@@ -124,7 +124,7 @@ def store_template(template: Path, files: Files, test: GameSetup | None) -> None
 
 
 def store_manifest(folder: Path, manifest: Manifest) -> Manifest:
-    """Hash the files of the entries that lack that, write the manifest, and return it."""
+    """Fill in the entries' missing file hashes, write the manifest, and return it."""
     entries = [
         entry.model_copy(update={"files": entry.files or file_hashes(folder, manifest, index)})
         for index, entry in enumerate(manifest.entries)
@@ -135,7 +135,7 @@ def store_manifest(folder: Path, manifest: Manifest) -> Manifest:
 
 
 def store_seeds(folder: Path, seeds: list[int]) -> None:
-    """Bring the seeds up to date in the config that runs the benchmark again."""
+    """Update the seeds in the folder's `benchmark.yaml`."""
     if (path := folder / RERUN_CONFIG).exists():
         data = YAML(typ="safe").load(read_text(path, _MAX_BYTES))
         write_atomically(path, yaml_text(data | {"seeds": seeds}))

@@ -51,7 +51,7 @@ def copy_of_benchmark(folder: Path, ours: Manifest, tasks: list[LoadedTask]) -> 
 
 
 def free_name(folder: Path, taken: Collection[str]) -> str:
-    """Return a safe name after that of `folder`, which is none of `taken`."""
+    """Derive a safe name from that of `folder`, avoiding those in `taken`."""
     stem = "-".join(re.findall(r"\w[\w.]*", folder.resolve().name))[:40] or "other"
     return next(n for n in (stem + f"-{i}" * (i > 1) for i in count(1)) if n not in taken)
 
@@ -59,7 +59,7 @@ def free_name(folder: Path, taken: Collection[str]) -> str:
 def included_entries(
     folder: Path, manifest: Manifest, labels: Collection[str]
 ) -> Iterator[EntryOutcomes]:
-    """Yield the included entries. One whose label is among `labels` gets its folder's name too."""
+    """Yield the included entries. A label that is in `labels` is prefixed with its folder's name."""
     taken = set(labels)
     for name in manifest.included:
         theirs = read_manifest(copy := folder / INCLUDED / name)

@@ -42,7 +42,7 @@ class ScoringJob(Job):
 class YardstickJob(ScoringJob):
     @property
     def solves_sheets(self) -> bool:
-        """Whether it looks for the exact optimum of each sheet of its task's pools."""
+        """Whether the job solves each sheet of its task's pools exactly."""
         has_optima = self.key.name in ("optimal", "strongest", "optimal-or-greedy")
         return has_optima and bool(self.task.scored) and self.task.players == 1
 
@@ -64,7 +64,7 @@ class FixedAgentJob(ScoringJob):
 
         scores = self._score(agent_for)
         marks = _marks(made[0])
-        if AGENT_NAMES.has(without_prefix(name)):  # We know that ours have nothing else.
+        if AGENT_NAMES.has(without_prefix(name)):  # For a shipped agent, unknown means False.
             marks = {mark: bool(value) for mark, value in marks.items()}
         return _outcome(scores, **marks)
 
@@ -98,7 +98,7 @@ def _outcome(scores: Scores, **more: Any) -> Outcome:
 
 
 def _marks(agent: Agent) -> dict[str, bool | None]:
-    """Return what an agent shows about knowing the rules. Of a user's own, we cannot tell."""
+    """Return whether an agent searches and has a game-specific network, or None if unknown."""
     searches = isinstance(agent, SearchAgent | TreeAgent)
     return {
         "looks_ahead": searches if agent.weights or searches else None,

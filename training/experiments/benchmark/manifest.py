@@ -1,4 +1,4 @@
-"""The manifest: what a benchmark's folder stores about the benchmark. Every job follows from it."""
+"""The manifest: the stored description of a benchmark, from which every job follows."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from .config import MAX_ENTRIES, MAX_RUNS
 
 
 class JobKey(NamedTuple):
-    """Names the job of one run, or of a yardstick, which is an agent that sets a scale.
+    """The identity of a job: a run, or a yardstick, which is an agent that sets a scale.
 
     Attributes:
         task: The task's position.
@@ -79,7 +79,7 @@ class Manifest(Protocol):
         return JobKey(task, entry, seed, f"{self.template(task, entry)}/seed-{seed}")
 
     def with_seeds(self, seeds: list[int]) -> Self:
-        """Return this manifest with those of `seeds` added that it does not have yet."""
+        """Return a copy with any new `seeds` added."""
         new = [seed for seed in dict.fromkeys(seeds) if seed not in self.seeds]
         runs = len(self.seeds + new) * len(self.tasks) * len(self.entries)
         if len(self.seeds + new) > MAX_SEEDS or runs > MAX_RUNS:
@@ -95,7 +95,6 @@ class Manifest(Protocol):
 
 
 def code_of(entry: Entry) -> list[str]:
-    """Return the names of the user's code that an entry needs."""
     return list(filter(names_code, entry.code))
 
 

@@ -25,7 +25,7 @@ PROTOCOL, ENTRIES = "protocol.json", "entries"
 
 
 class PublishedJob(Model):
-    """What one published run or yardstick found."""
+    """The result of one published run or yardstick."""
 
     task: Whole = Field(description="The position of its task in the protocol.")
     name: int | str = Field(description="The run's seed, or the yardstick's name.")
@@ -150,6 +150,6 @@ def publication_note(folder: Path, manifest: Manifest) -> str:
 
 
 def resembles_a_protocol(manifest: Manifest) -> bool:
-    """Return whether a benchmark has any task of a protocol, so its user may expect a merge."""
+    """Return whether a benchmark wants published results and shares a task with their protocol."""
     nearest = nearest_protocol(manifest)[1]
     return manifest.published and any(task in manifest.tasks for task in nearest.tasks)

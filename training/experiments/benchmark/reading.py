@@ -77,7 +77,7 @@ class LoadedBenchmark:
         return found
 
     def files_to_hand_on(self, seeds: list[int]) -> Files:
-        """Return copies of the user's files, and last a config that runs the benchmark again."""
+        """Return copies of the user's files, followed by a config that reruns the benchmark."""
         tasks = []
         for index, task in enumerate(self.config.tasks):
             typed: dict[str, Any] = task.model_dump(exclude_none=True)
@@ -123,12 +123,12 @@ def load_benchmark(
     copier, tasks = InputCopier(reader), read_tasks(reader, checked.tasks)
     entries = EntryReader(reader, copier, checked, tasks).entries()
     loaded = LoadedBenchmark(reader, copier, checked, tasks, entries)
-    _ = loaded.included  # This checks the other benchmarks.
+    _ = loaded.included  # Checks the included benchmarks.
     return loaded
 
 
 def _seen(test: GameSetup, is_seen: Bools) -> str:
-    """Describe the test sheets that `is_seen` marks. The text is empty if it marks none."""
+    """Describe the test sheets that `is_seen` marks, or return "" if there are none."""
     if not is_seen.any():
         return ""
     example = brief(test.sheets[int(is_seen.argmax())].name)

@@ -22,7 +22,7 @@ from .manifest import JobKey, Manifest, code_of
 from .published import followed_protocol, publication_note, published_entries
 
 REPORT = "report.html"
-_NEWS_EVERY = 5.0  # Seconds between two lines about the progress of solving.
+_NEWS_EVERY = 5.0  # Seconds between reports on the progress of solving.
 
 
 def gather_results(folder: Path, manifest: Manifest, outcomes: Mapping[JobKey, Outcome]) -> Results:
@@ -36,7 +36,7 @@ def gather_results(folder: Path, manifest: Manifest, outcomes: Mapping[JobKey, O
 
 
 class Benchmark(Experiment):
-    """The jobs of a benchmark that have not finished. One that failed earlier is tried again."""
+    """The unfinished jobs of a benchmark, including those that failed earlier."""
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self.folder, self.manifest = folder.absolute(), manifest
@@ -109,7 +109,7 @@ class Benchmark(Experiment):
         write_report(self.folder / REPORT, self.results, self.tables, note)
 
     def _finished_twin(self, key: JobKey, entry: int) -> JobKey | None:
-        """Return a finished job that trained the very same run, for other test sheets."""
+        """Return a finished job with identical training, which differs only in its test sheets."""
         *earlier, own = (
             stored_hashes(self.manifest, task, entry) | {TEST_SHEETS: ""}
             for task in range(key.task + 1)
@@ -122,7 +122,7 @@ class Benchmark(Experiment):
 
 
 def _copy_run(source: Path, folder: Path) -> None:
-    """Copy a run's folder without its outcome, so that a kill leaves all of it or nothing."""
+    """Copy a run's folder atomically, without its outcome."""
     partial = folder.with_name(f".{folder.name}")
     shutil.copytree(source, partial, ignore=shutil.ignore_patterns(OUTCOME), dirs_exist_ok=True)
     partial.rename(folder)

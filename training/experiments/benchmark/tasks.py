@@ -34,7 +34,7 @@ class LoadedTask:
 
     @cached_property
     def places(self) -> list[int]:
-        """Where the scored training sheets stand in their pool, if the task has pools."""
+        """The positions of the scored training sheets in their pool, if the task has pools."""
         return spread_places(Pool.of(self.setup.source)) if self.test or self.setup.is_pool else []
 
     @cached_property
@@ -43,7 +43,7 @@ class LoadedTask:
         return scored_splits(self.setup, self.places, self.test)
 
     def scored(self) -> ScoredTask:
-        """Return what a protocol says about the task."""
+        """Return the task as a protocol stores it."""
         setup, splits = self.setup, self.splits
         is_one_name = isinstance(self.sheet, str) and not setup.is_pool
         name = Path(without_prefix(self.sheet)).stem if is_one_name else setup.source.name

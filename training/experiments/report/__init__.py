@@ -1,1 +1,1 @@
-"""Outcomes as statistics, tables, figures and a page. Nothing here reads a file of a run."""
+"""Statistics, tables, figures and a page, made from outcomes without reading any run's files."""

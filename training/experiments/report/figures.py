@@ -72,7 +72,7 @@ def curves_png(results: Results) -> bytes | None:
 
 
 class _Painter:
-    """Draws the figures. They show the best entries, and an entry keeps its colour in all."""
+    """The figures of the best entries. Each entry has the same colour in all of them."""
 
     def __init__(self, results: Results) -> None:
         self.results, self.protocol = results, results.protocol
@@ -92,7 +92,7 @@ class _Painter:
         ]
 
     def explain_marks(self, figure: Figure) -> None:
-        """Add the meaning of the labels' marks, because a figure may be printed on its own."""
+        """Add a legend of the labels' marks, since a figure may be printed on its own."""
         is_published = any(self.results.rows[entry].entry.published_with for entry in self.shown)
         if marks := self.results.marks_legend(self.shown) + ["\u00a7 published"] * is_published:
             figure.suptitle("; ".join(marks), x=0.99, ha="right", fontsize=7, color=GREY)
@@ -218,7 +218,6 @@ class _Painter:
         return figure
 
     def iqm(self) -> Figure:
-        """Draw each entry's interquartile mean with its interval."""
         figure, (axes,) = panels(1, self._height(self.with_iqm) - 0.2)
         for row, entry in enumerate(self.with_iqm):
             estimate = self.results.iqm[entry]
@@ -256,7 +255,7 @@ class _Painter:
                 text = estimate.text(form).replace(" (", "\n").removesuffix(")")
                 axes.text(column, row, text, ha="center", va="center", fontsize=min(37 / count, 8))
         edges = np.arange(count + 1) - 0.5
-        # The range of the colours is wider than that of the results, which keeps the cells pale.
+        # A colour range wider than the results keeps the cells pale.
         scale: Any = {"cmap": "RdBu", "vmin": even - 1.5, "vmax": even + 1.5}
         axes.pcolormesh(edges, edges, means, edgecolor="white", **scale)
         labels = [self._label(entry) for entry in self.with_iqm]

@@ -9,7 +9,7 @@ from ..scoring.protocol import PREFIX
 from .notes import MARKS
 from .results import Results
 
-_Row = tuple[Sequence[object], Sequence[Estimate | None]]  # A row has texts and then numbers.
+_Row = tuple[Sequence[object], Sequence[Estimate | None]]  # The texts, then the numbers.
 
 _FACTS = ("looks ahead", "game network", "runs", "seconds a run", "optimiser", "weights", "rank")
 _METRICS = {"score": "score", "margin_best": "margin", "win_rate_greedy": "wins against greedy"}
@@ -37,7 +37,7 @@ _ESCAPES = (
     | {"\u2018": "`", "\u2019": "'", "\u201c": "``", "\u201d": "''"}
     | {k: rf"\ensuremath{{{v if len(v) == 1 else chr(92) + v}}}" for k, v in _SYMBOLS.items()}
 )
-# Each combining accent of Unicode maps to the LaTeX command that draws it in the default fonts.
+# The LaTeX command for each combining accent, in the default fonts.
 _ACCENTS = dict(
     zip(
         "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
@@ -80,7 +80,7 @@ def latex_tables(results: Results) -> dict[str, str]:
 
 
 def latex_text(text: str) -> str:
-    """Return LaTeX that shows `text` as it is, and that pdfLaTeX compiles without any package."""
+    """Escape `text` for LaTeX, so that pdfLaTeX compiles it without any package."""
     letters = map(_letter, unicodedata.normalize("NFC", text))
     escaped = "".join(letters).replace("--", "-{}-{}")
     # A `[` or `*` that starts a row would be read as part of the `\\` that ends the row before.
@@ -101,7 +101,7 @@ def _letter(letter: str) -> str:
 
 
 def _tabular(headings: list[str], rows: Sequence[_Row], legend: list[str]) -> str:
-    """Return one table. A column of numbers is left out if none of its rows has a value."""
+    """Return one table, without the columns of numbers that are empty."""
     texts = len(rows[0][0])
     shown = [column for column in range(len(headings) - texts) if any(r[1][column] for r in rows)]
     cells = [[*headings[:texts], *(headings[texts + column] for column in shown)]]
@@ -116,7 +116,6 @@ def _tabular(headings: list[str], rows: Sequence[_Row], legend: list[str]) -> st
 
 
 def _facts(results: Results, entry: int) -> list[object]:
-    """Return an entry's name, its cells under `_FACTS`, and its notes."""
     answers, seconds = {True: "yes", False: "no", None: "not stated"}, results.seconds(entry)
     return [
         results.short_name(entry),

@@ -1,4 +1,4 @@
-"""What stands in an entry's row beside its score, wherever that row is shown."""
+"""The notes and marks shown beside an entry's score."""
 
 import re
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ class Note(NamedTuple):
 
 
 def mark(row: EntryOutcomes, name: str) -> bool | None:
-    """Return one of the `MARKS`: set if the user or any agent says so, and None if unknown."""
+    """Return whether the user or any run claims the mark `name`, or None if unknown."""
     said = {getattr(each, name) for each in (row.entry, *row.finished)} - {None}
     return any(said) if said else None
 
@@ -118,7 +118,6 @@ def _origin(
 
 
 def _values(row: EntryOutcomes, key: str) -> set[str]:
-    """Return the values of a setting in an entry's runs, without those that mean none."""
     return {str(value) for run in row.finished if (value := run.settings.get(key))}
 
 

@@ -34,7 +34,7 @@ _STYLE: Any = {
     "axes.axisbelow": True,
     "grid.color": "#e5e5e5",
     "grid.linewidth": 0.6,
-    "svg.fonttype": "none",  # Text is stored as text, so it can be edited and be in any script.
+    "svg.fonttype": "none",  # Keeps text editable, in any script.
     "pdf.fonttype": 42,  # TrueType. Publishers refuse the default, which is Type 3.
     "svg.hashsalt": "echt-spitze",
     "text.parse_math": False,
@@ -72,11 +72,7 @@ def panels(
 
 
 class MarkerAxis:
-    """Lays out a logarithmic axis so that the markers at each tick stand side by side.
-
-    Each of the `ticks`, which are in ascending order, has a group of as many markers as `markers`
-    says. The group is centred on its tick.
-    """
+    """A logarithmic axis with a group of `markers` markers centred on each ascending tick."""
 
     def __init__(self, ticks: list[int], markers: int) -> None:
         self.ticks, self.markers = ticks, markers
@@ -89,7 +85,7 @@ class MarkerAxis:
 
     @property
     def panel_width(self) -> float:
-        """Return how many inches wide a panel must be, so that no marker hides its neighbour."""
+        """The width in inches at which no marker hides its neighbour."""
         length_in_groups = (self.limits[1] - self.limits[0]) / self.group_width
         return float(_LABELS_WIDTH + length_in_groups * self.markers * _MARKER_WIDTH)
 

@@ -156,7 +156,7 @@ class Results:
         return legend
 
     def warnings(self) -> list[str]:
-        """Return a sentence for each task that has no scale, and for each overrun to mend."""
+        """Return a warning for each task without a scale, and for each own entry over budget."""
         found = [
             f"{task.label} is left out of the scaled scores: there is no result of {task.top} "
             "above one of random."
@@ -215,7 +215,7 @@ class Results:
     def difference(self, one: int, other: int, task: int | None = None) -> Estimate | None:
         """Return one entry's scaled result minus another's, on a task or on average over all tasks.
 
-        The runs are paired by their seeds, so only seeds count that both entries have finished.
+        The runs are paired by seed, using only the seeds that both entries have finished.
         """
         tasks = [each for each in self.scaled_tasks if task in (None, each)]
         if not (seeds := self._finished_seeds([one, other], tasks)):
@@ -252,7 +252,6 @@ class Results:
         return float(np.mean(taken)) if taken else None
 
     def runs_of(self, entry: int) -> list[Outcome]:
-        """Return an entry's finished runs on all tasks."""
         return [run for task in self.tasks for run in self.finished[task, entry]]
 
     def _has(self, entry: int, kind: str) -> bool:
@@ -290,7 +289,7 @@ def bounded_mean(values: Floats, metric: str) -> Estimate:
 
 
 def number_format(metric: str) -> str:
-    """Return the format in which a metric is shown: in points, or in per cent."""
+    """Return a metric's format string: points or per cent."""
     return ".1%" if "win_rate" in metric else ".2f"
 
 

@@ -1,4 +1,4 @@
-"""What the jobs of a benchmark found, and the entries that they belong to."""
+"""The outcomes of a benchmark's jobs, and the entries that they belong to."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -87,7 +87,7 @@ class Entry(Model):
     )
 
     def has_run(self, task: int, seed: int) -> bool:
-        """Return whether it is to have a run on this task with this seed."""
+        """Return whether the entry should have a run on this task with this seed."""
         return task in (self.only_tasks or [task]) and seed in (self.only_seeds or [seed])
 
 

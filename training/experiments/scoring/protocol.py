@@ -1,4 +1,4 @@
-"""A protocol is what results must share to be compared: the tasks, the budget and the games."""
+"""The protocol: the tasks, budget and games that results must share to be compared."""
 
 from typing import Annotated, Literal
 
@@ -26,7 +26,7 @@ class ScoredTask(Model):
         description="The result that is scaled and ranked."
     )
     top: Top = Field(description="The agent whose result is scaled to 1.")
-    tops: dict[Split, Top] = Field(description="The same for the training and the test sheets.")
+    tops: dict[Split, Top] = Field(description="The `top` of each split.")
     opponents: list[Literal["greedy-v0", "best-v0", "strongest"]] = Field(
         description="The agents that each run's final agent plays against."
     )
@@ -38,7 +38,8 @@ class ScoredTask(Model):
         default_factory=dict, description="The names of the scored sheets, for a task on pools."
     )
     scored_places: list[Whole] = Field(
-        default_factory=list, description="Where the scored training sheets stand in their pool."
+        default_factory=list,
+        description="The positions of the scored training sheets in their pool.",
     )
     reference: Literal["general-v0"] | None = Field(
         default=None, description="A fixed agent whose result is shown beside those of the runs."

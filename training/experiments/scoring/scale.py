@@ -1,4 +1,4 @@
-"""The top of a benchmark's scale: the best play that we know of."""
+"""The top of a benchmark's scale: the best known play."""
 
 from collections.abc import Iterable
 from typing import Literal
@@ -25,7 +25,6 @@ def top_of(setups: Iterable[GameSetup]) -> Top:
 
 
 def single_sheets(setup: GameSetup) -> list[GameSetup]:
-    """Return a setup of its own for each sheet of `setup`."""
     return [setup.single(place) for place in range(len(setup.sheets))]
 
 
@@ -40,7 +39,7 @@ def load_yardstick(name: str, setup: GameSetup) -> Agent:
 
 
 class _Strongest(Agent):
-    """Plays as `best-v0` on the shipped sheets of its setup, and else as `general`."""
+    """An agent that plays as `best-v0` on shipped sheets, and as `general-v0` on others."""
 
     def __init__(self, setup: GameSetup) -> None:
         super().__init__("strongest", setup)

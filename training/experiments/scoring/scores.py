@@ -122,5 +122,4 @@ def optima_by_sheet(top: str, splits: dict[Split, GameSetup], games: int, folder
 
 
 def saved_optima(folder: Path) -> list[float | None]:
-    """Return what `optima_by_sheet` has saved in a job's folder so far."""
     return read_json(folder / OPTIMA, _Optima).optima if (folder / OPTIMA).exists() else []

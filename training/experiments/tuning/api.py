@@ -39,7 +39,7 @@ from .records import (
 from .space import SearchSpace
 
 _SHIPPED = SHIPPED / "searches"
-_LEADERS = 5  # How many of the best trials are printed.
+_LEADERS = 5
 
 
 @dataclass(frozen=True, repr=False)
@@ -82,7 +82,7 @@ class TuneResult:
         return cls(path, path / BEST_CONFIG, best.values, score, rows, manifest, trials)
 
     def ranking(self) -> Table:
-        """Return the table that is printed, which has the best trials, with the best first."""
+        """Return the printed table of the best trials, best first."""
         manifest = self._manifest
         finished = ranked(manifest, self._records)
         rows = [
@@ -133,7 +133,7 @@ def tune(
             keys. With `resume`, they may only set `trials`, `workers` and `scheduler`.
         out: The folder to write. By default it is a new one in `runs/`. If it holds this same
             search, only the trials that are missing are run.
-        resume: The folder of a search to carry on, in place of `config` and `out`.
+        resume: The folder of a search to resume, in place of `config` and `out`.
         code: The user's code that a file may name, as `module:attribute` names or as objects.
         progress: Whether to print a line for each trial.
         rerun: Whether to start again if the config, files or code have changed since the folder's
@@ -189,7 +189,7 @@ def tune(
 def _stored_config(
     folder: Path, overrides: Overrides, code: tuple[str, ...]
 ) -> tuple[Document, Path | None]:
-    """Return the tuning file of a folder's search, and where its paths start."""
+    """Return a folder's tuning file, and the folder that its paths are relative to."""
     manifest, asked = read_manifest(folder), Document({}, "overrides")
     import_stored_code(folder, filter(names_code, manifest.code), code)
     override(asked, overrides)
@@ -221,7 +221,7 @@ def _start_or_extend(
         added = (key for key in manifest.identity if not key.startswith("search."))
         defaults = {key: manifest.identity[key] for key in added if not space.is_given(key)}
         changes += differences(defaults | stored.identity, manifest.identity).values()
-        # If no trial has got anywhere, the user is mending the search, and loses nothing.
+        # Without any results, a changed search loses nothing and needs no `rerun`.
         statuses = {trial.status for trial in trials}
         is_begun = any(folder.glob(f"{TRIALS}/*/seed-*")) and "failed" not in statuses
         has_results = is_begun or statuses & {"finished", "pruned"}

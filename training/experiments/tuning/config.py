@@ -42,22 +42,22 @@ class TuningConfig(Where):
 
     format: Format = 1
     config: str = Field(
-        description="A training config, by name or path, or your algorithm as `module:attribute`."
+        description="A training config's name or path, or your algorithm as `module:attribute`."
     )
     overrides: dict[str, Any] = Field(
         default_factory=dict,
-        description="Keys of the training config that are changed for all trials, such as the "
-        "sheets and the budget of a run.",
+        description="Keys of the training config to change for all trials, such as the sheets "
+        "and the budget of a run.",
     )
     search: Annotated[dict[str, Any], Field(min_length=1)] = Field(
-        description="The keys of the training config to search. Each has a list of values, or a "
-        "range with `low`, `high` and perhaps `log: true`."
+        description="The keys of the training config to search, each with a list of values, or "
+        "a range with `low`, `high` and optionally `log: true`."
     )
     trials: Trials = 20
     seeds: _Seeds | None = Field(
         default=None,
-        description="The seeds that each trial is trained with, as a list or as a count that "
-        "starts at 0. They must be below 100. By default a trial uses the config's one seed.",
+        description="The seeds of each trial, as a list or as a count that starts at 0. They "
+        "must be below 100. The default is the config's one seed.",
     )
     prune: bool = Field(default=True, description="Whether to stop poor trials early.")
 

@@ -24,7 +24,7 @@ class TrialJob(Job):
         metric: The result that is maximised.
         checks: The number of checks in one run.
         budget: The column of the metrics that the budget is in, and the budget.
-        bars: The trial is pruned at a check whose bar is above its best result so far.
+        bars: By check, the threshold below which its best result so far gets it pruned.
     """
 
     number: int

@@ -1,4 +1,4 @@
-"""The results of a search for people: the best config and a table of trials."""
+"""Write the best config and the table of trials."""
 
 import json
 from pathlib import Path
@@ -59,7 +59,6 @@ def describe(manifest: TuningManifest, trial: Trial) -> str:
 
 
 def value_text(value: Any) -> str:
-    """Return the value of a searched key in a short form."""
     if isinstance(value, float):
         return f"{value:.4g}"
     return value if isinstance(value, str) else json.dumps(value)

@@ -49,7 +49,6 @@ def plot_trials(manifest: TuningManifest, trials: list[Trial]) -> bytes:
 
 
 def _position(manifest: TuningManifest, trial: Trial, key: str | None) -> Any:
-    """Return where a trial stands on the axis of `key`, or on the axis of the trials' numbers."""
     if key is None:
         return trial.number
     choices = manifest.dimensions[key].choices

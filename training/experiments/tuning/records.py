@@ -29,7 +29,7 @@ class Dimension(NamedTuple):
 
 
 class OutsideConfig(Model):
-    """The tuning file of a folder that has no `tuning.yaml`, and where its paths start."""
+    """The tuning file of a folder without `tuning.yaml`, and the base folder of its paths."""
 
     data: dict[str, JsonValue]
     folder: str
@@ -94,7 +94,6 @@ def read_manifest(folder: Path) -> TuningManifest:
 
 
 def read_trials(folder: Path) -> list[Trial]:
-    """Return the record of every trial that has started, in their order."""
     trials = (read_json(path, Trial) for path in folder.glob(f"{TRIALS}/*/{RECORD}"))
     return sorted(trials, key=lambda trial: trial.number)
 

@@ -21,9 +21,9 @@ from ....evaluation.threads import torch_threads
 from ....networks.torch_scope import torch_scope
 from .records import Dimension, Trial, TuningManifest
 
-RANDOM_TRIALS = 6  # The sampler draws at random until this many trials have ended.
-UNPRUNED_TRIALS = 3  # No trial is pruned until this many have finished.
-_REDRAWS = 100  # The most draws that are made to find values that were not tried before.
+RANDOM_TRIALS = 6  # Trials drawn at random before the sampler takes over.
+UNPRUNED_TRIALS = 3  # Trials that must finish before any is pruned.
+_REDRAWS = 100  # The most draws in search of untried values.
 # The sampler lists every whole number of a range. A wider range is drawn as fractions, and rounded.
 _MOST_LISTED = 10_000
 
@@ -115,7 +115,7 @@ def _distributions(manifest: TuningManifest) -> dict[str, BaseDistribution]:
 
 
 def _distribution(dimension: Dimension) -> BaseDistribution:
-    """Choices are given to Optuna by their positions, because it does not take lists as values."""
+    """Return Optuna's distribution. Choices become indices, since Optuna takes no lists as values."""
     choices, low, high, log = dimension
     if choices:
         return CategoricalDistribution(range(len(choices)))

@@ -20,11 +20,11 @@ from .records import RECORD, Trial, TuningManifest, ranked, read_trials
 from .sampling import next_values, pruning_bars
 from .space import SearchSpace
 
-_MOST_EARLY_FAILURES = 5  # A search gives up if this many runs fail, and none has done better.
+_MOST_EARLY_FAILURES = 5  # Failed trials after which a search with no success gives up.
 
 
 class Tuning(Experiment):
-    """The trials of a search that were running or whose runs failed, and then new ones."""
+    """The jobs of a search: interrupted and failed trials first, then new ones."""
 
     def __init__(
         self, folder: Path, manifest: TuningManifest, space: SearchSpace, code: CodeSnapshot
@@ -38,7 +38,7 @@ class Tuning(Experiment):
         for trial in list(self._trials.values()):
             if trial.status == "failed" and self._has_runs(trial):
                 self._store(trial, {"status": "running", "error": None, "trace": None})
-            elif trial.over_budget is None and trial.status == "finished":  # An earlier release's.
+            elif trial.over_budget is None and trial.status == "finished":  # From an old release.
                 taken = (trial.seconds if config.seconds else trial.steps) or 0
                 is_over = bool(overrun(taken / len(manifest.seeds), self._budget[1]))
                 self._store(trial, {"over_budget": is_over})

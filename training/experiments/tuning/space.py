@@ -22,16 +22,16 @@ from ..inputs import InputCopier, yaml_text
 from .config import MAX_CHOICES, MAX_KEYS, SEEDS_ARE_LOW, Range, TuningConfig
 from .records import RERUN_CONFIG, Dimension, TuningManifest
 
-# Trials could not be compared if they differed in these keys of the training config.
+# The keys of the training config that must be equal for trials to be comparable.
 _SAME_FOR_ALL = ("seed", "steps", "seconds", "clock", "threads", "checks", "env.players", "format")
-# A trial has these values unless its config sets others. Checks cost time, so it has only four.
+# The defaults of a trial. Checks cost time, so it has only four.
 _TRIAL_DEFAULTS = {"threads": 1, "clock": "cpu", "checks.count": 4}
-_COMPANIONS = 30  # How many values of the other keys a value may fail with, before it is refused.
+_COMPANIONS = 30  # Combinations of the other keys to try before a value is refused.
 _HOW_TO_SEARCH = "a list of values such as [1, 2, 4], or a range such as {low: 1, high: 4}"
 
 
 class SearchSpace:
-    """Checks a tuning file, and makes the training config for any values of the searched keys."""
+    """A checked tuning file, which makes the training config for any values of its searched keys."""
 
     def __init__(self, reader: ConfigReader) -> None:
         self.reader, self.document = reader, reader.document
@@ -55,7 +55,6 @@ class SearchSpace:
         return self._resolve(values, self._trial_defaults)
 
     def plain_config(self, values: Mapping[str, Any]) -> ResolvedConfig:
-        """Return the user's config with these values, and without the defaults of a trial."""
         return self._resolve(values, {})
 
     def manifest(self) -> TuningManifest:
@@ -83,7 +82,7 @@ class SearchSpace:
         )
 
     def files_to_hand_on(self) -> Files:
-        """Return copies of the user's files, and last a tuning file that runs the search again."""
+        """Return copies of the user's files, followed by a tuning file that reruns the search."""
         copier, searched = InputCopier(self.reader), {}
         for key, (choices, low, high, log) in self._typed.items():
             searched[key] = choices or {"low": low, "high": high, "log": log}
@@ -95,7 +94,7 @@ class SearchSpace:
         return copier.files | {RERUN_CONFIG: yaml_text(data)}
 
     def is_given(self, key: str) -> bool:
-        """Return whether the user gave a key of the training config its value."""
+        """Return whether the user set a key of the training config."""
         return key in self._base.users_keys
 
     def _valid(
