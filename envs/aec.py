@@ -39,8 +39,8 @@ class EchtSpitzeEnv(SingleGame, AECEnv):
         """Start a new game.
 
         Args:
-            seed: This fixes the dice and the sheet of this game and of all later ones. Without a
-                seed, the game carries on the sequence that the last seed began.
+            seed: Fixes the dice and the sheet of this game and of all later ones. Without a seed,
+                the last seed's sequence continues.
             options: The key `rolls` fixes the dice of the first rounds, and the key `sheet` fixes
                 the sheet by its index in the pool.
 
@@ -107,7 +107,7 @@ class EchtSpitzeEnv(SingleGame, AECEnv):
             ```
         """
         if agent not in self.possible_agents:
-            one_of("agent", agent, self.possible_agents)  # This raises, and suggests a name.
+            one_of("agent", agent, self.possible_agents)  # Raises, with a suggestion.
         return self._core.started().observe(0, self.possible_agents.index(agent), self._core.size)
 
     def _publish(self, game: Games) -> None:

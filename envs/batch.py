@@ -48,7 +48,7 @@ class Step(NamedTuple):
 
 
 class GameBatch(Environment):
-    """Steps many games together. The caller chooses the actions of every seat.
+    """A batch of games in which the caller chooses the actions of every seat.
 
     When a game ends, a new one starts in the same step.
 
@@ -108,7 +108,7 @@ class GameBatch(Environment):
         self._games = blank_games(self._setup, self.games)
         self._core = EnvCore(self._games, version, illegal)
         self._reused = None if copy else self._arrays()
-        self._legal = np.zeros((self.games, 2), np.int64)  # It keeps what `legal_actions` returns.
+        self._legal = np.zeros((self.games, 2), np.int64)  # The results of `legal_actions`.
         self._stepped_sheets: Ints | None = None
         self._replaced: Bools | None = None
 
@@ -134,9 +134,9 @@ class GameBatch(Environment):
         """Start all games anew.
 
         Args:
-            seed: This fixes the dice and sheets of these games and of all later ones. Without a
-                seed, the games carry on the sequence that the last seed began. A list has a
-                seed for each game, and games with equal seeds get the same sheets and dice.
+            seed: Fixes the dice and sheets of these games and of all later ones. Without a seed,
+                the last seed's sequence continues. A list has a seed for each game, and games with
+                equal seeds get the same sheets and dice.
             start: One observation. Every game then starts from the position that its observer
                 knows, and returns there when it ends. Rivals whose marks the observer could not
                 see are asked for their marks again.
@@ -242,7 +242,7 @@ class GameBatch(Environment):
         return state | store_states(games.states) | {"start": store_states(games.start_position)}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> Step | None:
-        """Carry on the games of a batch with the same size, sheets and players.
+        """Resume the games of a batch with the same size, sheets and players.
 
         Args:
             state: What that batch's `state_dict` returned.

@@ -1,4 +1,4 @@
-"""The work that all environments share, whichever library's interface they offer.
+"""The core that all environments share.
 
 Each environment is a thin class over an `EnvCore`. The core seeds and restarts the games, refuses
 or replaces illegal actions, and builds `info`. It also turns the version that a user asked for into
@@ -47,7 +47,7 @@ class EnvCore:
         self._states_when_copied: bytes | None = None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Note that this is a copy, which draws new dice if it is reset before it makes a move.
+        """Mark a copy, so that it draws new dice if it is reset before its first move.
 
         Libraries such as SuperSuit build a vector of environments by copying one, and then reset
         all the copies without seeds. The copies would otherwise play the same dice for ever.
@@ -72,7 +72,7 @@ class EnvCore:
             raise InputError("the first reset must start every game")
         fixed = [] if options is None else read_each_games_options(options, self.count, self.setup)
         all_need_seeds = not self.is_started or self._is_unplayed_copy()
-        parts = [(rows, True)]  # Each part is some rows, and whether they move to their next deals.
+        parts = [(rows, True)]  # Pairs of rows, and whether they advance to their next deals.
         if seed is not None or all_need_seeds:
             seedings = read_seeds(seed, self.count, rows, all_need_seeds)
             self._use_seeds(seedings)
@@ -144,7 +144,7 @@ def blank_games(setup: GameSetup, count: int) -> Games:
 
 
 class Environment:
-    """Every environment inherits from this class, and keeps its `EnvCore` in `_core`."""
+    """The base of every environment, which keeps its `EnvCore` in `_core`."""
 
     _core: EnvCore
 

@@ -29,7 +29,7 @@ Infos = dict[str, dict[str, Any]]
 
 
 class Info(dict[str, Any]):
-    """A dict that behaves as any other does, except that it hides its mask from TorchRL.
+    """A dict that hides its action mask from TorchRL.
 
     TorchRL's `PettingZooWrapper` (0.15) takes the mask from the observation, and crashes if it then
     finds one among the items of `info` too. Other libraries look for the mask only in `info`.
@@ -42,7 +42,7 @@ class Info(dict[str, Any]):
 
 
 class _CoreWithKeysBySeat(EnvCore):
-    """The seats act at the same time, so each has its own generator for replaced actions."""
+    """A core with a generator of replacement actions for each seat, since all act at once."""
 
     def _seed_keys(self, seeding: Seeding) -> None:
         self.keys = draw_keys(seeding.seed, Stream.CHOICES, self.setup.players)
@@ -97,8 +97,8 @@ class EchtSpitzeParallelEnv(SingleGame, ParallelEnv):
         """Start a new game.
 
         Args:
-            seed: Fixes the dice and the sheet of this game and of all later ones. Without a
-                seed, the game carries on the sequence that the last seed began.
+            seed: Fixes the dice and the sheet of this game and of all later ones. Without a seed,
+                the last seed's sequence continues.
             options: The key `rolls` fixes the dice of the first rounds, and the key `sheet` fixes
                 the sheet by its index in the pool.
 

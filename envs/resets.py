@@ -17,8 +17,8 @@ class Seeding(NamedTuple):
     """One seed, and the games of a batch that are started from it."""
 
     seed: int | None  # None stands for the system's entropy.
-    rows: Ints  # These are the indices of the games in the batch.
-    places: Ints  # A seed gives an endless list of games, and each row takes the one at its place.
+    rows: Ints  # The indices of the games in the batch.
+    places: Ints  # Each row's index in the endless list of games that the seed gives.
 
     def keys(self, stream: Stream, first: int = 0) -> Ints:
         """Return a random integer for each row. The stream's `first` integers are skipped."""

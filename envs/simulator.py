@@ -1,4 +1,4 @@
-"""`Simulator`, which offers the game as pure functions over arrays of states, for tree search.
+"""The game as pure functions over arrays of states, for tree search.
 
 A state that users hold is a row of int64. It has the bytes of a `State`, and then a checksum of
 those bytes and of the rules. Compiled code does not check array bounds, so the checksum is there to
@@ -51,7 +51,7 @@ class Simulator:
         OVER: What `seat` returns for a game that is over.
 
     Example:
-        This plays 16 random games to the end, and calls every method.
+        Play 16 random games to the end, calling every method.
 
         ```python
         import numpy as np
@@ -142,7 +142,7 @@ class Simulator:
         return self._packed(decode(self._setup, bits)[0])
 
     def seat(self, states: ArrayLike) -> Ints:
-        """Say who moves next in each game.
+        """Return who moves next in each game.
 
         Args:
             states: The states of n games.
@@ -201,7 +201,7 @@ class Simulator:
         return self._packed(games)
 
     def due(self, states: ArrayLike) -> Bools:
-        """Say which dice must be thrown next.
+        """Return which dice must be thrown next.
 
         Args:
             states: The states of n games.
@@ -273,7 +273,7 @@ class Simulator:
         return observations
 
     def sheet_index(self, states: ArrayLike) -> Ints:
-        """Say which sheet each game is played on.
+        """Return the sheet that each game is played on.
 
         Args:
             states: The states of n games.

@@ -29,10 +29,10 @@ class SingleGame(Environment):
         "is_parallelizable": False,  # Use `parallel_env`, and not PettingZoo's converter.
         "render_fps": RENDER_FPS,
     }
-    version = 0  # Of the observations.
+    version = 0  # The version of the observations.
     agents: list[str]
     _core_class = EnvCore
-    _dtype: np.dtype = np.dtype(np.int8)  # Of the observation arrays.
+    _dtype: np.dtype = np.dtype(np.int8)  # The type of the observation arrays.
 
     def __init__(
         self,
@@ -145,7 +145,6 @@ class SingleGame(Environment):
         return self._table().repeat(self._setup.players)
 
     def _observe_all(self) -> tuple[Numbers, Bits]:
-        """Return the observations and the action masks of all seats."""
         seats = np.arange(self._setup.players)
         bits, masks = observe(self._setup, self._each_seats_state(), seats, self._core.size)
         return bits.astype(self._dtype, copy=False), masks

@@ -1,1 +1,1 @@
-"""This package holds the game itself: its sheets, rules, scoring, observations and records."""
+"""The game itself: sheets, rules, scoring, observations and records."""

@@ -1,4 +1,4 @@
-"""Functions that read a caller's actions, explain illegal ones and draw random ones."""
+"""Read a caller's actions, explain illegal ones and draw random ones."""
 
 import operator
 from typing import Any
@@ -14,7 +14,7 @@ from .rules import legal_actions
 from .setup import GameSetup
 from .state import ACTIONS, NOTHING, State, States
 
-ILLEGAL_MODES = ("raise", "replace")  # These are the values of the argument `illegal`.
+ILLEGAL_MODES = ("raise", "replace")  # The values of the argument `illegal`.
 
 
 def as_action(action: Any) -> int | None:
@@ -58,7 +58,7 @@ def quoted_action(action: Any) -> str:
 
 
 def why_illegal(action: Any, player: str, legal: list[int], advice: str = "") -> str:
-    """Return a message which says that `player` may not take `action`, and lists the legal actions.
+    """Return the message for an illegal action, with a list of the legal ones.
 
     The `advice` about masks is added only if the action is an integer, because no mask helps with
     a value of the wrong type.

@@ -1,4 +1,4 @@
-"""This module names the types of NumPy arrays and records that the package uses."""
+"""The types of the package's NumPy arrays and records."""
 
 from typing import Any, ClassVar, NamedTuple
 
@@ -9,8 +9,8 @@ Ints = NDArray[np.integer]
 Floats = NDArray[np.floating]
 Numbers = NDArray[np.number]
 Bools = NDArray[np.bool_]
-Bits = NDArray[np.int8]  # Observations and masks have this type, and hold only zeros and ones.
-Records = NDArray[np.void]  # A structured array has this type.
+Bits = NDArray[np.int8]  # Observations and masks, which hold only zeros and ones.
+Records = NDArray[np.void]  # A structured array.
 
 
 class _Field(NamedTuple):
@@ -19,7 +19,7 @@ class _Field(NamedTuple):
 
 
 class Struct:
-    """A subclass of `Struct` declares the fields of a NumPy record.
+    """The base of classes that declare the fields of a NumPy record.
 
     The subclass provides the record's `dtype`, and serves as the type annotation for one record.
     Compiled functions (kernels) read a field as `state.round`, and Python reads it as
@@ -38,5 +38,5 @@ class Struct:
 
 
 def field(kind: type, *shape: int) -> Any:
-    """Declare a field of a `Struct`. It holds one number, or an array if a shape is given."""
+    """Declare a field of a `Struct`: one number, or an array if a shape is given."""
     return _Field(kind, shape)

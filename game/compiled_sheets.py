@@ -23,18 +23,18 @@ class Rules(Struct):
     """
 
     players: int = field(np.int64)
-    rounds: int = field(np.int64)  # This is the round limit for this many players.
-    # Each of the next five fields is a board, which is a set of spaces stored as bits.
+    rounds: int = field(np.int64)  # The round limit for this number of players.
+    # Five boards: sets of spaces, stored as bits.
     spaces: int = field(np.int64)
     bubbles: int = field(np.int64)
     hives: int = field(np.int64)
-    row_starts: int = field(np.int64)  # This board holds the first space of each row.
+    row_starts: int = field(np.int64)  # The first space of each row.
     column_starts: int = field(np.int64)
-    sets: int = field(np.int8)  # This many goals are sets of icons. The shapes come after them.
+    sets: int = field(np.int8)  # The number of goals that are sets of icons. Shapes come after.
     goals: int = field(np.int8)
     sets_to_end: int = field(np.int8)
-    chain: int = field(np.int8)  # This is 1 for `extras: chain`, and 0 for `extras: around`.
-    # The next four fields hold points.
+    chain: int = field(np.int8)  # 1 for `extras: chain`, 0 for `extras: around`.
+    # Four fields of points.
     star: int = field(np.int8)
     hive: int = field(np.int8)
     large: Ints = field(np.int8, GOALS)
@@ -45,14 +45,14 @@ class Rules(Struct):
     set_boards: Ints = field(np.int64, MAX_ICONS)
     # `crossings[side, line, number]` holds the spaces where the line meets a line with the number.
     crossings: Ints = field(np.int64, 2, LINES, WITH_X)
-    behind: Ints = field(np.int64, SPACES)  # Each space's board holds the space behind it.
-    neighbours: Ints = field(np.int64, SPACES)  # An extra mark may follow a mark on these spaces.
+    behind: Ints = field(np.int64, SPACES)  # For each space, the board of the space behind it.
+    neighbours: Ints = field(np.int64, SPACES)  # For each space, where an extra mark may follow.
     placement_count: Ints = field(np.int64, MAX_SHAPES)
     # `placements[shape]` lists every board that the shape can cover on the front.
     placements: Ints = field(np.int32, MAX_SHAPES, PLACEMENTS)
 
 
-SheetRules = Records  # An array of this type has one `Rules` record for each sheet of a pool.
+SheetRules = Records  # One `Rules` record for each sheet of a pool.
 
 
 @inline

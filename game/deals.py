@@ -1,8 +1,8 @@
-"""This module derives the dice and the sheet of a game from the game's own seed.
+"""Derive a game's dice and sheet from its *deal*, an integer seed.
 
-That seed is one integer, which we call a *deal*. The sheet is chosen by a hash of the deal, and
-each throw of the dice by a hash of the deal, the round and the throw. The dice therefore do not
-depend on the moves, and two agents can be compared on the same dice.
+The sheet is chosen by a hash of the deal, and each throw of the dice by a hash of the deal, the
+round and the throw. The dice therefore do not depend on the moves, and two agents can be compared
+on the same dice.
 """
 
 from enum import IntEnum
@@ -18,18 +18,18 @@ from .state import DICE, FIRST_THROW, SECOND_THROW
 
 MAX_SEED = 2**64 - 1
 NO_SCRIPT = np.zeros((0, 2), np.int32)
-# These salts for the hash are negative, so they differ from the salt of every throw.
+# Salts for the hash. They are negative, to differ from the salt of every throw.
 _NEXT, _CHOICE, IMAGINED, _SHEET = -2, -3, -4, -5
 
 
 class Stream(IntEnum):
-    """Each use of random numbers has its own stream, independent of the others for one seed."""
+    """The uses of random numbers, each with an independent stream for one seed."""
 
-    PLAY = 0  # The environments and `eval` take their games from this stream.
-    CHOICES = 1  # Random actions and random seats come from this stream.
+    PLAY = 0  # The games of the environments and `eval`.
+    CHOICES = 1  # Random actions and random seats.
     TRAINING = 2
-    CHECKS = 3  # A run chooses its best checkpoint on these games.
-    FITTING = 4  # The coefficients of the luck adjustment are fitted on these games.
+    CHECKS = 3  # The games that choose a run's best checkpoint.
+    FITTING = 4  # The games that fit the coefficients of the luck adjustment.
     BENCHMARK = 5
 
 
@@ -58,7 +58,7 @@ def _fill_keys(root: int, first: int, keys: Ints) -> None:
 
 @inline
 def next_deal(deal: int) -> int:
-    """Return the seed of the game that follows the game with the seed `deal`."""
+    """Return the deal of the game that follows `deal`."""
     return mix(deal, _NEXT)
 
 
@@ -77,11 +77,7 @@ def dealt_faces(deal: int, round_: int, throw: int) -> int:
 
 @inline
 def dealt_sheet(deal: int, cumulative_weights: Floats) -> int:
-    """Return the index in the pool of the sheet that the game with the seed `deal` is played on.
-
-    `cumulative_weights` holds the running total of the sheets' weights, and is searched by
-    bisection.
-    """
+    """Return the pool index of a deal's sheet, given the running total of the sheets' weights."""
     target = (mix(deal, _SHEET) >> 11) / 2**52 * cumulative_weights[-1]
     low, high = 0, len(cumulative_weights) - 1
     while low < high:

@@ -133,7 +133,8 @@ class Games:
             raise self.illegal(rows[index], int(actions[index]), advice)
 
     def replace_illegal(self, rows: Ints, actions: Ints, keys: Ints) -> Bools:
-        """Overwrite each illegal one of `actions` with a random legal one, and return which were.
+        """Replace illegal `actions` in place with random legal ones, and return which were
+        replaced.
 
         `keys` holds the state of a random generator for every game, and not only for `rows`.
         """

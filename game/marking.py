@@ -14,7 +14,7 @@ from .state import EXTRA, MARK, MAX_MARKS, NOTHING, ROLL_AGAIN
 
 
 class Marking:
-    """Collects all seats' marks on copies of a game that is waiting for its re-roll decision.
+    """All seats' marks, collected on copies of a game that awaits its re-roll decision.
 
     `reroll` is that decision. The real game does not move until `settle()` is called.
 

@@ -1,4 +1,4 @@
-"""A game record stores the sheet, the dice and the actions. The rules give everything else."""
+"""Game records: the sheet, the dice and the actions, from which the rules give the rest."""
 
 import json
 from dataclasses import dataclass, field, replace
@@ -23,29 +23,29 @@ from .sheets.names import SHIPPED, shipped_sheet
 from .state import EXTRA, MARK, OVER, SEATS, STATE, State, States
 
 MAX_BYTES = 256 * 1024
-PERSON = "person"  # This name means that a human has the seat.
+PERSON = "person"  # The seat of a human.
 
-Rolls = list[list[list[int]]]  # The indices are round, throw and die, as for `env.reset`.
+Rolls = list[list[list[int]]]  # By round, throw and die, as for `env.reset`.
 
 
 class Replay(NamedTuple):
-    """These arrays hold the position before each action, and the position after the last one."""
+    """The position before each action, and after the last one."""
 
     states: States
-    views: States  # A view is a state without the marks that its mover may not see yet.
+    views: States  # The states without the marks that their movers may not see yet.
 
 
 class Replaced(Model):
-    """This agent had a seat until another player took the seat over."""
+    """An agent that had a seat until another player took it over."""
 
     seat: Annotated[Whole, Field(ge=0)]
     name: Name
-    until: Annotated[Whole, Field(ge=0)]  # This many actions had been played at the takeover.
+    until: Annotated[Whole, Field(ge=0)]  # The number of actions played at the takeover.
 
 
 @dataclass(frozen=True)
 class Record:
-    """A record describes one game, which may be unfinished.
+    """One game, which may be unfinished.
 
     Attributes:
         setup: The sheet and the number of players.
@@ -84,12 +84,12 @@ class Record:
 
     @property
     def state(self) -> State:
-        """Return the state after the last action."""
+        """The state after the last action."""
         return self.replay.states[-1]
 
     @property
     def scores(self) -> list[int]:
-        """Return each seat's score after the last round that is settled."""
+        """Each seat's score after the last settled round."""
         return self.state["scores"][: self.setup.players].tolist()
 
     def legal(self, step: int) -> list[int]:
@@ -109,7 +109,7 @@ class Record:
         return (first + np.flatnonzero(self.replay.states["seat"][first:-1] == seat)).tolist()
 
     def with_player(self, seat: int, name: str, fingerprint: str | None = None) -> "Record":
-        """Return the same game with a new player in `seat`. The old one keeps its moves' credit."""
+        """Return the game with a new player in `seat`. Past moves stay credited to the old one."""
         old = Replaced(seat=seat, name=self.names[seat], until=len(self.actions))
         fingerprints = {**self.fingerprints, seat: fingerprint}
         return replace(
@@ -168,7 +168,7 @@ def _shipped_or_spelt_out(sheet: Any) -> Any:
 
 
 class _File(Model):
-    """This model checks the keys of a record file, which docs/play.md describes."""
+    """The keys of a record file, which docs/play.md describes."""
 
     newest_format = 2
 

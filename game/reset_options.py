@@ -1,4 +1,4 @@
-"""Checks of the two ways in which a caller steers new games: reset options and sheet weights."""
+"""Check the options of `reset`, and the weights of a pool's sheets."""
 
 import warnings
 from collections.abc import Collection, Mapping
@@ -17,8 +17,8 @@ from .state import NOTHING
 class ResetOptions(NamedTuple):
     """The dice and the sheet that a caller has fixed for one game. The rest are drawn at random."""
 
-    script: Ints = NO_SCRIPT  # `deals.compile_script` makes it from the first rounds' dice.
-    sheet: int = NOTHING  # This is the sheet's index in the pool.
+    script: Ints = NO_SCRIPT  # The first rounds' dice, from `deals.compile_script`.
+    sheet: int = NOTHING  # The sheet's index in the pool.
 
 
 def read_options(options: Any, setup: GameSetup, others: Collection[str] = ()) -> ResetOptions:

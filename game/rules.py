@@ -1,4 +1,4 @@
-"""This module implements the rules in docs/rules.md. No other code moves a game forward.
+"""The rules of docs/rules.md. No other code moves a game forward.
 
 `play` applies a legal action. When dice must be thrown, it sets `state.throw`, and the caller
 supplies their faces with `roll`. A state therefore never holds the results of future throws.
@@ -28,7 +28,7 @@ from .state import (
     State,
 )
 
-# The functions of this section say what a player may do.
+# What a player may do
 
 
 @inline
@@ -163,7 +163,7 @@ def is_among(first: int, bits: int, action: int) -> bool:
     return first <= action < first + KEEP and ((bits >> (action - first)) & 1) != 0
 
 
-# The functions of this section move the game forward.
+# Moving the game forward
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""This module computes the points for goals and stars, the scores, and the three rewards."""
+"""The points for goals and stars, the scores, and the three rewards."""
 
 from ..formats.errors import InputError, one_of
 from .compiled import count, inline

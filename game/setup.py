@@ -1,4 +1,4 @@
-"""This module defines `GameSetup`, which says what is played: the sheets and the player count."""
+"""What is played: the sheets and the number of players."""
 
 import hashlib
 from collections.abc import Sequence
@@ -14,13 +14,13 @@ from .state import SEATS, State
 
 
 class GameSetup:
-    """A setup holds one sheet or a pool of sheets, and the number of players.
+    """One sheet or a pool of sheets, and the number of players.
 
     Two setups are equal if they have the same rules, even if their sheets have different names.
     """
 
     def __init__(self, sheet: SheetLike, players: int) -> None:
-        self.source: Sheets = load_sheets(sheet)  # Any `sheet=` argument accepts this value.
+        self.source: Sheets = load_sheets(sheet)  # Valid as any `sheet=` argument.
         self.is_pool = isinstance(self.source, Pool)
         self.sheets: Sequence[Sheet] = (
             [self.source] if isinstance(self.source, Sheet) else self.source
@@ -43,12 +43,12 @@ class GameSetup:
 
     @cached_property
     def sheet_rules(self) -> SheetRules:
-        """Return the compiled rules of each sheet. They are compiled on first use."""
+        """The rules of each sheet, compiled on first use."""
         return self._compiled[0]
 
     @cached_property
     def digest(self) -> bytes:
-        """Return a hash of the compiled rules, which does not depend on any name."""
+        """A hash of the compiled rules, which ignores all names."""
         return self._compiled[1]
 
     @cached_property
@@ -57,12 +57,12 @@ class GameSetup:
 
     @property
     def sheet(self) -> Sheet:
-        """Return the setup's only sheet, or raise `InputError` if the setup has a pool."""
+        """The only sheet. A pool raises `InputError`."""
         return load_sheet(self.source)
 
     @property
     def rules(self) -> Rules:
-        """Return the compiled rules of the only sheet, or raise `InputError` for a pool."""
+        """The compiled rules of the only sheet. A pool raises `InputError`."""
         return _compiled_sheet(self.sheet, self.players)[0][0]
 
     def single(self, index: int) -> "GameSetup":
@@ -75,7 +75,7 @@ class GameSetup:
 
     @property
     def shipped_name(self) -> str | None:
-        """Return the name of the shipped sheet that has these rules, or None if none has."""
+        """The name of the shipped sheet that has these rules, or None."""
         names = () if self.is_pool else SHIPPED
         return next(
             (name for name in names if GameSetup(shipped_sheet(name), self.players) == self), None

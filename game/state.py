@@ -1,4 +1,4 @@
-"""This module defines the state of one game, and the numbers of its phases and actions.
+"""The state of one game, and the numbers of its phases and actions.
 
 The whole package uses these words:
 
@@ -20,10 +20,10 @@ SEATS = 4
 DICE = 6
 GOALS = 16
 WITH_X = 6
-MAX_MARKS = 3  # A turn has a first mark, and at most two extra marks that its Xs allow.
+MAX_MARKS = 3  # A turn's first mark, and at most two extra marks for its Xs.
 NOTHING = -1
 
-DRAFT, REROLL, MARK, EXTRA, OVER = range(5)  # A game is always in one of these phases.
+DRAFT, REROLL, MARK, EXTRA, OVER = range(5)  # The phases of a game.
 PHASE_NAMES = ("draft", "re-roll", "mark", "extra mark", "over")
 FIRST_THROW, SECOND_THROW = range(2)
 
@@ -36,30 +36,30 @@ ACTIONS = PASS + 1
 
 
 class State(Struct):
-    """This record holds one game between two moves.
+    """One game between two moves.
 
     Checkpoints store its bytes, so the order and the sizes of its fields must not change. A field
     of length `SEATS` has one entry for each seat.
     """
 
-    marks: Ints = field(np.int64, SEATS)  # These boards hold the marks of settled rounds.
-    fresh: Ints = field(np.int64, SEATS)  # These boards hold this round's secret marks.
-    reach: int = field(np.int64)  # The mover's next extra mark must be on this board.
+    marks: Ints = field(np.int64, SEATS)  # The marks of settled rounds, as boards.
+    fresh: Ints = field(np.int64, SEATS)  # This round's secret marks, as boards.
+    reach: int = field(np.int64)  # The board of the spaces open to the mover's next extra mark.
     scores: Ints = field(np.int32, SEATS)
-    goals: Ints = field(np.int32, SEATS)  # A bit is set for each completed goal.
-    firsts: Ints = field(np.int32, SEATS)  # A bit is set for each goal that won the large bonus.
-    sides: Ints = field(np.int8, SEATS)  # This side of the sheet faced up when the round began.
-    slots: Ints = field(np.int8, SEATS)  # The seat drafted the die in this slot, or NOTHING yet.
-    lines: Ints = field(np.int8, SEATS)  # The seat put its die on this line, or NOTHING yet.
-    dice: Ints = field(np.int8, DICE)  # The die in each slot shows this face.
+    goals: Ints = field(np.int32, SEATS)  # A bit for each completed goal.
+    firsts: Ints = field(np.int32, SEATS)  # A bit for each goal that won the large bonus.
+    sides: Ints = field(np.int8, SEATS)  # The side that faced up when the round began.
+    slots: Ints = field(np.int8, SEATS)  # The slot of the drafted die, or NOTHING.
+    lines: Ints = field(np.int8, SEATS)  # The line that the drafted die is on, or NOTHING.
+    dice: Ints = field(np.int8, DICE)  # The face of the die in each slot.
     round: int = field(np.int8)
     phase: int = field(np.int8)
-    seat: int = field(np.int8)  # This seat is the mover.
-    xs: int = field(np.int8)  # The mover may make this many more extra marks.
-    waiting: int = field(np.int8)  # A bit is set for each seat that has yet to finish marking.
-    throw: int = field(np.int8)  # This throw of the dice is due before the next move, or NOTHING.
-    sheet: int = field(np.int64)  # The game is played on the sheet with this index in the pool.
+    seat: int = field(np.int8)  # The mover.
+    xs: int = field(np.int8)  # The extra marks that the mover has left.
+    waiting: int = field(np.int8)  # A bit for each seat that has yet to finish marking.
+    throw: int = field(np.int8)  # The throw that is due before the next move, or NOTHING.
+    sheet: int = field(np.int64)  # The sheet's index in the pool.
 
 
 STATE = State.dtype
-States = Records  # This is the type of an array whose dtype is STATE.
+States = Records  # An array of dtype STATE.

@@ -1,4 +1,4 @@
-"""This module converts games in progress to and from the plain arrays that a checkpoint stores.
+"""Convert games in progress to and from the plain arrays that a checkpoint stores.
 
 Compiled code does not check array bounds, so every state that is read from a file is checked here.
 """
@@ -17,7 +17,7 @@ from .sheets.geometry import LINES
 from .state import DRAFT, EXTRA, MAX_MARKS, NOTHING, STATE, WITH_X, States
 
 POSITION_BYTES = STATE.itemsize - 8  # A position is a state without its last field, `sheet`.
-_CHUNK = 4096  # States are checked in chunks of this size, to limit the memory used.
+_CHUNK = 4096  # States checked at a time, to limit memory.
 
 
 def store_states(states: States) -> dict[str, Ints]:

@@ -1,1 +1,1 @@
-"""Games on a GPU, and the CUDA graphs that they and the learners use. It imports PyTorch."""
+"""Games on a GPU, and the CUDA graphs that they and the learners use. Imports PyTorch."""

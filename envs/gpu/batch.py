@@ -77,7 +77,7 @@ class DeviceBatch(GameBatch):
 
     def _started(self) -> Any:
         self._core.started()
-        if not self._device_games:  # It is a copy.
+        if not self._device_games:  # After a copy or unpickling.
             self._push(self._first_step())
         return self._device_games
 
@@ -108,7 +108,7 @@ class DeviceBatch(GameBatch):
 
 
 def require_kernels(device: Any) -> str:
-    """Return the name of a GPU that games can run on, or say what is missing."""
+    """Return the name of a GPU that games can run on, or raise an error with the reason."""
     try:
         name = str(torch.device(device))
     except (RuntimeError, TypeError):

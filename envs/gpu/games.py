@@ -16,7 +16,7 @@ from .graphs import Recorded
 
 
 class DeviceGames:
-    """`push` brings the host's games here, and `pull` takes them back. An ended game restarts.
+    """A GPU's copy of a batch of games, synced by `push` and `pull`. Ended games restart.
 
     Args:
         host: The games on the CPU. Their number, sheets and start position must stay the same.
@@ -69,7 +69,7 @@ class DeviceGames:
         self._sample = Recorded("drawing actions", self._draw, graphs)
 
     def push(self, keys: Ints | None = None) -> None:
-        """Take over the host's games and sheet weights, and the generators of `sample`."""
+        """Upload the host's games and sheet weights, and the generators of `sample`."""
         host = self.host
         self.states.copy_(torch.from_numpy(host.states.view(np.uint8)))
         self.deals.copy_(torch.from_numpy(host.deals))
@@ -84,7 +84,7 @@ class DeviceGames:
         self._weights.copy_(torch.from_numpy(self.host.cumulative_weights))
 
     def pull(self) -> None:
-        """Wait for the device, and give the games back to the host."""
+        """Wait for the device, and copy the games back to the host."""
         self.host.states[:], self.host.deals[:] = as_states(self.states), self.deals.cpu().numpy()
 
     def step(self, actions: Tensor) -> None:

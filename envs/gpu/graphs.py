@@ -23,7 +23,7 @@ class Recorded:
     """A function from tensors to tensors, recorded once for each `key` and shape of arguments.
 
     Args:
-        what: Names the work in errors.
+        what: The work's name in errors.
         work: The function. Besides its arguments it may read tensors that stay in place.
         enabled: With False, calls go straight to `work`.
     """

@@ -1,4 +1,4 @@
-"""This package provides the game to OpenSpiel. Importing it registers `echt_spitze`."""
+"""The game in OpenSpiel. Importing this package registers `echt_spitze`."""
 
 import pyspiel
 

@@ -1,4 +1,4 @@
-"""This module lets our agents play as OpenSpiel bots."""
+"""Agents as OpenSpiel bots."""
 
 from typing import Any
 
@@ -8,12 +8,12 @@ from .state import GameState
 
 
 class AgentBot(pyspiel.Bot):
-    """This OpenSpiel bot plays the moves of one of our agents, in whichever seat it is asked.
+    """An OpenSpiel bot that plays an agent's moves, in any seat.
 
     The agent gets only that seat's observation, so it sees no secret marks.
 
     Args:
-        agent: This is an agent from `load_agent`, or any object with `act(observation)`.
+        agent: An agent from `load_agent`, or any object with `act(observation)`.
 
     Example:
         ```python

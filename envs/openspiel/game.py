@@ -1,4 +1,4 @@
-"""This module describes the game to OpenSpiel: its type, its limits and its observers."""
+"""The game's type, limits and observers in OpenSpiel."""
 
 import re
 from collections.abc import Mapping
@@ -48,7 +48,7 @@ def game_type(zero_sum: bool = True) -> pyspiel.GameType:
 
 
 class Game(pyspiel.Game):
-    """This OpenSpiel game takes the parameters `players`, `sheet` and `reward`."""
+    """The OpenSpiel game, with the parameters `players`, `sheet` and `reward`."""
 
     def __init__(self, params: Mapping[str, Any]) -> None:
         sheet = params["sheet"]
@@ -104,7 +104,7 @@ def _utility_range(setup: GameSetup, reward: int) -> tuple[float, float]:
     """Return a lower and an upper bound for a player's return."""
     if reward == WIN:
         return -1 / (setup.players - 1), 1
-    every: Any = np.int64(-1)  # This sets every goal's bit, in the type that `score` takes.
+    every: Any = np.int64(-1)  # Every goal's bit, in the type that `score` takes.
     # No score exceeds a full sheet with every large bonus, plus a point for each icon.
     most = max(
         score(rules, rules["spaces"], every, every) + int(rules["bubbles"]).bit_count()

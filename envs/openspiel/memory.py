@@ -1,4 +1,4 @@
-"""This module stores a game's history, from which OpenSpiel's information states are made."""
+"""A game's history, for OpenSpiel's information states."""
 
 from typing import NamedTuple, Self
 
@@ -10,20 +10,20 @@ from ...game.compiled_sheets import face_text
 from ...game.sheets.model import Sheet
 from ...game.state import MAX_MARKS, NOTHING, PASS
 
-BITS = 7  # This many bits hold any action or face, after 1 is added to make room for NOTHING.
+BITS = 7  # Enough for any action or face, plus 1 to make room for NOTHING.
 
 
 class Rounds(NamedTuple):
-    """These arrays share their data with `Memory.table`. NOTHING marks what has not happened."""
+    """NumPy views of `Memory.table`. NOTHING marks what has not happened."""
 
-    dice: Ints  # This has the faces of both throws, in the shape (rounds, 2, players + 2).
-    drafts: Ints  # This has each seat's draft action, in the shape (rounds, players).
-    rerolls: Ints  # This has the action that kept or re-rolled, in the shape (rounds, 1).
-    marks: Ints  # This has each seat's actions in order, in the shape (rounds, players, MAX_MARKS).
+    dice: Ints  # (rounds, 2, players + 2), the faces of both throws.
+    drafts: Ints  # (rounds, players), each seat's draft action.
+    rerolls: Ints  # (rounds, 1), the action that kept or re-rolled.
+    marks: Ints  # (rounds, players, MAX_MARKS), each seat's actions in order.
 
 
 class Memory:
-    """A `Memory` holds every throw and every move of a game, in a table with a row per round."""
+    """Every throw and move of a game, in a table with a row per round."""
 
     def __init__(self, rounds: int, players: int) -> None:
         self.players = players

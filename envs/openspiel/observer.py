@@ -1,4 +1,4 @@
-"""This module gives OpenSpiel observations and information states, as strings and tensors."""
+"""OpenSpiel's observations and information states, as strings and tensors."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from .state import GameState
 
 
 class Observer:
-    """The tensor holds our observation, followed by the seat's history with `perfect_recall`."""
+    """An observer whose tensor is the observation, plus the history with `perfect_recall`."""
 
     def __init__(self, state: GameState, perfect_recall: bool) -> None:
         self.perfect_recall = perfect_recall

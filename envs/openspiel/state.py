@@ -31,10 +31,10 @@ class GameState(pyspiel.State):
         self.sheet: int | None = None if game.setup.is_pool else 0  # Chance picks a pool's sheet.
         self._row: Ints = game.first_state
         self._player = CHANCE
-        self._faces: tuple[int, ...] = ()  # These faces have come up so far in this throw.
+        self._faces: tuple[int, ...] = ()  # The faces so far in this throw.
         self._memory: Memory = copy.deepcopy(game.empty_memory)
 
-    # OpenSpiel calls the methods of this section.
+    # Called by OpenSpiel
 
     def current_player(self) -> int:
         return self._player
@@ -95,7 +95,7 @@ class GameState(pyspiel.State):
                 state.apply_action(legal[min(int(sampler() * len(legal)), len(legal) - 1)])
         return state
 
-    # Our observers and bots call the methods of this section.
+    # Called by the observers and bots
 
     def mask(self) -> Bits:
         return self._simulator.legal(self._row)[0]
@@ -121,7 +121,7 @@ class GameState(pyspiel.State):
 
     @property
     def _setup(self) -> GameSetup:
-        """Return the setup of this game's own sheet, or of a pool's first until one is picked."""
+        """The setup of this game's sheet, or of a pool's first until one is picked."""
         return self.get_game().setup.single(self.sheet or 0)
 
     @property

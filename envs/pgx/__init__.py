@@ -1,4 +1,4 @@
-"""The game with Pgx's API, for `jit`, `vmap` and `scan`. It needs the extra `jax`."""
+"""The game with Pgx's API, for `jit`, `vmap` and `scan`. Needs the extra `jax`."""
 
 from .env import EchtSpitze
 from .sampling import act_randomly

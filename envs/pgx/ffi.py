@@ -64,7 +64,7 @@ _BUFFER, _ATTRIBUTE, _RULES = _Buffer.dtype, _ArrayAttribute.dtype, Rules.dtype
 
 @kernel
 def handle(address: int) -> int:
-    """Answer the call that `Host.directly` describes. The result 0 means that there is no error."""
+    """Answer the call that `Host.directly` makes. Return 0 for success."""
     frame = _record(address, _FRAME)
     if frame.extension and _record(frame.extension, _EXTENSION).kind == _ASKS_FOR_METADATA:
         metadata = _record(_record(frame.extension, _EXTENSION).metadata, _METADATA)

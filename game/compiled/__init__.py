@@ -1,4 +1,4 @@
-"""This package sets up Numba. A *kernel* is a function compiled with one of its decorators.
+"""The setup of Numba. A *kernel* is a function compiled with one of these decorators.
 
 Kernels are serial, release the GIL and check no bounds. They allocate no arrays, which lets them
 run without the reference counting that would dominate their time: results go into arrays that the

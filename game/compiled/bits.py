@@ -1,4 +1,4 @@
-"""These kernels treat an integer as a set of bits, and hash integers."""
+"""Kernels that treat an integer as a set of bits, and hash integers."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""These decorators compile a function with Numba, and so make it a kernel."""
+"""Decorators that compile a function into a Numba kernel."""
 
 import warnings
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from .cache import cache_for
 F = TypeVar("F", bound=Callable[..., Any])
 
 OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-# These flags let the compiler reorder a sum so as to use vector instructions. NaNs still propagate.
+# Let the compiler reorder sums to use vector instructions. NaNs still propagate.
 _REORDER = {"reassoc", "contract", "nsz"}
 
 if numba.config.DISABLE_JIT:
@@ -52,7 +52,7 @@ def _compile(function: F, **options: Any) -> F:
 
 
 def _widened(argument: Any) -> Any:
-    """Return the type as which one kernel passes an argument to another: int64 for any integer.
+    """Widen an integer argument's type to int64, for calls between kernels.
 
     Otherwise Numba would compile the called kernel again for each integer width and constant.
     """

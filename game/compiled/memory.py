@@ -1,4 +1,4 @@
-"""These functions give a kernel NumPy records without allocating. Only kernels can call them."""
+"""NumPy records without allocation. Only kernels can call these functions."""
 
 from typing import Any
 
@@ -21,14 +21,14 @@ def _on_stack(context: Any, builder: Any, record: Any) -> Any:
 
 @intrinsic
 def local(_: Any, dtype: Any) -> Any:
-    """Return an uninitialised record of `dtype`. It lives on the stack until the kernel returns."""
+    """Return an uninitialised record of `dtype`, on the stack until the kernel returns."""
     record = dtype.dtype
     return record(dtype), lambda context, builder, *_: _on_stack(context, builder, record)
 
 
 @intrinsic
 def copied(_: Any, record: Any) -> Any:
-    """Return a copy of `record`. The copy lives on the stack until the kernel returns."""
+    """Return a copy of `record`, on the stack until the kernel returns."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
         address = _on_stack(context, builder, record)

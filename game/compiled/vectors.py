@@ -1,4 +1,4 @@
-"""This module gives kernels a vector of 32 floats that stays in the processor's registers.
+"""A vector of 32 floats for kernels, which stays in the processor's registers.
 
 Vectors support `a + b`, `a - b` and `number * a`, which LLVM maps to the vector instructions of
 any processor. An ordinary Numba loop over so few numbers would spend most of its time starting and
@@ -18,7 +18,7 @@ LANES = 32
 Vector = Any  # A vector exists only in compiled code, so it has no Python type.
 _IR = ir.VectorType(ir.FloatType(), LANES)
 _ZEROS = ir.Constant(_IR, None)
-_FUSED = ("contract",)  # This flag lets a product and a sum become one instruction.
+_FUSED = ("contract",)  # Lets a product and a sum become one instruction.
 
 
 class _VectorType(types.Type):

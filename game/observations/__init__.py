@@ -1,1 +1,1 @@
-"""This package encodes what a player sees as zeros and ones, and decodes such arrays again."""
+"""Encode what a player sees as zeros and ones, and decode it again."""

@@ -1,4 +1,4 @@
-"""This module turns observations back into game states, and refuses impossible observations."""
+"""Turn observations back into game states, and refuse impossible ones."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -29,8 +29,7 @@ from .printed import printed
 
 _SIDES, _BONUSES, _LATER_ACTIONS = 2 * SEATS, GOALS * SEATS, ACTIONS - KEEP
 
-# Short neighbouring parts of the observation are packed into one integer, and written at once.
-# These constants are the offsets of the parts inside such an integer.
+# The offsets of short neighbouring parts, which are packed into one integer and written at once.
 _LINES, _DRAFT_BITS = part_ends("drafted", "lines")
 _XS, _ON_TABLE, _DICE_BITS = part_ends("numbers", "on_table")
 _ACTIVE, _TO_MOVE, _PHASE, _WAITING, _XS_LEFT, _ROUND, _LEFT, _TURN_BITS = part_ends(
@@ -85,8 +84,8 @@ def _encode_masks(sheet_rules: SheetRules, states: States, seats: Ints, masks: B
 def encode(rules: Rules, state: State, seat: int, observation: Bits, mask: Bits) -> tuple[int, int]:
     """Write what `seat` knows into `observation`, and its legal actions into `mask`.
 
-    `observation` must already hold the parts that describe the sheet, which `printed` provides. The
-    function also returns the legal actions, in the form that `legal_actions` uses.
+    `observation` must already hold the parts that describe the sheet, which `printed` provides.
+    Returns the result of `legal_actions`.
     """
     first, bits = _encode_mask(rules, state, seat, mask)
     out = overlay(observation, CHANGING_RECORD)

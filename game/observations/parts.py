@@ -1,4 +1,4 @@
-"""This module defines the layout of an observation. docs/environment.md explains each part.
+"""The layout of an observation. docs/environment.md explains each part.
 
 Seats are counted from the observer: index 0 is the observer, and index 1 is the next player.
 """
@@ -18,7 +18,7 @@ NUMBER_BITS = 7  # Rounds and points are written in binary, with the lowest bit 
 ROUNDS_LEFT = 20
 PHASES = OVER + 1
 
-# These parts change during a game.
+# The parts that change during a game.
 _CHANGING = {
     "marks": (SEATS, *PLANE),
     "fresh": PLANE,
@@ -41,7 +41,7 @@ _CHANGING = {
     "round": (NUMBER_BITS,),
     "rounds_left": (ROUNDS_LEFT,),
 }
-# These parts show the grids that are printed on the sheet.
+# The grids printed on the sheet.
 _PRINTED = {
     "seated": (SEATS,),
     "spaces": PLANE,
@@ -50,7 +50,7 @@ _PRINTED = {
     "icons": (MAX_ICONS, *PLANE),
     "line_numbers": (2, 2, WIDTH, WIDTH),
 }
-# These parts show the sheet's points, dice and ending. Version 0 stops before them.
+# The sheet's points, dice and ending. Version 0 stops before them.
 _PRINTED_IN_V1 = {
     "large_points": (GOALS, NUMBER_BITS),
     "small_points": (GOALS, NUMBER_BITS),
@@ -66,11 +66,11 @@ _PRINTED_IN_V1 = {
 
 
 class Part(NamedTuple):
-    """A `Part` says where one named part lies in the flat observation, and which shape it has.
+    """The place and shape of one named part of the flat observation.
 
     Attributes:
-        slice: The part takes up these entries of the observation.
-        shape: The part has this shape when it is not flattened.
+        slice: The part's entries in the observation.
+        shape: The part's shape when it is not flattened.
     """
 
     slice: slice
@@ -80,7 +80,7 @@ class Part(NamedTuple):
         """Return this part of an observation, or of a batch of them, in the part's own shape.
 
         Args:
-            observation: This is a NumPy array or a tensor whose last axis is the observation.
+            observation: A NumPy array or a tensor whose last axis is the observation.
 
         Returns:
             An array or tensor with the same leading axes, followed by the axes of `shape`.
@@ -108,10 +108,10 @@ def _lay_out(shapes: dict[str, tuple[int, ...]]) -> MappingProxyType[str, Part]:
 OBSERVATION_PARTS = _lay_out(_CHANGING | _PRINTED)  # Version 0 has only these parts.
 ALL_PARTS = _lay_out(_CHANGING | _PRINTED | _PRINTED_IN_V1)
 SIZES = tuple([*parts.values()][-1].slice.stop for parts in (OBSERVATION_PARTS, ALL_PARTS))
-SIZE = SIZES[-1]  # This is the length of a whole observation, which users know as version 1.
+SIZE = SIZES[-1]  # The length of a whole observation, which is version 1.
 CHANGING = OBSERVATION_PARTS["seated"].slice.start  # Later entries never change during a game.
 
-# Compiled code reads and writes the changing parts through this record type. Each field is flat.
+# The changing parts as a record with flat fields, for compiled code.
 CHANGING_RECORD = np.dtype([(name, np.int8, (prod(shape),)) for name, shape in _CHANGING.items()])
 
 

@@ -1,4 +1,4 @@
-"""This module encodes what is printed on a sheet. Those parts never change during a game."""
+"""Encode what is printed on a sheet, which never changes during a game."""
 
 from functools import lru_cache
 from typing import Any

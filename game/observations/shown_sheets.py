@@ -1,7 +1,4 @@
-"""This module finds out which sheet an observation shows.
-
-It can look the sheet up in a known pool, or rebuild the sheet from a version 1 observation alone.
-"""
+"""Look up the sheet of an observation in a pool, or rebuild it from a version 1 observation."""
 
 from functools import lru_cache
 from typing import Any
@@ -21,7 +18,7 @@ from .printed import printed
 
 
 class OtherSheet(InputError):
-    """This error means that an observation shows a sheet or player count outside the setup."""
+    """An observation that shows a sheet or player count outside the setup."""
 
 
 def places_in(setup: GameSetup, observations: Bits) -> Ints:

@@ -1,4 +1,4 @@
-"""This module checks which version of the observation a user asks for.
+"""The versions of the observation.
 
 Inside the package there is one observation, which shows the whole sheet. Users know it as version
 1. Version 0 is its first `SIZES[0]` entries, so the public classes make it by asking for fewer.

@@ -1,1 +1,1 @@
-"""This package defines, reads, writes and generates sheets, and holds the shipped ones."""
+"""Define, read, write and generate sheets. The shipped sheets are here too."""

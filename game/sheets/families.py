@@ -14,23 +14,23 @@ from typing import Any, NamedTuple, TypeVar
 from . import geometry
 from .model import HIVE, PLAIN, Icon, Shape, Sheet, Side
 
-NUMBERED, VALID, TEST = "", "valid", "test"  # A family is divided into these three splits.
-HELD_OUT = 100  # The validation split and the test split each have this many sheets.
+NUMBERED, VALID, TEST = "", "valid", "test"  # The splits of a family.
+HELD_OUT = 100  # Sheets in each of the validation and test splits.
 
 T = TypeVar("T")
 Cells = frozenset[geometry.Cell]
-Span = tuple[int, int]  # A span includes both of its ends.
+Span = tuple[int, int]  # Both ends are included.
 
 
 class Family(NamedTuple):
-    """The ranges from which the values of its sheets are drawn."""
+    """The ranges from which a family's sheets draw their values."""
 
     set_size: Span
-    bubbles: Span  # This counts the bubbles of all sets together.
-    per_icon: Span  # A set's large bonus lies in this span, times the size of the set.
+    bubbles: Span  # Over all sets.
+    per_icon: Span  # A set's large bonus, divided by its size.
     star: Span
     hives: Span = (0, 0)
-    hive: Span = (0, 0)  # A beehive gives this many points.
+    hive: Span = (0, 0)  # The points of a beehive.
 
 
 FAMILIES = {
@@ -40,7 +40,7 @@ FAMILIES = {
     "mini": Family((1, 3), (5, 7), (2, 4), (2, 4)),
 }
 _SHAPE_CELLS = 4, 6
-_SHAPE_EXTENT = 4  # A shape spans at most this many rows and columns.
+_SHAPE_EXTENT = 4  # The most rows or columns that a shape spans.
 _ONE_CELL = frozenset({(0, 0)})
 _BLANK_SIDE = Side.model_construct(grid=())
 
@@ -121,7 +121,7 @@ def _bubble_cells(name: str, cells: int, split: str, number: int) -> tuple[list[
         reserved = 2 * HELD_OUT // counts + 1
         place = reserved + place % (fronts * backs - reserved)
     one, other = divmod(place, backs)
-    for turn in range(2):  # This Feistel network scrambles the pairs one to one.
+    for turn in range(2):  # A Feistel network scrambles the pairs one to one.
         one = (one + _hash(name, extra, turn, "front", other)) % fronts
         other = (other + _hash(name, extra, turn, "back", one)) % backs
     front = _combination(list(range(cells)), on_front, one)
@@ -174,7 +174,7 @@ def _shapes(draws: _Draws, count: int, size: int) -> dict[str, Shape]:
     return {f"shape {number}": shape for number, shape in enumerate(shapes.values(), 1)}
 
 
-# The sheets of a pool are made of the same few parts, so these functions make each part once.
+# Cached, because the sheets of a pool are made of the same few parts.
 
 
 @cache

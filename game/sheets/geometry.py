@@ -1,4 +1,4 @@
-"""This module numbers the spaces of a sheet, and says how they lie in relation to each other.
+"""The numbering and geometry of a sheet's spaces.
 
 A set of spaces is called a *board*. It is stored in one integer, with these bits for the spaces:
 
@@ -20,7 +20,7 @@ WIDTH = 5
 SIDE = WIDTH * WIDTH
 SPACES = 2 * SIDE
 LINES = 2 * WIDTH
-FRONT = (1 << SIDE) - 1  # This board holds every space of the front.
+FRONT = (1 << SIDE) - 1  # Every space of the front, as a board.
 
 Cell = tuple[int, int]
 

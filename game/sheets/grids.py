@@ -1,4 +1,4 @@
-"""This module reads grids and dice as people type them, in a block of text or in a list."""
+"""Read grids and dice as people type them, in a block of text or in a list."""
 
 import re
 import unicodedata
@@ -8,8 +8,8 @@ from typing import Any, TypeGuard
 from ...formats.errors import brief
 from ...formats.schema import FieldError
 
-# This matches a shape's row that has a comment. The comment must follow two spaces, unless the
-# row itself has no spaces between its signs.
+# A shape's row with a comment, which must follow two spaces unless the row has none between its
+# signs.
 _COMMENTED_ROW = re.compile(r"( *[.#]{2,}|[.#, ]*[.#] ) +#+ *[^.#, ].+")
 
 

@@ -18,7 +18,7 @@ from .names import SHEET_NAMES, SHIPPED, Generated, parse_name, shipped_sheet
 from .pool import MAX_SHEETS, Pool
 from .reading import read_sheet
 
-POOL_SUFFIX = ".pool.json"  # A run folder keeps its pool in a file with this suffix.
+POOL_SUFFIX = ".pool.json"  # The suffix of the pool's file in a run folder.
 
 SheetLike = str | os.PathLike[str] | Mapping[str, Any] | Sheet | Sequence[Any]
 Sheets = Sheet | Pool

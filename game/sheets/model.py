@@ -55,18 +55,17 @@ class Side(Model):
     """The grid and the printed numbers of the front or the back."""
 
     grid: Annotated[tuple[Row, ...], BeforeValidator(split_lines)] = Field(
-        description="The side has n lines of n tokens, for n from 2 to 5. `.` is a plain space, "
-        "`H` a beehive, `()` an empty bubble, and `(a)` a bubble with the icon `a`."
+        description="n lines of n tokens, for n from 2 to 5. `.` is a plain space, `H` a "
+        "beehive, `()` an empty bubble, and `(a)` a bubble with the icon `a`."
     )
     rows: LineNumbers | None = Field(
         default=None,
-        description="These numbers are printed on the rows, from top to bottom. "
-        "The default is 1 to n.",
+        description="The numbers printed on the rows, from top to bottom. The default is 1 to n.",
     )
     columns: LineNumbers | None = Field(
         default=None,
-        description="These numbers are printed on the columns, from left to right. "
-        "The default is 1 to n.",
+        description="The numbers printed on the columns, from left to right. The default is 1 "
+        "to n.",
     )
 
     def numbers(self, axis: int) -> tuple[int, ...]:
@@ -77,10 +76,8 @@ class Side(Model):
 class Bonus(Model):
     """The points for completing a goal, first or later."""
 
-    large: PointValue = Field(
-        description="The first player to complete the goal gets these points."
-    )
-    small: PointValue = Field(description="Later players get these points, at most `large`.")
+    large: PointValue = Field(description="Points for the first player to complete the goal.")
+    small: PointValue = Field(description="Points for later players, at most `large`.")
 
     @model_validator(mode="after")
     def _small_is_smaller(self) -> Self:
@@ -92,14 +89,14 @@ class Bonus(Model):
 class Icon(Bonus):
     """A set, which is complete when all bubbles with that icon are marked."""
 
-    name: Name = Field(description="Pictures and the browser game call the icon by this name.")
+    name: Name = Field(description="The icon's name in pictures and the browser game.")
 
 
 class Shape(Bonus):
-    """A `Shape` is complete when the marks of one side cover it, turned or mirrored in any way."""
+    """A shape, which is complete when one side's marks cover it in any rotation or reflection."""
 
     grid: Annotated[tuple[ShapeRow, ...], BeforeValidator(split_shape), Field(max_length=10)] = (
-        Field(description="The shape is drawn in lines of `#` and `.`, and must be in one piece.")
+        Field(description="The shape in one piece, drawn in lines of `#` and `.`.")
     )
 
     @property
@@ -114,10 +111,10 @@ def _cells(grid: tuple[tuple[str, ...], ...]) -> frozenset[geometry.Cell]:
 
 
 class Goal(NamedTuple):
-    """A goal is a set of icons or a shape. Marking all of one of its `boards` completes it."""
+    """A set of icons or a shape. Marking all of one of its `boards` completes it."""
 
     name: str
-    key: str | None  # This is the key of the set's icon, or None for a shape.
+    key: str | None  # The key of the set's icon, or None for a shape.
     large: int
     small: int
     boards: tuple[int, ...]
@@ -126,33 +123,34 @@ class Goal(NamedTuple):
 class Sheet(Model):
     """All that is fixed before a game: both sides, the points and the dice."""
 
-    format: Format = Field(default=1, description="This is the version of the file format.")
-    name: Name = Field(description="Results and pictures call the sheet by this name.")
+    format: Format = Field(default=1, description="The version of the file format.")
+    name: Name = Field(description="The sheet's name in results and pictures.")
     icons: dict[Name, Icon] = Field(
-        description="The sheet has 1 to 8 icons, by their keys. Each must be on some space."
+        description="1 to 8 icons, by their keys. Each must be on some space."
     )
-    front: Side = Field(description="Every player starts on this side.")
-    back: Side = Field(description="This is the other side, as it is seen when it faces up.")
+    front: Side = Field(description="The side that every player starts on.")
+    back: Side = Field(description="The other side, as it is seen when it faces up.")
     shapes: Annotated[dict[Name, Shape], BeforeValidator(lambda shapes: shapes or {})] = Field(
-        default_factory=dict, description="The sheet has up to 8 shapes, by their names."
+        default_factory=dict, description="Up to 8 shapes, by their names."
     )
     dice: Annotated[tuple[Die, ...], BeforeValidator(split_lines)] = Field(
-        description="Each of six dice is a line of six faces, such as `3`, `3x`, `?` or `?x`."
+        description="Six dice, each a line of six faces such as `3`, `3x`, `?` or `?x`."
     )
-    star: PointValue = Field(description="Each fully marked row or column gives these points.")
-    hive: PointValue = Field(default=0, description="Each marked beehive gives these points.")
+    star: PointValue = Field(description="Points for each fully marked row or column.")
+    hive: PointValue = Field(default=0, description="Points for each marked beehive.")
     extras: Annotated[Literal["around", "chain"], BeforeValidator(_lower)] = Field(
         default="around",
         description="With `around`, an extra mark touches the turn's first mark, perhaps "
         "diagonally. With `chain`, it shares an edge with any mark of the turn.",
     )
     sets_to_end: Whole = Field(
-        default=3, description="The game ends when a player has completed this many sets of icons."
+        default=3,
+        description="The number of sets of icons that a player must complete to end the game.",
     )
     round_limit: Rounds = Field(
-        default=40, description="A game of two or more players has at most this many rounds."
+        default=40, description="The most rounds in a game of two or more players."
     )
-    solo_rounds: Rounds = Field(default=18, description="A solo game has at most this many rounds.")
+    solo_rounds: Rounds = Field(default=18, description="The most rounds in a solo game.")
 
     def __hash__(self) -> int:
         return hash((self.name, self.front.grid, self.back.grid, self.dice))
@@ -174,7 +172,7 @@ class Sheet(Model):
 
     @cached_property
     def tokens(self) -> dict[int, str]:
-        """Return what is printed on each space: `.`, `H`, `()` or `(key)`."""
+        """What is printed on each space: `.`, `H`, `()` or `(key)`."""
         return {
             geometry.space_at(side, r, c): token
             for side, printed in enumerate(self.sides)
@@ -184,7 +182,7 @@ class Sheet(Model):
 
     @cached_property
     def boards(self) -> dict[str, int]:
-        """Return the board of each token, which holds the spaces that show it."""
+        """For each token, the board of the spaces that show it."""
         boards: dict[str, int] = {}
         for side, printed in enumerate(self.sides):
             for r, row in enumerate(printed.grid):
@@ -194,7 +192,7 @@ class Sheet(Model):
 
     @cached_property
     def goals(self) -> tuple[Goal, ...]:
-        """Return the sets in the order of their first spaces, followed by the shapes.
+        """The sets in the order of their first spaces, followed by the shapes.
 
         The order depends only on the rules, and not on the names or on the order in the file.
         """

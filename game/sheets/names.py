@@ -1,4 +1,4 @@
-"""This module reads names of sheets such as `level1`, `level1@17` and `level1@0-199`."""
+"""Read names of sheets such as `level1`, `level1@17` and `level1@0-199`."""
 
 import re
 from contextlib import suppress
@@ -21,7 +21,7 @@ _AFTER_AT = re.compile(rf"(valid|test){_NUMBER}?|{_NUMBER}(?:[-\u2013]{_NUMBER})
 
 
 class Generated(NamedTuple):
-    """A `Generated` names consecutive sheets of a family, without generating them yet."""
+    """Consecutive sheets of a family, which are generated on demand."""
 
     family: str
     split: str

@@ -1,4 +1,4 @@
-"""This module defines `Pool`, a list of sheets from which each game draws one."""
+"""Pools: lists of sheets from which each game draws one."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ MAX_SHEETS = 100_000
 
 
 class Pool(Sequence[Sheet]):
-    """A pool is a sequence of sheets, made of *parts* that are sheets or ranges of a family.
+    """A sequence of sheets, made of *parts* that are sheets or ranges of a family.
 
     Generated sheets are made only when they are indexed, so even a large pool takes little memory.
     """
@@ -48,7 +48,7 @@ class Pool(Sequence[Sheet]):
 
     @property
     def name(self) -> str:
-        """Return a name to show to people, such as `level1@0-199` or `Mine + mini@test`."""
+        """A name for display, such as `level1@0-199` or `Mine + mini@test`."""
         names = [str(p) if isinstance(p, Generated) else p.name for p in self.parts[:3]]
         more = len(self.parts) - len(names)
         return " + ".join([*names, f"{more:,} more"] if more else names)

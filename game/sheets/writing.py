@@ -1,4 +1,4 @@
-"""This module writes sheets and pools to files."""
+"""Write sheets and pools to files."""
 
 import io
 import json
