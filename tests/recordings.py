@@ -1,4 +1,4 @@
-"""Plays the games that `fixtures/` records, through public names alone.
+"""Play the games that `fixtures/` records, through public names alone.
 
 Run it in a release's own venv to record that release: `python tests/recordings.py FOLDER`.
 """

@@ -1,4 +1,4 @@
-"""Runs each example as its docstring says, on a small budget."""
+"""Run each example as its docstring says, on a small budget."""
 
 import inspect
 import random

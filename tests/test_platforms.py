@@ -1,4 +1,4 @@
-"""These tests imitate the platforms and devices that the test suite does not run on."""
+"""Imitations of the platforms and devices that the test suite does not run on."""
 
 import io
 import runpy

@@ -50,7 +50,7 @@ def test_the_tensors_have_the_documented_shapes():
 
 @pytest.mark.parametrize("players", [1, 4])
 def test_spaces_and_lines_match_the_actions_on_either_side(players):
-    """The legal moves follow from the tensors only if their side and their order are right."""
+    """Legal moves follow from the tensors only if their side and order are right."""
     on_back = 0
     for now, seen in steps_of(MIXED, players):
         shows = torch.einsum("ndk,nalk->ndal", seen.dice[..., 3:8], seen.lines[..., 6:])

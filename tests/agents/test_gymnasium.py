@@ -21,7 +21,7 @@ from echt_spitze.game.state import OVER, PASS
 from helpers import ROOT
 
 ID, V1 = "echt_spitze.envs:EchtSpitze-v0", "echt_spitze.envs:EchtSpitze-v1"
-ONES, THREES = ({"rolls": [[[face] * 3] * 2] * 7} for face in (0, 4))  # These are for one player.
+ONES, THREES = ({"rolls": [[[face] * 3] * 2] * 7} for face in (0, 4))  # For one player.
 SOLO = {"sheet": "mini", "players": 1}
 MODES = [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP]
 
@@ -341,7 +341,7 @@ def test_a_misspelt_option_gets_a_warning():
 
 
 class Drawing:
-    """This agent stands for a user's own, whose random choices come from its constructor's seed."""
+    """A user's agent whose random choices come from its constructor's seed."""
 
     def __init__(self, sheet, players, seed):
         self.rng = np.random.default_rng(seed)

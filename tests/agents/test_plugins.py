@@ -119,7 +119,6 @@ CODE = "--code mine:Drift"
 
 @pytest.fixture(autouse=True)
 def project(tmp_path, monkeypatch):
-    """A user's folder, as the current one."""
     (tmp_path / "mine.py").write_text(MODULE)
     (tmp_path / "mine.yaml").write_text(CONFIG)
     monkeypatch.chdir(tmp_path)

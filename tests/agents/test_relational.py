@@ -67,7 +67,7 @@ def test_only_the_heads_see_the_dice():
 
 def test_only_a_bubble_hears_from_the_space_behind_it():
     network, (observations, _) = untrained(1), next(steps_of("level1", 1))
-    network.group_layers[0].heard.weight.data.zero_()  # This leaves only the direct way.
+    network.group_layers[0].heard.weight.data.zero_()  # Leaves only the direct way.
     sheet, turn = inputs_of(network, observations[:1])
     turn = turn._replace(offered=torch.ones(1, 88))
     before = network(*sheet, *turn)[0][0, 62:87]

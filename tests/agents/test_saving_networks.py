@@ -108,7 +108,7 @@ class WholeSheet(Small):
 
 
 class LooksCompiled(nn.Module):
-    """This names its weights as `torch.compile` does, without the seconds that its import takes."""
+    """A network with the weight names of `torch.compile`, without its slow import."""
 
     def __init__(self, size, players):
         super().__init__()

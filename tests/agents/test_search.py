@@ -1,4 +1,4 @@
-"""These tests compare the round search with a plain recursion over the game's own moves."""
+"""Compare the round search with a plain recursion over the game's own moves."""
 
 import itertools
 from collections import defaultdict
@@ -76,7 +76,7 @@ def test_greedy_knows_the_expected_points_of_every_action(sheet, players):
 def test_greedy_breaks_ties_by_more_marks_and_then_the_lowest_action():
     env = next(positions(players=1))
     env.reset(options={"rolls": [[[0, 0, 5], [0, 0, 0]]]})  # The dice show 1x, 1 and a joker.
-    for action in (0, KEEP, 62):  # This marks a corner whose only plain neighbour is diagonal.
+    for action in (0, KEEP, 62):  # Mark a corner whose only plain neighbour is diagonal.
         env.step(action)
     agent = load_agent("greedy", players=1)
     assert agent.act(env.last()[0]) == 62 + 6

@@ -40,9 +40,7 @@ def test_it_plays_its_highest_value_whatever_else_is_in_the_batch(players):
     agent, seen = load_agent("best-v1", "mini", players), []
     play_games([agent], np.zeros((6, players), int), np.arange(6), [seen.append])
     states = np.concatenate([moves.before for moves in seen])
-    public = ~np.isin(states["phase"], [MARK, EXTRA]) | (
-        players == 1
-    )  # These states hold no secret.
+    public = ~np.isin(states["phase"], [MARK, EXTRA]) | (players == 1)  # States without secrets.
     views, played = states[public], np.concatenate([moves.actions for moves in seen])[public]
     values = agent.values(views[::-1].copy())[::-1]
     assert values[np.arange(len(views)), played] == pytest.approx(np.nanmax(values, axis=1))

@@ -1,4 +1,4 @@
-"""These tests compare the exact solver with a plain recursion on the public `Simulator`."""
+"""Compare the exact solver with a plain recursion on the public `Simulator`."""
 
 import itertools
 import json

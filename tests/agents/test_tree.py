@@ -23,7 +23,6 @@ from helpers import assert_plays_fair
 
 
 def random_views(setup, games=4):
-    """Return every decision of some random games."""
     played, keys, views = Games(setup, np.arange(games)), np.arange(games), []
     while len(rows := played.running()):
         views.append(played.views(rows))

@@ -1,1 +1,1 @@
-"""These tests cover the command line and the browser game."""
+"""The command line and the browser game."""

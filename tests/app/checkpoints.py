@@ -1,4 +1,4 @@
-"""This helper writes a checkpoint without the time that training would take."""
+"""Write a checkpoint without training."""
 
 import numpy as np
 

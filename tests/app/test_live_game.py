@@ -1,4 +1,4 @@
-"""These tests cover games between people and agents: secrets, undo, hints, reviews and seats."""
+"""Games between people and agents: secrets, undo, hints, reviews and seats."""
 
 from dataclasses import replace
 

@@ -16,7 +16,7 @@ COPIERS = [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))]
 
 
 class AEC:
-    """Each of these classes drives one kind of environment, with a single solo game in it."""
+    """A driver of one solo game. Each kind of environment has such a class."""
 
     make = staticmethod(echt_spitze_v1.env)
 

@@ -1,4 +1,4 @@
-"""These tests check each rule of docs/rules.md on a small sheet whose dice show their face index.
+"""Each rule of docs/rules.md, on a small sheet whose dice show their face index.
 
 In `Game.round`, a die is its text, such as "2x". Rows and columns count from 1, as printed.
 """

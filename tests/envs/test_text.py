@@ -109,7 +109,7 @@ def test_a_rivals_secret_mark_changes_neither_prompts_nor_any_rendering():
             env.step(action)
         marker, passed = env.agent_selection, copy.deepcopy(env)
         passed.step(PASS)
-        env.step(62)  # This pops a bubble.
+        env.step(62)  # Pops a bubble.
         assert shown(env) == shown(passed)
         assert "row 1  * " in text.describe(env.observe(marker))
 

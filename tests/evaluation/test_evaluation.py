@@ -1,4 +1,4 @@
-"""These tests cover `evaluate` with its options, and `tournament`."""
+"""`evaluate` with its options, and `tournament`."""
 
 import json
 

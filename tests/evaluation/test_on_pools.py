@@ -20,7 +20,7 @@ SHORT = [sheet_dict(f"mini@{n}") | {"solo_rounds": 3} for n in range(3)]
 
 
 class Passes:
-    """This agent always passes, which is illegal in every draft and at every re-roll."""
+    """An agent that always passes, which is illegal in every draft and at every re-roll."""
 
     def act(self, observation):
         return 87

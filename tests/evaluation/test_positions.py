@@ -1,4 +1,4 @@
-"""These tests check `echt-spitze positions`, and the example that rewards replies."""
+"""`echt-spitze positions`, and the example that rewards replies."""
 
 import json
 import runpy

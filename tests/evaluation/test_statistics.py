@@ -1,4 +1,4 @@
-"""Each statistic is tested on a case that is small enough to work out by hand or to look up."""
+"""Each statistic on a case that is small enough to work out by hand or to look up."""
 
 import itertools
 import math
@@ -55,7 +55,7 @@ def test_shares_and_margins():
 def test_the_luck_coefficient_is_the_slope_shrunk_by_its_doubt():
     luck = np.array([[-1.0], [-1], [1], [1]])
     assert fit_coefficient(3 * luck + 7, luck) == pytest.approx(3)
-    noise = np.array([[-1.0], [1], [-1], [1]])  # This gives the slope a variance of 1/4.
+    noise = np.array([[-1.0], [1], [-1], [1]])  # Gives the slope a variance of 1/4.
     assert fit_coefficient(2 * luck + noise, luck) == pytest.approx(2 * (1 - 4 * 0.25 / 2**2))
     assert fit_coefficient(0.9 * luck + noise, luck) == 0
     assert fit_coefficient(noise, 0 * luck) == 0

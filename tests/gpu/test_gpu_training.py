@@ -83,7 +83,7 @@ def test_actions_are_drawn_by_the_softmax():
 
 
 class Anneals(PPO):
-    """Its loss and its clipping depend on Python numbers that change, and it thaws a layer."""
+    """A learner that thaws a layer, and whose loss and clipping use changing Python numbers."""
 
     def __init__(self, task):
         super().__init__(task)
@@ -122,7 +122,7 @@ def test_a_recorded_optimiser_follows_its_schedule(device, make):
 
 
 def test_graphs_train_as_the_usual_steps_do(device, monkeypatch):
-    """It uses Adam, because SOAP's first steps magnify rounding where there is no gradient."""
+    """Use Adam, because SOAP's first steps magnify rounding where there is no gradient."""
     more = {"algorithm": Anneals, "settings.optimiser": "adam", "settings.learning_rate": 1e-3}
     recorded, unrecorded = built(device, more), built(device, more | {"gpu.graphs": False})
     monkeypatch.setattr(learner_module, "GpuBackend", Backend)

@@ -1,4 +1,4 @@
-"""These tests cover the learner `alphazero` and the agents that its checkpoints give."""
+"""The learner `alphazero`, and the agents that its checkpoints give."""
 
 import json
 from dataclasses import replace

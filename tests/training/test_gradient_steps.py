@@ -1,4 +1,4 @@
-"""These tests cover PPO's sampling, advantages and loss, and the optimiser SOAP."""
+"""PPO's sampling, advantages and loss, and the optimiser SOAP."""
 
 from functools import partial
 

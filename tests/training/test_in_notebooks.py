@@ -1,4 +1,4 @@
-"""These tests pass classes themselves to `train`, as a notebook does, and use its result."""
+"""Passing classes themselves to `train`, as a notebook does, and using its result."""
 
 import importlib.util
 import os

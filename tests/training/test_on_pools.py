@@ -1,4 +1,4 @@
-"""These tests train on pools of sheets."""
+"""Training on pools of sheets."""
 
 import shutil
 

@@ -1,4 +1,4 @@
-"""These tests cover `ppo-plain`, `dqn` and `sb3`, and the network that they share."""
+"""`ppo-plain`, `dqn` and `sb3`, and the network that they share."""
 
 import numpy as np
 import pytest

@@ -38,7 +38,7 @@ def quickly(without_workers, monkeypatch, tmp_path):
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
-    """This is a small benchmark of one baseline, which the fixture `shipped` publishes."""
+    """A small benchmark of one baseline, which the fixture `shipped` publishes."""
     out = tmp_path_factory.mktemp("original")
     return benchmark(SMALL | {"algorithms": [BASELINE]}, out=out, progress=False)
 

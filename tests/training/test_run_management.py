@@ -1,4 +1,4 @@
-"""These tests cover kept checkpoints, extended runs, callbacks, budgets and users' networks."""
+"""Kept checkpoints, extended runs, callbacks, budgets and users' networks."""
 
 import copy
 import pickle
@@ -110,7 +110,7 @@ def test_an_interrupt_inside_a_callback_saves_the_run(tmp_path):
 
 
 class Counts:
-    """This algorithm learns nothing, and takes steps until it is told to stop."""
+    """An algorithm that learns nothing, and takes steps until it is told to stop."""
 
     def __init__(self, task):
         self.task = task

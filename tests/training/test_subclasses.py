@@ -1,4 +1,4 @@
-"""These tests use `PPO` and `DQN` as a researcher does, by subclassing them."""
+"""Subclassing `PPO` and `DQN`, as a researcher does."""
 
 import collections
 import types

@@ -1,4 +1,4 @@
-"""These tests cover what all learners share: regret, sampling opponents and stopping mid-batch."""
+"""What all learners share: regret, sampling opponents and stopping mid-batch."""
 
 from dataclasses import replace
 

@@ -1,1 +1,1 @@
-"""These tests play the browser game in a real browser, which they share with one server."""
+"""The browser game in a real browser. All tests share it and one server."""

@@ -148,7 +148,6 @@ def centre(page, selector):
 
 
 def overlap(one, other):
-    """Return whether two bounding boxes share any area."""
     return all(
         one[start] < other[start] + other[size] and other[start] < one[start] + one[size]
         for start, size in (("x", "width"), ("y", "height"))
