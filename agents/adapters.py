@@ -43,10 +43,10 @@ class UserAlgorithm:
 
 
 class UserAgent(Agent):
-    """A user's object with `act`, and perhaps `act_batch`, as an `Agent` that checks its moves."""
+    """An `Agent` that checks the moves of a user's object with `act`, and perhaps `act_batch`."""
 
     stateless = False
-    # If this is set, it gets each integer that the object chose and the mask, and returns the move.
+    # If set, maps each action that the object chose, and the mask, to the move to play.
     forgive: Callable[[int, Bools], int] | None = None
 
     def __init__(self, name: str, setup: GameSetup, inner: Any, version: int | None) -> None:

@@ -49,7 +49,7 @@ def make_vec_env(
 
 
 class PicklableMonitor(VecMonitor):
-    """A `VecMonitor` that can be pickled. SB3's holds a table of class members, which cannot be."""
+    """A picklable `VecMonitor`. SB3's holds a table of class members that cannot be pickled."""
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "class_attributes"}

@@ -25,7 +25,7 @@ from ..game.threads import thread_count
 
 @contextmanager
 def compiling_ahead() -> Iterator[None]:
-    """If this is the first start, say so, and run the helper for as long as the block lasts."""
+    """On the first start, print a notice, and run the helper during the block."""
     if not _is_first_start():
         yield
         return

@@ -13,7 +13,7 @@ from ..formats.errors import InputError
 
 SHEET_HELP = "One of level1, level2, level3, mini, a generated sheet such as level1@17, or a file."
 AGENT_HELP = (
-    "One of random, greedy, ppo, general, best, mcts, optimal, a checkpoint, a run folder "
+    "An agent is random, greedy, ppo, general, best, mcts, optimal, a checkpoint, a run folder "
     "or module:attribute."
 )
 

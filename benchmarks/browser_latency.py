@@ -1,4 +1,4 @@
-"""This script measures how long the browser game's server takes to answer, once it has started."""
+"""Measure the response times of the browser game's running server."""
 
 import json
 import statistics
@@ -9,7 +9,7 @@ from urllib.request import ProxyHandler, build_opener
 from echt_spitze.app.web.lobby import Lobby
 from echt_spitze.app.web.serving import in_background, warm_up
 
-_open = build_opener(ProxyHandler({})).open  # The server is local, so any proxy is bypassed.
+_open = build_opener(ProxyHandler({})).open  # Bypass any proxy, since the server is local.
 
 
 def browser_latency(sheet: str = "level3", players: int = 4, games: int = 3) -> dict[str, float]:

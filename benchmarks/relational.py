@@ -117,7 +117,7 @@ def results(steps: int = 1_000_000, seeds: int = 3) -> None:
 
 
 def speed(steps: int = 18_432, turns: int = 3) -> None:
-    """The two configs take turns, so that both meet the same load."""
+    """Time the two configs in turns, so that both meet the same load."""
     configs = "ppo-cells-1m-v1", "ppo-relational"
     rates = [[run(c, {"steps": steps}, "level1", 2)[1] for c in configs] for _ in range(turns)]
     header("config", "steps a second", "ratio")

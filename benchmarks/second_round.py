@@ -5,7 +5,7 @@ from tables import header, percent, points, row
 from echt_spitze.evaluation import evaluate
 from echt_spitze.game.sheets.names import SHIPPED
 
-GAMES = {1: 20_000, 2: 20_000, 3: 2400, 4: 2400}  # The keys are the numbers of players.
+GAMES = {1: 20_000, 2: 20_000, 3: 2400, 4: 2400}  # By number of players.
 
 
 def cell(sheet: str, players: int) -> str:

@@ -1,8 +1,8 @@
 """Print the figures of docs/solver.md. Each part runs only if it is named.
 
-python benchmarks/solver.py small   # This times `mini`, and the regret of a batch of moves.
-python benchmarks/solver.py large   # This times examples/four.yaml on one core and on two.
-python benchmarks/solver.py agents  # This compares agents with the optimum of that sheet.
+python benchmarks/solver.py small   # Time `mini`, and the regret of a batch of moves.
+python benchmarks/solver.py large   # Time examples/four.yaml on one core and on two.
+python benchmarks/solver.py agents  # Compare agents with the optimum of that sheet.
 """
 
 import resource
@@ -29,7 +29,7 @@ GAMES = 20_000
 
 def timed_solve(sheet: str | Path, threads: int) -> tuple[float, float]:
     """Solve a sheet afresh, and return its optimum and the seconds that this took."""
-    solve(sheet_dict("mini") | {"solo_rounds": 1})  # This compiles or loads the kernels.
+    solve(sheet_dict("mini") | {"solo_rounds": 1})  # Compiles or loads the kernels.
     induction._optima.clear()
     started = time.perf_counter()
     return solve(sheet, threads=threads), time.perf_counter() - started

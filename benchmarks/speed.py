@@ -23,7 +23,7 @@ def pin(cores: int) -> None:
 
 os.environ["OMP_NUM_THREADS"] = "1"
 os.environ["JAX_PLATFORMS"] = "cpu"
-pin(1)  # This must happen before JAX counts the cores.
+pin(1)  # Before JAX counts the cores.
 
 import environments as envs
 import interfaces

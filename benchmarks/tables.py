@@ -1,4 +1,4 @@
-"""These functions print results as a Markdown table, one row at a time."""
+"""Print results as a Markdown table, one row at a time."""
 
 from echt_spitze.evaluation import Estimate, Evaluation
 

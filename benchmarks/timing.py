@@ -4,7 +4,7 @@ import statistics
 import time
 from collections.abc import Callable
 
-Stepper = Callable[[], int]  # A stepper works for a moment, and returns how many steps it took.
+Stepper = Callable[[], int]  # Works for a moment, and returns the steps taken.
 
 
 def rates(

@@ -23,8 +23,8 @@ WORK = Path("runs/tuning")
 VERSION = "v1"
 STEPS = {"100k": 100_000, "1m": 1_000_000}
 FINALISTS = {"100k": 1, "1m": 3}
-MOST_SECONDS = 250  # This keeps a run under five minutes on the slower tasks too.
-# The search's choice of these keys is no part of a baseline, so they get their defaults again.
+MOST_SECONDS = 250  # Keeps a run under five minutes, even on the slower tasks.
+# Keys that the search sets, and that a baseline resets to their defaults.
 UNTUNED = {"threads": None, "clock": "wall"}
 
 

@@ -1,4 +1,4 @@
-"""This package plays matches between agents, and reports the results with confidence intervals."""
+"""Matches between agents, and their results with confidence intervals."""
 
 from .results import Evaluation, Tournament
 from .round_robin import tournament

@@ -1,4 +1,4 @@
-"""This module takes the luck of the dice out of a match's results, with a control variate."""
+"""Take the luck of the dice out of a match's results, with a control variate."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,12 +19,12 @@ from .watchers.luck import LuckWatcher
 
 # The coefficients are fitted on a quarter as many deals as are reported, within these bounds.
 FITTING_DEALS = 200, 1000
-MAX_GAIN = 1e6  # Beyond this gain, all that is left of the variance is rounding.
+MAX_GAIN = 1e6  # Beyond this gain, the remaining variance is rounding error.
 
 
 @dataclass(frozen=True)
 class Gain:
-    """This class says what the adjustment did to one metric.
+    """The effect of the adjustment on one metric.
 
     Attributes:
         plain: The metric without the adjustment.
@@ -39,7 +39,7 @@ class Gain:
 
 @dataclass(frozen=True)
 class Adjustment:
-    """This class says how the luck was taken out of an evaluation.
+    """How the luck was taken out of an evaluation.
 
     Attributes:
         values: The name of the agent whose values measured the luck.
@@ -107,7 +107,7 @@ def fit_coefficient(metric: Numbers, luck: Floats) -> float:
     if x @ x < 1e-12 or x @ y == 0:
         return 0.0
     slope = x @ y / (x @ x)
-    variance = np.sum((x * (y - slope * x)) ** 2) / (x @ x) ** 2  # This is White's estimator.
+    variance = np.sum((x * (y - slope * x)) ** 2) / (x @ x) ** 2  # White's estimator.
     return float(slope * max(1 - 4 * variance / slope**2, 0.0))
 
 

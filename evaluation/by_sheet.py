@@ -1,4 +1,4 @@
-"""This module measures an agent on each sheet of a pool, with equally many games on each."""
+"""Measure an agent on each sheet of a pool, with equally many games on each."""
 
 from collections.abc import Sequence
 

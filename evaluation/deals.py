@@ -1,7 +1,4 @@
-"""This module plays one agent on chosen deals in every seat, and turns its results into intervals.
-
-A *deal* is the random key that fixes a game's sheet and all of its dice, whatever is played.
-"""
+"""Play one agent on chosen deals in every seat, and turn its results into intervals."""
 
 from collections.abc import Callable, Sequence
 

@@ -1,4 +1,4 @@
-"""This module writes the file of `eval --csv`, which has one row for each game."""
+"""Write the file of `eval --csv`, with one row for each game."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -10,11 +10,11 @@ from ..formats.csv_files import csv_text
 from ..formats.writing import output_path, replacing
 from ..game.arrays import Numbers
 
-_CHUNK = 10_000  # At most this many rows are held in memory at once.
+_CHUNK = 10_000  # The most rows held in memory.
 
 
 def checked_path(name: str | os.PathLike[str]) -> Path:
-    """Return the file's path, or refuse a place that cannot take it before any game is played.
+    """Check the output path before any game is played, and return it.
 
     An existing file is replaced only if its name ends in `.csv` or an earlier `eval` wrote it.
     """

@@ -1,4 +1,4 @@
-"""This module replaces and counts the moves of a user's agent that ignores the action mask."""
+"""Replace and count the illegal moves of a user's agent."""
 
 import copy
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from ..game.arrays import Bools
 
 @dataclass(frozen=True)
 class IllegalMoves:
-    """This class says how often an agent chose an illegal move.
+    """How often an agent chose an illegal move.
 
     Attributes:
         moves: The number of moves that the agent chose.
@@ -26,7 +26,7 @@ class IllegalMoves:
 
 
 class _Replacer:
-    """This class counts an agent's moves, and swaps each illegal one for a random legal one."""
+    """A counter of moves, which replaces each illegal one with a random legal one."""
 
     def __init__(self, seed: int) -> None:
         self._rng, self.moves, self.replaced = np.random.default_rng(seed), 0, 0
@@ -48,7 +48,7 @@ def forgiven(agent: Agent, seed: int) -> Agent:
 
 
 def illegal_moves(agent: Agent) -> IllegalMoves | None:
-    """Return the counts so far of an agent that `forgiven` has copied, and None for any other."""
+    """Return the counts so far of an agent from `forgiven`, or None for any other."""
     if not isinstance(counts := getattr(agent, "forgive", None), _Replacer):
         return None
     return IllegalMoves(counts.moves, counts.replaced, counts.replaced / counts.moves)

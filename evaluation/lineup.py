@@ -1,4 +1,4 @@
-"""This module loads the agents of a match, so that one seed fixes all of their random choices."""
+"""Load the agents of a match, so that one seed fixes all their random choices."""
 
 import copy
 import os
@@ -44,7 +44,7 @@ def load_agents(
 
 
 def seen_sheets(agent: Agent) -> int | None:
-    """Return on how many of the sheets that it plays the agent trained, or None if on none."""
+    """Return how many of its sheets the agent trained on, or None if none."""
     return int(agent.has_seen(agent.setup.source).sum()) or None
 
 

@@ -1,7 +1,4 @@
-"""Play games to their end with chosen agents, for every kind of evaluation.
-
-A *deal* is the random key that fixes a game's sheet and all of its dice, whatever is played.
-"""
+"""Play games to their end with chosen agents."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -16,8 +13,8 @@ from ..game.reset_options import ResetOptions
 from ..game.state import States
 from ..game.threads import thread_pool
 
-SHARD = 256  # This many games move together. It is fixed so that threads change no result.
-LARGE_SHARD = 1024  # Each call of a network has a fixed cost, which this many games share.
+SHARD = 256  # Games that move together. Fixed, so that threads change no result.
+LARGE_SHARD = 1024  # For networks, to spread the fixed cost of a call.
 
 
 class Moves(NamedTuple):

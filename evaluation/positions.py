@@ -1,4 +1,4 @@
-"""This module makes one-move problems for language models, with the value of every legal move."""
+"""Make one-move problems for language models, with the value of every legal move."""
 
 from collections.abc import Collection, Iterator
 from functools import cache, partial
@@ -25,8 +25,8 @@ from ..game.state import PHASE_NAMES, STATE, State, States
 from .adjustment import load_values
 
 MAX_COUNT = 1_000_000
-_BATCH = 4096  # This many games are played together.
-_ATTEMPTS = 100  # At most this many games are played to find one position that is new.
+_BATCH = 4096  # Games played together.
+_ATTEMPTS = 100  # The most games played to find one new position.
 
 
 def problems(

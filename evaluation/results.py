@@ -1,4 +1,4 @@
-"""This module defines the results of `evaluate` and `tournament`, and how they are shown."""
+"""The results of `evaluate` and `tournament`, and how they are shown."""
 
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
@@ -14,7 +14,7 @@ _FORMS = {"score": ".2f", "margin": "+.2f", "win_rate": ".1%"}
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
-    """This is the result of `evaluate`. It prints briefly, and a notebook shows it as a table.
+    """The result of `evaluate`. It prints briefly, and a notebook shows it as a table.
 
     A field that does not apply to the games is None.
 
@@ -104,7 +104,7 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class Pair:
-    """This class says how `agent` did in one seat, with `opponent` in the others.
+    """The result of `agent` in one seat, with `opponent` in the others.
 
     In a solo tournament, the two are compared by their scores on the same deals.
     """
@@ -117,7 +117,7 @@ class Pair:
 
 @dataclass(frozen=True, repr=False)
 class Tournament:
-    """This is the result of `tournament`. It prints its ratings, and a notebook adds its pairs.
+    """The result of `tournament`. It prints its ratings, and a notebook adds its pairs.
 
     Attributes:
         sheet: The name of the sheet or pool.
@@ -199,7 +199,7 @@ def _row(name: str, estimate: Estimate, form: str | None = None) -> list[str]:
 
 
 def _notes(name: str, seen: int | None, illegal: IllegalMoves | None) -> list[Table]:
-    """Return a line for each thing that a reader must know in order to judge an agent's result."""
+    """Return the caveats to an agent's result: seen sheets and illegal moves."""
     notes = [f"In training, {name} has seen {seen:,} of the sheets played here."] if seen else []
     if illegal:
         notes.append(

@@ -1,4 +1,4 @@
-"""`tournament` rates several agents by letting each one play every other."""
+"""Rate several agents in a round robin."""
 
 import os
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ from .stats.ratings import rate
 from .threads import torch_threads_for
 
 MAX_AGENTS = 32
-MAX_GAMES = 100_000_000  # This limits the games of all matches together.
+MAX_GAMES = 100_000_000  # Over all matches.
 
 
 def tournament(

@@ -1,4 +1,4 @@
-"""`evaluate` measures how strong one agent is, alone or against an opponent."""
+"""Measure one agent's strength, alone or against an opponent."""
 
 import os
 from functools import cache

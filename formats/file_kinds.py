@@ -50,7 +50,7 @@ _BY_SUFFIX = {
 
 
 def kind_of_data(data: Any, own_keys: Collection[str] = ()) -> str | None:
-    """Identify a kind of file by its keys. Return None if the telling keys are all in `own_keys`."""
+    """Identify a kind of file by its keys. Return None if those are all in `own_keys`."""
     for keys, kind in _BY_KEYS.items() if isinstance(data, dict) else ():
         if data.keys() >= (needed := set(keys.split())):
             return None if needed <= set(own_keys) else kind

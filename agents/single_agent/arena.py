@@ -1,4 +1,4 @@
-"""`Arena`, a batch of games in which the opponents move by themselves between a learner's turns."""
+"""A batch of games in which opponents move automatically between a learner's turns."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -36,7 +36,7 @@ class Arena:
         games: The number of games.
         reward: The kind of reward, as `reward_code` gives it.
         opponents: The agents that play the other seats. They are dealt out to the games in turn.
-        seed: This fixes the dice. Without a seed, the games must be started with `restart`.
+        seed: Fixes the dice. Without a seed, the games must be started with `restart`.
         seat: The learner's seat. By default it is drawn anew for each game.
 
     Attributes:
@@ -76,7 +76,7 @@ class Arena:
         return rewards[rows], self.games.states["phase"][rows] == OVER
 
     def play_one(self, row: int, action: int) -> tuple[float, bool] | None:
-        """Do what `play` does for one game, but faster, and return only the learner's reward.
+        """Call a faster `play` on one game, and return the learner's reward and whether it ended.
 
         The learner must have one seat. If the action is illegal, or the game is over, nothing moves
         and the result is None.
@@ -99,7 +99,7 @@ class Arena:
     ) -> None:
         """Start new games in `rows` as `Games.begin` does, and play to the learner's first turn.
 
-        The learner misses no reward by this, because none is paid before the first round ends.
+        No reward is missed, because none is paid before the first round ends.
         """
         self.games.begin(rows, options, advance)
         self._take_seats(rows)
@@ -160,7 +160,6 @@ class Arena:
         return actions
 
     def _by_opponent(self, rows: Ints) -> list[tuple[Agent, Ints]]:
-        """Return each opponent that plays in `rows`, with its rows."""
         if len(self.opponents) == 1:
             return [(self.opponents[0], rows)]
         indices = self._opponents_in(rows)

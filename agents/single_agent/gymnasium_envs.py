@@ -121,7 +121,7 @@ class SeatEnv(Environment, gymnasium.Env):
         return observation, reward, terminated, truncated, info
 
     def action_masks(self) -> Bits:
-        """Say which actions are legal now. sb3-contrib looks for a method of this name.
+        """Return the action mask. sb3-contrib looks for a method of this name.
 
         Returns:
             An int8 array of shape (88,), with a 1 for each legal action.
@@ -273,7 +273,7 @@ class SeatVectorEnv(Environment, VectorEnv):
         return observations, rewards, terminated, truncated, info | final
 
     def action_masks(self) -> Bits:
-        """Say which actions are legal now in each game.
+        """Return the action mask of each game.
 
         Returns:
             An int8 array of shape (games, 88). A game that has ended allows only the pass.

@@ -90,7 +90,6 @@ class SeatedGames(EnvCore):
         return games
 
     def observation_space(self) -> gymnasium.Space:
-        """Return the space of one game's observations."""
         if self._with_mask:
             return masked_observation_space(self.size, self._dtype, self._mask_dtype)
         return binary_space(self.size, self._dtype)
@@ -100,7 +99,7 @@ class SeatedGames(EnvCore):
         self._begin(rows, (), advance=True)
 
     def play(self, actions: Any, rows: Ints | None = None) -> tuple[Floats, Bools, Bools]:
-        """Call `play_rows`, but take an action and return results for every game of the batch.
+        """Call `play_rows` with an action and results for every game of the batch.
 
         If `rows` is given, the other games do not move, and their results are 0 or False.
         """
@@ -205,7 +204,7 @@ class SeatedGames(EnvCore):
         arrays = ("action_mask", "scores") if self._scores_as_array else ("action_mask",)
         blank = dict.fromkeys(info, 0) | {n: False for n in info if info[n].dtype == np.bool_}
         infos = [blank.copy() for _ in range(self.count)]
-        for name, array in info.items():  # This is twice as fast as a `dict(zip())` for each game.
+        for name, array in info.items():  # Twice as fast as a `dict(zip())` for each game.
             if array.ndim > 1 or np.count_nonzero(array):
                 column = array if name in arrays else array.tolist()
                 for own, value in zip(infos, column, strict=False):
@@ -213,7 +212,6 @@ class SeatedGames(EnvCore):
         return infos
 
     def render(self, row: int) -> Any:
-        """Draw one game in the environment's render mode."""
         return self.renderer.render(self.started().states[row])
 
     def svg(self, row: int = 0) -> str:
@@ -221,7 +219,7 @@ class SeatedGames(EnvCore):
         return self.renderer.svg(self.games.states[row] if self.is_started else None)
 
     def _as_shown(self, bits: Numbers, masks: Bits) -> Numbers | Batch:
-        """Put one observation, or a batch of them, into the form that the user asked for."""
+        """Convert observations to the user's dtype, and to dicts with masks if asked."""
         observations = bits.astype(self._dtype, copy=False)
         if not self._with_mask:
             return observations

@@ -1,4 +1,4 @@
-"""This package runs Monte Carlo tree search with Gumbel root selection, for many games at once.
+"""Batched Monte Carlo tree search with Gumbel root selection.
 
 The search follows "Policy improvement by planning with Gumbel" (Danihelka et al. 2022), and adds
 chance nodes and a value for each seat. Start reading at `search.py`. In array shapes, B is the

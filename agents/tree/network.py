@@ -1,4 +1,4 @@
-"""Let a policy network value the leaves of the tree search. This imports PyTorch."""
+"""A policy network as the evaluator of the tree search. Imports PyTorch."""
 
 from functools import partial
 from typing import Literal
@@ -26,27 +26,28 @@ from .search import Evaluator
 class Searching(Model):
     """How a network searched in training, as its checkpoint stores it."""
 
-    reward: Literal["win", "margin", "score"] = Field(description="The search maximises this.")
-    reward_scale: float = Field(gt=0, description="The network's values are returns times this.")
-    gamma: float = Field(ge=0, le=1, description="Each of a seat's decisions discounts by this.")
-    considered: Whole = Field(ge=2, le=MAX_EDGES, description="The root tries this many actions.")
-    c_scale: float = Field(gt=0, description="This factor turns the network's values into logits.")
-    temperature: float = Field(gt=0, description="The network's logits are divided by this.")
+    reward: Literal["win", "margin", "score"] = Field(
+        description="The reward that the search maximises."
+    )
+    reward_scale: float = Field(gt=0, description="The scale of values relative to returns.")
+    gamma: float = Field(ge=0, le=1, description="The discount for each of a seat's decisions.")
+    considered: Whole = Field(ge=2, le=MAX_EDGES, description="The most actions tried at the root.")
+    c_scale: float = Field(gt=0, description="The factor from the network's values to logits.")
+    temperature: float = Field(gt=0, description="The divisor of the network's logits.")
 
     def options(self, simulations: int, players: int) -> Options:
-        """Return the search's options for a number of simulations and of players."""
         c_scale, reward = self.c_scale * self.reward_scale, reward_code(self.reward, players)
         return Options(simulations, self.considered, c_scale, reward, self.gamma)
 
     def evaluator(self, network: PolicyNetwork, temperature: float) -> Evaluator:
-        """Return a function that values leaves by `network`, with logits over `temperature`."""
+        """Return an evaluator that uses `network`, and divides its logits by `temperature`."""
         return partial(_evaluate, network, temperature, self.reward_scale)
 
 
 class _NetworkTreeAgent(TreeAgent):
     """An agent that searches in `torch_scope`, so the caller's PyTorch state changes no move."""
 
-    stateless = False  # Threads must not share it, because PyTorch has threads of its own.
+    stateless = False  # PyTorch has threads of its own.
     may_be_noisy = False  # A user's network may draw random numbers, which the seed must fix.
 
     def choose(self, views: States) -> Ints:

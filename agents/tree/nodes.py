@@ -14,15 +14,15 @@ from ...game.state import KEEP, MAX_MARKS, NOTHING, SEATS, STATE, States
 ROOT = 0
 MAX_EDGES = KEEP  # The most actions are legal when every die may go on every line.
 
-# These are the kinds of node. At a DECISION, the search chooses for the mover. A SECRET node is a
-# mark that follows a rival's secret mark. Its action is drawn from the prior, which cannot see the
-# secret, whereas the search's values could.
+# The kinds of node. At a DECISION, the search chooses for the mover. A SECRET node is a mark that
+# follows a rival's secret mark. Its action is drawn from the prior, which cannot see the secret,
+# whereas the search's values could.
 DECISION = 0
 SECRET = 1
 CHANCE = 2
 TERMINAL = 3
 
-_LINE = 64  # The CPU caches memory in lines of this many bytes.
+_LINE = 64  # Bytes in a cache line.
 _WORDS = np.dtype([("words", np.int64, (STATE.itemsize // 8,))])
 
 
@@ -69,7 +69,7 @@ class Node(Struct):
     legal: int = field(np.int64)
     raw_value: Floats = field(np.float32, SEATS)
     priors: Floats = field(np.float32, MAX_EDGES)
-    padding: Ints = field(np.int8, 48)  # It rounds the record up to six lines.
+    padding: Ints = field(np.int8, 48)  # Rounds the record up to six cache lines.
 
 
 class Edges(Struct):

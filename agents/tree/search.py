@@ -37,8 +37,8 @@ from .selection import (
 from .stages import backward, describe, simulate
 
 MAX_SIMULATIONS = 10_000
-MAX_NODES = 1 << 19  # The trees of one batch have room for this many nodes, which is 280 MB.
-_PREFETCHED = 64  # So many of a tree's newest nodes are loaded ahead.
+MAX_NODES = 1 << 19  # Nodes in the trees of one batch, which take 280 MB.
+_PREFETCHED = 64  # How many of a tree's newest nodes are prefetched.
 
 # An evaluator takes n views that await a move. It returns the movers' logits, of shape (n, 88),
 # and each seat's return from there on, of shape (n, P), with seat 0 first. The search overwrites
@@ -191,7 +191,6 @@ def _open_root(trees: Trees, game: int) -> None:
 
 @kernel
 def _read_roots(trees: Trees, options: Options, result: SearchResult) -> None:
-    """Write each root's chosen action, improved policy and raw values to `result`."""
     for game in range(len(result.actions)):
         node, edges = trees.nodes[game, ROOT], trees.root_edges[game]
         complete_q_values(node, edges)

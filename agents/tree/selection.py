@@ -9,8 +9,8 @@ from ...game.arrays import Floats, Ints, Records
 from ...game.compiled import inline, kernel, lowest
 from .nodes import Edges, Node, Options, Root, q_value
 
-C_VISIT = 50.0  # This is the value in the paper by Danihelka et al.
-LEAST_PRIOR = 1e-30  # This floor keeps logarithms finite and sums above zero.
+C_VISIT = 50.0  # From Danihelka et al.
+LEAST_PRIOR = 1e-30  # Keeps logarithms finite and sums above zero.
 
 
 @lru_cache(maxsize=16)

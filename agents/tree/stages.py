@@ -1,4 +1,4 @@
-"""A simulation in one game's tree has three stages: `simulate`, `expand` and `backward`."""
+"""The three stages of a simulation: `simulate`, `expand` and `backward`."""
 
 from ...game.arrays import Ints, Records
 from ...game.compiled import count, inline, local, mix

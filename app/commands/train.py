@@ -28,7 +28,7 @@ def command(
     overrides: Overrides = None,
     out: Out = None,
     resume: Annotated[
-        Path | None, typer.Option(help="Carry on the run in this folder; steps=N extends it.")
+        Path | None, typer.Option(help="Resume the run in this folder; steps=N extends it.")
     ] = None,
     code: Code = None,
 ) -> None:

@@ -1,4 +1,4 @@
-"""Writes an agent's games as a Minari dataset for offline learning. It needs the extra `minari`."""
+"""Write an agent's games as a Minari dataset for offline learning. Needs the extra `minari`."""
 
 from .writing import write_dataset
 

@@ -1,4 +1,4 @@
-"""Writes episodes in Minari's HDF5 layout. Minari's own writer cannot compress them."""
+"""Write episodes in Minari's HDF5 layout. Minari's own writer cannot compress them."""
 
 import io
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from minari.data_collector import EpisodeBuffer
 
 FILE_NAME = "main_data.hdf5"
 _ARRAYS = ("observations", "actions", "rewards", "terminations", "truncations")
-_SMALLEST_TO_COMPRESS = 512  # This is in bytes. A smaller array would gain almost nothing.
+_SMALLEST_TO_COMPRESS = 512  # Bytes. A smaller array would gain almost nothing.
 
 
 def write_episodes(path: Path, episodes: Iterable[EpisodeBuffer]) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""Adds a dataset to Minari's folder of datasets, either whole or not at all."""
+"""Add a dataset to Minari's folder of datasets, atomically."""
 
 import shutil
 import uuid

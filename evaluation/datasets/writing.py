@@ -1,4 +1,4 @@
-"""Plays the games of a dataset, and describes the dataset in Minari's metadata."""
+"""Play the games of a dataset, and describe it in Minari's metadata."""
 
 import dataclasses
 from collections.abc import Callable, Iterator
@@ -37,9 +37,9 @@ from .store import DATA, clear_abandoned, publishing, unused_folder
 
 FORMAT = 2
 MAX_GAMES = 1_000_000
-BATCH = 500  # This many games are played together.
-REFERENCE_GAMES = 500  # Each of Minari's two reference scores is the mean of this many games.
-INFOS = ("action_mask", "scores", "seat", "sheet")  # These keys of `info` are stored.
+BATCH = 500  # Games played together.
+REFERENCE_GAMES = 500  # Games behind each of Minari's two reference scores.
+INFOS = ("action_mask", "scores", "seat", "sheet")  # The stored keys of `info`.
 
 
 def write_dataset(
@@ -127,7 +127,7 @@ def _play_episodes(games: SeatedGames, player: Agent, seeds: Ints) -> list[Episo
         looks.append(games.look())
         lengths[rows] += 1
 
-    # These arrays have the shape (games, steps, ...), with as many steps as the longest game has.
+    # Arrays of (games, steps, ...), with the steps of the longest game.
     observations = np.stack([np.asarray(seen) for seen, _ in looks], axis=1)
     stored = (key for key in INFOS if key in looks[0][1])
     infos = {key: np.stack([info[key] for _, info in looks], axis=1) for key in stored}

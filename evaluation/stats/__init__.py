@@ -1,1 +1,1 @@
-"""These modules compute confidence intervals, aggregates over seeds, and ratings."""
+"""Confidence intervals, aggregates over seeds, and ratings."""

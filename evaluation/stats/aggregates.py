@@ -1,4 +1,4 @@
-"""This module compares algorithms over several tasks, seeds and sheets.
+"""Compare algorithms over several tasks, seeds and sheets.
 
 The statistics follow Agarwal et al. (2021), "Deep reinforcement learning at the edge of the
 statistical precipice". The *scores* of an algorithm on one task are an array with one entry for
@@ -20,8 +20,8 @@ from scipy.special import stdtrit
 from ...game.arrays import Floats
 from .intervals import Estimate, critical_t, wilson
 
-MIN_SEEDS = 5  # With fewer seeds than this, no interval is given.
-RESAMPLES = 500  # The bootstrap estimates only a variance, for which this many are enough.
+MIN_SEEDS = 5  # The fewest seeds that get an interval.
+RESAMPLES = 500  # Enough, since the bootstrap estimates only a variance.
 
 
 def mean_over_seeds(scores: Floats) -> Estimate:
@@ -48,7 +48,7 @@ def mean_difference(scores: Sequence[Floats], others: Sequence[Floats]) -> Estim
 
 def interquartile_mean(scores: Sequence[Floats]) -> Estimate:
     """Return the mean of the middle half of all runs, with a bootstrap interval."""
-    from scipy.stats import trim_mean  # This module is slow to import.
+    from scipy.stats import trim_mean  # Slow to import.
 
     mean, by_seed, resampled = _bootstrap(lambda runs: trim_mean(np.hstack(runs), 0.25, 1), scores)
     sizes = min(map(len, scores)), max(_table(task).shape[1] for task in scores)

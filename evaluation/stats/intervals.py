@@ -1,4 +1,4 @@
-"""This module computes 95% confidence intervals for a mean.
+"""95% confidence intervals for a mean.
 
 Each sample should be the mean of all games on one deal, because games with the same dice are not
 independent.
@@ -12,7 +12,7 @@ from ...game.arrays import Floats
 
 
 class Estimate(NamedTuple):
-    """This class holds a mean and its 95% confidence interval.
+    """A mean and its 95% confidence interval.
 
     Attributes:
         mean: The mean of the samples.

@@ -1,7 +1,7 @@
-"""This module fits ratings on the Elo scale to the win rates of a round robin.
+"""Fit ratings on the Elo scale to the win rates of a round robin.
 
-In Luce's model, which is used here, each seat's chance to win is proportional to `10 ** (rating /
-400)`. With two players this is the model of Bradley and Terry, and of Elo.
+They follow Luce's model: each seat's chance to win is proportional to `10 ** (rating / 400)`. With
+two players this is the model of Bradley and Terry, and of Elo.
 """
 
 import numpy as np
@@ -10,10 +10,10 @@ from ...game.arrays import Floats, Ints
 from .intervals import Estimate
 
 ELO = 400 / np.log(10)
-# Each match gets this many extra wins and losses, so an unbeaten agent's rating stays finite.
+# Extra wins and losses in each match, which keep an unbeaten agent's rating finite.
 PRIOR = 0.5
 RESAMPLES = 2000
-MAX_BLOCKS = 1000  # The bootstrap groups the deals into at most this many blocks.
+MAX_BLOCKS = 1000  # The most blocks of deals in the bootstrap.
 
 
 def rate(matches: Ints, shares: Floats, players: int, seed: int = 0) -> list[Estimate]:
@@ -40,7 +40,7 @@ def rate(matches: Ints, shares: Floats, players: int, seed: int = 0) -> list[Est
 
 
 def fit_ratings(matches: Ints, wins: Floats, losses: Floats, players: int) -> Floats:
-    """Return the maximum-likelihood ratings, which are found by Newton's method.
+    """Return the maximum-likelihood ratings, by Newton's method.
 
     `wins` and `losses` have the shape (..., matches), and the result has the shape (..., agents).
     """

@@ -1,1 +1,1 @@
-"""A watcher is called with each move of a match, in order to measure or record the games."""
+"""Watchers: callbacks that get each move of a match, to measure or record the games."""

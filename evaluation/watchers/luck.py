@@ -1,4 +1,4 @@
-"""This module measures how lucky each seat's dice were in the games of a match."""
+"""Measure how lucky each seat's dice were in a match."""
 
 import numpy as np
 
@@ -6,11 +6,11 @@ from ...agents.search.agent import SearchAgent
 from ...game.arrays import Floats
 from ..match import Moves
 
-REPLAYS = 32  # With rivals, the mean of a round's first roll is estimated from this many rolls.
+REPLAYS = 32  # With rivals, the rolls sampled to estimate the mean of a round's first roll.
 
 
 class LuckWatcher:
-    """This watcher adds up each roll's value less the mean of all rolls, game by game.
+    """A watcher that sums each roll's value less the mean of all rolls, game by game.
 
     The agent `values` says what a roll is worth. It need not be one of those that play.
     """

@@ -1,4 +1,4 @@
-"""This module saves the games of a match as records, which the browser can open."""
+"""Save the games of a match as records, which the browser can open."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +13,7 @@ from ..match import Moves
 
 
 class RecordWatcher:
-    """This watcher writes each game to `folder` as it ends, and holds only the games in progress.
+    """A watcher that writes each game to `folder` as it ends, and keeps only unfinished ones.
 
     `agents` and `seating` must be those that are given to `play_games`. No file is ever replaced.
     """

@@ -1,4 +1,4 @@
-"""This module measures the points that an agent gives away against perfect solo play."""
+"""Measure the points that an agent gives away against perfect solo play."""
 
 from dataclasses import dataclass
 
@@ -10,12 +10,12 @@ from ...game.setup import GameSetup
 from ..match import Moves
 from ..stats.intervals import Estimate, mean_interval
 
-DECISIONS = ("draft", "reroll", "mark", "extra_mark")  # The index of each name is its phase.
+DECISIONS = ("draft", "reroll", "mark", "extra_mark")  # Indexed by phase.
 
 
 @dataclass(frozen=True)
 class Regret:
-    """This class compares an agent's solo games with perfect play.
+    """An agent's solo games, compared with perfect play.
 
     Attributes:
         optimum: The expected score of perfect play, averaged over the games' sheets.
@@ -32,7 +32,7 @@ class Regret:
 
 
 class RegretWatcher:
-    """This watcher adds up, for each game, how far its moves fall short of the best ones.
+    """A watcher that sums, for each game, how far its moves fall short of the best ones.
 
     On average that sum is the optimum less the score, but it depends far less on the dice.
     """
@@ -46,7 +46,6 @@ class RegretWatcher:
         self.lost[moves.games, moves.before["phase"]] += np.where(shortfall > 1e-9, shortfall, 0)
 
     def by_game(self) -> Floats:
-        """Return the regret of each game."""
         return self.lost.sum(axis=1)
 
     def result(self, optimum: float) -> Regret:

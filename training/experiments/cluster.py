@@ -129,7 +129,7 @@ def _pack(folder: Path, pattern: str = "**/[!.]*") -> Files:
 
 
 def _unpack(files: Files, folder: Path) -> None:
-    """Write a folder's files. The checkpoint and config go last, as they mark a run as resumable."""
+    """Write a folder's files. The checkpoint and config go last, as they mark it resumable."""
     paths = {folder / name: data for name, data in files.items() if ".." not in Path(name).parts}
     for path in sorted(paths, key=lambda path: (path.name == CONFIG, path.name == LATEST)):
         if path.is_relative_to(folder):

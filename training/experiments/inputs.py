@@ -51,7 +51,7 @@ class InputCopier:
         }
 
     def name(self, value: Any, names: ShippedNames, place: Place) -> Any:
-        """Copy the sheets or agents that `value` names, and return the value that names the copies."""
+        """Copy the sheets or agents that `value` names, and return the names of the copies."""
         resolved = self._reader.resolved_name(value, names, place)
         if isinstance(value, list):
             if any(isinstance(item, dict) for item in value):  # They may not fit into a config.

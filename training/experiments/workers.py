@@ -166,7 +166,7 @@ def serve() -> None:
 
 
 def _listen(incoming: IO[bytes], jobs: SimpleQueue[Any]) -> None:
-    """Queue the parent's jobs, where None means stop. Exit if the parent dies, to unlock the run."""
+    """Queue the parent's jobs; None means stop. Exit if the parent dies, to unlock the run."""
     try:
         with suppress(*_PIPE_CLOSED):
             while True:

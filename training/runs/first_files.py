@@ -26,7 +26,7 @@ _PACKAGES = ("echt-spitze", "torch", "numpy", "numba", "gymnasium", "stable-base
 
 
 def config_and_copies(resolved: ResolvedConfig) -> Files:
-    """Return, by file name, a copy of each file that the config names, and last the config.
+    """Return copies of the files that the config names, followed by the config, by file name.
 
     The stored config has every default filled in and names the copies, so the folder can be moved.
     """

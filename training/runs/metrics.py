@@ -1,4 +1,4 @@
-"""This module writes a run's metrics as CSV, for TensorBoard, and as a learning curve."""
+"""Write a run's metrics as CSV, for TensorBoard, and as a learning curve."""
 
 import io
 import threading
@@ -13,11 +13,11 @@ from ...formats.writing import reporting_failed_writes, write_atomically
 
 Row = dict[str, float]
 CSV, CURVE = "metrics.csv", "curve.png"
-EVENTS = "events.out.tfevents."  # The name of TensorBoard's file starts with this.
+EVENTS = "events.out.tfevents."  # The prefix of TensorBoard's files.
 
 
 class MetricFiles:
-    """This context manager keeps the files of metrics in a run's folder up to date.
+    """A context manager that keeps the files of metrics in a run's folder up to date.
 
     The checkpoint holds the true rows. A killed run may have logged rows after its last save, so
     every start replaces TensorBoard's old file with a new one, and no point appears twice.
@@ -54,7 +54,7 @@ class MetricFiles:
 
 @dataclass
 class _HidesFailedWrites:
-    """This `threading.excepthook` prints no traceback when TensorBoard's thread cannot write.
+    """A `threading.excepthook` that prints no traceback when TensorBoard's thread cannot write.
 
     The writer raises the same error again in the calling thread, where it becomes one line.
     """

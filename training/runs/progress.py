@@ -1,4 +1,4 @@
-"""This module shows a run's progress on the terminal."""
+"""Show a run's progress on the terminal."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

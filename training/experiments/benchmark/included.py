@@ -59,7 +59,7 @@ def free_name(folder: Path, taken: Collection[str]) -> str:
 def included_entries(
     folder: Path, manifest: Manifest, labels: Collection[str]
 ) -> Iterator[EntryOutcomes]:
-    """Yield the included entries. A label that is in `labels` is prefixed with its folder's name."""
+    """Yield the included entries. A label in `labels` is prefixed with its folder's name."""
     taken = set(labels)
     for name in manifest.included:
         theirs = read_manifest(copy := folder / INCLUDED / name)

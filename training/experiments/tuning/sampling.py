@@ -115,7 +115,7 @@ def _distributions(manifest: TuningManifest) -> dict[str, BaseDistribution]:
 
 
 def _distribution(dimension: Dimension) -> BaseDistribution:
-    """Return Optuna's distribution. Choices become indices, since Optuna takes no lists as values."""
+    """Return Optuna's distribution. Choices become indices, since it takes no lists as values."""
     choices, low, high, log = dimension
     if choices:
         return CategoricalDistribution(range(len(choices)))

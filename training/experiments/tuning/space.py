@@ -31,7 +31,7 @@ _HOW_TO_SEARCH = "a list of values such as [1, 2, 4], or a range such as {low: 1
 
 
 class SearchSpace:
-    """A checked tuning file, which makes the training config for any values of its searched keys."""
+    """A checked tuning file, which makes the training config for any searched values."""
 
     def __init__(self, reader: ConfigReader) -> None:
         self.reader, self.document = reader, reader.document
