@@ -439,3 +439,12 @@ def test_sheet_weights_hold_from_the_next_games_on_and_an_ended_game_keeps_its_s
     assert (info["final_info"]["sheet"][ended] == 1).all()
     assert (info["sheet"] == 1 + ended).all()
     assert (envs.reset(seed=1)[1]["sheet"] == 2).all()
+
+
+def test_sampling_without_a_mask_draws_what_gymnasium_would_with_it():
+    env = gymnasium.make("echt_spitze.envs:EchtSpitze-v0", sheet="mini", players=1)
+    plain, ended, info = gymnasium.spaces.Discrete(88, seed=0), False, env.reset(seed=0)[1]
+    env.action_space.seed(0)
+    while not ended:
+        assert (action := env.action_space.sample()) == plain.sample(info["action_mask"])
+        _, _, ended, _, info = env.step(action)
