@@ -446,5 +446,6 @@ def test_sampling_without_a_mask_draws_what_gymnasium_would_with_it():
     plain, ended, info = gymnasium.spaces.Discrete(88, seed=0), False, env.reset(seed=0)[1]
     env.action_space.seed(0)
     while not ended:
-        assert (action := env.action_space.sample()) == plain.sample(info["action_mask"])
+        action = env.action_space.sample()
+        assert action == plain.sample(info["action_mask"])
         _, _, ended, _, info = env.step(action)
