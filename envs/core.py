@@ -126,7 +126,6 @@ class EnvCore:
         return copied is not None and copied == self.games.states.tobytes()
 
     def _use_seeds(self, seedings: list[Seeding]) -> None:
-        """Set everything random in the games from their seeds, before the games begin."""
         for seeding in seedings:
             self.games.deals[seeding.rows] = seeding.keys(Stream.PLAY)
             self._seed_keys(seeding)

@@ -130,7 +130,6 @@ class SingleGame(Environment):
         return self._games.observe(0, seat, self._core.size)["action_mask"]
 
     def _running(self) -> Games:
-        """Return the game, or raise an error if it has not started or is over."""
         game = self._core.started()
         if not self.agents:
             raise InputError("the game is over; call reset()")
@@ -141,7 +140,6 @@ class SingleGame(Environment):
         return self._core.started().states
 
     def _each_seats_state(self) -> States:
-        """Return, for each seat, the state that its observation is made from."""
         return self._table().repeat(self._setup.players)
 
     def _observe_all(self) -> tuple[Numbers, Bits]:

@@ -38,5 +38,4 @@ def play_by_sheet(
 
 
 def _over_mean_rival(scores: Ints) -> Floats:
-    """Return each seat's score less the mean of the other seats' scores, as (games, players)."""
     return scores - (scores.sum(axis=1, keepdims=True) - scores) / (scores.shape[1] - 1)

@@ -26,8 +26,6 @@ class IllegalMoves:
 
 
 class _Replacer:
-    """A counter of moves, which replaces each illegal one with a random legal one."""
-
     def __init__(self, seed: int) -> None:
         self._rng, self.moves, self.replaced = np.random.default_rng(seed), 0, 0
 

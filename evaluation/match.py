@@ -105,7 +105,6 @@ def _shard_size(agents: Sequence[Agent]) -> int:
 
 
 def _choose(agents: Sequence[Agent], games: Games, rows: Ints, movers: Ints) -> Ints:
-    """Return an action for each game in `rows`, from the agent that `movers` gives for it."""
     actions = np.empty(len(rows), np.int64)
     for index, agent in enumerate(agents):
         if (moves := movers == index).any():

@@ -199,7 +199,6 @@ def _row(name: str, estimate: Estimate, form: str | None = None) -> list[str]:
 
 
 def _notes(name: str, seen: int | None, illegal: IllegalMoves | None) -> list[Table]:
-    """Return the caveats to an agent's result: seen sheets and illegal moves."""
     notes = [f"In training, {name} has seen {seen:,} of the sheets played here."] if seen else []
     if illegal:
         notes.append(

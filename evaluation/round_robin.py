@@ -107,7 +107,6 @@ def tournament(
 
 
 def _compared(one: Metrics, other: Metrics) -> Metrics:
-    """Return the margin and the win rate of one agent's solo games against another's."""
     margin = one["score"] - other["score"]
     return {"margin": margin, "win_rate": (np.sign(margin) + 1) / 2}
 

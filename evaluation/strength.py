@@ -139,7 +139,6 @@ def evaluate(
 
 
 def _mean_optimum(setup: GameSetup, sheets: Ints, threads: int) -> float:
-    """Return the mean optimum of some games, given the place in the pool of each one's sheet."""
     places, games = np.unique(sheets, return_counts=True)
     optima = thread_pool(threads).map(optimum, map(setup.single, places))
     return float(np.average(list(optima), weights=games))

@@ -115,7 +115,6 @@ class CodeHasher:
                         yield module.__name__, name, value
 
     def _is_in_file(self, code: Any) -> bool:
-        """Return whether a class or function can be imported from one of the user's files."""
         module = str(code.__module__)
         return self._is_users_file(module) and _unwrapped(lookup(module, code.__qualname__)) is code
 
@@ -259,7 +258,6 @@ def _nested(code: CodeType) -> Iterator[CodeType]:
 
 
 def _globals(function: FunctionType) -> dict[str, Any]:
-    """Return the global variables that a function and the functions inside it read."""
     instructions = (each for code in _nested(function.__code__) for each in dis.Bytecode(code))
     names = {each.argval for each in instructions if each.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
     found = function.__globals__

@@ -124,8 +124,6 @@ def _compose(text: str, document: Document) -> list[Node]:
 
 
 class _NodeReader:
-    """A converter of YAML nodes to dicts, lists and text, which records their lines."""
-
     def __init__(self, text: str, document: Document) -> None:
         self.text, self.source, self.origins = text, document.source, document.origins
         self.values = 0

@@ -141,7 +141,6 @@ def _surroundings(size: int, diagonals: bool) -> tuple[Ints, Ints]:
 
 @lru_cache(maxsize=64)
 def _lines(side: int, numbers: Numbers) -> tuple[Ints, Ints]:
-    """Return `Rules.lines_for` and `Rules.crossings` for a side with these printed numbers."""
     lines_for, crossings = np.zeros(WITH_X, np.int64), np.zeros((LINES, WITH_X), np.int64)
     boards = [geometry.line_board(side, line, len(numbers[0])) for line in range(LINES)]
     for axis in range(2):

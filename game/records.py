@@ -236,7 +236,6 @@ def parse_record(data: bytes, source: str = "record") -> Record:
 
 
 def _check_players(file: _File, document: Document) -> None:
-    """Check that what the file says about its players fits its seats and its actions."""
     for key, by_seat in (("names", file.names), ("fingerprints", file.fingerprints)):
         if by_seat is not None and len(by_seat) != file.players:
             raise document.error((key,), f"needs {file.players}, one a seat, not {len(by_seat)}")

@@ -126,11 +126,9 @@ class Arena:
         )
 
     def _opponents_in(self, rows: Ints) -> Ints:
-        """Return each game's opponent, as an index into `opponents`."""
         return rows % len(self.opponents)
 
     def _has_opponent(self, rows: Ints) -> Bools | bool:
-        """Return False for the games in which the learner plays every seat."""
         return True
 
     def _take_seats(self, rows: Ints) -> None:

@@ -364,7 +364,6 @@ class SeatVectorEnv(Environment, VectorEnv):
         return masks
 
     def _final_info(self, ended: Bools, replaced: Bools) -> dict[str, Any]:
-        """Return the `final_obs` and `final_info` of games that are about to start again."""
         rows, last = np.flatnonzero(ended), np.full(self.num_envs, None, object)
         observations, _ = self._core.observe(rows)
         info = self._core.batch_info(self._core.masks(), replaced)

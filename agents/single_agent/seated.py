@@ -219,7 +219,6 @@ class SeatedGames(EnvCore):
         return self.renderer.svg(self.games.states[row] if self.is_started else None)
 
     def _as_shown(self, bits: Numbers, masks: Bits) -> Numbers | Batch:
-        """Convert observations to the user's dtype, and to dicts with masks if asked."""
         observations = bits.astype(self._dtype, copy=False)
         if not self._with_mask:
             return observations

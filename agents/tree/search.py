@@ -102,7 +102,6 @@ def grow(setup: GameSetup, trees: Trees, evaluate: Evaluator, options: Options, 
 
 @kernel
 def _plant_roots(sheet_rules: SheetRules, trees: Trees, views: States, key: int) -> None:
-    """Make each game's root the first leaf that awaits the evaluator."""
     for game in range(len(trees.roots)):
         root, view = trees.roots[game], views[game]
         describe(sheet_rules[view.sheet], view, trees.nodes[game, ROOT])

@@ -101,7 +101,6 @@ class Game(pyspiel.Game):
 
 
 def _utility_range(setup: GameSetup, reward: int) -> tuple[float, float]:
-    """Return a lower and an upper bound for a player's return."""
     if reward == WIN:
         return -1 / (setup.players - 1), 1
     every: Any = np.int64(-1)  # Every goal's bit, in the type that `score` takes.

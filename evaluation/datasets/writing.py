@@ -116,7 +116,6 @@ class _Exploring(Agent):
 
 
 def _play_episodes(games: SeatedGames, player: Agent, seeds: Ints) -> list[EpisodeBuffer]:
-    """Play one game from each seed to its end, and return the games as episodes."""
     games.reset(seeds)
     looks, actions, rewards = [games.look()], [], []
     lengths = np.zeros(len(seeds), np.int64)

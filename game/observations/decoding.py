@@ -94,7 +94,6 @@ def decode(setup: GameSetup, observations: Any, allow_idle: bool = False) -> tup
 
 @kernel
 def _decode_all(sheet_rules: SheetRules, observations: Bits, views: States, seats: Ints) -> bool:
-    """Fill in `views` and `seats`, and return False if any observation is impossible."""
     for game in range(len(views)):
         record, view = overlay(observations[game], CHANGING_RECORD), views[game]
         rules = sheet_rules[view.sheet]

@@ -72,7 +72,6 @@ def parse_name(name: str) -> Generated:
 
 
 def _is_sheet_name(name: str) -> bool:
-    """Return True if `name` stands for a shipped sheet, a generated sheet or a pool of them."""
     with suppress(InputError):
         return name in SHIPPED or bool(parse_name(name))
     return False

@@ -100,7 +100,6 @@ def read_config(
 
 
 def _fill_in(document: Document, base: Document, place: Place = ()) -> None:
-    """Copy the keys that `document` lacks from `base`, in the section at `place`."""
     section = document.get(place)
     for key, value in base.get(place).items():
         inner, is_section = (*place, key), isinstance(value, dict)

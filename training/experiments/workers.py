@@ -115,7 +115,6 @@ def _send(message: Any, pipe: IO[bytes]) -> None:
 
 
 def _own_gpu(number: int) -> dict[str, str]:
-    """Return the environment in which a worker sees only its own GPU."""
     if (count := torch.cuda.device_count()) < 2:
         return {}
     names = os.environ.get(_VISIBLE_GPUS, "").split(",")

@@ -123,7 +123,6 @@ def _task_changes(folder: Path, stored: Manifest, asked: LoadedBenchmark) -> lis
 def _entry_changes(
     folder: Path, stored: Manifest, index: int, asked: LoadedEntry, code: Collection[str]
 ) -> list[str]:
-    """Return the differences between a stored entry and the one that has its label now."""
     entry = stored.entries[index]
     if entry.files is not None:
         edits = code_differences(entry.code, asked.entry.code)

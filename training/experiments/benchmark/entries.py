@@ -255,7 +255,6 @@ def _is_self_play(config: UncheckedConfig, players: int) -> bool:
 
 
 def _default_name(item: EntryConfig) -> str:
-    """Return the full name of an item's agent, code or shipped config, or its file's stem."""
     name = without_prefix(item.agent[0] if item.agent else str(item.config))
     if names_code(name):
         return _text(name)

@@ -295,7 +295,6 @@ class _Painter:
         return self.styles[entry] | {"markevery": (first, every)}
 
     def _curve_title(self, task: int) -> str:
-        """Return a title that says which sheets the curves of a task were measured on."""
         about = self.protocol.tasks[task]
         runs = [run for entry in self.shown for run in self.results.finished[task, entry]]
         names = sorted({run.curve_sheets for run in runs if run.curve_sheets})
@@ -310,7 +309,6 @@ class _Painter:
         return self.protocol.tasks[task].training_sheets
 
     def _label(self, entry: int, width: int = 34) -> str:
-        """Return an entry's name with its marks and notes, wrapped to `width` characters."""
         results = self.results
         published = "\u00a7" * bool(results.rows[entry].entry.published_with)
         name = results.annotated(entry, results.label(entry) + results.marks(entry) + published)

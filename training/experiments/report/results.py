@@ -267,7 +267,6 @@ class Results:
         return any(note.kind == kind for note in self.notes[entry])
 
     def _finished_seeds(self, entries: list[int], tasks: list[int]) -> list[int]:
-        """Return the seeds that all these entries have finished on all these tasks, if any."""
         needed, seeds = list(product(tasks, entries)), self.protocol.seeds if tasks else []
         return [seed for seed in seeds if all((*pair, seed) in self._by_seed for pair in needed)]
 

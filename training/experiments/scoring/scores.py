@@ -37,8 +37,6 @@ class Scores(NamedTuple):
 
 
 class _Optima(Model):
-    """The content of `optima.json`."""
-
     format: Format = 1
     optima: list[float | None] = Field(
         description="The optimum of each scored sheet so far, or None if it is too large to solve."

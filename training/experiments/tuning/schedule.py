@@ -127,7 +127,6 @@ class Tuning(Experiment):
         return typed
 
     def _copy_to_repeats(self) -> None:
-        """Give each trial that repeats another the state of that one."""
         for trial in self.trials:
             if (first := self._trials.get(-1 if trial.same_as is None else trial.same_as)) is None:
                 continue
