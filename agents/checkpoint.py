@@ -183,7 +183,7 @@ def checkpoint_bytes(checkpoint: Checkpoint) -> bytes:
         "players": checkpoint.setup.players,
         "algorithm": checkpoint.algorithm,
         "step": checkpoint.step,
-        "network": weights and {"kind": weights.kind, "shape": weights.shape},
+        "network": weights and {"kind": weights.kind, "shape": weights.arguments},
         "state": state,
     }
     for name, array in weights.arrays.items() if weights else ():

@@ -224,7 +224,7 @@ def existing_path(name: AgentLike) -> Path:
 def _with_search(
     weights: Weights | None, name: str, setup: GameSetup, simulations: int, seed: int | None
 ) -> Agent:
-    if not (weights and "search" in weights.shape):
+    if not (weights and "search" in weights.arguments):
         raise _cannot_search(name)
     from .tree.network import searching_agent
 

@@ -15,7 +15,7 @@ from typing import Any, cast
 import numpy as np
 
 from ..agents.search.agent import greedy_agent
-from ..agents.search.round_search import search
+from ..agents.search.round_search import search_round
 from ..game.games import Games
 from ..game.setup import GameSetup
 from ..game.sheets.names import shipped_sheet
@@ -43,8 +43,8 @@ def compiling_ahead() -> Iterator[None]:
 
 def _is_first_start() -> bool:
     """Return whether there is a cache on disk that does not hold the round search yet."""
-    folder = cast(Any, search).stats.cache_path
-    return folder is not None and not any(Path(folder).glob("*.search-*.nbi"))
+    folder = cast(Any, search_round).stats.cache_path
+    return folder is not None and not any(Path(folder).glob("*.search_round-*.nbi"))
 
 
 def _compile() -> None:

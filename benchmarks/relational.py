@@ -18,7 +18,7 @@ from torch import Tensor, nn
 
 from echt_spitze.evaluation import evaluate
 from echt_spitze.networks import Relational
-from echt_spitze.networks.policy.relational_inputs import Sheet, Turn
+from echt_spitze.networks.policy.relational_inputs import SheetInputs, TurnInputs
 from echt_spitze.training import train
 
 TASK = {"env.sheet": "level1@0-4095", "env.players": 1, "threads": 1, "clock": "cpu"}
@@ -35,18 +35,18 @@ class Ablated(Relational):
 
     def precompute(self, observations: Tensor, size: int = 5, sets: int = 5) -> tuple[Tensor, ...]:
         inputs = super().precompute(observations, size, sets)
-        self.change_inputs(Sheet(*inputs[:5]), Turn(*inputs[5:]))
+        self.change_inputs(SheetInputs(*inputs[:5]), TurnInputs(*inputs[5:]))
         return inputs
 
     def change_layers(self) -> None:
         pass
 
-    def change_inputs(self, sheet: Sheet, turn: Turn) -> None:
+    def change_inputs(self, sheet: SheetInputs, turn: TurnInputs) -> None:
         pass
 
 
 class NothingFromBehind(Ablated):
-    def change_inputs(self, sheet: Sheet, turn: Turn) -> None:
+    def change_inputs(self, sheet: SheetInputs, turn: TurnInputs) -> None:
         sheet.members[..., 25:] = 0
         sheet.spaces[:, 25:] = 0
 
@@ -57,7 +57,7 @@ class NoNeighbours(Ablated):
 
 
 class NoGates(Ablated):
-    def change_inputs(self, sheet: Sheet, turn: Turn) -> None:
+    def change_inputs(self, sheet: SheetInputs, turn: TurnInputs) -> None:
         turn.gates.fill_(1)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from timing import Stepper
 
 from echt_spitze.agents.tree.nodes import Options
-from echt_spitze.agents.tree.search import search
+from echt_spitze.agents.tree.search import search_tree
 from echt_spitze.envs import GameBatch, Simulator
 from echt_spitze.game.observations.decoding import decode
 from echt_spitze.game.scoring import MARGIN
@@ -74,7 +74,7 @@ def our_tree() -> Stepper:
         return np.zeros((len(leaves), 88), np.float32), np.zeros((len(leaves), 2), np.float32)
 
     def step() -> int:
-        search(setup, views, blank, options, key := next(keys), np.random.default_rng(key))
+        search_tree(setup, views, blank, options, key := next(keys), np.random.default_rng(key))
         return TREES * SIMULATIONS
 
     return step

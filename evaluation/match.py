@@ -11,7 +11,7 @@ from ..game.arrays import Floats, Ints
 from ..game.games import Games
 from ..game.reset_options import ResetOptions
 from ..game.state import States
-from ..game.threads import thread_pool
+from ..game.threads import executor
 
 SHARD = 256  # Games that move together. Fixed, so that threads change no result.
 LARGE_SHARD = 1024  # For networks, to spread the fixed cost of a call.
@@ -69,7 +69,7 @@ def play_games(
 
     firsts = range(0, len(deals), size)
     if threads > 1 and all(agent.stateless for agent in agents):
-        list(thread_pool(threads).map(play_shard, firsts))
+        list(executor(threads).map(play_shard, firsts))
     else:
         with playing():
             for first in firsts:  # `map` would mistake an agent's StopIteration for its own end.

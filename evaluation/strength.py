@@ -18,7 +18,7 @@ from ..game.deals import Stream
 from ..game.reset_options import dealt_sheets
 from ..game.setup import GameSetup
 from ..game.sheets.loading import SheetLike
-from ..game.threads import thread_count, thread_pool
+from ..game.threads import executor, thread_count
 from .adjustment import adjusted_estimates, load_values, without_luck
 from .deals import deals_for, estimates, play_deals
 from .game_rows import checked_path, write_games
@@ -140,5 +140,5 @@ def evaluate(
 
 def _mean_optimum(setup: GameSetup, sheets: Ints, threads: int) -> float:
     places, games = np.unique(sheets, return_counts=True)
-    optima = thread_pool(threads).map(optimum, map(setup.single, places))
+    optima = executor(threads).map(optimum, map(setup.single, places))
     return float(np.average(list(optima), weights=games))

@@ -13,7 +13,7 @@ from .sheets.model import HIVE, JOKER, MAX_ICONS, MAX_SHAPES, Sheet
 from .state import DICE, GOALS, SEATS, WITH_X
 
 PLACEMENTS = 96  # A shape fits on one side in at most 8 orientations times 12 positions.
-Numbers = tuple[tuple[int, ...], tuple[int, ...]]  # As printed on one side's rows and columns.
+LineNumbers = tuple[tuple[int, ...], tuple[int, ...]]  # As printed on one side's rows and columns.
 
 
 class Rules(Struct):
@@ -94,7 +94,7 @@ def compile_sheets(sheets: Sequence[Sheet], players: int) -> SheetRules:
 
 @lru_cache(maxsize=64)
 def _blank(
-    numbers: tuple[Numbers, ...],
+    numbers: tuple[LineNumbers, ...],
     dice: tuple[tuple[str, ...], ...],
     extras: str,
     rounds: int,
@@ -140,7 +140,7 @@ def _surroundings(size: int, diagonals: bool) -> tuple[Ints, Ints]:
 
 
 @lru_cache(maxsize=64)
-def _lines(side: int, numbers: Numbers) -> tuple[Ints, Ints]:
+def _lines(side: int, numbers: LineNumbers) -> tuple[Ints, Ints]:
     lines_for, crossings = np.zeros(WITH_X, np.int64), np.zeros((LINES, WITH_X), np.int64)
     boards = [geometry.line_board(side, line, len(numbers[0])) for line in range(LINES)]
     for axis in range(2):

@@ -64,10 +64,6 @@ class Games:
             *self.arrays(), self.cumulative_weights, self.start_position, rows, sheets, advance
         )
 
-    def restart(self, rows: Ints) -> None:
-        """Start a new game, with new dice, in each of `rows`."""
-        self.begin(rows, advance=True)
-
     def set_sheet_weights(self, weights: Any) -> None:
         """Set how likely each sheet of the pool is to be drawn by games that start from now on."""
         self.cumulative_weights = cumulative_weights(self.setup, weights)

@@ -28,7 +28,7 @@ def thread_count(threads: int | None = None, most_cores: int = MAX_THREADS) -> i
 
 
 @cache
-def thread_pool(threads: int, set_up: Callable[[], None] | None = None) -> ThreadPoolExecutor:
+def executor(threads: int, set_up: Callable[[], None] | None = None) -> ThreadPoolExecutor:
     """Return a shared executor. Its threads stay alive, so later work starts without delay.
 
     Each of its threads calls `set_up` before it does any work.
@@ -38,7 +38,7 @@ def thread_pool(threads: int, set_up: Callable[[], None] | None = None) -> Threa
 
 if hasattr(os, "register_at_fork"):
     # A forked child inherits none of the threads, so it must make its own executors.
-    os.register_at_fork(after_in_child=thread_pool.cache_clear)
+    os.register_at_fork(after_in_child=executor.cache_clear)
 
 
 def in_parts(work: Callable[[slice], None], rows: int, threads: int) -> None:
@@ -48,7 +48,7 @@ def in_parts(work: Callable[[slice], None], rows: int, threads: int) -> None:
     """
     size = -(-rows // threads)
     later = range(size, rows, size)
-    others = [thread_pool(threads - 1).submit(work, slice(row, row + size)) for row in later]
+    others = [executor(threads - 1).submit(work, slice(row, row + size)) for row in later]
     work(slice(size))
     for other in others:
         other.result()

@@ -40,8 +40,8 @@ def build_network(
         settings: The config's `settings.network_settings`, for the kinds that take them.
     """
     version = max(chosen_version(setup, version), needed_version(name))
-    shape = {"layers": layers, "network_settings": settings or {}, "seat_values": seat_values}
-    return _build_policy(kind_for(name, version), setup, shape | {"version": version}, seed)
+    arguments = {"layers": layers, "network_settings": settings or {}, "seat_values": seat_values}
+    return _build_policy(kind_for(name, version), setup, arguments | {"version": version}, seed)
 
 
 def build_value_network(inputs: str, setup: GameSetup, width: int, seed: int = 0) -> Any:
@@ -59,7 +59,7 @@ def restore_network(
     `source` names the weights in errors. `seed` affects only what the weights do not overwrite.
     """
     try:
-        network = _build_policy(weights.facts, setup, weights.shape, seed)
+        network = _build_policy(weights.facts, setup, weights.arguments, seed)
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
     load_weights(network, weights, source)
@@ -75,20 +75,20 @@ def load_weights(network: Any, weights: Weights, source: str) -> None:
     network.load_state_dict({name: torch.from_numpy(a) for name, a in weights.arrays.items()})
 
 
-def _build_policy(kind: Kind, setup: GameSetup, shape: Mapping[str, Any], seed: int) -> Any:
-    """Build a policy network from its `Weights.shape`, which may come from a damaged file."""
+def _build_policy(kind: Kind, setup: GameSetup, arguments: Mapping[str, Any], seed: int) -> Any:
+    """Build a policy network from its `Weights.arguments`, which may come from a damaged file."""
     settings, values = (
-        shape.get("network_settings", {}),
-        setup.players if shape.get("seat_values") else 1,
+        arguments.get("network_settings", {}),
+        setup.players if arguments.get("seat_values") else 1,
     )
     if not isinstance(settings, Mapping):
         raise InputError("network_settings must be lines of `key: value`")
     network_class = torch_class(kind)
     with torch_scope(seed):
         if kind.is_users:
-            return network_class(setup, kind.name, settings, int(shape.get("version") == 1))
+            return network_class(setup, kind.name, settings, int(arguments.get("version") == 1))
         if kind.sized_by == "layers":
-            return network_class(setup, _checked_layers(shape.get("layers")), values)
+            return network_class(setup, _checked_layers(arguments.get("layers")), values)
         checked = validate(network_class.Settings, Document(dict(settings), "network_settings"))
         return ShippedNetwork(kind.name, network_class, setup, checked.model_dump(), values)
 

@@ -14,19 +14,19 @@ class Weights(NamedTuple):
 
     Attributes:
         kind: The name of a kind in `kinds.KINDS`, or `module:attribute` for a user's network.
-        shape: The arguments that the network was built with, such as its `layers`.
+        arguments: The arguments that the network was built with, such as its `layers`.
         arrays: The network's `state_dict`, as NumPy arrays.
     """
 
     kind: str
-    shape: dict[str, Any]
+    arguments: dict[str, Any]
     arrays: dict[str, Numbers]
 
     @classmethod
-    def of(cls, kind: str, shape: dict[str, Any], network: Any) -> "Weights":
+    def of(cls, kind: str, arguments: dict[str, Any], network: Any) -> "Weights":
         """Return a copy of a PyTorch module's current weights."""
         tensors = network.state_dict().items()
-        return cls(kind, shape, {name: _copied(kind, name, tensor) for name, tensor in tensors})
+        return cls(kind, arguments, {name: _copied(kind, name, tensor) for name, tensor in tensors})
 
     @property
     def facts(self) -> Kind:
@@ -37,12 +37,12 @@ class Weights(NamedTuple):
     def any_sheet(self) -> bool:
         """Whether the network reads the whole sheet, and so can play sheets that it never saw."""
         known = self.facts.any_sheet
-        return self.shape.get("version") == 1 if known is None else known
+        return self.arguments.get("version") == 1 if known is None else known
 
     @property
     def size_settings(self) -> dict[str, Any]:
         """The settings that make a learner build a network of this size, as `init` needs."""
-        return {k: v for k, v in self.shape.items() if k in (self.facts.sized_by, "inputs")}
+        return {k: v for k, v in self.arguments.items() if k in (self.facts.sized_by, "inputs")}
 
     def are_finite(self) -> bool:
         """Return False if training has diverged.
@@ -55,7 +55,9 @@ class Weights(NamedTuple):
 
     def __str__(self) -> str:
         """Describe the network for a message, as in `'values', width=256`."""
-        return ", ".join([brief(self.kind), *(f"{key}={size}" for key, size in self.shape.items())])
+        return ", ".join(
+            [brief(self.kind), *(f"{key}={size}" for key, size in self.arguments.items())]
+        )
 
 
 def _copied(kind: str, name: str, tensor: Any) -> Numbers:

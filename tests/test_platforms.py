@@ -11,7 +11,7 @@ import pytest
 import torch
 
 from echt_spitze.agents import load_agent
-from echt_spitze.agents.search.round_search import search
+from echt_spitze.agents.search.round_search import search_round
 from echt_spitze.app import first_start
 from echt_spitze.evaluation import evaluate
 from echt_spitze.evaluation.threads import torch_threads_for
@@ -138,7 +138,7 @@ def test_a_match_gives_torch_more_threads_only_for_a_users_agent():
 
 def test_the_helper_of_a_first_start_compiles_what_a_run_needs(monkeypatch, capsys):
     """The helper's calls must have the types of a real match, or its work would not be found."""
-    kernels = search, _step_all
+    kernels = search_round, _step_all
     evaluate("greedy", "greedy", sheet="level1", games=2)
     before = [list(kernel.signatures) for kernel in kernels]
     first_start._compile()

@@ -16,7 +16,7 @@ from .choice import TIE
 from .draft import Rivals
 from .luck import measure_luck
 from .points import Points
-from .round_search import search
+from .round_search import search_round
 from .second_round import search_second_round
 from .turn_values import thread_cache
 
@@ -107,7 +107,9 @@ class SearchAgent(Agent):
 
     def _search_by(self, value: ValueFunction, views: States, values: Floats) -> Ints:
         actions = np.empty(len(views), np.int64)
-        search(self.setup.sheet_rules, value, self.rivals, thread_cache(), views, actions, values)
+        search_round(
+            self.setup.sheet_rules, value, self.rivals, thread_cache(), views, actions, values
+        )
         return actions
 
 

@@ -24,7 +24,7 @@ from .turn_values import Cache, cached_turn_values, value_turns
 
 
 @kernel
-def search(
+def search_round(
     sheet_rules: SheetRules,
     value: ValueFunction,
     rivals: Rivals,

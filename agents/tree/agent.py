@@ -10,7 +10,7 @@ from ...game.state import States
 from ..base import Agent
 from .nodes import MAX_EDGES, Options
 from .playouts import playouts
-from .search import Evaluator, search
+from .search import Evaluator, search_tree
 
 MCTS_SIMULATIONS = 256
 MCTS_C_SCALE = 0.02
@@ -31,7 +31,7 @@ class TreeAgent(Agent):
         self._key = int(draw_keys(seed, Stream.CHOICES, 1)[0])
 
     def choose(self, views: States) -> Ints:
-        return search(self.setup, views, self.evaluate, self.options, self._key).actions
+        return search_tree(self.setup, views, self.evaluate, self.options, self._key).actions
 
 
 def mcts_agent(name: str, setup: GameSetup, simulations: int | None, seed: int | None) -> TreeAgent:

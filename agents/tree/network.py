@@ -23,7 +23,7 @@ from .nodes import MAX_EDGES, Options
 from .search import Evaluator
 
 
-class Searching(Model):
+class TreeSettings(Model):
     """How a network searched in training, as its checkpoint stores it."""
 
     reward: Literal["win", "margin", "score"] = Field(
@@ -59,9 +59,9 @@ def searching_agent(
     name: str, setup: GameSetup, weights: Weights, simulations: int, seed: int | None
 ) -> TreeAgent:
     """Return an agent that searches with the network in `weights`, as it did in training."""
-    searching = validate(Searching, Document(weights.shape["search"], name))
-    evaluate = searching.evaluator(restore_network(weights, setup, name), searching.temperature)
-    options = searching.options(simulations, setup.players)
+    settings = validate(TreeSettings, Document(weights.arguments["search"], name))
+    evaluate = settings.evaluator(restore_network(weights, setup, name), settings.temperature)
+    options = settings.options(simulations, setup.players)
     agent = _NetworkTreeAgent(name, setup, evaluate, options, seed)
     agent.any_sheet, agent.may_be_noisy = weights.any_sheet, weights.facts.is_users
     return agent

@@ -60,7 +60,7 @@ class SearchResult(NamedTuple):
     raw_values: Floats
 
 
-def search(
+def search_tree(
     setup: GameSetup,
     views: States,
     evaluate: Evaluator,

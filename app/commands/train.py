@@ -40,8 +40,7 @@ def command(
     config, overrides = sorted_for_resume(config, overrides, resume)
     with compiling_ahead(), reporting_a_stop():
         with _importing():  # The other core compiles while PyTorch is being imported.
-            import matplotlib.figure  # noqa: F401  # Every run needs these two later.
-            import torch.utils.tensorboard  # noqa: F401
+            import matplotlib.figure  # noqa: F401  # Every run needs it later.
 
             from ...training import train
 

@@ -24,10 +24,9 @@ INTRODUCTION = """\
 <!-- `make docs` writes this page from the descriptions in the source. Edit those instead. -->
 # Settings
 
-These tables list every key of the files that `train`, `benchmark` and `tune` read. A dot stands for
-a nested key, as it does on the command line. The defaults are those of a file that does not set the
-key; a shipped config such as `quick` sets some keys to other values. A training config may also
-name a shipped one under [`extends`](training.md#keys).
+Every key of the files that `train`, `benchmark` and `tune` read. A dot stands for a nested key, as
+on the command line. A shipped config such as `quick` changes some of these defaults, and a training
+config can start from one with [`extends`](training.md#keys).
 """
 
 

@@ -48,13 +48,13 @@ def capture(works: Sequence[Work]) -> list[Work]:
         for work in 2 * [*works]:
             work()
     torch.cuda.current_stream().wait_stream(side)
-    graphs, pool = [torch.cuda.CUDAGraph() for _ in works], torch.cuda.graph_pool_handle()
+    graphs, memory = [torch.cuda.CUDAGraph() for _ in works], torch.cuda.graph_pool_handle()
     collects = gc.isenabled()
     gc.collect()
     gc.disable()  # Freeing an old graph during a capture would spoil that capture.
     try:
         for graph, work in zip(graphs, works, strict=True):
-            with torch.cuda.graph(graph, pool, side):
+            with torch.cuda.graph(graph, memory, side):
                 work()
     finally:
         if collects:

@@ -71,8 +71,8 @@ def handle(address: int) -> int:
         metadata.major, metadata.minor, metadata.traits = _MAJOR, _MINOR, 0
         return 0
     attribute = _record(_item(frame.attributes, 0), _ATTRIBUTE)
-    job, rules, blanks, sheets, size, reward = _array(attribute.data, (6,), np.int64)
-    if job == ADVANCE:
+    operation, rules, blanks, sheets, size, reward = _array(attribute.data, (6,), np.int64)
+    if operation == ADVANCE:
         advance(
             _array(rules, (sheets,), _RULES),
             reward,

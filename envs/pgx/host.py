@@ -42,27 +42,30 @@ class Host:
     def __reduce__(self) -> tuple[Any, ...]:
         return host_of, (self.setup, self.size, self._reward)
 
-    def directly(self, job: int, *inputs: jax.Array) -> Any:
+    def directly(self, operation: int, *inputs: jax.Array) -> Any:
         _register()
         addresses = self._rules.ctypes.data, self._blanks.ctypes.data
-        constants = np.array([job, *addresses, *self._blanks.shape, self._reward], np.int64)
-        call = jax.ffi.ffi_call(_TARGET, self._results[job], vmap_method=_VMAP)
+        constants = np.array([operation, *addresses, *self._blanks.shape, self._reward], np.int64)
+        call = jax.ffi.ffi_call(_TARGET, self._results[operation], vmap_method=_VMAP)
         return call(*inputs, constants=constants)
 
-    def through_python(self, job: int, *inputs: jax.Array) -> Any:
-        callback = partial(self._callback, job)
-        return jax.pure_callback(callback, self._results[job], *inputs, vmap_method=_VMAP)
+    def through_python(self, operation: int, *inputs: jax.Array) -> Any:
+        callback = partial(self._callback, operation)
+        return jax.pure_callback(callback, self._results[operation], *inputs, vmap_method=_VMAP)
 
-    def _on_any_device(self, job: int) -> Any:
-        ways = {"cpu": partial(self.directly, job), "default": partial(self.through_python, job)}
+    def _on_any_device(self, operation: int) -> Any:
+        ways = {
+            "cpu": partial(self.directly, operation),
+            "default": partial(self.through_python, operation),
+        }
         return jax.jit(lambda *inputs: jax.lax.platform_dependent(*inputs, **ways))
 
-    def _callback(self, job: int, *inputs: jax.Array) -> list[Any]:
+    def _callback(self, operation: int, *inputs: jax.Array) -> list[Any]:
         batch = inputs[0].shape[:-1]
-        results = [np.empty(batch + each.shape, each.dtype) for each in self._results[job]]
+        results = [np.empty(batch + each.shape, each.dtype) for each in self._results[operation]]
         rows = (each.reshape(-1, each.shape[-1]) for each in (*map(np.array, inputs), *results))
         arrays: list[Any] = [each.view(np.int8) if each.dtype == bool else each for each in rows]
-        if job == ADVANCE:
+        if operation == ADVANCE:
             kernels.advance(self._rules, self._reward, *arrays)
         else:
             kernels.observe(self._rules, self._blanks, *arrays)

@@ -93,7 +93,7 @@ class UserNetwork(ModuleNetwork):
     ) -> None:
         super().__init__(setup.players)
         self.kind, self.setup, self.observation_size = name, setup, SIZES[version]
-        self.shape = {"network_settings": dict(settings), "version": version}
+        self.arguments = {"network_settings": dict(settings), "version": version}
         self.seed = torch.initial_seed()
         self.module = import_code(name)(self.observation_size, setup.players, **settings)
         if not isinstance(self.module, nn.Module):
@@ -137,9 +137,11 @@ class UserNetwork(ModuleNetwork):
 
         The copy of a TorchScript module, for example, stays attached to the original's gradients.
         """
-        shape: dict[str, Any] = self.shape
+        arguments: dict[str, Any] = self.arguments
         with torch_scope(self.seed):
-            twin = type(self)(self.setup, self.kind, shape["network_settings"], shape["version"])
+            twin = type(self)(
+                self.setup, self.kind, arguments["network_settings"], arguments["version"]
+            )
         twin.to(next(self.parameters()).device).load_state_dict(self.state_dict())
         for theirs, ours in zip(twin.parameters(), self.parameters(), strict=True):
             theirs.requires_grad_(ours.requires_grad)

@@ -32,16 +32,16 @@ class PolicyNetwork(nn.Module):
         fewest_rows_for_a_thread: The smallest shard of a batch that pays for a thread, or None if
             batches are never split.
         valued_seats: How many seats get a value, starting with the mover: 1 or all.
-        shape: The arguments that build the network again, which a checkpoint stores.
+        arguments: The arguments that build the network again, which a checkpoint stores.
     """
 
     kind: str
     fewest_rows_for_a_thread: int | None = None
 
-    def __init__(self, values: int, **shape: Any) -> None:
+    def __init__(self, values: int, **arguments: Any) -> None:
         super().__init__()
         self.valued_seats = values
-        self.shape = shape | ({"seat_values": True} if values > 1 else {})
+        self.arguments = arguments | ({"seat_values": True} if values > 1 else {})
 
     def prepare(self, setup: GameSetup, states: States) -> Inputs:
         """Return the inputs of `forward` for states that await a move.
@@ -64,7 +64,7 @@ class PolicyNetwork(nn.Module):
 
     def weights(self) -> Weights:
         """Return a copy of the weights, as a checkpoint stores them."""
-        return Weights.of(self.kind, dict(self.shape), self)
+        return Weights.of(self.kind, dict(self.arguments), self)
 
     def tensors(self, *arrays: Numbers) -> Inputs:
         """Return arrays as tensors on the network's device."""

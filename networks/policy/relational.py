@@ -18,7 +18,15 @@ from ...game.sheets.model import MAX_ICONS
 from ..kinds import MAX_LAYERS
 from ..tensors import join_logits, split_observations
 from .cell_inputs import Grid, Grids
-from .relational_inputs import GATES, MARK_INPUTS, Sheet, Turn, input_sizes, read_sheet, read_turn
+from .relational_inputs import (
+    GATES,
+    MARK_INPUTS,
+    SheetInputs,
+    TurnInputs,
+    input_sizes,
+    read_sheet,
+    read_turn,
+)
 
 # A factor on the logits, so that a learning rate low enough for the hidden layers still makes the
 # policy decisive within a few hundred steps.
@@ -104,7 +112,7 @@ class Relational(nn.Module):
             features of the table, and the sums of those of the lines and of the sets.
         """
         inputs = inputs if inputs[1:] else self.precompute(inputs[0])
-        sheet, turn = Sheet(*inputs[:5]), Turn(*inputs[5:])
+        sheet, turn = SheetInputs(*inputs[:5]), TurnInputs(*inputs[5:])
         grid = self.grids[turn.gates.shape[-1]]
         table = self.norm(self.table(sheet.table).relu_())
         for_groups, for_spaces = self.context(table)[:, None].chunk(2, 2)
@@ -133,7 +141,7 @@ class _GroupLayer(nn.Module):
             self.heard.weight *= 0.5
 
     def forward(
-        self, spaces: Tensor, groups: Tensor, table: Tensor, sheet: Sheet
+        self, spaces: Tensor, groups: Tensor, table: Tensor, sheet: SheetInputs
     ) -> tuple[Tensor, Tensor, Tensor]:
         update = self.own(groups).add_(self.heard(sheet.members @ spaces))
         groups = self.norm(groups + update.add_(self.context(table)[:, None]).relu_())
@@ -155,7 +163,7 @@ class _SpaceLayer(nn.Module):
         self.norm = _norm(width)
 
     def forward(
-        self, spaces: Tensor, groups: Tensor, table: Tensor, sheet: Sheet, grid: Grid
+        self, spaces: Tensor, groups: Tensor, table: Tensor, sheet: SheetInputs, grid: Grid
     ) -> Tensor:
         spaces = _hear(spaces, self.group(groups), sheet)
         normal = self.norm(spaces)
@@ -191,7 +199,7 @@ class _PolicyHead(nn.Module):
             self.line.weight[self.hidden :] = 1 / (GATES * channels)
 
     def forward(
-        self, spaces: Tensor, groups: Tensor, sheet: Sheet, turn: Turn, grid: Grid
+        self, spaces: Tensor, groups: Tensor, sheet: SheetInputs, turn: TurnInputs, grid: Grid
     ) -> Tensor:
         size = grid.size
         is_open, plain, linked = sheet.spaces[:, : size * size, :3].split(1, 2)
@@ -226,12 +234,12 @@ class _ValueHead(nn.Module):
             self.out.weight *= 0.1
             self.out.bias[values] = 1
 
-    def forward(self, features: Tensor, logits: Tensor, turn: Turn) -> Tensor:
+    def forward(self, features: Tensor, logits: Tensor, turn: TurnInputs) -> Tensor:
         worth, scale = self.out(features).chunk(2, 1)
         return worth + scale * _best(logits, turn.offered, lambda each: each.sum(1, True)) / 10
 
 
-def _hear(spaces: Tensor, messages: Tensor, sheet: Sheet) -> Tensor:
+def _hear(spaces: Tensor, messages: Tensor, sheet: SheetInputs) -> Tensor:
     """Add each group's message, times its points, to the features of its open spaces."""
     return spaces.baddbmm(sheet.members.mT, messages * sheet.points.sum(1)[..., None])
 

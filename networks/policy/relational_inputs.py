@@ -33,7 +33,7 @@ def input_sizes(players: int) -> Sizes:
     return Sizes(12 + players, group, 43 + 2 * group + 6 * players, 10 + 2 * players)
 
 
-class Sheet(NamedTuple):
+class SheetInputs(NamedTuple):
     """The inputs that describe the sheets, which do not depend on the dice.
 
     Attributes:
@@ -52,7 +52,7 @@ class Sheet(NamedTuple):
     table: Tensor
 
 
-class Turn(NamedTuple):
+class TurnInputs(NamedTuple):
     """The inputs that describe the dice and the phase.
 
     Attributes:
@@ -109,7 +109,7 @@ class _Goals(NamedTuple):
         return cls(*seen.goals.mT.split([1, 1, 1, 1, 4, 4, 25], 1))
 
 
-def read_sheet(seen: Tensors, grid: Grid, sets: int, players: int) -> Sheet:
+def read_sheet(seen: Tensors, grid: Grid, sets: int, players: int) -> SheetInputs:
     """Return the inputs for sheets up to the grid's size, with up to `sets` sets."""
     size, table, goals = grid.size, _Table.of(seen), _Goals.of(seen)
     planes = seen.spaces.movedim(-1, 0)[..., :size, :size].flatten(3)  # (features, n, side, S)
@@ -158,7 +158,7 @@ def read_sheet(seen: Tensors, grid: Grid, sets: int, players: int) -> Sheet:
         (goals.drawings * open_shapes).sum(2) / 2,
         is_open.sum(2) / 12,
     )
-    return Sheet(
+    return SheetInputs(
         torch.stack(spaces, 1).flatten(2).mT.contiguous(),
         groups,
         members * is_open.flatten(1)[:, None],
@@ -180,7 +180,7 @@ def _groups(counts: Tensor, points: Tensor, grid: Grid) -> Tensor:
     return torch.cat([*parts, grid.one_hot(plain[:, 0] + 1)[:, :3]], 1).mT.contiguous()
 
 
-def read_turn(seen: Tensors, size: int, players: int) -> Turn:
+def read_turn(seen: Tensors, size: int, players: int) -> TurnInputs:
     """Return the inputs for sheets of at most this size."""
     table, dice, lines = _Table.of(seen), seen.dice[:, : players + 2], seen.lines[:, :, :size]
     on_table, has_x, joker, numbers, twins, taken = dice[..., :10].split([1, 1, 1, 5, 1, 1], 2)
@@ -201,7 +201,7 @@ def read_turn(seen: Tensors, size: int, players: int) -> Turn:
     counts = (on_table * torch.cat([has_x, joker], 2)).sum(1)
     turn = torch.cat([draft, table.active[:, :players], counts / 2, table.faces[:, 5:]], 1)
     slots = torch.eye(players + 2, device=dice.device).expand(len(dice), -1, -1)
-    return Turn(
+    return TurnInputs(
         torch.cat([has_x, joker, twins, slots, turn[:, None].expand(-1, players + 2, -1)], 2),
         gates.unflatten(3, (2, size)).movedim(3, 1).flip(1).contiguous(),
         taken[..., None] * own_line[:, None],

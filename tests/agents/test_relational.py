@@ -6,7 +6,7 @@ import torch
 
 from echt_spitze.envs import GameBatch, InputError, sheet_dict
 from echt_spitze.networks import Cells, Relational
-from echt_spitze.networks.policy.relational_inputs import Sheet, Turn
+from echt_spitze.networks.policy.relational_inputs import SheetInputs, TurnInputs
 from echt_spitze.networks.tensors import split_observations
 from echt_spitze.training import train
 from helpers import DATA
@@ -33,7 +33,7 @@ def steps_of(sheet, players, count=30):
 
 def inputs_of(network, observations):
     inputs = network.precompute(observations)
-    return Sheet(*inputs[:5]), Turn(*inputs[5:])
+    return SheetInputs(*inputs[:5]), TurnInputs(*inputs[5:])
 
 
 @pytest.mark.parametrize("players", [1, 2, 3, 4])

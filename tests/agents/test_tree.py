@@ -9,7 +9,7 @@ from echt_spitze.agents.tree import search as searching
 from echt_spitze.agents.tree.agent import TreeAgent
 from echt_spitze.agents.tree.nodes import CHANCE, SECRET, Options, capacity, new_trees
 from echt_spitze.agents.tree.playouts import playouts
-from echt_spitze.agents.tree.search import grow, search
+from echt_spitze.agents.tree.search import grow, search_tree
 from echt_spitze.agents.tree.selection import halving_schedule
 from echt_spitze.envs import sheet_dict
 from echt_spitze.evaluation import evaluate
@@ -117,7 +117,9 @@ def test_with_gumbel_noise_and_equal_values_the_action_is_drawn_from_the_prior()
     def evaluator(_, leaves):
         return np.tile(logits, (len(leaves), 1)), np.zeros((len(leaves), 1))
 
-    result = search(setup, views, evaluator, Options(2, 2, 1.0, SCORE), 0, np.random.default_rng(1))
+    result = search_tree(
+        setup, views, evaluator, Options(2, 2, 1.0, SCORE), 0, np.random.default_rng(1)
+    )
     prior = np.exp(logits) * mask / (np.exp(logits) @ mask)
     assert result.policies[0] == pytest.approx(prior, abs=1e-6)
     assert np.bincount(result.actions, minlength=88) / 3000 == pytest.approx(prior, abs=0.03)
@@ -126,10 +128,10 @@ def test_with_gumbel_noise_and_equal_values_the_action_is_drawn_from_the_prior()
 def test_a_games_search_does_not_depend_on_the_others_in_its_batch(monkeypatch):
     setup, options = GameSetup("mini@0-3", 2), Options(24, 8, 0.05, MARGIN)
     views, evaluator = random_views(setup), partial(playouts, MARGIN)
-    together = search(setup, views, evaluator, options, 5)
+    together = search_tree(setup, views, evaluator, options, 5)
     assert observe(setup, views)[1][np.arange(len(views)), together.actions].all()
     monkeypatch.setattr(searching, "MAX_NODES", 7 * capacity(24, 2))
-    apart = search(setup, views[::-1], evaluator, options, 5)
+    apart = search_tree(setup, views[::-1], evaluator, options, 5)
     np.testing.assert_equal([array[::-1] for array in apart], list(together))
 
 
@@ -140,7 +142,7 @@ def test_a_games_search_does_not_depend_on_the_others_in_its_batch(monkeypatch):
 def test_the_search_chooses_as_it_did_for_the_published_runs(sheet, players, digest):
     setup, options = GameSetup(sheet, players), Options(32, 16, 0.04, MARGIN, 0.97)
     evaluator, noise = partial(playouts, MARGIN), np.random.default_rng(0)
-    actions = search(setup, random_views(setup, 2), evaluator, options, 0, noise).actions
+    actions = search_tree(setup, random_views(setup, 2), evaluator, options, 0, noise).actions
     assert hashlib.sha256(actions.tobytes()).hexdigest()[:8] == digest
 
 
@@ -152,7 +154,7 @@ def test_a_node_fills_whole_cache_lines():
 def test_values_that_are_not_numbers_still_give_a_legal_action():
     setup = GameSetup("mini", 2)
     views = random_views(setup, 1)
-    result = search(setup, views, constant(np.nan), Options(16, 16, 1.0, MARGIN), 0)
+    result = search_tree(setup, views, constant(np.nan), Options(16, 16, 1.0, MARGIN), 0)
     assert observe(setup, views)[1][np.arange(len(views)), result.actions].all()
 
 

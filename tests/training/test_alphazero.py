@@ -88,7 +88,7 @@ def test_a_run_keeps_its_own_copy_of_a_searching_opponent(run, tmp_path):
 
 def test_a_search_that_cannot_be_made_is_refused(run, tmp_path):
     stored = read_checkpoint(run.best)
-    stored.weights.shape["search"]["considered"] = 1000
+    stored.weights.arguments["search"]["considered"] = 1000
     write_checkpoint(tmp_path / "edited", replace(stored, state=None))
     refusals = {
         f"{run.folder}@0": "simulations must be a whole number from 1 to 10,000",

@@ -14,9 +14,9 @@ from torch import Tensor
 
 from ...agents.base import Agent
 from ...agents.contracts import Task
-from ...agents.tree.network import Searching, rotated
+from ...agents.tree.network import TreeSettings, rotated
 from ...agents.tree.nodes import MAX_EDGES
-from ...agents.tree.search import MAX_SIMULATIONS, search
+from ...agents.tree.search import MAX_SIMULATIONS, search_tree
 from ...formats.schema import Whole
 from ...game.arrays import Bools, Floats
 from ...game.setup import GameSetup
@@ -86,10 +86,10 @@ class AlphaZero(Learner):
         max_gradient: types.MaxGradient = 1.0
 
     values_every_seat = True
-    searching: Searching
+    tree: TreeSettings
 
     def __init__(self, task: Task) -> None:
-        self.searching = Searching.model_validate(
+        self.tree = TreeSettings.model_validate(
             {"reward": task.reward, "reward_scale": reward_scale(task.reward)}
             | task.settings.model_dump(include={"gamma", "considered", "c_scale", "temperature"})
         )
@@ -98,7 +98,7 @@ class AlphaZero(Learner):
     def agent(self, network: Any = None) -> Agent:
         """Return the policy without a search. Its weights record how to search with it."""
         weights = (agent := super().agent(network)).weights
-        agent.weights = weights._replace(shape=weights.shape | {"search": dict(self.searching)})
+        agent.weights = weights._replace(arguments=weights.arguments | {"search": dict(self.tree)})
         return agent
 
     def _positions_per_batch(self) -> float:
@@ -112,7 +112,7 @@ class AlphaZero(Learner):
         views = moves.views.ravel()
         values = rotated(returns.reshape(len(views), -1), views["seat"])
         policies = moves.policies.reshape(len(views), -1)
-        targets = self.network.tensors(policies, values * self.searching.reward_scale)
+        targets = self.network.tensors(policies, values * self.tree.reward_scale)
         samples = *self.network.prepare(self.setup, views), *targets
         for rows in self._shuffled(len(views)):
             index = self.to_device(rows)
@@ -122,10 +122,10 @@ class AlphaZero(Learner):
     def _play(self) -> SearchedMoves:
         """Search and make `horizon` moves in every game. A large batch ends with the budget."""
         arena, settings, steps = self._collector, self.settings, []
-        options = self.searching.options(settings.simulations, self.setup.players)
+        options = self.tree.options(settings.simulations, self.setup.players)
         for step in range(1, arena.horizon(settings.horizon) + 1):
             views, key = arena.games.views(arena.rows), int(self.rng.integers(2**63))
-            found = search(self.setup, views, self._evaluate, options, key, explore=self.rng)
+            found = search_tree(self.setup, views, self._evaluate, options, key, explore=self.rng)
             if not (np.isfinite(found.policies).all() and np.isfinite(found.raw_values).all()):
                 raise Diverged("the network's output")
             unaware = views["waiting"] != arena.games.states["waiting"]
@@ -140,7 +140,7 @@ class AlphaZero(Learner):
         """Return the network's logits and values for one simulation of the search."""
         self._abandon_if_stopped()
         temperature = 1 + (self.settings.temperature - 1) * (1 - self.progress)
-        evaluate = partial(self.searching.evaluator(self.network, temperature), setup)
+        evaluate = partial(self.tree.evaluator(self.network, temperature), setup)
         logits, values = zip(*self._backend.map(self.network, evaluate, views), strict=True)
         return np.concatenate(logits), np.concatenate(values)
 

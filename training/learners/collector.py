@@ -18,7 +18,7 @@ from .choices import Decision
 from .logs import Diverged
 from .opponents import LEARNER, Opponents
 from .regret import RegretMeter
-from .rollout import Rollout, Source, as_numpy, stack_steps
+from .rollout import Rollout, RolloutSource, as_numpy, stack_steps
 
 _ARRAYS = "states", "deals", "opponents", "played", "actions", "rewards", "ended"
 
@@ -40,7 +40,7 @@ class Collector(Arena):
         self, task: Task, setup: GameSetup, league: Opponents, games: int, group: int
     ) -> None:
         self.task, self.league, self.group = task, league, group
-        self.source, self.members = Source(setup, task.version), np.zeros(games, np.int64)
+        self.source, self.members = RolloutSource(setup, task.version), np.zeros(games, np.int64)
         self.meter = RegretMeter(setup, task.settings.games) if task.options.regret else None
         self.sheet_weights: Floats | None = None
         self.steps, self._has_moved, self._steps_per_game = 0, False, 0.0

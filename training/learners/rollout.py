@@ -21,7 +21,7 @@ _OBSERVED = ("observations", "action_mask")
 _NETWORKS_OWN = "the network trains on the positions that were played. Give yours to self.run"
 
 
-class Source:
+class RolloutSource:
     """The setup of a learner's rollouts, and whether any has revealed hidden information."""
 
     def __init__(self, setup: GameSetup, version: int) -> None:
@@ -60,12 +60,12 @@ class Rollout:
     returns: Floats
     used: Bools
     recorded: dict[str, Numbers]
-    _source: Source
+    _source: RolloutSource
     _inputs: Any  # The network's inputs in parts, if they were kept.
     _frozen: dict[str, str]  # Why each array may not be replaced.
 
     def __init__(
-        self, source: Source, recorded: dict[str, Numbers], inputs: Any = (), **arrays: Any
+        self, source: RolloutSource, recorded: dict[str, Numbers], inputs: Any = (), **arrays: Any
     ) -> None:
         frozen = dict.fromkeys(("states", *_OBSERVED), _NETWORKS_OWN)
         vars(self).update(arrays, recorded=recorded, _source=source, _inputs=inputs, _frozen=frozen)

@@ -1,12 +1,14 @@
 """Write a run's metrics as CSV, for TensorBoard, and as a learning curve."""
 
 import io
-import threading
-from collections.abc import Callable
+import time
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
+
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.summary.writer.record_writer import RecordWriter
 
 from ...formats.csv_files import csv_text
 from ...formats.writing import reporting_failed_writes, write_atomically
@@ -27,14 +29,12 @@ class MetricFiles:
         self.folder, self._rows_logged = folder, 0
 
     def __enter__(self) -> Self:
-        from torch.utils.tensorboard import SummaryWriter
-
-        if not isinstance(threading.excepthook, _HidesFailedWrites):
-            threading.excepthook = _HidesFailedWrites(threading.excepthook)
         with reporting_failed_writes(self.folder / f"{EVENTS}*"):
             remove_events(self.folder)
-            # `purge_step` tells a running TensorBoard to forget the points of the old file.
-            self._writer = SummaryWriter(str(self.folder), purge_step=0)
+            self._writer = RecordWriter((self.folder / f"{EVENTS}{time.time_ns()}").open("wb"))
+        # A new session at step 0 tells a running TensorBoard to forget the old file's points.
+        start = Event(wall_time=time.time(), session_log=SessionLog(status=SessionLog.START))
+        self._pending = [Event(wall_time=time.time(), file_version="brain.Event:2"), start]
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -44,27 +44,17 @@ class MetricFiles:
     def write(self, rows: list[Row], times: list[float]) -> None:
         """Write all rows so far. `times` says when each was logged, in seconds since 1970."""
         write_atomically(self.folder / CSV, csv_text({"format": 1} | r for r in rows), derived=True)
+        for row, logged in list(zip(rows, times, strict=True))[self._rows_logged :]:
+            values = [
+                Summary.Value(tag=n, simple_value=row[n]) for n in sorted(row.keys() - {"step"})
+            ]
+            event = Event(wall_time=logged, step=int(row["step"]), summary=Summary(value=values))
+            self._pending.append(event)
         with reporting_failed_writes(self.folder / f"{EVENTS}*"):
-            for row, time in list(zip(rows, times, strict=True))[self._rows_logged :]:
-                for name in sorted(row.keys() - {"step"}):
-                    self._writer.add_scalar(name, row[name], int(row["step"]), time)
+            for event in self._pending:
+                self._writer.write(event.SerializeToString())
             self._writer.flush()
-        self._rows_logged = len(rows)
-
-
-@dataclass
-class _HidesFailedWrites:
-    """A `threading.excepthook` that prints no traceback when TensorBoard's thread cannot write.
-
-    The writer raises the same error again in the calling thread, where it becomes one line.
-    """
-
-    usual: Callable[[Any], object]
-
-    def __call__(self, failure: Any) -> None:
-        in_writer = type(failure.thread).__module__.startswith("tensorboard.")
-        if not (in_writer and isinstance(failure.exc_value, OSError)):
-            self.usual(failure)
+        self._pending, self._rows_logged = [], len(rows)
 
 
 def remove_events(folder: Path, but: str = "") -> None:

@@ -73,7 +73,8 @@ class _Restorer:
         return made
 
     def _object(self, data: Any, made: Any, place: str) -> Any:
-        cls, parts = self.origins.classes[data[0]], data[1].items()
+        cls: Any = self.origins.classes[data[0]]
+        parts = data[1].items()
         if hasattr(cls, "_make"):
             return cls._make(self.value(part, place + name) for name, part in parts)
         made = self.done[place] = cls.__new__(cls) if made is None else made

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from ....game.state import States
-from ....game.threads import thread_pool
+from ....game.threads import executor
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -88,9 +88,9 @@ def _side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list
 
     The calling thread takes the first item. The others record gradients only if it does.
     """
-    pool = thread_pool(len(items) - 1, _use_one_torch_thread)
+    workers = executor(len(items) - 1, _use_one_torch_thread)
     in_callers_mode = torch.set_grad_enabled(torch.is_grad_enabled())(work)
-    others = [pool.submit(in_callers_mode, item) for item in items[1:]]
+    others = [workers.submit(in_callers_mode, item) for item in items[1:]]
     return [work(items[0]), *(other.result() for other in others)]
 
 
