@@ -15,7 +15,7 @@ from typing import Any, cast
 import numpy as np
 
 from ..agents.search.agent import greedy_agent
-from ..agents.search.round_search import search
+from ..agents.search.round_search import search_round
 from ..game.games import Games
 from ..game.setup import GameSetup
 from ..game.sheets.names import shipped_sheet
@@ -25,7 +25,7 @@ from ..game.threads import thread_count
 
 @contextmanager
 def compiling_ahead() -> Iterator[None]:
-    """If this is the first start, say so, and run the helper for as long as the block lasts."""
+    """On the first start, print a notice, and run the helper during the block."""
     if not _is_first_start():
         yield
         return
@@ -43,8 +43,8 @@ def compiling_ahead() -> Iterator[None]:
 
 def _is_first_start() -> bool:
     """Return whether there is a cache on disk that does not hold the round search yet."""
-    folder = cast(Any, search).stats.cache_path
-    return folder is not None and not any(Path(folder).glob("*.search-*.nbi"))
+    folder = cast(Any, search_round).stats.cache_path
+    return folder is not None and not any(Path(folder).glob("*.search_round-*.nbi"))
 
 
 def _compile() -> None:

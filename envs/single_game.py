@@ -29,10 +29,10 @@ class SingleGame(Environment):
         "is_parallelizable": False,  # Use `parallel_env`, and not PettingZoo's converter.
         "render_fps": RENDER_FPS,
     }
-    version = 0  # Of the observations.
+    version = 0  # The version of the observations.
     agents: list[str]
     _core_class = EnvCore
-    _dtype: np.dtype = np.dtype(np.int8)  # Of the observation arrays.
+    _dtype: np.dtype = np.dtype(np.int8)  # The type of the observation arrays.
 
     def __init__(
         self,
@@ -130,7 +130,6 @@ class SingleGame(Environment):
         return self._games.observe(0, seat, self._core.size)["action_mask"]
 
     def _running(self) -> Games:
-        """Return the game, or raise an error if it has not started or is over."""
         game = self._core.started()
         if not self.agents:
             raise InputError("the game is over; call reset()")
@@ -141,11 +140,9 @@ class SingleGame(Environment):
         return self._core.started().states
 
     def _each_seats_state(self) -> States:
-        """Return, for each seat, the state that its observation is made from."""
         return self._table().repeat(self._setup.players)
 
     def _observe_all(self) -> tuple[Numbers, Bits]:
-        """Return the observations and the action masks of all seats."""
         seats = np.arange(self._setup.players)
         bits, masks = observe(self._setup, self._each_seats_state(), seats, self._core.size)
         return bits.astype(self._dtype, copy=False), masks

@@ -1,7 +1,4 @@
-"""Play games to their end with chosen agents, for every kind of evaluation.
-
-A *deal* is the random key that fixes a game's sheet and all of its dice, whatever is played.
-"""
+"""Play games to their end with chosen agents."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -14,10 +11,10 @@ from ..game.arrays import Floats, Ints
 from ..game.games import Games
 from ..game.reset_options import ResetOptions
 from ..game.state import States
-from ..game.threads import thread_pool
+from ..game.threads import executor
 
-SHARD = 256  # This many games move together. It is fixed so that threads change no result.
-LARGE_SHARD = 1024  # Each call of a network has a fixed cost, which this many games share.
+SHARD = 256  # Games that move together. Fixed, so that threads change no result.
+LARGE_SHARD = 1024  # For networks, to spread the fixed cost of a call.
 
 
 class Moves(NamedTuple):
@@ -72,7 +69,7 @@ def play_games(
 
     firsts = range(0, len(deals), size)
     if threads > 1 and all(agent.stateless for agent in agents):
-        list(thread_pool(threads).map(play_shard, firsts))
+        list(executor(threads).map(play_shard, firsts))
     else:
         with playing():
             for first in firsts:  # `map` would mistake an agent's StopIteration for its own end.
@@ -108,7 +105,6 @@ def _shard_size(agents: Sequence[Agent]) -> int:
 
 
 def _choose(agents: Sequence[Agent], games: Games, rows: Ints, movers: Ints) -> Ints:
-    """Return an action for each game in `rows`, from the agent that `movers` gives for it."""
     actions = np.empty(len(rows), np.int64)
     for index, agent in enumerate(agents):
         if (moves := movers == index).any():

@@ -37,8 +37,8 @@ from .selection import (
 from .stages import backward, describe, simulate
 
 MAX_SIMULATIONS = 10_000
-MAX_NODES = 1 << 19  # The trees of one batch have room for this many nodes, which is 280 MB.
-_PREFETCHED = 64  # So many of a tree's newest nodes are loaded ahead.
+MAX_NODES = 1 << 19  # Nodes in the trees of one batch, which take 280 MB.
+_PREFETCHED = 64  # How many of a tree's newest nodes are prefetched.
 
 # An evaluator takes n views that await a move. It returns the movers' logits, of shape (n, 88),
 # and each seat's return from there on, of shape (n, P), with seat 0 first. The search overwrites
@@ -60,7 +60,7 @@ class SearchResult(NamedTuple):
     raw_values: Floats
 
 
-def search(
+def search_tree(
     setup: GameSetup,
     views: States,
     evaluate: Evaluator,
@@ -102,7 +102,6 @@ def grow(setup: GameSetup, trees: Trees, evaluate: Evaluator, options: Options, 
 
 @kernel
 def _plant_roots(sheet_rules: SheetRules, trees: Trees, views: States, key: int) -> None:
-    """Make each game's root the first leaf that awaits the evaluator."""
     for game in range(len(trees.roots)):
         root, view = trees.roots[game], views[game]
         describe(sheet_rules[view.sheet], view, trees.nodes[game, ROOT])
@@ -191,7 +190,6 @@ def _open_root(trees: Trees, game: int) -> None:
 
 @kernel
 def _read_roots(trees: Trees, options: Options, result: SearchResult) -> None:
-    """Write each root's chosen action, improved policy and raw values to `result`."""
     for game in range(len(result.actions)):
         node, edges = trees.nodes[game, ROOT], trees.root_edges[game]
         complete_q_values(node, edges)

@@ -21,7 +21,7 @@ from echt_spitze.game.state import OVER, PASS
 from helpers import ROOT
 
 ID, V1 = "echt_spitze.envs:EchtSpitze-v0", "echt_spitze.envs:EchtSpitze-v1"
-ONES, THREES = ({"rolls": [[[face] * 3] * 2] * 7} for face in (0, 4))  # These are for one player.
+ONES, THREES = ({"rolls": [[[face] * 3] * 2] * 7} for face in (0, 4))  # For one player.
 SOLO = {"sheet": "mini", "players": 1}
 MODES = [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP]
 
@@ -341,7 +341,7 @@ def test_a_misspelt_option_gets_a_warning():
 
 
 class Drawing:
-    """This agent stands for a user's own, whose random choices come from its constructor's seed."""
+    """A user's agent whose random choices come from its constructor's seed."""
 
     def __init__(self, sheet, players, seed):
         self.rng = np.random.default_rng(seed)
@@ -439,3 +439,13 @@ def test_sheet_weights_hold_from_the_next_games_on_and_an_ended_game_keeps_its_s
     assert (info["final_info"]["sheet"][ended] == 1).all()
     assert (info["sheet"] == 1 + ended).all()
     assert (envs.reset(seed=1)[1]["sheet"] == 2).all()
+
+
+def test_sampling_without_a_mask_draws_what_gymnasium_would_with_it():
+    env = gymnasium.make("echt_spitze.envs:EchtSpitze-v0", sheet="mini", players=1)
+    plain, ended, info = gymnasium.spaces.Discrete(88, seed=0), False, env.reset(seed=0)[1]
+    env.action_space.seed(0)
+    while not ended:
+        action = env.action_space.sample()
+        assert action == plain.sample(info["action_mask"])
+        _, _, ended, _, info = env.step(action)

@@ -37,8 +37,6 @@ class Scores(NamedTuple):
 
 
 class _Optima(Model):
-    """The content of `optima.json`."""
-
     format: Format = 1
     optima: list[float | None] = Field(
         description="The optimum of each scored sheet so far, or None if it is too large to solve."
@@ -122,5 +120,4 @@ def optima_by_sheet(top: str, splits: dict[Split, GameSetup], games: int, folder
 
 
 def saved_optima(folder: Path) -> list[float | None]:
-    """Return what `optima_by_sheet` has saved in a job's folder so far."""
     return read_json(folder / OPTIMA, _Optima).optima if (folder / OPTIMA).exists() else []
