@@ -1,5 +1,6 @@
 import json
 from collections import Counter, OrderedDict, defaultdict, namedtuple
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -80,10 +81,11 @@ def test_a_value_that_would_not_survive_is_refused_by_name(tmp_path, value):
 def test_a_state_from_before_row_times_and_pools_is_upgraded():
     ledger = {"seconds": 5.0, "rows": [{"seconds": 0.0}, {"seconds": 4.0}]}
     old = {"ledger": ledger, "algorithm": {"replay": {"states": np.ones((3, 2, 9), np.uint8)}}}
-    new = upgrade_checkpoint_state(old, "dqn", saved_at=100.0)
+    new = upgrade_checkpoint_state(old, SimpleNamespace(format=1, algorithm="dqn"), saved_at=100.0)
     assert new["ledger"]["times"] == [95, 99]
     assert new["algorithm"]["replay"]["sheets"].tolist() == [[0, 0]] * 3
-    assert upgrade_checkpoint_state(old, "users:Own", 100.0)["algorithm"] is old["algorithm"]
+    own = SimpleNamespace(format=1, algorithm="users:Own")
+    assert upgrade_checkpoint_state(old, own, 100.0)["algorithm"] is old["algorithm"]
 
 
 @pytest.mark.parametrize("version", [0, 1])

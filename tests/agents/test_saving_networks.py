@@ -214,7 +214,7 @@ def test_a_network_takes_its_own_settings_and_asks_for_version_1(tmp_path):
 def test_each_policy_in_the_table_is_built_again_from_its_weights(name, version):
     weights = build_network(name, MINI, [4], seed=1, version=version).weights()
     assert weights.facts == kind_for(name, version) == KINDS[weights.kind]
-    assert weights.any_sheet == (version == 1 or name == "cells")
+    assert weights.any_sheet == (version == 1 or name in ("cells", "relational"))
     np.testing.assert_equal(restore_network(weights, MINI, "test").weights(), weights)
 
 

@@ -50,7 +50,7 @@ def test_eval_says_when_a_checkpoint_plays_with_other_code(command, tmp_path, mo
             load_agent(name, code=["shifting:Net"])
 
 
-def test_a_users_algorithm_of_an_earlier_release_counted_its_own_steps(tmp_path):
+def test_a_users_algorithm_of_an_earlier_release_counted_its_own_steps(tmp_path, monkeypatch):
     class Own:
         def __init__(self, task):
             self.agent = lambda: load_agent("random", task.sheet, task.players)
@@ -60,5 +60,6 @@ def test_a_users_algorithm_of_an_earlier_release_counted_its_own_steps(tmp_path)
     run = train(config, out=tmp_path, progress=False)
     checkpoint = read_checkpoint(run.latest, with_state=True)
     del checkpoint.state["ledger"]["facts"]
+    monkeypatch.setattr("echt_spitze.agents.checkpoint.FORMAT", 2)
     write_checkpoint(run.latest, checkpoint)
     assert TrainResult.load(tmp_path).self_counted
