@@ -88,7 +88,7 @@ class Agent(ABC):
         return moved
 
     def has_seen(self, sheets: Sheets) -> Bools:
-        """Return, for each of these sheets, whether the agent's checkpoint trained on its rules."""
+        """Return whether the agent's checkpoint trained on each sheet's rules."""
         return seen_among(self.trained_on, sheets)
 
     def act(self, observation: Any) -> int:

@@ -97,7 +97,7 @@ class Checkpoint:
         return self.weights.kind if self.weights else self.algorithm
 
     def has_seen(self, sheets: Sheets) -> Bools:
-        """Return, for each of these sheets, whether a sheet of `trained_on` has the same rules."""
+        """Return whether each sheet has the same rules as one in `trained_on`."""
         return seen_among(self.trained_on, sheets)
 
     def warn_of_other_code(self) -> None:

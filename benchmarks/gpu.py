@@ -1,4 +1,4 @@
-"""Print the table of docs/gpu.md. It needs a GPU, the extra `gpu`, and Pgx with JAX for CUDA."""
+"""Print the rates on a GPU. Needs a GPU, the extra `gpu`, and Pgx with JAX for CUDA."""
 
 import os
 

@@ -43,7 +43,7 @@ class Label(NamedTuple):
 
 
 class Group(NamedTuple):
-    """Parts that are turned clockwise by `turn` degrees, then scaled, and then moved."""
+    """Parts turned clockwise by `turn` degrees, then scaled, and then moved."""
 
     parts: "Parts"
     x: float = 0
@@ -68,7 +68,7 @@ def polygon(*xy: float) -> str:
 
 
 def star(points: int, outer: float, inner: float) -> str:
-    """Return the path of a star that is centred on the origin and has one point upward."""
+    """Return the path of a star centred on the origin, with one point upward."""
     corners: list[float] = []
     for index in range(2 * points):
         radius, angle = inner if index % 2 else outer, math.pi * index / points

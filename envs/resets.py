@@ -14,7 +14,7 @@ _LIBRARIES_OPTIONS = ("reset_mask", "minari_autoseed")  # Gymnasium and Minari p
 
 
 class Seeding(NamedTuple):
-    """One seed, and the games of a batch that are started from it."""
+    """One seed, and the games of a batch that start from it."""
 
     seed: int | None  # None stands for the system's entropy.
     rows: Ints  # The indices of the games in the batch.
@@ -26,7 +26,7 @@ class Seeding(NamedTuple):
 
 
 def read_seeds(seed: Any, games: int, rows: Ints, all_need_one: bool) -> list[Seeding]:
-    """Check the `seed` of a reset of `rows`, and return a `Seeding` for each seed that is used.
+    """Check the `seed` of a reset of `rows`, and return a `Seeding` for each seed used.
 
     A game whose seed is None is left out, unless `all_need_one` is set. A game that has a seed of
     its own starts as a single environment would with that seed.

@@ -88,7 +88,7 @@ class Simulator:
         self._weights = np.frombuffer(octets, np.int64) | 1
 
     def initial(self, games: int, sheets: ArrayLike | None = None) -> Ints:
-        """Return new games, which are waiting for their first throw.
+        """Return new games, waiting for their first throw.
 
         Args:
             games: The number of games, at most 262,144.

@@ -28,7 +28,7 @@ class Gain:
 
     Attributes:
         plain: The metric without the adjustment.
-        coefficient: The multiple of the luck that was subtracted.
+        coefficient: The multiple of the luck subtracted.
         gain: How many times as many games the plain metric needs for an equally narrow interval.
     """
 

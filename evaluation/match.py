@@ -24,7 +24,7 @@ class Moves(NamedTuple):
         games: The numbers of those games within the match.
         deals: The deal of each game.
         before: The whole state of each game before its move, with every seat's secret marks.
-        actions: The action that was played in each game.
+        actions: The action played in each game.
         after: The whole state of each game after its move.
     """
 

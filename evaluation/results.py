@@ -19,7 +19,7 @@ class Evaluation:
     A field that does not apply to the games is None.
 
     Attributes:
-        agent: The full name of the agent that was measured.
+        agent: The full name of the measured agent.
         opponent: The full name of the agent in the other seats.
         sheet: The name of the sheet or pool.
         players: The number of players.
@@ -31,7 +31,7 @@ class Evaluation:
         perfect_play: The comparison with perfect play. It has `optimum`, `share_of_optimum`, the
             regret of a game as `given_away`, and the parts of that regret as `by_decision`.
         adjustment: How the luck was taken out. Its `figures` hold each metric's `plain` estimate.
-        optimum: On a pool that was solved, the mean optimum of the games' sheets.
+        optimum: On a solved pool, the mean optimum of the games' sheets.
         illegal: With `illegal="replace"`, the agent's `moves`, how many were `replaced`, and that
             `share`.
         opponent_illegal: The same counts for the opponent.

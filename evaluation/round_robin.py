@@ -44,7 +44,7 @@ def tournament(
         agents: From 2 to 32 agents, each a name or path for `load_agent`, or an object with `act`.
         sheet: The sheet or pool. The default is a checkpoint's own, or else `level1`.
         players: The number of players. The default is a checkpoint's own, or else 2.
-        games: The number of games in each match, which is rounded up to a multiple of `players`.
+        games: The number of games in each match, rounded up to a multiple of `players`.
         seed: The seed that chooses the deals and the agents' random moves.
         sample: Whether our policy networks draw their actions, rather than play the likeliest.
         threads: The number of threads, which changes only the speed. The default is

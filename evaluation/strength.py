@@ -59,7 +59,7 @@ def evaluate(
         opponent: The agent in all other seats. The default is `greedy`.
         sheet: The sheet or pool. The default is a checkpoint's own, or else `level1`.
         players: The number of players. The default is a checkpoint's own, or else 2.
-        games: The number of games, which is rounded up to a multiple of `players`.
+        games: The number of games, rounded up to a multiple of `players`.
         seed: The seed that chooses the deals and the agents' random moves.
         sample: Whether our policy networks draw their actions, rather than play the likeliest.
         adjust: Whether to take the luck of the dice out of the results, which narrows intervals.

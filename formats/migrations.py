@@ -89,7 +89,7 @@ def _users_state_2_to_3(state: Data) -> Data:
 
 
 def _with_origins(node: Any, place: str) -> Any:
-    """Upgrade a stored attribute. Format 2 filled whatever `__init__` had made at its place."""
+    """Give a stored attribute the origin `place`, where format 2 always restored it."""
     tag, data = node
     if tag in ("plain", "scalar", "array"):
         return "plain", data[()] if tag == "scalar" else data, None
@@ -291,7 +291,7 @@ def upgrade_env_keywords(keywords: Data) -> Data:
 def upgrade_record(fields: Data) -> Data:
     """Return the fields of a record with the keys that format 2 added.
 
-    Format 1 stored neither the fingerprints of checkpoints nor the agents that were replaced.
+    Format 1 stored neither the fingerprints of checkpoints nor the replaced agents.
     """
     is_format_1 = fields.get("format") in (1, "1")
     return {"fingerprints": None, "replaced": []} | fields if is_format_1 else fields

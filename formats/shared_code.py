@@ -107,7 +107,7 @@ class CodeSnapshot:
 
     Attributes:
         names: The user's code, as `module:attribute`.
-        objects: A pickle of the code that was given as objects, such as a notebook's classes.
+        objects: A pickle of the code given as objects, such as a notebook's classes.
         modules: The hash of each module that the workers import.
         variables: What the code reads from those modules. Each value is a pickle, or None.
         package: The hash of our own source.

@@ -77,8 +77,7 @@ def require_named(name: str, code: AllowedCode, source: str) -> None:
 def run_users_code(name: str, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Call a user's function. An error keeps its type and traceback, and is marked as the user's.
 
-    `StopIteration` and `SystemExit` become a `RuntimeError`, because they could otherwise be
-    mistaken for a normal end.
+    `StopIteration` and `SystemExit` become a `RuntimeError`, so they cannot pass for a normal end.
     """
     try:
         try:

@@ -80,7 +80,7 @@ class Games:
             raise self.illegal(row, action)
 
     def play_if_legal(self, row: int, action: Any) -> bool:
-        """Take one action in one game if the action is legal, and return whether it was."""
+        """Take one action in one game if it is legal, and return whether it was."""
         number = as_action(action)
         return number is not None and _step_if_legal(
             self.setup.sheet_rules, self.states, self.deals, self.scripts, row, number

@@ -22,9 +22,9 @@ class ResetOptions(NamedTuple):
 
 
 def read_options(options: Any, setup: GameSetup, others: Collection[str] = ()) -> ResetOptions:
-    """Check the `options` dict that was given to `reset`, and return what it fixes.
+    """Check the `options` dict given to `reset`, and return what it fixes.
 
-    Keys that are listed in `others` are accepted and ignored. Any other unknown key gives a warning
+    Keys in `others` are ignored. Any other unknown key gives a warning
     and not an error, because libraries and wrappers pass options of their own.
     """
     if not isinstance(options := {} if options is None else options, Mapping):

@@ -120,7 +120,7 @@ def marked_with(rules: Rules, space: int) -> int:
 def reach_after(rules: Rules, reach: int, space: int, is_first: bool) -> int:
     """Return the spaces where extra marks may go after `space` is marked.
 
-    `reach` holds the spaces that were allowed before this mark. The caller must still remove the
+    `reach` holds the spaces allowed before this mark. The caller must still remove the
     spaces that are not open.
     """
     if (rules.bubbles >> space) & 1:

@@ -32,7 +32,7 @@ def build_network(
     Args:
         name: The config's `settings.network`, which is one of `POLICY_NAMES` or `module:attribute`.
         setup: The sheets and the number of players that it will learn from.
-        layers: The widths of the hidden layers, for the kinds that are sized by `layers`.
+        layers: The widths of the hidden layers, for the kinds sized by `layers`.
         seed: The seed of the first weights.
         seat_values: Whether it gives a value for every seat, and not only for the mover. A user's
             network always does.

@@ -20,7 +20,7 @@ __all__ = ["Tensors", "join_logits", "split_observations"]
 
 
 class Tensors(NamedTuple):
-    """A batch of n observations as float32 tensors. Points are counted in tens.
+    """A batch of n observations as float32 tensors. Points are divided by 10.
 
     Seats count from the observer. Side 0 is the side that the observer is on, and side 1 is
     mirrored, so that `[:, 1, row, column]` is the space behind `[:, 0, row, column]`. A sheet

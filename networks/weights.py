@@ -10,7 +10,7 @@ from .kinds import Kind, kind_named
 
 
 class Weights(NamedTuple):
-    """All that is needed to build a trained network again.
+    """Everything needed to rebuild a trained network.
 
     Attributes:
         kind: The name of a kind in `kinds.KINDS`, or `module:attribute` for a user's network.

@@ -71,7 +71,7 @@ class TrainResult:
         """Open the result in a run's folder, without training, writing or importing your code.
 
         Args:
-            folder: The folder of a run that has finished or was stopped.
+            folder: The folder of a finished or stopped run.
 
         Returns:
             The result as of the run's last save.

@@ -81,7 +81,7 @@ def value_duel_opening(
 ) -> None:
     """Value the first draft of a round with two players, by a soft minimax.
 
-    The rival is assumed to choose its die and line partly in order to hurt the mover.
+    The rival is assumed to choose its die and line partly to hurt the mover.
     """
     _, actions = legal_actions(rules, state)
     while actions:

@@ -36,8 +36,8 @@ def search_round(
     """Write the best action for each view to `actions`.
 
     Unless `action_values` is empty, it has the shape (views, 88) and gets each legal action's
-    value. The best action gets the mover's own expected value. Any other action gets that value
-    less what the action loses, counting both the mover's loss and the rivals' weighted gain.
+    value. The best action gets the mover's own expected value. Any other gets that value less
+    its cost: the mover's loss plus the rivals' weighted gain.
     """
     values, found = local(ROUND_VALUES), local(ACTION_VALUES)
     for index in range(len(views)):

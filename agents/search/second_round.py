@@ -33,11 +33,11 @@ class _Memo(Struct):
     """A cache for one decision, since many throws lead to the same position.
 
     Attributes:
-        settled_keys: The hashes of the settled positions that have been valued.
+        settled_keys: The hashes of the settled positions valued so far.
         settled_values: The values of those positions.
-        extra_keys: The hashes of the half-finished turns for which an extra mark has been chosen.
-        extra_marks: The action that was chosen in each of those turns.
-        first: The action values that the round search gave.
+        extra_keys: The hashes of the half-finished turns with a chosen extra mark.
+        extra_marks: The action chosen in each of those turns.
+        first: The round search's action values.
     """
 
     settled_keys: Ints = field(np.int64, _MEMO)

@@ -276,7 +276,7 @@ class SeatVectorEnv(Environment, VectorEnv):
         """Return the action mask of each game.
 
         Returns:
-            An int8 array of shape (games, 88). A game that has ended allows only the pass.
+            An int8 array of shape (games, 88). An ended game allows only the pass.
         """
         return self._let_ended_games_pass(self._core.masks())
 

@@ -70,7 +70,7 @@ def clear_edges(node: Node, edges: Edges) -> None:
 
 @inline
 def update_edge(node: Node, child: Node, gamma: float, edges: Edges) -> None:
-    """Write the visits and the value of a child that has been visited to its edge."""
+    """Write the visits and the value of a visited child to its edge."""
     edges.visits[child.label] = child.visits
     edges.q_values[child.label] = q_value(child, node.mover, gamma)
     edges.most_visits = max(edges.most_visits, child.visits)

@@ -67,7 +67,7 @@ class Lobby:
         return GameSetup(generated.sheet(0), players)
 
     def add_sheet(self, sheet: Sheet, file: str) -> str:
-        """Offer a sheet that was opened from `file`, and return its key.
+        """Offer a sheet opened from `file`, and return its key.
 
         The sheet replaces an earlier version from a file of the same name. If too many sheets have
         been opened, the oldest one is dropped. A key is never used again for another sheet.

@@ -35,7 +35,7 @@ def menu(lobby: Lobby) -> Json:
 
 
 def offer(lobby: Lobby, key: str, players: int) -> Json:
-    """Return a sheet that was chosen on the start page, with its rules and its agents."""
+    """Return a sheet chosen on the start page, with its rules and its agents."""
     setup = lobby.setup(key, players)
     agents = _options(lobby.agents.names(setup))
     return _card(key, setup.sheet) | {"rules": _rules(setup), "agents": agents}

@@ -35,7 +35,7 @@ def bonuses_explained(setup: GameSetup, before: State, after: State, seat: int) 
 
 
 def takeovers(record: Record) -> Iterator[str]:
-    """Say who took over the seat of each agent that was replaced."""
+    """Say who took over the seat of each replaced agent."""
     for old in record.replaced:
         was, now = (seat_names(record, step)[old.seat] for step in (old.until - 1, old.until))
         round_ = record.replay.states[old.until]["round"] + 1

@@ -46,7 +46,7 @@ def unused_folder(dataset_id: str) -> Path:
 
 
 def clear_abandoned() -> None:
-    """Delete the unfinished datasets of processes that were killed.
+    """Delete the unfinished datasets of killed processes.
 
     A process that is still writing holds the lock file beside its folder, so its files are kept.
     """

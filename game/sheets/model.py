@@ -69,7 +69,7 @@ class Side(Model):
     )
 
     def numbers(self, axis: int) -> tuple[int, ...]:
-        """Return the numbers that are printed on the rows (axis 0) or the columns (axis 1)."""
+        """Return the numbers printed on the rows (axis 0) or the columns (axis 1)."""
         return (self.rows, self.columns)[axis] or tuple(range(1, len(self.grid) + 1))
 
 

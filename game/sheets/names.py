@@ -21,7 +21,7 @@ _AFTER_AT = re.compile(rf"(valid|test){_NUMBER}?|{_NUMBER}(?:[-\u2013]{_NUMBER})
 
 
 class Generated(NamedTuple):
-    """Consecutive sheets of a family, which are generated on demand."""
+    """Consecutive sheets of a family, generated on demand."""
 
     family: str
     split: str

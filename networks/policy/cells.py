@@ -29,7 +29,7 @@ class Cells(nn.Module):
     """A small policy whose weights are shared between the spaces of the mover's side.
 
     Args:
-        observation_size: The length of version 1 observations, which is 2005.
+        observation_size: The length of version 1 observations: 2005.
         players: The number of players.
         width: The features of each space.
         blocks: The rounds of messages between the spaces.
@@ -126,7 +126,8 @@ class Cells(nn.Module):
         others = _GAIN * others + nn.functional.pad(keep, (0, 2))
         logits = join_logits(drafts.unflatten(2, (2, size)), marks.view(-1, size, size), others)
         by_seat = for_values.unflatten(1, (-1, _CHANNELS)) * own_line.detach()[:, None]
-        pooled = (hidden * is_open).sum(2).T / is_open.sum(1, keepdim=True).clamp(min=1)
+        pooled = (is_open[:, None] @ hidden.permute(1, 2, 0))[:, 0]
+        pooled = pooled / is_open.sum(1, keepdim=True).clamp(min=1)
         return logits, values + by_seat.sum(2) / 3, {"features": torch.cat([table, pooled], 1)}
 
 

@@ -63,7 +63,7 @@ class PlainNetworkV1(PlainNetwork):
 
     kind = "plain-v1"
     observation_size = SIZES[1]
-    usual: Tensor  # 1 for each input that is inverted.
+    usual: Tensor  # 1 for each inverted input.
 
     def select(self, observations: Tensor) -> Tensor:
         """Return the inputs of `body`: whole observations, with some entries inverted."""

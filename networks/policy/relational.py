@@ -38,7 +38,7 @@ class Relational(nn.Module):
     """A policy that passes messages between the spaces, lines and sets of both sides of a sheet.
 
     Args:
-        observation_size: The length of version 1 observations, which is 2005.
+        observation_size: The length of version 1 observations: 2005.
         players: The number of players.
         width: The features of each space, line and set.
         blocks: The rounds of messages.

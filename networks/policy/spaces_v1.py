@@ -98,7 +98,7 @@ class SpaceNetworkV1(PolicyNetwork):
 
 
 def _look_up(table: Tensor, indices: Tensor) -> Tensor:
-    """Return entries of a (batch, P, Xs, n) table, which are numbered from 1. Index 0 gives 0."""
+    """Return entries of a (batch, P, Xs, n) table, numbered from 1. Index 0 gives 0."""
     return nn.functional.pad(table.flatten(2), (1, 0)).gather(2, indices.long())
 
 

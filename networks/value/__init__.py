@@ -16,7 +16,7 @@ from ...game.state import State
 
 
 class ValueFunction(Protocol):
-    """What the round search needs in order to value afterstates.
+    """What the round search needs to value afterstates.
 
     An implementation is a `NamedTuple` of numbers and arrays, in a module of this folder. Its
     method is compiled into the search, so it must follow the rules for kernels.

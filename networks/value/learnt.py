@@ -29,7 +29,7 @@ from .patterns import (
 from .stages import LAST_STAGE, STAGES, rivals_sets_to_go, stage_of
 
 MAX_WIDTH = 1024
-POINT_SCALE = 10.0  # The network reads and writes points in tens.
+POINT_SCALE = 10.0  # The network reads and writes points divided by 10.
 
 
 class Learnt(NamedTuple):

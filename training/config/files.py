@@ -77,7 +77,7 @@ def read_training_config(config: ConfigLike) -> tuple[Document, Path | None]:
 def read_config(
     config: ConfigLike, shipped_in: Path = SHIPPED, kind: str = "config file or shipped config"
 ) -> tuple[Document, Path | None]:
-    """Read a mapping, a file, or a config that is shipped in the folder `shipped_in`.
+    """Read a mapping, a file, or a config shipped in the folder `shipped_in`.
 
     Return the document, and the folder of its file if it has one. If nothing has that name, the
     error says that there is no such `kind`.

@@ -64,7 +64,7 @@ class ClusterWorkers:
             return self._executor.submit(run_remotely, job, self._session, *files)
 
     def collect(self, done: Future[Any], job: Job) -> Any:
-        """Write the files of a job that has ended, and return its outcome."""
+        """Write the files of an ended job, and return its outcome."""
         from distributed import KilledWorker
 
         try:

@@ -81,7 +81,7 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True)
 class UncheckedConfig:
-    """A training config that has been read. Its paths may be relative to `folder`."""
+    """A loaded training config. Its paths may be relative to `folder`."""
 
     document: Document
     folder: Path | None

@@ -31,7 +31,7 @@ class Experiment(ABC):
 
     @abstractmethod
     def jobs_left(self) -> int:
-        """Return the number of jobs that are running or still to start."""
+        """Return the number of jobs running or still to start."""
 
     @abstractmethod
     def next_job(self) -> Job | None:

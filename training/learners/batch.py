@@ -53,7 +53,7 @@ class Batch(WithOutputs):
 
     @cached_property
     def actions(self) -> Tensor:
-        """The actions (n,) that were taken."""
+        """The actions (n,) taken."""
         return self.take(self.rollout.actions)
 
     @cached_property

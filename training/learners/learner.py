@@ -54,7 +54,7 @@ class Learner:
     Attributes:
         task: What to learn.
         settings: The config's `settings`, as an instance of `Settings`.
-        network: The `torch.nn.Module` that is trained.
+        network: The `torch.nn.Module` to train.
         optimiser: The PyTorch optimiser that trains it.
         rng: A NumPy generator that the run seeds and saves.
         progress: The share of the budget that is spent, from 0 to 1.
@@ -161,7 +161,7 @@ class Learner:
                 GPU it becomes a CUDA graph if it has the attribute `capturable = True`.
 
         Returns:
-            The steps that were played.
+            The steps played.
         """
         return self._collect(choose, keep_inputs=True)
 

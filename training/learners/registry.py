@@ -1,4 +1,4 @@
-"""Find the class of one of our learners, or of a user's subclass of `Learner`."""
+"""Find a `Learner` subclass, ours or a user's."""
 
 import importlib
 import inspect

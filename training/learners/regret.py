@@ -29,7 +29,7 @@ class RegretMeter:
         self._moves.append((rows, states, actions, ended))
 
     def forget_moves(self) -> None:
-        """Drop the moves that were added since the last call of `metrics`."""
+        """Drop the moves added since the last call of `metrics`."""
         self._moves = []
 
     def metrics(self) -> dict[str, float]:

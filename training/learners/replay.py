@@ -15,7 +15,7 @@ class Transitions(NamedTuple):
 
     Attributes:
         states: The state at the first decision.
-        actions: The action that was taken there.
+        actions: The action taken there.
         rewards: The discounted sum of the rewards, up to `later` or the end of the game.
         later: The state at the later decision.
         discounts: The factor for the value of `later`, which is 0 if the game ended first.

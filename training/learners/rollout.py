@@ -35,9 +35,9 @@ class Rollout:
     replaced only by one of its shape.
 
     Attributes:
-        actions: The action that was taken.
+        actions: The action taken.
         rewards: Every seat's reward up to the learner's next decision in that game, on a last axis
-            of seats. Points are counted in tens, and a win as 1.
+            of seats. Points are divided by 10, and a win is 1.
         ended: Whether the game ended before the learner's next decision.
         values: The network's value for the seat that moved.
         log_probs: The action's log-probability under the softmax of the network's logits.

@@ -99,7 +99,7 @@ class Soap(Optimiser):
 def _start(weights: Tensor, stacks: bool) -> dict[str, Any]:
     """Return the first state for one parameter.
 
-    `products` and `bases` hold a square matrix for each axis that is rotated. `mean` and `squares`
+    `products` and `bases` hold a square matrix for each rotated axis. `mean` and `squares`
     are Adam's running means, in the rotated coordinates.
     """
     if weights.ndim > 2 and not stacks:

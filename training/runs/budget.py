@@ -12,7 +12,7 @@ from ..config.model import Config
 
 
 def _cpu_time() -> float:
-    """Return the CPU time of this process's threads, and of its child processes that have ended."""
+    """Return the CPU time of this process's threads, and of its ended child processes."""
     times = os.times()
     return time.process_time() + times.children_user + times.children_system
 

@@ -24,7 +24,7 @@ class LoopState:
     Attributes:
         step: The number of steps taken.
         seconds: The time spent on learning, without compiling, evaluating or saving.
-        rows: The rows of metrics that have been logged.
+        rows: The rows of metrics logged so far.
         times: The time at which each row was logged, in seconds since 1970.
         pending: The sum and the count of each metric's values since the last row.
         best: The result of the best checkpoint in its evaluation.

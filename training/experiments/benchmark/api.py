@@ -111,7 +111,7 @@ def benchmark(
         overrides: Changes to the config, as `"key=value"` strings or as a dict with dotted keys.
             With `resume`, they may only set `workers`, `scheduler` or more `seeds`.
         out: The folder to write. By default it is a new one in `runs/`. If it holds this same
-            benchmark, only the runs that are missing are made.
+            benchmark, only the missing runs are made.
         resume: The folder of a benchmark to resume, in place of `config` and `out`.
         code: The user's code that a file may name, as `module:attribute` names or as objects.
         progress: Whether to print a line for each job.

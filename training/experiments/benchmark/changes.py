@@ -29,7 +29,7 @@ from .reading import LoadedBenchmark
 def start_or_extend(
     folder: Path, asked: LoadedBenchmark, code: Collection[str], rerun: bool
 ) -> Manifest:
-    """Store the benchmark that is asked for in `folder`, and return its manifest.
+    """Store the requested benchmark in `folder`, and return its manifest.
 
     Results that are there already are kept. If an entry has changed since its results were made,
     this raises an error, or with `rerun` moves those results aside.

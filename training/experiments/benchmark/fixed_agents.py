@@ -1,4 +1,4 @@
-"""Entries that are scored without training. Their templates hold `agent.json`, not a config."""
+"""Entries scored without training. Their templates hold `agent.json`, not a config."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace

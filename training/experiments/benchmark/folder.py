@@ -48,7 +48,7 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def read_outcomes(folder: Path, manifest: Manifest) -> dict[JobKey, Outcome]:
-    """Return the outcome of each job that has finished or failed."""
+    """Return the outcome of each finished or failed job."""
 
     def read(job: Path) -> Outcome:
         def upgrade(data: Any) -> Any:

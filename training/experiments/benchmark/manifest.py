@@ -65,7 +65,7 @@ class Manifest(Protocol):
     def jobs(self) -> Iterator[JobKey]:
         """Yield the yardsticks, and then the runs seed by seed.
 
-        In this order, a benchmark that is stopped early has some result for every entry.
+        In this order, a benchmark stopped early has some result for every entry.
         """
         for index, task in enumerate(self.tasks):
             for agent in filter(None, ("random", task.top, task.reference)):

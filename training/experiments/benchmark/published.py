@@ -97,7 +97,7 @@ def published_labels(manifest: Manifest | None = None) -> set[str]:
 def store_published(folder: Path, manifest: Manifest) -> None:
     """Copy the published results into a benchmark's folder, if it follows their protocol.
 
-    The yardsticks count as jobs that are done, so only the benchmark's own entries are run.
+    They count as finished jobs, so only the benchmark's own entries run.
     """
     source, protocol = nearest_protocol(manifest)
     if not manifest.published or protocol.differences(manifest):

@@ -23,7 +23,7 @@ class ScoredTask(Model):
     sheet: str = Field(description="The name of a shipped sheet or a pool, or a file's stem.")
     players: Whole = Field(description="The number of players.")
     metric: Literal["score", "margin_best", "win_rate_greedy"] = Field(
-        description="The result that is scaled and ranked."
+        description="The result to scale and rank."
     )
     top: Top = Field(description="The agent whose result is scaled to 1.")
     tops: dict[Split, Top] = Field(description="The `top` of each split.")

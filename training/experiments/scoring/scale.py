@@ -14,7 +14,7 @@ from ....game.setup import GameSetup
 from ....game.state import States
 
 # The top is called `strongest` where it differs from sheet to sheet. The two names with `greedy`
-# are the tops of benchmarks that were stored with an earlier scale.
+# are the tops of benchmarks stored with an earlier scale.
 Top = Literal["optimal", "best-v0", "general-v0", "strongest", "greedy-v0", "optimal-or-greedy"]
 
 

@@ -100,7 +100,7 @@ def score_by_sheet(
 def optima_by_sheet(top: str, splits: dict[Split, GameSetup], games: int, folder: Path) -> Scores:
     """Return each sheet's exact optimum, or the score of the agent `top` if it is not solved.
 
-    Each optimum is saved in `folder` at once, so a job that was stopped loses one sheet at most.
+    Each optimum is saved in `folder` at once, so a stopped job loses one sheet at most.
     """
     sheets = [sheet for setup in splits.values() for sheet in single_sheets(setup)]
     optima = saved_optima(folder)

@@ -132,7 +132,7 @@ def tune(
         overrides: Changes to the tuning file, as `"key=value"` strings or as a dict with dotted
             keys. With `resume`, they may only set `trials`, `workers` and `scheduler`.
         out: The folder to write. By default it is a new one in `runs/`. If it holds this same
-            search, only the trials that are missing are run.
+            search, only the missing trials run.
         resume: The folder of a search to resume, in place of `config` and `out`.
         code: The user's code that a file may name, as `module:attribute` names or as objects.
         progress: Whether to print a line for each trial.

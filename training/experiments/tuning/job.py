@@ -21,7 +21,7 @@ class TrialJob(Job):
     Attributes:
         number: The trial's number.
         seeds: The seeds of its runs.
-        metric: The result that is maximised.
+        metric: The result to maximise.
         checks: The number of checks in one run.
         budget: The column of the metrics that the budget is in, and the budget.
         bars: By check, the threshold below which its best result so far gets it pruned.
@@ -53,7 +53,7 @@ class TrialJob(Job):
         for seed in self.seeds:
             folder = self.folder / f"seed-{seed}"
             run = TrainResult.load(folder) if (folder / LATEST).exists() else None
-            # A run that is resumed may have reached the check that prunes it already.
+            # A resumed run may have reached the check that prunes it already.
             if run is None or [*map(goes_on, run.metrics)][-1]:
                 code = self.code.names
                 run = train_from_template(self.template, folder, {"seed": seed}, code, goes_on)

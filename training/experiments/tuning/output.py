@@ -50,7 +50,7 @@ def trial_rows(manifest: TuningManifest, trials: list[Trial]) -> list[dict[str, 
 
 
 def describe(manifest: TuningManifest, trial: Trial) -> str:
-    """Return one line with the result and the values of a trial that has ended."""
+    """Return an ended trial's result and values in one line."""
     values = " ".join(f"{key}={value_text(value)}" for key, value in trial.values.items())
     if trial.status == "failed":
         return f"trial {trial.number} with {values} failed: {trial.error}"

@@ -45,7 +45,7 @@ class TuningManifest(Model):
     code: dict[str, str | None] = Field(description="The hashes of the user's code and variables.")
     source: str | None = Field(default=None, description="Our version and the hash of our source.")
     dimensions: dict[str, Dimension] = Field(description="The values that each key may take.")
-    metric: Literal["score", "margin"] = Field(description="The result that is maximised.")
+    metric: Literal["score", "margin"] = Field(description="The result to maximise.")
     scored_on: str = Field(description="The name of the sheets that the trials are scored on.")
     seeds: list[Whole] = Field(min_length=1, description="The seeds that each trial trains with.")
     trials: Trials

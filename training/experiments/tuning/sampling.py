@@ -69,7 +69,7 @@ def _fairly_finished(trials: Sequence[Trial]) -> list[Trial]:
 
 
 def _final_results(manifest: TuningManifest, trials: Sequence[Trial]) -> dict[int, float]:
-    """Return the result that the sampler is told for each trial that has ended, by its number.
+    """Return the result that the sampler is told for each ended trial, by number.
 
     The sampler must also learn from trials that did not finish, or it would try them again. A
     pruned trial is credited with what the finished trials typically gained after the same check.

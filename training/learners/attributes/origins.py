@@ -24,7 +24,7 @@ class Origins:
         self.learner, self._skipped = learner, skipped
         self.made: dict[str, Any] = {}
         self._places: dict[int, str | None] = dict.fromkeys(map(id, self.shared().values()))
-        self._alive = self.shared()  # An object that was freed could pass its id on.
+        self._alive = self.shared()  # A freed object could pass its id on.
         for name, value in self.attributes().items():
             self._note(value, name)
         self._pickles = {place: _pickled(v) for place, v in self.made.items() if is_opaque(v)}
