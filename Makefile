@@ -43,6 +43,7 @@ docs: $(VENV)/.dev  ## Build the site, with the API reference, in site/
 speed: $(VENV)/.peers  ## Time this project beside its peers; run it on a quiet machine
 	$(VENV)/bin/python benchmarks/speed.py
 	$(VENV)/bin/python benchmarks/two_cores.py
+	$(VENV)/bin/python benchmarks/threads.py
 
 $(VENV)/.plain: pyproject.toml constraints.txt
 	@$(INSTALL) .

@@ -22,15 +22,10 @@ def compare(name: str, ours: float, other: float) -> None:
     row(name, f"{ours:,.0f}", f"{other:,.0f}", f"{ours / other:.2f}")
 
 
-def training_rates(cache: Path) -> list[float]:
-    """Time `quick` and `ppo-cells` on two threads and on one, and `quick` on a busy machine."""
-    found = [
-        steps_a_second(cache, config, f"threads={threads}")
-        for config in ("quick", "ppo-cells")
-        for threads in (2, 1)
-    ]
+def quiet_and_busy(cache: Path) -> tuple[float, float]:
+    quiet = steps_a_second(cache, "quick")
     with busy(processes=2):
-        return [*found, steps_a_second(cache, "quick")]
+        return quiet, steps_a_second(cache, "quick")
 
 
 def main(cache: Path) -> None:
@@ -44,10 +39,8 @@ def main(cache: Path) -> None:
     print()
 
     header("steps a second", "measured", "baseline", "ratio")
-    rounds = [training_rates(cache) for _ in range(3)]
-    quick, quick_1, cells, cells_1, loaded = map(statistics.median, zip(*rounds, strict=True))
-    compare("`quick` on two threads, against one", quick, quick_1)
-    compare("`ppo-cells` on two threads, against one", cells, cells_1)
+    rounds = [quiet_and_busy(cache) for _ in range(3)]
+    quick, loaded = map(statistics.median, zip(*rounds, strict=True))
     compare("`quick` beside two busy processes, against a quiet machine", loaded, quick)
     batches = {str(n): our_batch("level1", 2, 8192, threads=n) for n in (2, 1)}
     compare("`GameBatch` of 8,192 games on two threads, against one", *rates(batches).values())
