@@ -70,7 +70,7 @@ def load_agent(
 
     Args:
         name: A shipped agent such as `greedy` or `general`; a checkpoint; a run folder, which means
-            its best checkpoint; `module:attribute`, which is called with `(sheet, players, seed)`;
+            its best checkpoint; `module:attribute`, called with `(sheet, players, seed)`;
             or an object with an `act` method. `@N` after `mcts`, or after a checkpoint of
             `alphazero`, searches with N simulations a move. If a shipped name is also the name of
             a checkpoint or run folder here, write `./name` or `echt-spitze:name` to choose.

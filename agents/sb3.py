@@ -117,7 +117,7 @@ class SeatVecEnv(Environment, VecEnv):
         return games.observe()[0], rewards.astype(np.float32), ended, infos
 
     def action_masks(self) -> Bits:
-        """Return the learner's action mask in every game, with the shape (games, 88)."""
+        """Return the learner's action mask in every game, of shape (games, 88)."""
         return self.games.masks()
 
     def render(self, mode: str | None = None) -> Any:

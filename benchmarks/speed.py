@@ -42,7 +42,7 @@ cpu_rates = partial(rates, clock=time.process_time)
 
 
 def compare(unit: str, steppers: dict[str, Stepper], turns: int = 5) -> None:
-    """Print each stepper's rate, and its ratio to the rate of the last one, which is the peer."""
+    """Print each stepper's rate, and its ratio to the rate of the last one, the peer."""
     found = cpu_rates(steppers, turns, 0.3)
     peer = list(found.values())[-1]
     header("", f"{unit} a second", "ratio")

@@ -1,4 +1,4 @@
-"""Steppers for our learners, and for MaskablePPO, which is the peer of `ppo-plain`.
+"""Steppers for our learners, and for MaskablePPO, the peer of `ppo-plain`.
 
 Those two play level 1 against the same opponent, with the layers, batch, minibatch and epochs of
 the `ppo-plain` config. MaskablePPO runs on 8 copies of the single Gymnasium environment.

@@ -73,7 +73,7 @@ def within_reach(setup: GameSetup, state: State, seat: int) -> int:
 
 
 def view_of(setup: GameSetup, state: State, seat: int) -> State:
-    """Return a copy of a state without the marks that are still secret from `seat`."""
+    """Return a copy of a state without the marks still secret from `seat`."""
     view = np.array([state])[0]
     hide_from(setup.rules, view, seat)
     return view

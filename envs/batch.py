@@ -30,12 +30,12 @@ class Step(NamedTuple):
     """The result of `GameBatch.reset` or `GameBatch.step`, with one row for each game.
 
     Attributes:
-        observation: What the seat that moves next sees, as int8 with the shape (games, size).
-        action_mask: That seat's legal actions, as int8 with the shape (games, 88).
-        seat: The seat that moves next, as int64 with the shape (games,).
-        rewards: Each seat's reward for the step, as float32 with the shape (games, players).
-        terminated: Whether the step ended the game, as bool with the shape (games,).
-        scores: Each seat's score, as int32 with the shape (games, players). Where the step ended a
+        observation: What the seat that moves next sees, as int8 of shape (games, size).
+        action_mask: That seat's legal actions, as int8 of shape (games, 88).
+        seat: The seat that moves next, as int64 of shape (games,).
+        rewards: Each seat's reward for the step, as float32 of shape (games, players).
+        terminated: Whether the step ended the game, as bool of shape (games,).
+        scores: Each seat's score, as int32 of shape (games, players). Where the step ended a
             game, these are its final scores.
     """
 
@@ -295,7 +295,7 @@ class GameBatch(Environment):
     def _observe(self, now: Step, part: slice, is_blank: bool) -> None:
         """Write the observations and masks of the games in `part`.
 
-        The entries that show the sheet are written only into an array that is still blank, or for a
+        The entries that show the sheet are written only into an array still blank, or for a
         game that has just started on a pool. Elsewhere they are already right.
         """
         states, observations = self._games.states[part], now.observation[part]

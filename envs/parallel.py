@@ -51,7 +51,7 @@ class _CoreWithKeysBySeat(EnvCore):
 class EchtSpitzeParallelEnv(SingleGame, ParallelEnv):
     """Echt Spitze for one to four players, who all act at each step, with version 0 observations.
 
-    A seat that has nothing to decide at a step has one legal action, which is the pass (87).
+    A seat that has nothing to decide at a step has one legal action, the pass (87).
 
     Args:
         players: The number of seats, from 1 to 4.

@@ -148,7 +148,7 @@ class Simulator:
             states: The states of n games.
 
         Returns:
-            An int64 array of shape (n,), which holds a seat, `CHANCE` or `OVER` for each game.
+            A seat, `CHANCE` or `OVER` for each, as int64 of shape (n,).
         """
         games = self._unpacked(states)
         seats = np.empty(len(games), np.int64)
@@ -279,7 +279,7 @@ class Simulator:
             states: The states of n games.
 
         Returns:
-            An int64 array of shape (n,), which holds indices into the pool of sheets.
+            Indices into the pool of sheets, as int64 of shape (n,).
         """
         return self._unpacked(states)["sheet"].copy()
 

@@ -14,9 +14,9 @@ from ..game.state import ACTIONS
 class MaskedSampling(gymnasium.Space):
     """An action space whose `sample()` keeps to the current action mask of its environment.
 
-    The examples and checks of many libraries call `sample()` without a mask. A space that is
-    pickled or copied leaves its environment behind, so that a saved model does not contain the
-    environment. Such a space samples from all actions, as it does before the first reset.
+    The examples and checks of many libraries call `sample()` without a mask. A pickled or
+    copied space leaves its environment behind, to keep it out of saved models. It then samples from
+    all actions, as it does before the first reset.
     """
 
     current_mask: Callable[[], Bits | None] | None = None

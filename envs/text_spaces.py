@@ -34,7 +34,7 @@ class Replies(MaskedSampling, Text):
 
 
 class _SharedPrompts(Sequence[str]):
-    """The prompts that are in shared memory now.
+    """The prompts now in shared memory.
 
     `AsyncVectorEnv` reads that memory only once, expects a view, and returns deep copies of it. For
     a plain `Text` space it gets no view, so all its observations are strings of zeros.

@@ -40,7 +40,7 @@ def problems(
 ) -> Iterator[dict[str, Any]]:
     """Yield `count` different problems, as the lines that `echt-spitze positions` writes.
 
-    Each problem is a random position from its own game of `agent`, which is `greedy` by default.
+    Each problem is a random position from its own game of `agent`, `greedy` by default.
     The agent `values` gives the moves their values. By default, they are exact wherever the sheet
     is quick to solve, and otherwise come from the adviser that `load_values` picks.
     """

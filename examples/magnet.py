@@ -1,6 +1,6 @@
 """Magnetic mirror descent (Sokota et al. 2023, arXiv:2206.05825), as one more term in PPO's loss.
 
-The term is the KL divergence from the policy to a "magnet", which is a copy of the policy that
+The term is the KL divergence from the policy to a "magnet", a copy of the policy that
 follows it slowly. In self-play, that pull damps the cycles in which a policy chases itself.
 From this folder, these commands train it, and compare it with the published baselines:
 

@@ -43,7 +43,7 @@ class ShippedNames:
 
         Only text can be a shipped name, so a `Path` always gives None. A name without the prefix
         is refused if it could also mean a path of the same kind, in the current folder or in
-        `folder`, which is the folder of the file that the name was typed in.
+        `folder`, the folder of the file that the name was typed in.
         """
         if not isinstance(name, str):
             return None

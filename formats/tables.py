@@ -9,7 +9,7 @@ _UNLIMITED = 1_000_000  # So wide that rich never cuts or folds a long name.
 
 
 class Table(NamedTuple):
-    """A table of plain text, which is never read as markup.
+    """A table of plain text, never read as markup.
 
     Attributes:
         title: A line above the table, or an empty string.

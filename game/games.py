@@ -30,7 +30,7 @@ class Games:
 
     Attributes:
         states: The `State` of each game.
-        deals: Each game's deal, which is the integer seed that its dice and sheet are drawn from.
+        deals: Each game's deal, the integer seed that its dice and sheet are drawn from.
         scripts: The dice that a caller has fixed, by game, round and throw. Others are `NOTHING`.
         start_position: An array of at most one state. If it holds one, every new game starts there.
         cumulative_weights: The cumulative sum of the weights by which new games draw their sheets.
@@ -112,7 +112,7 @@ class Games:
         return [action for action in range(first, ACTIONS) if (bits >> (action - first)) & 1]
 
     def earned(self, reward: int) -> Floats:
-        """Return the sum of each seat's rewards so far, with the shape (games, players)."""
+        """Return the sum of each seat's rewards so far, of shape (games, players)."""
         return earned_so_far(self.setup, self.states, reward)
 
     def illegal(self, row: int, action: object, advice: str = "") -> InputError:

@@ -30,7 +30,7 @@ def build_network(
     """Return a new policy network.
 
     Args:
-        name: The config's `settings.network`, which is one of `POLICY_NAMES` or `module:attribute`.
+        name: The config's `settings.network`, one of `POLICY_NAMES` or `module:attribute`.
         setup: The sheets and the number of players that it will learn from.
         layers: The widths of the hidden layers, for the kinds sized by `layers`.
         seed: The seed of the first weights.

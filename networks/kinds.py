@@ -1,4 +1,4 @@
-"""The table of network kinds, which is the only place that interprets a kind's name.
+"""The table of network kinds, the only place that interprets a kind's name.
 
 A checkpoint names the kind of its network, and a config asks for one. Importing this module does
 not import PyTorch, because the agents that play by a compiled value function do not need it.

@@ -231,9 +231,9 @@ def _mean_prospects(
 def _answer(
     rules: Rules, values: RoundValues, state: State, slot: int, line: int, taken: int
 ) -> tuple[float, float]:
-    """Return the mover's net and own value of a first draft, if the rival takes the die `taken`.
+    """Return a first draft's value to the mover, with and without the rival's subtracted.
 
-    The rival puts that die on the line that is worst for the mover.
+    The rival puts the die `taken` on the line that is worst for the mover.
     """
     me, rival, common = state.seat, 1 - state.seat, 0b1111 & ~((1 << slot) | (1 << taken))
     keep, again = prospects(rules, values, state, me, slot, line, common)

@@ -66,8 +66,8 @@ class Arena:
     def play(self, rows: Ints, actions: Any) -> tuple[Floats, Bools]:
         """Take the learner's actions, and let the opponents move until it is the learner's turn.
 
-        Returns each seat's reward for all those moves, with the shape (rows, players), and whether
-        each of the games is over.
+        Returns each seat's reward for all those moves, of shape (rows, players), and whether each
+        game is over.
         """
         before = self.games.earned(self.reward)
         self.games.play(rows, actions)

@@ -288,7 +288,7 @@ def _look(
 
 
 def one_game(observations: Numbers | Batch, row: int) -> Any:
-    """Return one game's observation from a batch, which is an array or a dict of arrays."""
+    """Return one game's observation from a batch: an array or a dict of arrays."""
     if isinstance(observations, dict):
         return {name: array[row] for name, array in observations.items()}
     return observations[row]

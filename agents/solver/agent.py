@@ -97,7 +97,7 @@ class OptimalAgent(SearchAgent):
         return actions
 
     def _by_sheet(self, states: States) -> Iterator[tuple[ValueFunction, Ints]]:
-        """Yield the solution of each sheet among `states`, and the rows that are on that sheet."""
+        """Yield the solution of each sheet among `states`, and the rows on that sheet."""
         order = np.argsort(states["sheet"], kind="stable")  # A game's moves stay close together.
         places, firsts = np.unique(states["sheet"][order], return_index=True)
         for place, (first, end) in zip(places, pairwise([*firsts, len(states)]), strict=True):

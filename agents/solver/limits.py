@@ -25,7 +25,7 @@ class Cost(NamedTuple):
 
     Attributes:
         positions: The number of positions to value, summed over the rounds.
-        working_bytes: The memory of the two rounds' tables that are in use at any time.
+        working_bytes: The memory of the two rounds' tables in use at any time.
         kept_bytes: The extra memory for keeping every round's values for an agent.
     """
 

@@ -99,7 +99,7 @@ class Adviser:
 
     @cached_property
     def mean_solo_score(self) -> float:
-        """The adviser's mean solo score on its sheet, which is exact for the solver."""
+        """The adviser's mean solo score on its sheet, exact for the solver."""
         if isinstance(self.agent, OptimalAgent):
             return optimum(self.agent.setup)
         return solo_mean(self.agent, SOLO_GAMES)

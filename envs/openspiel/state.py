@@ -101,7 +101,7 @@ class GameState(pyspiel.State):
         return self._simulator.legal(self._row)[0]
 
     def seen_by(self, player: int) -> Bits:
-        """Return the player's observation, which is all zeros until a pool's sheet is picked."""
+        """Return the player's observation, all zeros until a pool's sheet is picked."""
         return self._simulator.observe(self._row, player)[0] * (self.sheet is not None)
 
     def settled_rounds(self) -> int:

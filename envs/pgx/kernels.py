@@ -82,7 +82,7 @@ def observe(
 
 @inline
 def _sheet_of(state: State, sheets: int) -> int:
-    """Return an index that is in bounds, even for a state from a checkpoint of another pool."""
+    """Return an index in bounds, even for a state from a checkpoint of another pool."""
     return min(state.sheet, sheets - 1)
 
 

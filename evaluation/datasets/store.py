@@ -48,7 +48,7 @@ def unused_folder(dataset_id: str) -> Path:
 def clear_abandoned() -> None:
     """Delete the unfinished datasets of killed processes.
 
-    A process that is still writing holds the lock file beside its folder, so its files are kept.
+    A process still writing holds the lock file beside its folder, so its files are kept.
     """
     for scratch in {path.with_suffix("") for path in _root().glob(f"{_PARTIAL}*")}:
         with suppress(OSError), _owning(scratch):  # A lock that is held raises an OSError too.

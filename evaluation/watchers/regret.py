@@ -20,7 +20,7 @@ class Regret:
     Attributes:
         optimum: The expected score of perfect play, averaged over the games' sheets.
         share_of_optimum: The optimum less the points given away, as a share of the optimum.
-        given_away: The regret of a game, which is the sum of the expected points that its moves
+        given_away: The regret of a game, the sum of the expected points that its moves
             lost against the best moves.
         by_decision: The parts of that regret from drafts, re-rolls, marks and extra marks.
     """

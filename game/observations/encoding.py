@@ -29,7 +29,7 @@ from .printed import printed
 
 _SIDES, _BONUSES, _LATER_ACTIONS = 2 * SEATS, GOALS * SEATS, ACTIONS - KEEP
 
-# The offsets of short neighbouring parts, which are packed into one integer and written at once.
+# The offsets of short neighbouring parts, packed into one integer and written at once.
 _LINES, _DRAFT_BITS = part_ends("drafted", "lines")
 _XS, _ON_TABLE, _DICE_BITS = part_ends("numbers", "on_table")
 _ACTIVE, _TO_MOVE, _PHASE, _WAITING, _XS_LEFT, _ROUND, _LEFT, _TURN_BITS = part_ends(

@@ -87,13 +87,13 @@ class Bonus(Model):
 
 
 class Icon(Bonus):
-    """A set, which is complete when all bubbles with that icon are marked."""
+    """A set, complete when all bubbles with that icon are marked."""
 
     name: Name = Field(description="The icon's name in pictures and the browser game.")
 
 
 class Shape(Bonus):
-    """A shape, which is complete when one side's marks cover it in any rotation or reflection."""
+    """A shape, complete when one side's marks cover it in any rotation or reflection."""
 
     grid: Annotated[tuple[ShapeRow, ...], BeforeValidator(split_shape), Field(max_length=10)] = (
         Field(description="The shape in one piece, drawn in lines of `#` and `.`.")

@@ -1,4 +1,4 @@
-"""Repair the grids of a typed sheet, which YAML would misread."""
+"""Repair the grids of a sheet file, which YAML would misread."""
 
 import re
 

@@ -84,7 +84,7 @@ class ResolvedConfig:
     def task(self) -> Task:
         """The algorithm's task. Raises if the device does not work."""
         config, first = self.config, self._first_weights if self.learner else None
-        # An algorithm sees a name as it was typed, unless a path could be mistaken for it.
+        # An algorithm sees a name as the user wrote it, unless a path could be mistaken for it.
         names = [
             name if exists(bare := without_prefix(name)) else bare for name in config.opponents
         ]

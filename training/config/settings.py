@@ -30,7 +30,7 @@ def check_settings(learner: Any, document: Document, defaults: dict[str, Any]) -
 def _needs_yaml_types(model: type[Model], key: str) -> bool:
     """Return whether a setting is declared with a plain type, such as `int`, that is not text.
 
-    Our own fields parse typed text themselves. A subclass's `n: int` would refuse `1e3`.
+    Our own fields parse the user's text themselves. A subclass's `n: int` would refuse `1e3`.
     """
     field = model.model_fields.get(key)
     if field is None or field.metadata:

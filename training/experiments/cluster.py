@@ -110,7 +110,7 @@ def run_remotely(job: Job, session: str, template: Files, so_far: Files) -> tupl
 
 
 def _worker_for(session: str) -> Worker:
-    """Return this thread's worker process, which is replaced for each new experiment.
+    """Return this thread's worker process, replaced for each new experiment.
 
     The process of an earlier one could still hold a module that the user has edited since.
     """

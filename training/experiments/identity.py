@@ -52,7 +52,7 @@ def differences(stored: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, 
     found = {}
     for key in {**stored, **now}:
         before, after = stored.get(key), now.get(key)
-        # Earlier releases stored some typed numbers as text.
+        # Earlier releases stored some of the user's numbers as text.
         if before == after or (isinstance(before, str) and guess_types(Unquoted(before)) == after):
             continue
         if all(str(value).startswith(_HASH) for value in (before, after)):

@@ -36,7 +36,7 @@ class DQNBatch(WithOutputs):
         q_values: The network's Q-values (n, 88) at the first decision, with gradients.
         actions: The actions (n,) taken there.
         rewards: The discounted sum (n,) of the rewards in between. Points are divided by 10.
-        discounts: The factor (n,) for the later value, which is 0 if the game ended first.
+        discounts: The factor (n,) for the later value, 0 if the game ended first.
         next_q_values: The network's Q-values (n, 88) at the later decision, without gradients.
         next_target_q_values: The target network's Q-values (n, 88) at the later decision.
         outputs: The network's further outputs at the first decision, if any.

@@ -274,7 +274,7 @@ class Learner:
 
     @property
     def sheet_count(self) -> int:
-        """The number of sheets in the learner's pool, which is 1 for a single sheet."""
+        """The number of sheets in the learner's pool, 1 for a single sheet."""
         return len(self.setup.sheet_rules)
 
     def set_sheet_weights(self, weights: Any) -> None:

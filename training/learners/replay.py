@@ -1,4 +1,4 @@
-"""DQN's replay buffer of compact states, which are a tenth of an observation's size."""
+"""DQN's replay buffer of compact states, a tenth of an observation's size."""
 
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ class Transitions(NamedTuple):
         actions: The action taken there.
         rewards: The discounted sum of the rewards, up to `later` or the end of the game.
         later: The state at the later decision.
-        discounts: The factor for the value of `later`, which is 0 if the game ended first.
+        discounts: The factor for the value of `later`, 0 if the game ended first.
     """
 
     states: States

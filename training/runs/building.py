@@ -26,7 +26,7 @@ def build_algorithm(resolved: ResolvedConfig, task: Task) -> Algorithm:
 
 
 def opponents_for_checks(resolved: ResolvedConfig) -> list[Agent]:
-    """Return the opponent of the evaluations in a list, which is empty in solo play."""
+    """Return the opponent of the evaluations in a list, empty in solo play."""
     config, setup = resolved.config, resolved.checks_setup
     if setup.players == 1:
         return []

@@ -70,7 +70,7 @@ def new_folder(out: str | os.PathLike[str] | None, stem: str) -> Iterator[Path]:
 def require_unused(folder: Path, what_else: str) -> None:
     """Refuse a folder that holds anything but the first files of a start that was cut short.
 
-    `what_else` is the command or call that opens a run that is already there.
+    `what_else` is the command or call that opens a run already there.
     """
     if exists(folder / CONFIG):
         raise InputError(f"{folder}: it already holds a run. Choose another, or use {what_else}")

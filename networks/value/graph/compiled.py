@@ -77,7 +77,7 @@ class _Graph(Struct):
         inboxes: The sum of each space's own terms and the messages that it received.
         sums: The sums over the current side's spaces, the other side's spaces, and the messages.
         hidden: The hidden layer of the group whose message is being computed.
-        memo: Recent messages, which are found by a hash of their entry in `memo_keys`.
+        memo: Recent messages, found by a hash of their entry in `memo_keys`.
     """
 
     context: Floats = field(np.float32, FOR_HEAD + HALVES, LANES)

@@ -56,7 +56,7 @@ class Graphs(NamedTuple):
     """A batch of afterstates as one graph.
 
     Attributes:
-        links: The lists of `Link`s, with the shape (LISTS, room).
+        links: The lists of `Link`s, of shape (LISTS, room).
         lengths: The length of each list. The last two are also the numbers of groups and spaces.
         leads: Each afterstate's lead in points.
         units: Each afterstate's `Reading.unit`.

@@ -84,7 +84,7 @@ def agent_files(agent: FixedAgent | None, task: LoadedTask) -> Files:
 
 
 def stored_agent(template: Path, code: Collection[str]) -> str:
-    """Return the name that loads a template's agent, which may import only the allowed `code`."""
+    """Return the name that loads the agent in the folder `template`. Refuse code not in `code`."""
     name = str(read_json(template / AGENT, StoredAgent).agent)
     if names_code(name):
         require_named(name, code, str(template / AGENT))

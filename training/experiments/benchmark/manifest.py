@@ -17,7 +17,7 @@ from .config import MAX_ENTRIES, MAX_RUNS
 
 
 class JobKey(NamedTuple):
-    """The identity of a job: a run, or a yardstick, which is an agent that sets a scale.
+    """The identity of a job: a run, or a yardstick (an agent that sets a scale).
 
     Attributes:
         task: The task's position.

@@ -122,7 +122,7 @@ class Benchmark(Experiment):
 
 
 def _copy_run(source: Path, folder: Path) -> None:
-    """Copy a run's folder atomically, without its outcome."""
+    """Copy a run's folder atomically, without its outcome file."""
     partial = folder.with_name(f".{folder.name}")
     shutil.copytree(source, partial, ignore=shutil.ignore_patterns(OUTCOME), dirs_exist_ok=True)
     partial.rename(folder)

@@ -123,7 +123,7 @@ class SearchSpace:
         return self.reader.changed(self._base, changes).resolve(overrides)
 
     def _typed_dimensions(self) -> dict[str, Dimension]:
-        """Return the values of each searched key as they were typed, and note each key's place."""
+        """Return each searched key's values as the user wrote them, and note where in the file."""
         found = {}
         for change in self._searched(self.config.search, ("search",)):
             key, value, place = change

@@ -39,7 +39,7 @@ def store_attributes(origins: Origins, excused: Collection[str]) -> dict[str, No
 
 
 class _Storer:
-    """`seen` has the place of each object that is already stored, and keeps the object alive."""
+    """`seen` has the place of each object already stored, and keeps the object alive."""
 
     def __init__(self, origins: Origins, seen: dict[int, tuple[str, Any]]) -> None:
         self.origins, self.network, self.seen = origins, origins.learner.network, seen

@@ -106,7 +106,7 @@ class _Passes:
         self.latest: object = None
 
         def forward() -> None:
-            # New leaves keep the recording apart from any autograd graph that is still alive.
+            # New leaves keep the recording apart from any autograd graph still alive.
             self._leaves = {name: each.detach().requires_grad_() for name, each in weights.items()}
             self.outputs, self.names = run(self._leaves, self.inputs)
 

@@ -64,7 +64,7 @@ class Shards:
         )
 
     def is_unchanged(self, network: Any) -> bool:
-        """Return whether a network still has its first layers, and no hooks."""
+        """Return whether a network still has its original layers, and no hooks."""
         # PyTorch has no public way to ask whether there are hooks.
         return (
             list(network.modules()) == self._layers
