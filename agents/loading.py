@@ -153,7 +153,7 @@ def setup_for(
 
 
 def full_name(name: str | os.PathLike[str]) -> str:
-    """Return the name that reports show, which for a shipped agent includes its version."""
+    """Return the name that reports show, with a shipped agent's version."""
     bare = AGENT_NAMES.find(name)
     return str(name) if bare is None else NEWEST.get(bare, bare)
 

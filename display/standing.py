@@ -80,7 +80,7 @@ def view_of(setup: GameSetup, state: State, seat: int) -> State:
 
 
 def after(setup: GameSetup, view: State, action: int) -> State:
-    """Return a copy of `view` in which one legal action is played but no new dice are rolled."""
+    """Return a copy of `view` after one legal action, with no new dice rolled."""
     trial = np.array([view])[0]
     play(setup.rules, trial, action)
     return trial

@@ -126,9 +126,9 @@ class Tournament:
         games: The number of games in each match.
         ratings: Each agent's rating on the Elo scale, with the strongest first.
         pairs: The `win_rate` and `margin` of each `agent` against each `opponent`.
-        scores: In a solo tournament, each agent's score. It is None otherwise.
+        scores: Each agent's score if solo, else None.
         illegal: With `illegal="replace"`, the counts of illegal moves of each of your own agents.
-        seen_sheets: For each agent that trained on any of these sheets, the number of such sheets.
+        seen_sheets: How many of these sheets each agent trained on, if any.
 
     Example:
         ```python

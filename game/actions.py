@@ -58,10 +58,9 @@ def quoted_action(action: Any) -> str:
 
 
 def why_illegal(action: Any, player: str, legal: list[int], advice: str = "") -> str:
-    """Return the message for an illegal action, with a list of the legal ones.
+    """Return the message for an illegal action, listing the legal ones.
 
-    The `advice` about masks is added only if the action is an integer, because no mask helps with
-    a value of the wrong type.
+    The `advice` about masks is added only for an integer, as no mask helps with a wrong type.
     """
     message = (
         f"{quoted_action(action)} is not a legal action for {player}; the legal actions are {legal}"

@@ -14,9 +14,9 @@ from .state import EXTRA, MARK, MAX_MARKS, NOTHING, ROLL_AGAIN
 
 
 class Marking:
-    """All seats' marks, collected on copies of a game that awaits its re-roll decision.
+    """All seats' marks after the decision `reroll`, collected on copies of the game.
 
-    `reroll` is that decision. The real game does not move until `settle()` is called.
+    The real game does not move until `settle()` is called.
 
     Attributes:
         table: An array of one state, which holds only what all seats know.

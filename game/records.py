@@ -65,7 +65,7 @@ class Record:
     replaced: tuple[Replaced, ...] = ()
 
     def start(self) -> Games:
-        """Return the game as it was before its first action."""
+        """Return the game before its first action."""
         script = compile_script(self.rolls, self.setup.players)
         return Games(self.setup, np.zeros(1, np.int64), [ResetOptions(script)])
 

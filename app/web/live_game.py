@@ -58,7 +58,7 @@ class LiveGame:
         self.version += 1
 
     def reseat(self, record: Record, agents: Sequence[Agent | None]) -> None:
-        """Go on with other players, whom `record` already names."""
+        """Continue the game with new players, whom `record` already names."""
         self.record = self._played_on(record, agents)
         self.agents = agents
         self.version += 1

@@ -13,7 +13,7 @@ from echt_spitze.agents.checkpoint import read_checkpoint
 from echt_spitze.envs import OBSERVATION_PARTS, GameBatch, InputError
 from echt_spitze.evaluation import evaluate
 from echt_spitze.networks import Cells
-from echt_spitze.training import DQN, PPO, Learner, TrainResult, train
+from echt_spitze.training import DQN, PPO, PQN, Learner, TrainResult, train
 from echt_spitze.training.config.resolving import load_config
 from echt_spitze.training.runs.loop import Run
 from helpers import outcome_of
@@ -325,3 +325,12 @@ def test_steps_that_a_learner_counts_itself_are_marked(tmp_path):
 def test_the_public_networks_are_imported_only_on_use():
     code = "import sys, echt_spitze.networks as n; assert 'torch' not in sys.modules; n.Cells"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_pqn_says_what_choose_must_record(tmp_path):
+    class Forgetful(PQN):
+        def choose(self, logits, values):
+            return logits.argmax(1), {}
+
+    with pytest.raises(InputError, match="must record 'best'"):
+        run(Forgetful, tmp_path)

@@ -48,7 +48,7 @@ class ClusterWorkers:
         self._threads, self._counted_at = 0, -float("inf")
 
     def capacity(self) -> int:
-        """Return how many jobs may be open now. Machines can join and leave at any time."""
+        """Return how many jobs may be unfinished at once. Machines can join and leave."""
         if time.monotonic() - self._counted_at > 2:
             try:
                 self._threads = sum(self._client.nthreads().values())

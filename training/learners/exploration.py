@@ -41,7 +41,7 @@ class Explorer(Agent):
 
 @kernel
 def _hash_positions(states: States, salt: int, keys: Ints) -> None:
-    """Hash what the moving seat knows, so that hiding rivals' secret marks changes no key."""
+    """Hash the mover, its marks, the dice, round and phase. Rivals' marks change no key."""
     for index in range(len(states)):
         state = states[index]
         key = mix(salt, state.marks[state.seat] | state.fresh[state.seat])

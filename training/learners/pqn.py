@@ -5,6 +5,7 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
+from ...formats.errors import InputError
 from . import settings as types
 from .batch import Batch
 from .learner import Learner
@@ -38,7 +39,8 @@ class PQN(Learner):
         """Play one ε-greedy rollout, and fit the Q-values to its λ-returns."""
         settings = self.settings
         rollout = self.collect(self.choose)
-        best = rollout.recorded["best"]
+        if (best := rollout.recorded.get("best")) is None:
+            raise InputError("PQN's choose must record 'best', the values to bootstrap from")
         returns, used = rollout.lambda_returns(best, settings.gamma, settings.td_lambda)
         for batch in self.minibatches(rollout, used):
             batch.returns = batch.take(returns)

@@ -104,7 +104,7 @@ class SB3(Learner):
 
 
 class _ScaledEnv(SeatVecEnv):
-    """The learner's games as SB3 sees them. A reset lets them carry on."""
+    """The learner's games for SB3, with scaled rewards. A reset does not restart them."""
 
     def __init__(self, games: SeatedGames, reward_scale: float) -> None:
         super().__init__(games)

@@ -114,7 +114,7 @@ def store_published(folder: Path, manifest: Manifest) -> None:
 def published_entries(
     source: Path, own: Protocol, left_out: Collection[str] = ()
 ) -> Iterator[EntryOutcomes]:
-    """Yield the entries in a protocol's folder, with their tasks in the order of `own`."""
+    """Yield the entries in a protocol's folder, except `left_out`, with tasks in `own`'s order."""
     places = [own.tasks.index(task) for task in read_protocol(source).tasks]
     for label, path in entry_files(source).items():
         if label not in left_out:

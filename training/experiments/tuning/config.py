@@ -32,7 +32,7 @@ class Range(Model):
 
 
 class Resumed(Where):
-    """The keys that may be set when a search is resumed."""
+    """The keys that may be set on resuming a search."""
 
     trials: Trials | None = Field(default=None, description="The new total number of trials.")
 
