@@ -14,7 +14,7 @@ _lock = threading.Lock()
 
 @contextmanager
 def playing(threads: int | None = None) -> Iterator[None]:
-    """Give PyTorch one thread while networks play, unless this block or one around it names more.
+    """Give PyTorch `threads` threads for playing: by default an outer block's number, or one.
 
     PyTorch's threads spin while they wait for each other, which makes a match many times slower if
     another program is busy. Each change of the number takes time, so put a block around many moves.

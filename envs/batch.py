@@ -163,7 +163,7 @@ class GameBatch(Environment):
         return self._first_step()
 
     def step(self, actions: Any) -> Step:
-        """Take one action in each game, for the seat that is to move there.
+        """Take one action in each game, for the seat to move there.
 
         Args:
             actions: A list or an array with one integer for each game.

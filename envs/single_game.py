@@ -99,7 +99,7 @@ class SingleGame(Environment):
         return self._observe_all()[0].ravel()
 
     def render(self) -> Any:
-        """Draw what the seat that is to move knows of the game.
+        """Draw what the seat to move knows of the game.
 
         Returns:
             Text in the mode "ansi", an image array in "rgb_array", and None in "human".

@@ -112,7 +112,7 @@ def _compared(one: Metrics, other: Metrics) -> Metrics:
 
 
 def _distinct(names: list[str]) -> list[str]:
-    """Return the names, each with its place in the list added if any name occurs twice."""
+    """Return the names, all numbered by position if any occurs twice."""
     if len(set(names)) == len(names):
         return names
     return [f"{name} ({place})" for place, name in enumerate(names, 1)]

@@ -102,11 +102,11 @@ class Games:
         return {"observation": flat, "action_mask": mask}
 
     def turn(self, row: int) -> tuple[int, int, int]:
-        """Return one game's round, its phase and the seat that is to move."""
+        """Return one game's round, its phase and the seat to move."""
         return _turn(self.states, row)  # A kernel reads the fields faster than NumPy does.
 
     def legal(self, row: int) -> list[int]:
-        """Return the legal actions of the seat that is to move in one game."""
+        """Return the legal actions of the seat to move in one game."""
         state = self.states[row]
         first, bits = legal_actions(self.setup.sheet_rules[state["sheet"]], state)
         return [action for action in range(first, ACTIONS) if (bits >> (action - first)) & 1]

@@ -21,7 +21,7 @@ _CHUNK = 4096  # States checked at a time, to limit memory.
 
 
 def store_states(states: States) -> dict[str, Ints]:
-    """Return the bytes of each position under `states`, and its sheet's index under `sheets`."""
+    """Return `{"states": each position's bytes, "sheets": its sheet's index}`."""
     octets = np.ascontiguousarray(states)[..., None].view(np.uint8)
     return {"states": octets[..., :POSITION_BYTES].copy(), "sheets": states["sheet"].copy()}
 

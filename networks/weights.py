@@ -41,7 +41,7 @@ class Weights(NamedTuple):
 
     @property
     def size_settings(self) -> dict[str, Any]:
-        """The settings that make a learner build a network of this size, as `init` needs."""
+        """The settings that make a learner build a network of this size, for the key `init`."""
         return {k: v for k, v in self.arguments.items() if k in (self.facts.sized_by, "inputs")}
 
     def are_finite(self) -> bool:

@@ -67,7 +67,7 @@ class Numbering(NamedTuple):
 
 
 def numbering_of(rules: Rules) -> Numbering:
-    """Return the numbering of the positions of a solo game under `rules`."""
+    """Return the numbering of solo positions under `rules`."""
     bubbles = int(rules["bubbles"])
     for space in range(SIDE):
         bubbles &= ~(int(rules["behind"][space]) * ((bubbles >> space) & 1))

@@ -49,7 +49,7 @@ def _schedule(games: int, players: int) -> tuple[Ints, Ints]:
 
 
 def _is_generated(setup: GameSetup) -> bool:
-    """Return whether the sheet has the name of a generated sheet, and also that sheet's rules."""
+    """Return whether the sheet has a generated sheet's name and rules."""
     with suppress(InputError):
         return setup == GameSetup(parse_name(setup.sheet.name).sheet(0), setup.players)
     return False

@@ -53,7 +53,7 @@ def split_tokens(line: Any) -> list[str]:
 
 
 def split_cells(line: Any) -> list[str]:
-    """Split a shape's row into its `#` and `.` signs, whether or not spaces separate them."""
+    """Split a shape's row into its `#` and `.` signs, ignoring spaces."""
     return list("".join(_as_text(line).split()))
 
 

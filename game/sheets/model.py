@@ -93,7 +93,7 @@ class Icon(Bonus):
 
 
 class Shape(Bonus):
-    """A shape, complete when one side's marks cover it in any rotation or reflection."""
+    """A shape, complete when marks on one side of the sheet cover it, rotated or mirrored."""
 
     grid: Annotated[tuple[ShapeRow, ...], BeforeValidator(split_shape), Field(max_length=10)] = (
         Field(description="The shape in one piece, drawn in lines of `#` and `.`.")

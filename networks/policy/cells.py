@@ -132,7 +132,7 @@ class Cells(nn.Module):
 
 
 class _Block(nn.Module):
-    """A residual layer in which each open space hears from its neighbours, lines and set."""
+    """A residual layer in which each space hears from open neighbours, lines and icon sets."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
