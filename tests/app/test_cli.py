@@ -85,7 +85,9 @@ def test_help_imports_nothing_slow():
     line = [sys.executable, "-X", "importtime", "-m", "echt_spitze.app.cli", "--help"]
     done = subprocess.run(line, capture_output=True, text=True, check=True)
     assert "train" in done.stdout
-    assert not [name for name in ("numpy", "numba", "torch", "fastapi") if name in done.stderr]
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"numpy", "numba", "torch", "fastapi"}
 
 
 def test_a_warning_is_one_line(command):
