@@ -135,10 +135,8 @@ class Learner:
         league.line_up(self.rng)
         self._collector = Collector(task, self.setup, league, *self._games_and_group())
         on_gpu = driver.is_gpu(task.device) and isinstance(self.network, ObservationNetwork)
-        self._backend, self._log = (
-            (GpuBackend if on_gpu else Backend)(self),
-            Log(type(self).__name__),
-        )
+        self._backend = (GpuBackend if on_gpu else Backend)(self)
+        self._log = Log(type(self).__name__)
         self._guard = SubclassGuard(self)
 
     def learn_batch(self) -> Metrics | None:
@@ -182,10 +180,8 @@ class Learner:
         used = (
             rollout.played if used is None else rollout.checked(used, "used", rollout.played.shape)
         )
-        steps, inputs = (
-            np.flatnonzero(np.logical_and(used, rollout.played)),
-            self._inputs_of(rollout),
-        )
+        steps = np.flatnonzero(np.logical_and(used, rollout.played))
+        inputs = self._inputs_of(rollout)
         for part in self._shuffled(len(steps), epochs):
             index = self.to_device(steps[part])
             chosen = [each.index_select(0, index) for each in inputs]
