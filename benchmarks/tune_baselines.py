@@ -1,15 +1,17 @@
 """Tune baselines for the benchmarks of unseen sheets, and write their configs.
 
-    python benchmarks/tune_baselines.py 100k ppo dqn ...
-    python benchmarks/tune_baselines.py 1m ppo dqn ...
+    python benchmarks/tune_baselines.py 100k ppo-v1 dqn-cells-v2 ...
+    python benchmarks/tune_baselines.py 1m ppo-v1 ...
 
-Each name is a shipped config that has a search in `configs/searches/`. At 100,000 steps, the best
-trial of that search competes with the untuned config. At a million steps, the three best trials
-that are fast enough compete with it. All work is kept in `runs/tuning/`, and is not done twice.
+Each name is a search in `configs/searches/`, and the baseline gets its version. At 100,000 steps,
+the best trial competes with the untuned config and the baseline's last version. At a million,
+the three best trials that are fast enough do. All work is kept in `runs/tuning/`, and is not done
+twice.
 
-A released baseline never changes. Use this script to make a new version, or to check an old one.
+A released baseline never changes. Use this script to make a new version.
 """
 
+import statistics
 import sys
 from pathlib import Path
 from typing import Any
@@ -19,18 +21,19 @@ from ruamel.yaml import YAML
 from echt_spitze.training import TrainResult, train, tune
 
 CONFIGS = Path(__file__).parent.parent / "configs"
+BASELINES = CONFIGS / "baselines"
 WORK = Path("runs/tuning")
-VERSION = "v1"
 STEPS = {"100k": 100_000, "1m": 1_000_000}
 FINALISTS = {"100k": 1, "1m": 3}
+SEEDS = {"100k": (1, 2, 3), "1m": (1,)}  # New ones, since a winning trial was partly lucky.
 MOST_SECONDS = 250  # Keeps a run under five minutes, even on the slower tasks.
 # Keys that the search sets, and that a baseline resets to their defaults.
-UNTUNED = {"threads": None, "clock": "wall"}
+UNTUNED = {"seed": 0, "threads": None, "clock": "wall"}
 
 
-def candidates(name: str, search: dict[str, Any], budget: str) -> dict[str, dict[str, Any]]:
-    """Run the search, and return the settings of its finalists and of the untuned config."""
-    trials = tune(search, out=WORK / name).trials
+def finalists(search: str, keys: list[str], budget: str) -> dict[str, dict[str, Any]]:
+    """Run a search, and return the values of its best trials that are fast enough."""
+    trials = tune(search, out=WORK / search).trials
     fast = [
         trial
         for trial in trials
@@ -39,8 +42,7 @@ def candidates(name: str, search: dict[str, Any], budget: str) -> dict[str, dict
         and trial["seconds"] * STEPS[budget] / trial["steps"] <= MOST_SECONDS
     ]
     best = sorted(fast, key=lambda trial: -trial["score"])[: FINALISTS[budget]]
-    found = {f"trial {t['trial']}": {key: t[key] for key in search["search"]} for t in best}
-    return found | {"untuned": {}}
+    return {f"trial {trial['trial']}": {key: trial[key] for key in keys} for trial in best}
 
 
 def trained(name: str, keys: dict[str, Any], folder: Path) -> TrainResult:
@@ -49,26 +51,36 @@ def trained(name: str, keys: dict[str, Any], folder: Path) -> TrainResult:
     return train(name, keys | {"threads": 1, "clock": "cpu"}, out=folder, progress=False)
 
 
-def write_baseline(name: str, budget: str) -> None:
+def write_baseline(search: str, budget: str) -> None:
     yaml = YAML()
-    search = YAML(typ="safe").load(CONFIGS / "searches" / f"{name}-{VERSION}.yaml")
-    shared = search["overrides"] | {"steps": STEPS[budget]}
-    runs = {
-        label: trained(name, shared | values, WORK / f"{name}-{budget}" / label.replace(" ", "-"))
-        for label, values in candidates(name, search, budget).items()
-    }
-    scores = {label: run.metrics[-1]["score"] for label, run in runs.items()}
-    config = yaml.load(runs[max(scores, key=scores.__getitem__)].folder / "config.yaml")
+    name, version = search.rsplit("-v", 1)
+    stated = YAML(typ="safe").load(CONFIGS / "searches" / f"{search}.yaml")
+    found = finalists(search, list(stated["search"]), budget)
+    candidates = {label: (name, values) for label, values in found.items()}
+    candidates["untuned"] = name, {}
+    last, baseline = (f"{name}-{budget}-v{each}" for each in (int(version) - 1, version))
+    if (BASELINES / f"{last}.yaml").exists():
+        candidates[last] = last, {}
+    shared = stated["overrides"] | {"steps": STEPS[budget]}
+    scores, folders = {}, {}
+    for label, (config, values) in candidates.items():
+        work = WORK / baseline / label.replace(" ", "-")
+        runs = [
+            trained(config, shared | values | {"seed": s}, work / str(s)) for s in SEEDS[budget]
+        ]
+        scores[label] = statistics.mean(run.metrics[-1]["score"] for run in runs)
+        folders[label] = runs[0].folder
+        print(f"{baseline}, {label}: {scores[label]:.2f} in {runs[0].seconds:.0f} s", flush=True)
+    config = yaml.load(folders[max(scores, key=scores.__getitem__)] / "config.yaml")
     config.update(UNTUNED)
     config["env"]["reward"] = None  # The right reward depends on the number of players.
     config.yaml_set_start_comment(
         f"This baseline is the config `{name}`, tuned for {STEPS[budget]:,} steps. It is the best\n"
-        f"of these candidates from the search `{name}-{VERSION}`, by their scores on @valid:\n"
+        f"of these candidates from the search `{search}`, by their scores on @valid:\n"
         + ", ".join(f"{label} ({score:.2f})" for label, score in scores.items())
         + "."
     )
-    yaml.dump(config, CONFIGS / "baselines" / f"{name}-{budget}-{VERSION}.yaml")
-    print(name, {label: (scores[label], round(run.seconds)) for label, run in runs.items()})
+    yaml.dump(config, BASELINES / f"{baseline}.yaml")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,19 @@
+# This search tuned the baseline `pqn-cells`. docs/unseen.md describes how its results were used.
+format: 1
+config: pqn-cells
+overrides:
+  env: {sheet: level1@0-4095, players: 1}
+  steps: 100_000
+  checks: {count: 2, games: 2000}
+search:
+  settings.optimiser: [adam, soap]
+  settings.network_settings.width: [16, 32, 48, 64]
+  settings.network_settings.blocks: {low: 1, high: 3}
+  settings.learning_rate: {low: 1e-3, high: 3e-2, log: true}
+  settings.games: {low: 8, high: 128, log: true}
+  settings.minibatch: {low: 64, high: 512, log: true}
+  settings.epochs: {low: 1, high: 4}
+  settings.td_lambda: {low: 0.3, high: 1.0}
+  settings.gamma: {low: 0.9, high: 1.0}
+trials: 20
+workers: 1  # With one worker, the search repeats exactly.
