@@ -2,7 +2,6 @@
 
 python benchmarks/learners.py cells          # The table of docs/networks.md.
 python benchmarks/learners.py examples       # The table of docs/extending.md.
-python benchmarks/learners.py q              # The table of docs/learners.md.
 python benchmarks/learners.py tuned CONFIG   # The score of a config that `tune` wrote.
 
 Each run has one thread, and its final agent plays the test sheets of the family that it trained on.
@@ -86,17 +85,10 @@ def examples() -> None:
     report(experiments, range(100, 105))
 
 
-def q_learning() -> None:
-    names = "pqn-cells", "dqn-cells-100k-v1"
-    report({name: Experiment(name, "level1@0-4095", 1, 100_000) for name in names})
-
-
 def tuned(config: str) -> None:
     names = {"the config `ppo`": "ppo", "the tuned config": config}
     report({name: Experiment(each, "level1@0-4095", 1, 100_000) for name, each in names.items()})
 
 
 if __name__ == "__main__":
-    {"cells": cells, "examples": examples, "q": q_learning, "tuned": tuned}[sys.argv[1]](
-        *sys.argv[2:]
-    )
+    {"cells": cells, "examples": examples, "tuned": tuned}[sys.argv[1]](*sys.argv[2:])

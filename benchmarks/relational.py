@@ -1,12 +1,13 @@
 """Print the tables about the network `relational` in docs/networks.md.
 
 python benchmarks/relational.py ablation [STEPS [SEEDS]]   # What each part is worth.
-python benchmarks/relational.py results [STEPS [SEEDS]]    # The score on the test sheets.
 python benchmarks/relational.py speed                      # The rate beside `cells`.
+python benchmarks/relational.py memory                     # The peak memory of a run.
 
 Every run plays solo on `level1@0-4095` with one thread, and is timed by the CPU's clock.
 """
 
+import resource
 import statistics
 import sys
 import tempfile
@@ -23,6 +24,8 @@ from echt_spitze.training import train
 
 TASK = {"env.sheet": "level1@0-4095", "env.players": 1, "threads": 1, "clock": "cpu"}
 TASK |= {"checks.count": 1, "checks.games": 4}
+VALID = "level1@valid"
+BASELINE = "ppo-relational-1m-v1"
 
 
 class Ablated(Relational):
@@ -90,36 +93,28 @@ VARIANTS: dict[str, dict[str, Any]] = {
 }
 
 
-def run(config: str, changes: dict[str, Any], sheet: str, games: int) -> tuple[float, float]:
-    """Train, and return the score on `sheet` and the steps a second."""
+def run(config: str, changes: dict[str, Any], games: int = 2000) -> tuple[float, float]:
+    """Train, and return the score on the validation sheets and the steps a second."""
     code = [changes["settings.network"]] if "settings.network" in changes else []
     with tempfile.TemporaryDirectory() as folder:
         done = train(config, TASK | changes, out=folder, progress=False)
-        found = evaluate(done.latest, sheet=sheet, players=1, games=games, seed=1, code=code)
+        found = evaluate(done.latest, sheet=VALID, players=1, games=games, seed=1, code=code)
     return found.score.mean, done.steps / done.seconds
 
 
-def report(variants: dict[str, Any], steps: int, seeds: int, sheet: str, games: int) -> None:
-    header("", f"score on `{sheet}`", "each seed", "steps a second")
-    for name, changes in variants.items():
+def ablation(steps: int = 100_000, seeds: int = 3) -> None:
+    header("network", "score on `level1@valid`", "each seed", "steps a second")
+    for name, changes in VARIANTS.items():
         keys = [changes | {"steps": steps, "seed": seed} for seed in range(seeds)]
-        scores, rates = zip(*(run("ppo-relational", k, sheet, games) for k in keys), strict=True)
+        scores, rates = zip(*(run("ppo-relational", each) for each in keys), strict=True)
         each_seed = ", ".join(f"{score:.1f}" for score in scores)
         row(name, f"{statistics.mean(scores):.1f}", each_seed, f"{statistics.mean(rates):,.0f}")
 
 
-def ablation(steps: int = 100_000, seeds: int = 1) -> None:
-    report(VARIANTS, steps, seeds, "level1@valid", 2000)
-
-
-def results(steps: int = 1_000_000, seeds: int = 3) -> None:
-    report({"`ppo-relational`": {}}, steps, seeds, "level1@test", 4000)
-
-
 def speed(steps: int = 18_432, turns: int = 3) -> None:
     """Time the two configs in turns, so that both meet the same load."""
-    configs = "ppo-cells-1m-v1", "ppo-relational"
-    rates = [[run(c, {"steps": steps}, "level1", 2)[1] for c in configs] for _ in range(turns)]
+    configs = "ppo-cells-1m-v1", BASELINE
+    rates = [[run(c, {"steps": steps}, games=2)[1] for c in configs] for _ in range(turns)]
     header("config", "steps a second", "ratio")
     for index, config in enumerate(configs):
         rate = statistics.median(turn[index] for turn in rates)
@@ -127,6 +122,12 @@ def speed(steps: int = 18_432, turns: int = 3) -> None:
         row(f"`{config}`", f"{rate:,.0f}", f"{ratio:.2f}")
 
 
+def memory(steps: int = 100_000) -> None:
+    """Print this process's peak memory after a run, on Linux."""
+    run(BASELINE, {"steps": steps})
+    print(f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6:.0f} MB")
+
+
 if __name__ == "__main__":
-    parts: dict[str, Any] = {"ablation": ablation, "results": results, "speed": speed}
+    parts: dict[str, Any] = {"ablation": ablation, "speed": speed, "memory": memory}
     parts[sys.argv[1]](*map(int, sys.argv[2:]))

@@ -1,19 +1,25 @@
-"""Write the published results into the README and the docs, and draw their figure.
+"""Write the published results into the README and the docs, and draw their figures.
 
 A page asks for a table with a line `<!-- results: NAME -->`, and ends it with `<!-- end -->`.
 """
 
+import json
 import re
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 from pathlib import Path
+from statistics import fmean
+
+from matplotlib.ticker import EngFormatter
 
 from echt_spitze.evaluation import Estimate
 from echt_spitze.training.experiments.benchmark.published import (
     SHIPPED,
+    older_labels,
     published_entries,
     read_protocol,
 )
+from echt_spitze.training.experiments.report import panels
 from echt_spitze.training.experiments.report.figures import draw_figures
 from echt_spitze.training.experiments.report.results import Results
 from echt_spitze.training.experiments.scoring.protocol import ScoredTask
@@ -21,6 +27,8 @@ from echt_spitze.training.experiments.scoring.protocol import ScoredTask
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "docs/unseen.md"]
 SHORT, LONG = "unseen-100k-v1", "unseen-v1"
+LEVEL1 = 2  # The solo task on `level1`.
+LONG_RUNS = ROOT / "docs/site/long_runs.json"
 BLOCK = re.compile(r"(<!-- results: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -29,7 +37,8 @@ def published(name: str) -> Results:
     """Return the published results of a benchmark, as a user's report would include them."""
     protocol = read_protocol(SHIPPED / name)
     yardsticks = {(job.task, str(job.name)): job.outcome for job in protocol.yardsticks}
-    return Results(protocol, yardsticks, [*published_entries(SHIPPED / name, protocol)])
+    newest = published_entries(SHIPPED / name, protocol, older_labels(SHIPPED / name))
+    return Results(protocol, yardsticks, [*newest])
 
 
 def scaled(name: str) -> str:
@@ -50,7 +59,7 @@ def points() -> str:
     """Return the table of both benchmarks' results in points and win rates."""
     columns = {
         "regret on `mini`": (1, "test_regret", ".2f"),
-        "score on `level1`": (2, "test_score", ".1f"),
+        "score on `level1`": (LEVEL1, "test_score", ".1f"),
         "score on `level3`": (3, "test_score", ".1f"),
         "margin against `general`": (4, "test_margin_best", ".1f"),
         "wins against `general`": (4, "test_win_rate_best", ".1%"),
@@ -75,12 +84,53 @@ def headline() -> str:
     rows: dict[str, list[str]] = {}
     for column, results in enumerate(map(published, (SHORT, LONG))):
         for entry in results.ranking:
-            learner = re.sub(r"-(100k|1m)-v\d+", "", entry_name(results, entry))
+            learner = learner_of(entry_name(results, entry))
             cells = rows.setdefault(learner, ["not run", "not run"])
             mean, about = with_interval(results.iqm[entry], ".3f"), learner_text(results, entry)
             cells[column] = f"{results.annotated(entry, mean)}<br>{about}"
     headings = ["tuned learner", "100,000 steps", "a million steps"]
     return table(headings, [[learner, *cells] for learner, cells in rows.items()])
+
+
+def scores_by_steps() -> dict[str, dict[int, list[float]]]:
+    """Return each seed's score on `level1` at each budget, for the learners with a long run."""
+    long_runs = json.loads(LONG_RUNS.read_text(encoding="utf-8"))
+    scores: dict[str, dict[int, list[float]]] = {learner: {} for learner in long_runs}
+    for results in map(published, (SHORT, LONG)):
+        for entry in results.ranking:
+            if (learner := learner_of(results.label(entry))) in scores:
+                runs = results.finished[LEVEL1, entry]
+                seeds = [run.figures["test_score"].mean for run in runs]
+                scores[learner][results.protocol.steps] = seeds
+    return {name: scores[name] | {10**7: [run["test_score"]]} for name, run in long_runs.items()}
+
+
+def steps() -> str:
+    """Return the table of the scores in the figure against steps."""
+    rows = [
+        [f"`{learner}`", *(f"{fmean(seeds):.1f}" for seeds in budgets.values())]
+        for learner, budgets in scores_by_steps().items()
+    ]
+    return table(["learner", "100,000 steps", "a million", "ten million"], rows)
+
+
+def steps_figure() -> bytes:
+    """Draw each seed's score on `level1` against its budget, with a line through the means."""
+    general = published(SHORT).yardsticks[LEVEL1, "general-v0"].figures["test_score"].mean
+    with panels.styled():
+        figure, (axes,) = panels.panels(1, 3.0)
+        for index, (learner, budgets) in enumerate(scores_by_steps().items()):
+            style = {"color": panels.COLOURS[index], "marker": panels.MARKERS[index]}
+            axes.plot([*budgets], [*map(fmean, budgets.values())], label=learner, ms=4, **style)
+            for budget, seeds in budgets.items():
+                axes.plot([budget] * len(seeds), seeds, "_", color=style["color"], alpha=0.5)
+        panels.level(axes, general, "general-v0")
+        axes.set(xscale="log", xlabel="steps of training", ylabel="score on level1@test")
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.margins(y=0.08)
+        axes.legend(loc="lower right", frameon=False)
+        axes.grid()
+        return panels.saved("steps", figure)["steps.svg"]
 
 
 def origin() -> str:
@@ -95,6 +145,10 @@ def origin() -> str:
         f"These {len(rows)} runs were made with echt-spitze {version} and PyTorch {torch},\n"
         f"each on one vCPU of the type that LLVM calls `{cpu}`.\n"
     )
+
+
+def learner_of(label: str) -> str:
+    return re.sub(r"-(100k|1m)-v\d+", "", label)
 
 
 def entry_name(results: Results, entry: int) -> str:
@@ -132,7 +186,7 @@ def table(headings: list[str], rows: Iterable[list[str]]) -> str:
 
 
 BLOCKS: dict[str, Callable[[], str]] = {"points": points, "headline": headline, "origin": origin}
-BLOCKS |= {name: partial(scaled, name) for name in (SHORT, LONG)}
+BLOCKS |= {"steps": steps} | {name: partial(scaled, name) for name in (SHORT, LONG)}
 
 
 def filled(page: Path) -> str:
@@ -145,3 +199,4 @@ if __name__ == "__main__":
     for each in PAGES:
         each.write_text(filled(each), encoding="utf-8")
     (ROOT / "docs/images/unseen.svg").write_bytes(draw_figures(published(SHORT))["scores.svg"])
+    (ROOT / "docs/images/steps.svg").write_bytes(steps_figure())

@@ -3,6 +3,7 @@
 import hashlib
 import runpy
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -118,6 +119,27 @@ def test_a_folder_gains_and_loses_the_published_results_with_its_protocol(shippe
     assert seeds(run(SMALL | {"steps": 100}, rerun=True)) == {"mine": 3}
 
 
+@pytest.mark.parametrize(
+    "entry, keeps_older",
+    [
+        ("random", False),
+        (BASELINE, True),
+        ({"config": BASELINE, "overrides": {"settings.n_step": 3}}, True),
+        ("mine.yaml", True),
+    ],
+)
+def test_an_older_version_is_included_only_if_the_config_names_it(shipped, entry, keeps_older):
+    entries = shipped / "small-v1/entries"
+    for newer in ("dqn-100k-v2", "dqn-100k-v10"):
+        text = (entries / f"{BASELINE}.json").read_text().replace(BASELINE, newer)
+        (entries / f"{newer}.json").write_text(text)
+    Path("mine.yaml").write_text(f"extends: {BASELINE}")
+    result = run(SMALL | {"algorithms": [entry]})
+    published = {row["label"] for row in result.summary if row["published"]}
+    assert published == {"dqn-100k-v10", *[BASELINE] * keeps_older}
+    assert benchmark(resume="out", progress=False).summary == result.summary
+
+
 def test_a_changed_baseline_never_has_the_baselines_name(shipped):
     def labels(*entries):
         return [v.label for v in load_benchmark(SMALL | {"algorithms": entries}).entries]
@@ -134,14 +156,14 @@ def test_a_shipped_benchmark_follows_its_published_protocol(name, count):
     folder, protocol = protocols.nearest_protocol(manifest := request.manifest)
     assert (folder.name, protocol.differences(manifest)) == (f"{name}-v1", [])
     assert len(request.entries) == count
-    assert protocols.entry_files(folder).keys() <= {each.label for each in request.entries}
+    assert {each.label for each in request.entries} <= protocols.entry_files(folder).keys()
 
 
 def test_the_published_baselines_need_no_run_and_have_the_shipped_settings():
     result = run("unseen-100k")
-    assert [(row["runs"], row["published"]) for row in result.summary] == [(30, True)] * 7
+    assert [(row["runs"], row["published"]) for row in result.summary] == [(30, True)] * 12
     assert not (result.folder / "runs").exists()
-    for row in csv_rows(result.folder / "settings.csv")[:35:5]:
+    for row in csv_rows(result.folder / "settings.csv")[:60:5]:
         settings = dotted(load_config(row["label"]).config.settings)
         for key, value in settings.items():
             if isinstance(value, float | int) and row.get(f"config.settings.{key}"):
@@ -158,7 +180,8 @@ def test_a_baseline_states_every_setting(path):
     )
     assert stated.items() <= settings.items()
     assert settings.keys() - stated.keys() <= {"group", "optimiser", "max_gradient"}  # Newer keys.
-    assert shipped_configs()[path.stem.removesuffix("-v1")] == path
+    name = path.stem.rpartition("-v")[0]
+    assert shipped_configs()[name] == max(path.parent.glob(f"{name}-v*"))
 
 
 def test_the_cheapest_published_run_can_be_made_again():
@@ -200,7 +223,7 @@ def test_the_files_with_a_version_in_their_names_never_change():
     expected = dict(line.split()[::-1] for line in (ROOT / "tests/data/frozen.sha256").open())
     for name, digest in expected.items():
         assert hashlib.sha256((ROOT / name).read_text().encode()).hexdigest() == digest, name
-    paths = [*ROOT.glob("configs/**/*-v1.yaml"), *ROOT.glob("configs/published/**/*.json")]
+    paths = [*ROOT.glob("configs/**/*-v[0-9].yaml"), *ROOT.glob("configs/published/**/*.json")]
     assert {path.relative_to(ROOT).as_posix() for path in paths} == expected.keys()
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,9 +49,13 @@ def shipped_configs(folder: Path = SHIPPED) -> dict[str, Path]:
     """
     patterns = "*.yaml", "baselines/*.yaml", "weights/*.yaml"
     files = {path.stem: path for pattern in patterns for path in sorted(folder.glob(pattern))}
-    versioned = filter(None, map(_VERSIONED.fullmatch, files))
-    oldest_first = sorted(versioned, key=lambda name: int(name[2]))
-    return {name[1]: files[name[0]] for name in oldest_first} | files
+    return {short: files[name] for short, name in newest_versions(files).items()} | files
+
+
+def newest_versions(names: Iterable[str]) -> dict[str, str]:
+    """Return the newest of the names that differ only in a version, by the name without it."""
+    parts = (_VERSIONED.fullmatch(name) or (name, name, 0) for name in names)
+    return {each[1]: each[0] for each in sorted(parts, key=lambda each: int(each[2]))}
 
 
 def config_names(folder: Path = SHIPPED) -> ShippedNames:

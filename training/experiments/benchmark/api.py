@@ -147,6 +147,7 @@ def benchmark(
     with locked(folder):
         require_room(folder, MANIFEST)
         manifest = changes.start_or_extend(folder, asked, names, rerun)
+        store_published(folder, manifest, {name for e in asked.entries for name in e.based_on})
         return _finish(folder, manifest, asked.config.scheduler, progress)
 
 
@@ -166,13 +167,13 @@ def _resume(
         manifest = read_manifest(folder).with_seeds(asked.seeds or [])
         manifest = manifest.model_copy(update={"workers": asked.workers or manifest.workers})
         manifest = changes.resume(folder, manifest, code, rerun)
+        store_published(folder, manifest, set())
         return _finish(folder, manifest, asked.scheduler, progress)
 
 
 def _finish(
     folder: Path, manifest: Manifest, scheduler: str | None, progress: bool
 ) -> BenchmarkResult:
-    store_published(folder, manifest)
     if progress and resembles_a_protocol(manifest):
         print(publication_note(folder, manifest), file=sys.stderr, flush=True)
     jobs = Benchmark(folder, manifest)

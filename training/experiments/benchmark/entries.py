@@ -44,6 +44,7 @@ class LoadedEntry:
         as_typed: Its item of `algorithms`, rewritten to name copies of the user's files.
         configs: The training configs. A fixed agent has none.
         given_keys: The keys of those configs that the user set.
+        based_on: The names of the configs that it uses or extends.
     """
 
     entry: Entry
@@ -53,6 +54,7 @@ class LoadedEntry:
     as_typed: dict[str, Any]
     configs: list[ResolvedConfig] = field(default_factory=list)
     given_keys: set[str] = field(default_factory=set)
+    based_on: set[str] = field(default_factory=set)
 
     @property
     def label(self) -> str:
@@ -169,6 +171,7 @@ class EntryReader:
             typed | _as_typed(label, item) | {"overrides": self.copier.changes(changes)},
             configs,
             changed.users_keys,
+            {origin.source for origin in base.document.origins.values()},
         )
 
     def _on_task(self, config: UncheckedConfig, task: LoadedTask) -> ResolvedConfig:

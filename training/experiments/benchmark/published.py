@@ -3,7 +3,7 @@
 Its folder then gets a copy of them, so it opens the same in any release.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Set
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -84,6 +84,12 @@ def entry_files(folder: Path) -> dict[str, Path]:
     return {path.stem: path for path in sorted((folder / ENTRIES).glob("[!.]*.json"))}
 
 
+def older_labels(folder: Path) -> set[str]:
+    """Return the labels of the entries in a protocol's folder that have a newer version there."""
+    labels = entry_files(folder).keys()
+    return labels - files.newest_versions(labels).values()
+
+
 def published_labels(manifest: Manifest | None = None) -> set[str]:
     """Return the labels of all published entries, or of those that a benchmark will include."""
     return {
@@ -94,15 +100,18 @@ def published_labels(manifest: Manifest | None = None) -> set[str]:
     }
 
 
-def store_published(folder: Path, manifest: Manifest) -> None:
+def store_published(folder: Path, manifest: Manifest, named: Set[str]) -> None:
     """Copy the published results into a benchmark's folder, if it follows their protocol.
 
-    They count as finished jobs, so only the benchmark's own entries run.
+    They count as finished jobs, so only the benchmark's own entries run. An entry that has a newer
+    version is copied only if it is `named`.
     """
     source, protocol = nearest_protocol(manifest)
     if not manifest.published or protocol.differences(manifest):
         return
-    paths = [*entry_files(source).values(), source / PROTOCOL]
+    left_out = older_labels(source) - named
+    paths = [path for label, path in entry_files(source).items() if label not in left_out]
+    paths.append(source / PROTOCOL)
     write_files(folder / PUBLISHED, {str(p.relative_to(source)): p.read_bytes() for p in paths})
     found = {(protocol.tasks[job.task].label, job.name): job for job in protocol.yardsticks}
     for job in manifest.jobs():

@@ -11,7 +11,11 @@ from ..scoring.protocol import Protocol
 MARKS = {"looks_ahead": "\u2020", "game_network": "*"}
 _UNTRAINED_OPPONENTS = {"self", "pool", "random", "greedy-v0"}
 _KNOW_THE_LAYOUT = {"cells", "relational"}
-_TUNED_MORE = {"ppo-100k-v1", "ppo-1m-v1"}  # The ranges of their search were revised twice.
+_TUNED_MORE = {  # The published entries that had more tuning than one search.
+    "tuned in two searches": {"ppo-cells-100k-v2"},
+    "tuned in three searches": {"ppo-100k-v1", "ppo-1m-v1", "dqn-cells-100k-v2"},
+    "tuned beyond its search": {"ppo-relational-100k-v1", "ppo-relational-1m-v1"},
+}
 
 
 class Note(NamedTuple):
@@ -96,8 +100,8 @@ def _facts(row: EntryOutcomes, protocol: Protocol) -> Iterator[str]:
         yield "searches with the rules in training"
     if _values(row, "config.settings.network") & _KNOW_THE_LAYOUT:
         yield "network knows the layout of sheets"
-    if row.entry.published_with and row.entry.label in _TUNED_MORE:
-        yield "tuned about three times as much as the other baselines"
+    if row.entry.published_with:
+        yield from (text for text, labels in _TUNED_MORE.items() if row.entry.label in labels)
     opponents = _opponents(row)
     if opponents - {"self", "pool"} and opponents <= _UNTRAINED_OPPONENTS:
         yield f"trains against {_agents(opponents)}"
