@@ -15,10 +15,19 @@ from echt_spitze.training import benchmark
 
 STORED = Path(__file__).parent.parent / "docs/site/long_runs.json"
 TASK = {"sheet": "level1@0-4095", "players": 1, "test": "level1@test"}
+LARGER = {  # A longer run can fill a larger network. These values were set once, without a search.
+    "network_settings": {"width": 32, "blocks": 2},
+    "games": 128,
+    "minibatch": 512,
+    "epochs": 1,
+    "learning_rate": 4e-3,
+    "gae_lambda": 0.7,
+    "entropy": 0.02,
+}
 ENTRIES: dict[str, Any] = {
     "td-general": {"config": "td-general-1m-v1"},
     "ppo-cells": {"config": "ppo-cells-1m-v1"},
-    "ppo-relational": {"config": "ppo-relational-1m-v1"},
+    "ppo-relational": {"config": "ppo-relational", "overrides": {"settings": LARGER}},
 }
 
 

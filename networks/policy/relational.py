@@ -31,7 +31,7 @@ from .relational_inputs import (
 # A factor on the logits, so that a learning rate low enough for the hidden layers still makes the
 # policy decisive within a few hundred steps.
 _GAIN = 3.0
-_RANGE = 20.0  # How far below the highest score a soft maximum still tells scores apart.
+_CAP = 25.0  # The bound on the scores in a soft maximum. exp(_GAIN * _CAP) must fit in a float32.
 
 
 class Relational(nn.Module):
@@ -251,10 +251,8 @@ def _norm(width: int) -> nn.Module:
 def _best(scores: Tensor, mask: Tensor, add_up: Callable[[Tensor], Tensor]) -> Tensor:
     """Return a soft maximum (log-sum-exp) of the unmasked scores, over whatever `add_up` sums.
 
-    Each maximum includes a floor, so it exists where nothing is summed. The floor is 0, or rises
-    with an observation's highest score, so that no exponential overflows.
+    Each maximum includes a score of 0, so it exists where nothing is summed. The scores are capped
+    smoothly, so no exponential overflows.
     """
-    scores = scores * mask
-    floor = (scores.detach().flatten(1).amax(1) - _RANGE).clamp(min=0)
-    sums = add_up((_GAIN * (scores - floor.view(-1, *[1] * (scores.ndim - 1)))).exp() * mask)
-    return (sums + 1).log() / _GAIN + floor.view(-1, *[1] * (sums.ndim - 1))
+    weights = (_GAIN * _CAP * (scores / _CAP).tanh()).exp() * mask
+    return (add_up(weights) + 1).log() / _GAIN

@@ -106,6 +106,20 @@ def test_the_highest_points_and_huge_scores_stay_finite():
         assert logits.isfinite().all() and values.isfinite().all()
 
 
+@pytest.mark.parametrize("score", [0.0, 15.0, 50.0])
+def test_the_gradients_are_right_however_high_the_scores(score):
+    """Scores grow in a long run, and wrong gradients for high ones make it collapse."""
+    network, (observations, _) = untrained(1, blocks=2), next(steps_of("level1", 1))
+    inputs = tuple(each.double() for each in network.precompute(observations[:2]))
+    bias = network.double().policy.space.bias.detach() + score
+
+    def outputs(bias):
+        logits, values, _ = torch.func.functional_call(network, {"policy.space.bias": bias}, inputs)
+        return logits.sum(), values
+
+    assert torch.autograd.gradcheck(outputs, bias.requires_grad_())
+
+
 @pytest.mark.parametrize("network_class", [Cells, Relational])
 def test_it_is_traced_as_one_graph_and_saves_only_weights(network_class):
     network, (observations, _) = untrained(2, network_class), next(steps_of(MIXED, 2))
