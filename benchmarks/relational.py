@@ -25,7 +25,6 @@ from echt_spitze.training import train
 TASK = {"env.sheet": "level1@0-4095", "env.players": 1, "threads": 1, "clock": "cpu"}
 TASK |= {"checks.count": 1, "checks.games": 4}
 VALID = "level1@valid"
-BASELINE = "ppo-relational-1m-v1"
 
 
 class Ablated(Relational):
@@ -102,7 +101,7 @@ def run(config: str, changes: dict[str, Any], games: int = 2000) -> tuple[float,
     return found.score.mean, done.steps / done.seconds
 
 
-def ablation(steps: int = 100_000, seeds: int = 3) -> None:
+def ablation(steps: int = 100_000, seeds: int = 1) -> None:
     header("network", "score on `level1@valid`", "each seed", "steps a second")
     for name, changes in VARIANTS.items():
         keys = [changes | {"steps": steps, "seed": seed} for seed in range(seeds)]
@@ -113,7 +112,7 @@ def ablation(steps: int = 100_000, seeds: int = 3) -> None:
 
 def speed(steps: int = 18_432, turns: int = 3) -> None:
     """Time the two configs in turns, so that both meet the same load."""
-    configs = "ppo-cells-1m-v1", BASELINE
+    configs = "ppo-cells-1m-v1", "ppo-relational"
     rates = [[run(c, {"steps": steps}, games=2)[1] for c in configs] for _ in range(turns)]
     header("config", "steps a second", "ratio")
     for index, config in enumerate(configs):
@@ -124,7 +123,7 @@ def speed(steps: int = 18_432, turns: int = 3) -> None:
 
 def memory(steps: int = 100_000) -> None:
     """Print this process's peak memory after a run, on Linux."""
-    run(BASELINE, {"steps": steps})
+    run("ppo-relational", {"steps": steps})
     print(f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6:.0f} MB")
 
 
