@@ -1,4 +1,4 @@
-"""Train baselines for ten million steps, and store their scores for the figure in docs/unseen.md.
+"""Train learners for ten million steps, and store their scores for the figure in docs/unseen.md.
 
     python benchmarks/long_runs.py [LEARNER ...]
 

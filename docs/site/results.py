@@ -29,6 +29,7 @@ PAGES = [ROOT / "README.md", ROOT / "docs/unseen.md"]
 SHORT, LONG = "unseen-100k-v1", "unseen-v1"
 LEVEL1 = 2  # The solo task on `level1`.
 LONG_RUNS = ROOT / "docs/site/long_runs.json"
+IN_FIGURE = "td-general", "ppo-cells", "ppo-relational"
 BLOCK = re.compile(r"(<!-- results: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -93,23 +94,26 @@ def headline() -> str:
 
 
 def scores_by_steps() -> dict[str, dict[int, list[float]]]:
-    """Return each seed's score on `level1` at each budget, for the learners with a long run."""
+    """Return each seed's score on `level1` at each budget, for the learners in the figure."""
     long_runs = json.loads(LONG_RUNS.read_text(encoding="utf-8"))
-    scores: dict[str, dict[int, list[float]]] = {learner: {} for learner in long_runs}
+    scores: dict[str, dict[int, list[float]]] = {learner: {} for learner in IN_FIGURE}
     for results in map(published, (SHORT, LONG)):
         for entry in results.ranking:
             if (learner := learner_of(results.label(entry))) in scores:
                 runs = results.finished[LEVEL1, entry]
                 seeds = [run.figures["test_score"].mean for run in runs]
                 scores[learner][results.protocol.steps] = seeds
-    return {name: scores[name] | {10**7: [run["test_score"]]} for name, run in long_runs.items()}
+    for learner, run in long_runs.items():
+        scores[learner][10**7] = [run["test_score"]]
+    return scores
 
 
 def steps() -> str:
     """Return the table of the scores in the figure against steps."""
     rows = [
-        [f"`{learner}`", *(f"{fmean(seeds):.1f}" for seeds in budgets.values())]
-        for learner, budgets in scores_by_steps().items()
+        [f"`{learner}`"]
+        + [f"{fmean(seeds[n]):.1f}" if n in seeds else "not run" for n in (10**5, 10**6, 10**7)]
+        for learner, seeds in scores_by_steps().items()
     ]
     return table(["learner", "100,000 steps", "a million", "ten million"], rows)
 
