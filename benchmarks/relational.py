@@ -121,7 +121,7 @@ def speed(steps: int = 18_432, turns: int = 3) -> None:
         row(f"`{config}`", f"{rate:,.0f}", f"{ratio:.2f}")
 
 
-def memory(steps: int = 100_000) -> None:
+def memory(steps: int = 30_000) -> None:
     """Print this process's peak memory after a run, on Linux."""
     run("ppo-relational", {"steps": steps})
     print(f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6:.0f} MB")

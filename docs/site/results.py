@@ -146,7 +146,7 @@ def origin() -> str:
         for key in ("echt-spitze", "torch", "cpu")
     )
     return (
-        f"These {len(rows)} runs were made with echt-spitze {version} and PyTorch {torch},\n"
+        f"These {len(rows)} runs were made with echt-spitze {version}, on PyTorch {torch},\n"
         f"each on one vCPU of the type that LLVM calls `{cpu}`.\n"
     )
 
