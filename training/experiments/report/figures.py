@@ -196,7 +196,7 @@ class _Painter:
             self._scaled_rows(axes, self.shown)
             about = self.protocol.tasks[task]
             top = about.tops[about.ranked_split]
-            axes.set(title=textwrap.fill(about.label, 28), xlabel=f"random (0) to {top} (1)")
+            axes.set(title=textwrap.fill(about.label, 22), xlabel=f"random (0) to {top} (1)")
         return figure
 
     def regret(self) -> Figure:
