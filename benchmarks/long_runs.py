@@ -15,7 +15,7 @@ from echt_spitze.training import benchmark
 
 STORED = Path(__file__).parent.parent / "docs/site/long_runs.json"
 TASK = {"sheet": "level1@0-4095", "players": 1, "test": "level1@test"}
-LARGER = {  # A long run can fill a larger network. These values come from no search.
+LARGER = {  # A larger network, for the longer run. These values were not searched.
     "network_settings": {"width": 32, "blocks": 2},
     "games": 128,
     "minibatch": 512,

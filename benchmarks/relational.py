@@ -102,7 +102,7 @@ def run(config: str, changes: dict[str, Any], games: int = 2000) -> tuple[float,
 
 
 def ablation(steps: int = 100_000, seeds: int = 1) -> None:
-    header("network", "score on `level1@valid`", "each seed", "steps a second")
+    header("network", f"score on `{VALID}`", "each seed", "steps a second")
     for name, changes in VARIANTS.items():
         keys = [changes | {"steps": steps, "seed": seed} for seed in range(seeds)]
         scores, rates = zip(*(run("ppo-relational", each) for each in keys), strict=True)

@@ -3,10 +3,9 @@
     python benchmarks/tune_baselines.py 100k ppo-v1 dqn-cells-v2 ...
     python benchmarks/tune_baselines.py 1m ppo-v1 ...
 
-Each name is a search in `configs/searches/`, and the baseline gets its version. At 100,000 steps,
-the best trial competes with the untuned config and the baseline's last version. At a million,
-the three best trials that are fast enough do. All work is kept in `runs/tuning/`, and is not done
-twice.
+Each name is a search in `configs/searches/`: `dqn-cells-v2` makes `dqn-cells-100k-v2`. The best
+trial, or at a million steps the three best that are fast enough, competes with the untuned config
+and the baseline's last version. All work is kept in `runs/tuning/`, and is not done twice.
 
 A released baseline never changes. Use this script to make a new version.
 """
@@ -25,7 +24,7 @@ BASELINES = CONFIGS / "baselines"
 WORK = Path("runs/tuning")
 STEPS = {"100k": 100_000, "1m": 1_000_000}
 FINALISTS = {"100k": 1, "1m": 3}
-SEEDS = {"100k": (1, 2, 3), "1m": (1,)}  # New ones, since a winning trial was partly lucky.
+SEEDS = {"100k": (1, 2, 3), "1m": (1,)}  # Unused by searches, whose winners had luck.
 MOST_SECONDS = 250  # Keeps a run under five minutes, even on the slower tasks.
 # Keys that the search sets, and that a baseline resets to their defaults.
 UNTUNED = {"seed": 0, "threads": None, "clock": "wall"}
@@ -58,16 +57,15 @@ def write_baseline(search: str, budget: str) -> None:
     found = finalists(search, list(stated["search"]), budget)
     candidates = {label: (name, values) for label, values in found.items()}
     candidates["untuned"] = name, {}
-    last, baseline = (f"{name}-{budget}-v{each}" for each in (int(version) - 1, version))
+    baseline = f"{name}-{budget}-v{version}"
+    last = f"{name}-{budget}-v{int(version) - 1}"
     if (BASELINES / f"{last}.yaml").exists():
         candidates[last] = last, {}
     shared = stated["overrides"] | {"steps": STEPS[budget]}
     scores, folders = {}, {}
-    for label, (config, values) in candidates.items():
+    for label, (base, values) in candidates.items():
         work = WORK / baseline / label.replace(" ", "-")
-        runs = [
-            trained(config, shared | values | {"seed": s}, work / str(s)) for s in SEEDS[budget]
-        ]
+        runs = [trained(base, shared | values | {"seed": s}, work / str(s)) for s in SEEDS[budget]]
         scores[label] = statistics.mean(run.metrics[-1]["score"] for run in runs)
         folders[label] = runs[0].folder
         print(f"{baseline}, {label}: {scores[label]:.2f} in {runs[0].seconds:.0f} s", flush=True)

@@ -53,9 +53,14 @@ def shipped_configs(folder: Path = SHIPPED) -> dict[str, Path]:
 
 
 def newest_versions(names: Iterable[str]) -> dict[str, str]:
-    """Return the newest of the names that differ only in a version, by the name without it."""
-    parts = (_VERSIONED.fullmatch(name) or (name, name, 0) for name in names)
-    return {each[1]: each[0] for each in sorted(parts, key=lambda each: int(each[2]))}
+    """Map each short name to its newest version, as in `{"ppo-cells": "ppo-cells-v2"}`."""
+    oldest_first = sorted(names, key=lambda name: _split_version(name)[1])
+    return {_split_version(name)[0]: name for name in oldest_first}
+
+
+def _split_version(name: str) -> tuple[str, int]:
+    found = _VERSIONED.fullmatch(name)
+    return (found[1], int(found[2])) if found else (name, 0)
 
 
 def config_names(folder: Path = SHIPPED) -> ShippedNames:

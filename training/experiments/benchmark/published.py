@@ -91,7 +91,7 @@ def older_labels(folder: Path) -> set[str]:
 
 
 def published_labels(manifest: Manifest | None = None) -> set[str]:
-    """Return the labels of all published entries, or of those that a benchmark will include."""
+    """Return the labels of all published entries, or of those that a benchmark may include."""
     return {
         label
         for folder, protocol in shipped_protocols().items()
