@@ -111,8 +111,7 @@ def scores_by_steps() -> dict[str, dict[int, list[float]]]:
 def steps() -> str:
     """Return the table of the scores in the figure against steps."""
     rows = [
-        [f"`{learner}`"]
-        + [f"{fmean(seeds[n]):.1f}" if n in seeds else "not run" for n in (10**5, 10**6, 10**7)]
+        [f"`{learner}`"] + [f"{fmean(seeds[n]):.1f}" for n in (10**5, 10**6, 10**7)]
         for learner, seeds in scores_by_steps().items()
     ]
     return table(["learner", "100,000 steps", "a million", "ten million"], rows)

@@ -14,7 +14,7 @@ _KNOW_THE_LAYOUT = {"cells", "relational"}
 _TUNED_MORE = {  # The published entries that had more tuning than one search.
     "tuned in two searches": {"ppo-cells-100k-v2"},
     "tuned in three searches": {"ppo-100k-v1", "ppo-1m-v1", "dqn-cells-100k-v2"},
-    "tuned beyond its search": {"ppo-relational-100k-v1"},
+    "tuned beyond its search": {"ppo-relational-100k-v1", "ppo-relational-1m-v1"},
 }
 
 
