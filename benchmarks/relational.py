@@ -30,8 +30,8 @@ VALID = "level1@valid"
 class Ablated(Relational):
     """`Relational` with a part taken out, by a change to its inputs or to its layers."""
 
-    def __init__(self, observation_size: int, players: int) -> None:
-        super().__init__(observation_size, players)
+    def __init__(self, observation_size: int, players: int, **settings: int) -> None:
+        super().__init__(observation_size, players, **settings)
         with torch.no_grad():
             self.change_layers()
 
@@ -80,6 +80,7 @@ class NoNormalisation(Ablated):
                 self.set_submodule(name, nn.Identity())
 
 
+FOUR_BLOCKS: dict[str, Any] = {"settings.network_settings": {"blocks": 4}}
 VARIANTS: dict[str, dict[str, Any]] = {
     "the whole network": {},
     "no features for the other side's spaces": {"settings.network": NothingFromBehind},
@@ -89,6 +90,8 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "a value that ignores the logits": {"settings.network": ValueWithoutLogits},
     "no normalisation": {"settings.network": NoNormalisation},
     "two blocks": {"settings.network_settings": {"blocks": 2}},
+    "four blocks": FOUR_BLOCKS,
+    "four blocks, no normalisation": FOUR_BLOCKS | {"settings.network": NoNormalisation},
 }
 
 
