@@ -237,6 +237,11 @@ def test_games_that_differ_from_the_cpus_stop_the_run(stand_in, monkeypatch, tmp
         run("cpu", tmp_path / "run", {"gpu.graphs": False})
 
 
+def test_logits_below_the_mask_never_choose_an_illegal_action(device):
+    logits = torch.tensor([[-1e9, -1e10, -1e9]], device=device)
+    assert gpu._sample(logits, None)[0].tolist() == [1]
+
+
 def test_an_illegal_choice_raises(device):
     with pytest.raises(InputError, match="not a legal action"):
         built(device).collect(lambda logits, _: (logits.argmin(1), {}))

@@ -1,5 +1,7 @@
 """`ppo-plain`, `dqn` and `sb3`, and the network that they share."""
 
+import pickle
+
 import numpy as np
 import pytest
 import torch
@@ -143,6 +145,25 @@ def test_settings_past_their_limits_are_refused(name, override, message):
 
 
 @pytest.mark.parametrize("name", ["dqn", "sb3"])
-def test_a_run_that_diverges_says_so(name, tmp_path):
-    with pytest.raises(InputError, match="not finite"):
+@pytest.mark.parametrize("validates", [True, False], ids=["as-imported", "after-torch-compile"])
+def test_a_run_that_diverges_says_so(name, validates, tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.distributions.Distribution, "_validate_args", validates)
+    with pytest.raises(InputError, match="not finite; a lower learning rate") as caught:
         train(name, TINY | {"steps": 5000, "settings.learning_rate": 1e30}, out=tmp_path)
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+
+
+def test_sb3_stops_before_its_logits_outweigh_its_mask(tmp_path):
+    with pytest.raises(InputError, match=r"a logit is too large.*last good checkpoint"):
+        train("sb3", TINY | {"steps": 5000, "settings.learning_rate": 1e5}, out=tmp_path)
+
+
+@pytest.mark.parametrize("name", ["ppo-plain", "dqn", "pqn"])
+@pytest.mark.parametrize(("head", "bias"), [("logits", -1e10), ("value", 1e18)])
+def test_huge_outputs_never_choose_an_illegal_action(name, head, bias, monkeypatch):
+    config = {"algorithm": name} if name == "pqn" else name
+    keys = TINY | {"steps": 5000, "settings.network": "plain"}
+    learner = Run(load_config(config, keys)).algorithm
+    torch.nn.init.constant_(getattr(learner.network, head).bias, bias)
+    monkeypatch.setattr(learner._backend, "descend", lambda *_: None)
+    assert learner.learn(progress=0.5)["steps"] == 8 * 16

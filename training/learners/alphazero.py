@@ -127,7 +127,7 @@ class AlphaZero(Learner):
             views, key = arena.games.views(arena.rows), int(self.rng.integers(2**63))
             found = search_tree(self.setup, views, self._evaluate, options, key, explore=self.rng)
             if not (np.isfinite(found.policies).all() and np.isfinite(found.raw_values).all()):
-                raise Diverged("the network's output")
+                raise Diverged("the network's output is not finite")
             unaware = views["waiting"] != arena.games.states["waiting"]
             rewards, ended = arena.play(arena.rows, found.actions)
             arena.restart(np.flatnonzero(ended))

@@ -92,7 +92,7 @@ class Collector(Arena):
             raise InputError("choose must record the same names at every step")
         arrays |= {"values": _stacked(values), "log_probs": _stacked(log_probs)}
         if np.isnan(arrays["log_probs"]).any():
-            raise Diverged("a logit")
+            raise Diverged("a logit is not finite")
         recorded = {name: _stacked([each[name] for each in records]) for name in records[0]}
         return Rollout(
             self.source, recorded, [shard for step in inputs for shard in step], **arrays

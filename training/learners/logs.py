@@ -13,10 +13,7 @@ Metrics = dict[str, Any]  # Numbers, or tensors that hold one number, by name.
 
 
 class Diverged(InputError):
-    """An infinite or NaN number in training."""
-
-    def __init__(self, what: str) -> None:
-        super().__init__(f"{what} is not finite; a lower learning rate may help")
+    """A number in training that is infinite, NaN or too large to use."""
 
 
 class Log:

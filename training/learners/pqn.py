@@ -55,8 +55,9 @@ class PQN(Learner):
 
     def choose(self, logits: Tensor, values: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
         """Return ε-greedy actions, and record the highest Q-values."""
-        best, greedy = self.q_values(logits, values).max(1)
-        random = torch.rand_like(logits).masked_fill(logits == ILLEGAL, -1).argmax(1)
+        illegal = logits == ILLEGAL
+        best, greedy = self.q_values(logits, values).masked_fill(illegal, -torch.inf).max(1)
+        random = torch.rand_like(logits).masked_fill(illegal, -1).argmax(1)
         return torch.where(torch.rand_like(best) < self.epsilon, random, greedy), {"best": best}
 
     def q_values(self, logits: Tensor, values: Tensor) -> Tensor:

@@ -22,6 +22,7 @@ from .learner import Learner
 from .logs import Diverged, Metrics
 
 LOGGED = ("policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction")
+MAX_LOGIT = 1e7  # SB3 masks with -1e8, so much larger logits would let it choose illegal actions.
 
 
 class SB3(Learner):
@@ -83,6 +84,7 @@ class SB3(Learner):
         self.model.set_logger(Logger(folder=None, output_formats=[]))
         # SB3 runs the network's body for every move and for every gradient step.
         self.network.body.register_forward_pre_hook(lambda *_: self._abandon_if_stopped())
+        self.model.policy.action_net.register_forward_hook(_check_logits)
 
     def learn_batch(self) -> Metrics:
         """Let SB3 play and train on one rollout.
@@ -93,14 +95,15 @@ class SB3(Learner):
         horizon += games * horizon % self.settings.minibatch == 1  # See `_batch_fits`.
         self.model.n_steps = self.model.rollout_buffer.buffer_size = horizon
         with torch_scope(int(self.rng.integers(2**32)), self.task.device):
-            try:
-                self.model.learn(games * horizon, log_interval=None)  # type: ignore[arg-type]
-            except ValueError as error:
-                if "logits" not in str(error):  # Torch refuses logits that are not finite.
-                    raise
-                raise Diverged("a logit") from None
+            self.model.learn(games * horizon, log_interval=None)  # type: ignore[arg-type]
         logged = self.model.logger.name_to_value
         return {name: float(logged[f"train/{name}"]) for name in LOGGED}
+
+
+def _check_logits(_layer: Any, _inputs: Any, logits: Tensor) -> None:
+    """Stop a run that has diverged. Torch's own check is off after any use of `torch.compile`."""
+    if not logits.detach().abs().max() < MAX_LOGIT:
+        raise Diverged("a logit is too large or not finite")
 
 
 class _ScaledEnv(SeatVecEnv):

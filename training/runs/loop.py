@@ -124,8 +124,8 @@ class Run:
                 on_progress(self)
         except Diverged as error:
             error.args = (
-                f"stopped at step {self.loop.step}: {error}. {folder / LATEST} is the last good "
-                "checkpoint",
+                f"stopped at step {self.loop.step}: {error}; a lower learning rate may help. "
+                f"{folder / LATEST} is the last good checkpoint",
             )
             raise
         except torch.OutOfMemoryError as error:
@@ -249,7 +249,7 @@ class Run:
         config, learner = self.config, self.learner if self.has_own_agent else None
         weights = learner.network.weights() if learner else self._agent().weights
         if weights and not weights.are_finite():
-            raise Diverged("a weight")
+            raise Diverged("a weight is not finite")
         state: dict[str, Any] = {LEDGER: asdict(self.loop)} if resumable else {}
         if learner and weights:  # Another run can start from the weights, but they do not play.
             state["weights"], weights = weights[:3], None

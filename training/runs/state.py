@@ -87,7 +87,7 @@ def checked_metrics(result: Any, algorithm: str, least_steps: int) -> Row:
         if math.isfinite(number):
             metrics[str(name)] = number
         elif name == "loss":
-            raise Diverged(f"'{name}'")
+            raise Diverged(f"'{name}' is not finite")
     if metrics.get("steps", -1) < least_steps:
         raise InputError(f"{must} whose 'steps' is how many it just took, not {brief(result)}")
     return metrics

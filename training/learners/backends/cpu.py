@@ -57,7 +57,7 @@ class Backend(Shards):
         """Take one step of the optimiser, with the gradient clipped to `max_norm`."""
         optimiser = self.learner.optimiser
         if not math.isfinite(loss.item()):
-            raise Diverged("the loss")
+            raise Diverged("the loss is not finite")
         optimiser.zero_grad()
         loss.backward()
         if max_norm < math.inf:
@@ -77,7 +77,7 @@ class Backend(Shards):
         inputs, by_action, by_seat = zip(*self.map(network, run, views), strict=True)
         logits, values = torch.cat(by_action), torch.cat(by_seat)[:, 0]
         if not np.isfinite(table := as_numpy(logits)).all():
-            raise Diverged("a logit")
+            raise Diverged("a logit is not finite")
         if choose:
             return Decision([*inputs], values, *chosen(choose, logits, values))
         actions, log_probs = sample_actions(table, self.learner.rng.random(len(table)))

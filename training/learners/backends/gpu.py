@@ -21,7 +21,7 @@ from ....game.arrays import Ints
 from ....game.observations.encoding import observe_into
 from ....game.state import ACTIONS, STATE, States
 from ....game.threads import in_parts
-from ....networks.policy.network import extent
+from ....networks.policy.network import MASKED_LOGIT, extent
 from ..choices import Choose, Decision, chosen
 from ..collector import reward_scale
 from ..logs import Diverged
@@ -68,7 +68,7 @@ class GpuBackend(Backend):
                     error.add_note("Turn torch.compile off with the key gpu.compile=false.")
                 raise
         if self._losses and not torch.stack(self._losses).isfinite().all():
-            raise Diverged("the loss")
+            raise Diverged("the loss is not finite")
 
     def collect(self, choose: Choose | None, horizon: int, keep_inputs: bool) -> Rollout:
         collector, self._choose = self.learner._collector, choose or _sample
@@ -178,7 +178,8 @@ class GpuBackend(Backend):
 def _sample(logits: Tensor, values: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
     """Draw from the softmax by the Gumbel trick, which a graph can hold."""
     uniform = torch.rand_like(logits).clamp(1e-20, 1 - 1e-7)
-    return (logits - (-uniform.log()).log()).argmax(1), {}
+    noisy = logits - (-uniform.log()).log()
+    return noisy.masked_fill(logits == MASKED_LOGIT, -torch.inf).argmax(1), {}
 
 
 _sample.capturable = True  # type: ignore[attr-defined]

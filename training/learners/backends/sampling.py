@@ -24,7 +24,7 @@ def _sample(
 ) -> None:
     """Fill in `actions` and `log_probs`. `legal` and `weights` are scratch space for one row."""
     for row, draw in enumerate(draws):
-        count, highest, total = 0, np.float32(MASKED_LOGIT), np.float32(0)
+        count, highest, total = 0, np.float32(-np.inf), np.float32(0)
         for action in range(len(legal)):
             legal[count] = action
             count += logits[row, action] != MASKED_LOGIT
