@@ -19,7 +19,9 @@ from ...game.sheets.model import MAX_ICONS
 from ...game.state import OVER, States
 from ..weights import Weights
 
-MASKED_LOGIT = -1e9  # The logit of an illegal action. Finite, so that gradients are finite too.
+# The logit of an illegal action. Finite, so that gradients are finite too. A diverging network's
+# legal logits can fall below it, so mask with -inf when choosing an action.
+MASKED_LOGIT = -1e9
 
 Inputs = tuple[Tensor, ...]
 

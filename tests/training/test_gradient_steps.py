@@ -135,3 +135,9 @@ def test_soap_treats_a_convolution_as_its_outputs_by_all_its_inputs():
         assert optimiser.step(lambda: 7) == 7
     assert matrix.any()
     torch.testing.assert_close(kernel.flatten(1), matrix)
+
+
+def test_sampling_prefers_the_best_legal_action_even_below_the_mask():
+    logits = np.array([[-1e9, -2e10, -1e10]], np.float32)
+    actions, log_probs = sample_actions(logits, np.array([0.5]))
+    assert (actions.tolist(), log_probs.tolist()) == ([2], [0.0])

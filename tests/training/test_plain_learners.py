@@ -145,7 +145,7 @@ def test_settings_past_their_limits_are_refused(name, override, message):
 
 
 @pytest.mark.parametrize("name", ["dqn", "sb3"])
-@pytest.mark.parametrize("validates", [True, False], ids=["as-imported", "after-torch-compile"])
+@pytest.mark.parametrize("validates", [True, False], ids=["default", "after-torch-compile"])
 def test_a_run_that_diverges_says_so(name, validates, tmp_path, monkeypatch):
     monkeypatch.setattr(torch.distributions.Distribution, "_validate_args", validates)
     with pytest.raises(InputError, match="not finite; a lower learning rate") as caught:

@@ -199,9 +199,11 @@ class DQN(Learner):
     def _choose(self, epsilon: float, logits: Tensor, _: Tensor) -> tuple[Any, dict[str, Any]]:
         """Return ε-greedy actions. The logits rank the actions as the Q-values do."""
         table = as_numpy(logits)
-        legal, exploring = table != MASKED_LOGIT, self.rng.random(len(table)) < epsilon
-        actions, options = np.where(legal, table, -np.inf).argmax(1), legal[exploring]
-        actions[exploring] = (options * (1 + self.rng.random(options.shape))).argmax(1)
+        legal = table != MASKED_LOGIT
+        actions = np.where(legal, table, -np.inf).argmax(1)
+        exploring = self.rng.random(len(table)) < epsilon
+        draws = 1 + self.rng.random(legal[exploring].shape)
+        actions[exploring] = (legal[exploring] * draws).argmax(1)
         return actions, {}
 
     def _minibatch(self) -> DQNBatch:

@@ -22,7 +22,7 @@ from .learner import Learner
 from .logs import Diverged, Metrics
 
 LOGGED = ("policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction")
-MAX_LOGIT = 1e7  # SB3 masks with -1e8, so much larger logits would let it choose illegal actions.
+MAX_LOGIT = 1e7  # SB3's mask is -1e8. Logits near that size make it choose illegal actions.
 
 
 class SB3(Learner):
@@ -101,7 +101,7 @@ class SB3(Learner):
 
 
 def _check_logits(_layer: Any, _inputs: Any, logits: Tensor) -> None:
-    """Stop a run that has diverged. Torch's own check is off after any use of `torch.compile`."""
+    """Stop a run that has diverged. `torch.compile` turns off PyTorch's own check for NaN."""
     if not logits.detach().abs().max() < MAX_LOGIT:
         raise Diverged("a logit is too large or not finite")
 
